@@ -1,0 +1,238 @@
+version: "2"
+
+run:
+  build-tags: [lab]
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - misspell
+    - nolintlint
+    - unconvert
+    - usestdlibvars
+    - wastedassign
+  exclusions:
+    presets: [std-error-handling]
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    staticcheck:
+      # ST1005 wants lower-case errors; ours keep Puppet's and Ruby's wording.
+      checks: [all, -ST1005]
+    # The import directions of docs/architecture.md. Of our own packages, a room may import only those listed.
+    depguard:
+      rules:
+        diag:
+          list-mode: lax
+          files: ["${config-path}/internal/diag/**", "!$test"]
+          deny: [{ pkg: example.com/pullet, desc: against the import directions }]
+          allow:
+            - example.com/pullet/internal/diag
+        mask:
+          list-mode: lax
+          files: ["${config-path}/internal/mask/**", "!$test"]
+          deny: [{ pkg: example.com/pullet, desc: against the import directions }]
+          allow:
+            - example.com/pullet/internal/mask
+        sys:
+          list-mode: lax
+          files: ["${config-path}/internal/sys/**", "!$test"]
+          deny: [{ pkg: example.com/pullet, desc: against the import directions }]
+          allow:
+            - example.com/pullet/internal/sys
+        rbregexp:
+          list-mode: lax
+          files: ["${config-path}/internal/rbregexp/**", "!$test"]
+          deny: [{ pkg: example.com/pullet, desc: against the import directions }]
+          allow:
+            - example.com/pullet/internal/diag
+            - example.com/pullet/internal/mask
+            - example.com/pullet/internal/sys
+            - example.com/pullet/internal/rbregexp
+        syntax:
+          list-mode: lax
+          files: ["${config-path}/internal/syntax/**", "!$test"]
+          deny: [{ pkg: example.com/pullet, desc: against the import directions }]
+          allow:
+            - example.com/pullet/internal/diag
+            - example.com/pullet/internal/mask
+            - example.com/pullet/internal/sys
+            - example.com/pullet/internal/rbregexp
+            - example.com/pullet/internal/syntax
+        pcore:
+          list-mode: lax
+          files: ["${config-path}/internal/pcore/**", "!$test"]
+          deny: [{ pkg: example.com/pullet, desc: against the import directions }]
+          allow:
+            - example.com/pullet/internal/diag
+            - example.com/pullet/internal/mask
+            - example.com/pullet/internal/sys
+            - example.com/pullet/internal/rbregexp
+            - example.com/pullet/internal/syntax
+            - example.com/pullet/internal/pcore
+        psych:
+          list-mode: lax
+          files: ["${config-path}/internal/psych/**", "!$test"]
+          deny: [{ pkg: example.com/pullet, desc: against the import directions }]
+          allow:
+            - example.com/pullet/internal/diag
+            - example.com/pullet/internal/mask
+            - example.com/pullet/internal/sys
+            - example.com/pullet/internal/rbregexp
+            - example.com/pullet/internal/syntax
+            - example.com/pullet/internal/pcore
+            - example.com/pullet/internal/psych
+        catalog:
+          list-mode: lax
+          files: ["${config-path}/internal/catalog/**", "!$test"]
+          deny: [{ pkg: example.com/pullet, desc: against the import directions }]
+          allow:
+            - example.com/pullet/internal/diag
+            - example.com/pullet/internal/mask
+            - example.com/pullet/internal/sys
+            - example.com/pullet/internal/rbregexp
+            - example.com/pullet/internal/syntax
+            - example.com/pullet/internal/pcore
+            - example.com/pullet/internal/psych
+            - example.com/pullet/internal/catalog
+        ruby:
+          list-mode: lax
+          files: ["${config-path}/internal/ruby/**", "!$test"]
+          deny: [{ pkg: example.com/pullet, desc: against the import directions }]
+          allow:
+            - example.com/pullet/internal/diag
+            - example.com/pullet/internal/mask
+            - example.com/pullet/internal/sys
+            - example.com/pullet/internal/rbregexp
+            - example.com/pullet/internal/pcore
+            - example.com/pullet/internal/psych
+            - example.com/pullet/internal/ruby$
+            - example.com/pullet/internal/ruby/
+        rubybridge:
+          list-mode: lax
+          files: ["${config-path}/internal/rubybridge/**", "!$test"]
+          deny: [{ pkg: example.com/pullet, desc: against the import directions }]
+          allow:
+            - example.com/pullet/internal/diag
+            - example.com/pullet/internal/mask
+            - example.com/pullet/internal/sys
+            - example.com/pullet/internal/rbregexp
+            - example.com/pullet/internal/syntax
+            - example.com/pullet/internal/pcore
+            - example.com/pullet/internal/psych
+            - example.com/pullet/internal/catalog
+            - example.com/pullet/internal/ruby
+            - example.com/pullet/internal/rubybridge
+        facts:
+          list-mode: lax
+          files: ["${config-path}/internal/facts/**", "!$test"]
+          deny: [{ pkg: example.com/pullet, desc: against the import directions }]
+          allow:
+            - example.com/pullet/internal/diag
+            - example.com/pullet/internal/mask
+            - example.com/pullet/internal/sys
+            - example.com/pullet/internal/rbregexp
+            - example.com/pullet/internal/syntax
+            - example.com/pullet/internal/pcore
+            - example.com/pullet/internal/psych
+            - example.com/pullet/internal/catalog
+            - example.com/pullet/internal/ruby
+            - example.com/pullet/internal/rubybridge
+            - example.com/pullet/internal/facts
+        gitsync:
+          list-mode: lax
+          files: ["${config-path}/gitsync/**", "!$test"]
+          deny: [{ pkg: example.com/pullet, desc: against the import directions }]
+          allow:
+            - example.com/pullet/gitsync
+            - example.com/pullet/internal/diag
+            - example.com/pullet/internal/mask
+            - example.com/pullet/internal/sys
+            - example.com/pullet/internal/rbregexp
+            - example.com/pullet/internal/syntax
+            - example.com/pullet/internal/pcore
+            - example.com/pullet/internal/psych
+            - example.com/pullet/internal/catalog
+            - example.com/pullet/internal/ruby
+            - example.com/pullet/internal/rubybridge
+            - example.com/pullet/internal/facts
+        compiler:
+          list-mode: lax
+          files: ["${config-path}/compiler/**", "!$test"]
+          deny: [{ pkg: example.com/pullet, desc: against the import directions }]
+          allow:
+            - example.com/pullet/compiler
+            - example.com/pullet/internal/diag
+            - example.com/pullet/internal/mask
+            - example.com/pullet/internal/sys
+            - example.com/pullet/internal/rbregexp
+            - example.com/pullet/internal/syntax
+            - example.com/pullet/internal/pcore
+            - example.com/pullet/internal/psych
+            - example.com/pullet/internal/catalog
+            - example.com/pullet/internal/ruby
+            - example.com/pullet/internal/rubybridge
+            - example.com/pullet/internal/facts
+        mesh:
+          list-mode: lax
+          files: ["${config-path}/mesh/**", "!$test"]
+          deny: [{ pkg: example.com/pullet, desc: against the import directions }]
+          allow:
+            - example.com/pullet/mesh
+            - example.com/pullet/internal/diag
+            - example.com/pullet/internal/mask
+            - example.com/pullet/internal/sys
+            - example.com/pullet/internal/rbregexp
+            - example.com/pullet/internal/syntax
+            - example.com/pullet/internal/pcore
+            - example.com/pullet/internal/psych
+            - example.com/pullet/internal/catalog
+            - example.com/pullet/internal/ruby
+            - example.com/pullet/internal/rubybridge
+            - example.com/pullet/internal/facts
+        secrets:
+          list-mode: lax
+          files: ["${config-path}/secrets/**", "!$test"]
+          deny: [{ pkg: example.com/pullet, desc: against the import directions }]
+          allow:
+            - example.com/pullet/secrets
+            - example.com/pullet/internal/diag
+            - example.com/pullet/internal/mask
+            - example.com/pullet/internal/sys
+            - example.com/pullet/internal/rbregexp
+            - example.com/pullet/internal/syntax
+            - example.com/pullet/internal/pcore
+            - example.com/pullet/internal/psych
+            - example.com/pullet/internal/catalog
+            - example.com/pullet/internal/ruby
+            - example.com/pullet/internal/rubybridge
+            - example.com/pullet/internal/facts
+        applier:
+          list-mode: lax
+          files: ["${config-path}/applier/**", "!$test"]
+          deny: [{ pkg: example.com/pullet, desc: against the import directions }]
+          allow:
+            - example.com/pullet/applier
+            - example.com/pullet/internal/diag
+            - example.com/pullet/internal/mask
+            - example.com/pullet/internal/sys
+            - example.com/pullet/internal/rbregexp
+            - example.com/pullet/internal/syntax
+            - example.com/pullet/internal/pcore
+            - example.com/pullet/internal/psych
+            - example.com/pullet/internal/catalog
+            - example.com/pullet/internal/ruby
+            - example.com/pullet/internal/rubybridge
+            - example.com/pullet/internal/facts
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

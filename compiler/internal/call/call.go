@@ -1,0 +1,84 @@
+// Package call is the contract between the evaluator and whatever it calls:
+// built-in functions, Hiera and Ruby plugins. None of those imports the evaluator.
+package call
+
+import (
+	"context"
+	"time"
+
+	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/pcore"
+)
+
+// Function is anything that a manifest can call by name.
+type Function interface {
+	// Call checks the arguments and runs. An error with no position gets the call's.
+	Call(c *Call, args []pcore.Value) (pcore.Value, error)
+	// Returns gives the declared return types as type expressions, by which a
+	// Deferred is matched to a parameter. None means Any.
+	Returns() []string
+}
+
+// Call is one invocation.
+type Call struct {
+	Scope Scope
+	Name  string
+	At    diag.Pos
+	Block Block // nil without a lambda
+}
+
+// Block is a lambda. next() and return() are the evaluator's to handle; a function
+// only passes their errors on. One that iterates stops at ErrBreak.
+type Block interface {
+	Yield(args ...pcore.Value) (pcore.Value, error)
+	// Arity gives the least and the most arguments; most is -1 for no limit.
+	Arity() (least, most int)
+}
+
+// Scope is a place in a running compile, or in an apply that resolves a Deferred.
+type Scope interface {
+	// Var reads a variable as $name would, qualified or not, with no complaint if it is unset.
+	Var(name string) (pcore.Value, bool)
+	// Unset reports a read of an unset variable as the strict settings ask: an error, a warning or nothing.
+	Unset(name string, at diag.Pos) error
+	// VarNames lists the visible unqualified variables. It resolves no fact.
+	VarNames() []string
+	// Top returns the top scope.
+	Top() Scope
+	// Call calls any function by name from this scope.
+	Call(name string, at diag.Pos, args []pcore.Value, block Block) (pcore.Value, error)
+	// Type evaluates a type expression, aliases included. Results are cached.
+	Type(expression string) (pcore.Type, error)
+	// Module is the module whose code is running, or "".
+	Module() string
+	// Log writes a message in this scope's name.
+	Log(level diag.Level, message string)
+	// World is what all scopes of the compile share.
+	World() *World
+}
+
+// World is the inputs of one compile.
+type World struct {
+	Context     context.Context // ends a compile that takes too long
+	Certname    string
+	Environment string   // its name
+	Dir         string   // its folder, or "" for a lone manifest
+	Modules     []Module // in module path order; the first of each name
+	Settings    map[string]pcore.Value
+	Host        Host
+	Log         diag.Log
+	// Secret is told of each plain string that a secret backend returns.
+	Secret func(string)
+}
+
+// Module is one folder on the module path.
+type Module struct{ Name, Dir string }
+
+// Host is every way in which a compile reaches outside its inputs, so that its result can say so.
+type Host interface {
+	Now() time.Time
+	// Run runs a program and returns its standard output.
+	Run(argv []string) ([]byte, error)
+	// Reach notes any other contact, such as "random" or "file /etc/motd".
+	Reach(what string)
+}
