@@ -1,0 +1,229 @@
+package ruby
+
+import (
+	"errors"
+	"fmt"
+
+	"example.com/pullet/internal/diag"
+)
+
+// The exceptions of the language. A library declares its own in the same way.
+var (
+	ExceptionClass      = &Class{Name: "Exception", Super: ObjectClass}
+	ScriptError         = &Class{Name: "ScriptError", Super: ExceptionClass}
+	LoadError           = &Class{Name: "LoadError", Super: ScriptError}
+	NotImplementedError = &Class{Name: "NotImplementedError", Super: ScriptError}
+	SyntaxError         = &Class{Name: "SyntaxError", Super: ScriptError}
+	StandardError       = &Class{Name: "StandardError", Super: ExceptionClass}
+	ArgumentError       = &Class{Name: "ArgumentError", Super: StandardError}
+	UncaughtThrowError  = &Class{Name: "UncaughtThrowError", Super: ArgumentError}
+	EncodingError       = &Class{Name: "EncodingError", Super: StandardError}
+	IOError             = &Class{Name: "IOError", Super: StandardError}
+	EOFError            = &Class{Name: "EOFError", Super: IOError}
+	IndexError          = &Class{Name: "IndexError", Super: StandardError}
+	KeyError            = &Class{Name: "KeyError", Super: IndexError}
+	StopIteration       = &Class{Name: "StopIteration", Super: IndexError}
+	LocalJumpError      = &Class{Name: "LocalJumpError", Super: StandardError}
+	NameError           = &Class{Name: "NameError", Super: StandardError}
+	NoMethodError       = &Class{Name: "NoMethodError", Super: NameError}
+	RangeError          = &Class{Name: "RangeError", Super: StandardError}
+	FloatDomainError    = &Class{Name: "FloatDomainError", Super: RangeError}
+	RegexpError         = &Class{Name: "RegexpError", Super: StandardError}
+	RuntimeError        = &Class{Name: "RuntimeError", Super: StandardError}
+	FrozenError         = &Class{Name: "FrozenError", Super: RuntimeError}
+	SystemCallError     = &Class{Name: "SystemCallError", Super: StandardError}
+	TypeError           = &Class{Name: "TypeError", Super: StandardError}
+	ZeroDivisionError   = &Class{Name: "ZeroDivisionError", Super: StandardError}
+
+	NoMatchingPatternError    = &Class{Name: "NoMatchingPatternError", Super: StandardError}
+	NoMatchingPatternKeyError = &Class{Name: "NoMatchingPatternKeyError", Super: NoMatchingPatternError}
+)
+
+// Exception is a Ruby exception, and the error that Protect returns when nothing rescued it.
+type Exception struct {
+	Header
+	Message Value    // nil means the name of the class
+	At      diag.Pos // where it was first raised
+	Err     error    // the Go error that it stands for, if any
+
+	cause     Value
+	backtrace Value
+	raised    bool
+	text      string // what message returned when it left Protect
+}
+
+// NewException makes an exception without calling initialize.
+func NewException(c *Class, message string) *Exception {
+	return &Exception{Header: Header{class: c}, Message: Str(message), text: message}
+}
+
+// RubyClass implements Value.
+func (*Exception) RubyClass() *Class { return ExceptionClass }
+
+// Error gives the message alone.
+func (e *Exception) Error() string { return e.text }
+
+func (e *Exception) Unwrap() error { return e.Err }
+
+// Refusal says that code needs something outside the subset, or has passed a limit.
+// Ruby code cannot rescue it.
+type Refusal struct {
+	Construct string // "the method String#crypt"
+	At        diag.Pos
+	Limit     bool // a bound on time, depth or size, not a missing feature
+}
+
+// Reason gives the message without its position.
+func (r *Refusal) Reason() string {
+	if r.Limit {
+		return "Ruby code was stopped at one of pullet's limits: " + r.Construct
+	}
+	return r.Construct + " is outside the Ruby subset that pullet runs"
+}
+
+func (r *Refusal) Error() string {
+	if !r.At.Known() {
+		return r.Reason()
+	}
+	return r.Reason() + " " + r.At.String()
+}
+
+// abort carries a Go error past every rescue.
+type abort struct{ err error }
+
+// Raise raises an exception of class c. Like the other ways to stop, it does not return;
+// its result is there so that a native method can end with "return c.Raise(...)".
+func (in *Interp) Raise(c *Class, format string, args ...any) Value {
+	return in.Throw(NewException(c, fmt.Sprintf(format, args...)))
+}
+
+// Throw raises e.
+func (in *Interp) Throw(e *Exception) Value {
+	in.locate(e)
+	panic(e)
+}
+
+func (in *Interp) locate(e *Exception) {
+	if !e.raised {
+		e.raised, e.At = true, in.Pos()
+		if e.cause == nil && in.handling != nil && in.handling != e {
+			e.cause = in.handling
+		}
+	}
+}
+
+// RaiseError raises an exception of class c that stands for err, unless err holds a Refusal.
+func (in *Interp) RaiseError(c *Class, err error) Value {
+	if _, ok := errors.AsType[*Refusal](err); ok {
+		in.Abort(err)
+	}
+	e := NewException(c, err.Error())
+	e.Err = err
+	return in.Throw(e)
+}
+
+// Refuse stops at a construct outside the subset, named by a noun phrase: "the encoding UTF-16".
+func (in *Interp) Refuse(format string, args ...any) Value {
+	panic(&Refusal{Construct: fmt.Sprintf(format, args...), At: in.Pos()})
+}
+
+// Exceed stops at a limit: "a string of more than 64 MB".
+func (in *Interp) Exceed(format string, args ...any) Value {
+	panic(&Refusal{Construct: fmt.Sprintf(format, args...), At: in.Pos(), Limit: true})
+}
+
+// Abort makes the nearest Protect return err. Ruby code cannot rescue it.
+func (in *Interp) Abort(err error) Value { panic(abort{err}) }
+
+// Protect runs f, which may use the interpreter. It returns the *Exception, *Refusal or
+// Abort error that stopped f, if any. Calls may nest; the outermost starts a new budget.
+func (in *Interp) Protect(f func()) (err error) {
+	if in.protected == 0 {
+		in.steps, in.allocated = 0, 0
+	}
+	saved, tags := in.mark(), in.catching
+	in.protected++
+	in.catching = nil
+	defer func() {
+		in.protected--
+		in.catching = tags
+		switch r := recover().(type) {
+		case nil:
+			return
+		case *Refusal:
+			if !r.At.Known() {
+				r.At = in.Pos()
+			}
+			err = r
+		case abort:
+			err = r.err
+		case *jump:
+			err = errors.New("a Ruby block jumped out of the call that it was given to")
+		default:
+			panic(r)
+		}
+		in.restore(saved)
+	}()
+	if e := in.Rescue(f); e != nil {
+		in.Rescue(func() { e.text = in.ToS(in.Send(e, "message")) })
+		return e
+	}
+	return nil
+}
+
+// Rescue runs f and returns the exception that it raised, or nil. Other ways to stop pass through.
+func (in *Interp) Rescue(f func()) (raised *Exception) {
+	saved, done := in.mark(), false
+	defer func() {
+		if done {
+			return
+		}
+		r := recover()
+		e, ok := r.(*Exception)
+		if !ok {
+			panic(r)
+		}
+		in.locate(e)
+		in.restore(saved)
+		raised = e
+	}()
+	f()
+	done = true
+	return nil
+}
+
+// jump is a break, return or throw on its way to the place that target identifies.
+type jump struct {
+	target any
+	value  Value
+}
+
+// catchJump runs f, and ends it early at a jump to target.
+func (in *Interp) catchJump(target any, f func() Value) (result Value) {
+	saved, done := in.mark(), false
+	defer func() {
+		if done {
+			return
+		}
+		r := recover()
+		j, ok := r.(*jump)
+		if !ok || j.target != target {
+			panic(r)
+		}
+		in.restore(saved)
+		result = j.value
+	}()
+	result = f()
+	done = true
+	return result
+}
+
+// Breakable runs f, which may leave an iteration early, from any depth, by calling stop.
+func (in *Interp) Breakable(f func(stop func())) {
+	j := &jump{}
+	j.target = j
+	in.catchJump(j, func() Value {
+		f(func() { panic(j) })
+		return nil
+	})
+}

@@ -1,0 +1,216 @@
+package ruby
+
+import (
+	"context"
+	"time"
+
+	"example.com/pullet/internal/diag"
+)
+
+// The limits on one outermost Protect.
+const (
+	// MaxSteps bounds calls and turns of loops.
+	MaxSteps = 50_000_000
+	// MaxDepth bounds nested calls.
+	MaxDepth = 5_000
+	// MaxSize bounds, in bytes, any one String or Array.
+	MaxSize = 128 << 20
+	// MaxAllocated bounds, in bytes, the sum of all that is reported to Grow.
+	MaxAllocated = 1 << 30
+)
+
+// Interp is one Ruby process: its classes, constants and globals. Set its fields before use.
+type Interp struct {
+	// Context, if set, stops the code when it ends.
+	Context context.Context
+	// LoadPath lists the folders in which require looks for Ruby files.
+	LoadPath []string
+	// Require, if set, is asked first about each required name, and reports whether it is satisfied.
+	Require func(name string) bool
+	// Backtick, if set, runs `command` and returns its output. See SetStatus.
+	Backtick func(command string) Value
+	// Print, if set, receives what puts and warn write.
+	Print func(text string)
+	// Reach, if set, is told of each contact with the world: "random", "file /etc/motd".
+	Reach func(what string)
+	// Now, if set, replaces the system's clock.
+	Now func() time.Time
+	// Host is for the embedder's native methods.
+	Host any
+
+	registers
+	steps     int
+	allocated int
+	protected int
+	catching  []*catcher
+	overlays  map[*Class]*classState
+	lineage   map[*Class][]*Class
+	cache     map[methodKey]*method
+	locals    map[any]any
+	visiting  map[visit]bool
+}
+
+// registers is what unwinding must put back.
+type registers struct {
+	src      *diag.Source
+	line     int32
+	depth    int
+	match    *Value // the $~ of the running method
+	handling *Exception
+}
+
+type catcher struct{ tag Value }
+
+// New makes an interpreter with whichever libraries are linked in. Programs call lib.New.
+func New() *Interp {
+	in := &Interp{}
+	in.match = new(Value)
+	return in
+}
+
+func (in *Interp) mark() registers     { return in.registers }
+func (in *Interp) restore(r registers) { in.registers = r }
+
+// Pos is the place in Ruby code that is running.
+func (in *Interp) Pos() diag.Pos { return diag.Pos{Src: in.src, Line: in.line} }
+
+// LastMatch is $~ of the calling Ruby method. $1 and $& send it [], $` pre_match and $' post_match.
+func (in *Interp) LastMatch() Value { return *in.match }
+
+// SetLastMatch sets $~ for the calling Ruby method, and so for the blocks written in it.
+func (in *Interp) SetLastMatch(v Value) { *in.match = v }
+
+// Step counts one unit of work. Calls and yields count already; a long loop that makes none calls this.
+func (in *Interp) Step() {
+	if in.steps++; in.steps&0xfff == 0 {
+		in.checkBudget()
+	}
+}
+
+func (in *Interp) checkBudget() {
+	if in.steps > MaxSteps {
+		in.Exceed("more than %d steps", MaxSteps)
+	}
+	if in.Context != nil && in.Context.Err() != nil {
+		in.Abort(context.Cause(in.Context))
+	}
+}
+
+// Grow accounts for bytes that are about to be allocated; an Array's item counts 16. Call it
+// wherever a result can be much larger than its inputs. A negative size is an overflow.
+func (in *Interp) Grow(bytes int) {
+	if bytes < 0 || bytes > MaxSize {
+		in.Exceed("a value of more than %d MB", MaxSize>>20)
+	}
+	if in.allocated += bytes; in.allocated > MaxAllocated {
+		in.Exceed("more than %d MB of values", MaxAllocated>>20)
+	}
+}
+
+// Enter counts one level of recursion in Go code that walks nested values. Pair it with Leave;
+// there is no need to defer that, as unwinding puts the count back.
+func (in *Interp) Enter() {
+	if in.depth++; in.depth > MaxDepth {
+		in.Exceed("stack level too deep (more than %d nested calls)", MaxDepth)
+	}
+	in.Step()
+}
+
+// Leave undoes Enter.
+func (in *Interp) Leave() { in.depth-- }
+
+type visit struct {
+	operation string
+	value     Value
+}
+
+// Visit runs f and returns true, unless the same operation is already under way on v:
+// this is how inspect finds an Array that contains itself.
+func (in *Interp) Visit(operation string, v Value, f func()) bool {
+	key := visit{operation, v}
+	if in.visiting[key] {
+		return false
+	}
+	if in.visiting == nil {
+		in.visiting = map[visit]bool{}
+	}
+	in.visiting[key] = true
+	defer delete(in.visiting, key)
+	f()
+	return true
+}
+
+// Local returns this interpreter's one T, which starts as the zero value: a library's own state.
+func Local[T any](in *Interp) *T {
+	key := (*T)(nil)
+	if v, ok := in.locals[key].(*T); ok {
+		return v
+	}
+	if in.locals == nil {
+		in.locals = map[any]any{}
+	}
+	v := new(T)
+	in.locals[key] = v
+	return v
+}
+
+// Touch tells Reach, if it is set.
+func (in *Interp) Touch(what string) {
+	if in.Reach != nil {
+		in.Reach(what)
+	}
+}
+
+// Modify raises FrozenError unless v may change.
+func (in *Interp) Modify(v Value) {
+	if IsFrozen(v) {
+		in.Raise(FrozenError, "can't modify frozen %s: %s", ClassOf(v).Name, in.Inspect(v))
+	}
+}
+
+// IvarSource is an Object's Data that supplies instance variables when they are first read.
+type IvarSource interface {
+	// Ivar resolves a name, given with its @.
+	Ivar(name string) (Value, bool)
+	// IvarNames lists the names that resolve.
+	IvarNames() []string
+}
+
+// Ivar reads an instance variable, named with its @.
+func (in *Interp) Ivar(v Value, name string) (Value, bool) {
+	switch o := v.(type) {
+	case *Object:
+		value, ok := o.ivars.get(name)
+		if source, lazy := o.Data.(IvarSource); lazy && !ok {
+			if value, ok = source.Ivar(name); ok {
+				in.ivarsOf(o).set(name, value)
+			}
+		}
+		return value, ok
+	case *Class:
+		return in.state(o).ivars.get(name)
+	case headed:
+		return o.header().ivars.get(name)
+	}
+	return nil, false
+}
+
+// SetIvar sets an instance variable, named with its @.
+func (in *Interp) SetIvar(v Value, name string, value Value) {
+	in.Modify(v)
+	in.ivarsOf(v).set(name, value)
+}
+
+func (in *Interp) ivarsOf(v Value) *variables {
+	switch o := v.(type) {
+	case *Class:
+		return &in.state(o).ivars
+	case headed:
+		h := o.header()
+		if h.ivars == nil {
+			h.ivars = &variables{}
+		}
+		return h.ivars
+	}
+	return &variables{}
+}
