@@ -1,0 +1,170 @@
+package psych
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"sort"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"example.com/pullet/internal/diag"
+)
+
+// parse returns the root of the first document, or nil if there is none.
+func parse(src *diag.Source) (*yaml.Node, error) {
+	root, err := parseText(src.Text)
+	if err == nil {
+		return root, nil
+	}
+	text, changed := disguise(src.Text)
+	if changed {
+		if root, err = parseText(text); err == nil {
+			reveal(root)
+			return root, nil
+		}
+	}
+	return nil, syntaxError(src, text, err)
+}
+
+func parseText(text string) (root *yaml.Node, err error) {
+	defer func() {
+		if r := recover(); r != nil { // the library asserts things about comments that odd input breaks
+			err = fmt.Errorf("yaml: %v", r)
+		}
+	}()
+	var doc yaml.Node
+	err = yaml.NewDecoder(strings.NewReader(text)).Decode(&doc)
+	if errors.Is(err, io.EOF) {
+		return nil, nil
+	}
+	if err != nil || len(doc.Content) == 0 {
+		return nil, err
+	}
+	return doc.Content[0], nil
+}
+
+// question is a noncharacter that stands in for '?' while the library reads.
+const question = "\ufdd0"
+
+// disguise rewrites what Psych accepts and the library refuses: a question mark inside
+// a plain scalar in a flow collection, as in [http://host/?q], and a version 1.2 directive.
+func disguise(text string) (string, bool) {
+	if strings.Contains(text, question) {
+		return text, false
+	}
+	var out strings.Builder
+	for i := range len(text) {
+		if text[i] == '?' && i > 0 && !strings.Contains(" \t\r\n[{,", text[i-1:i]) {
+			out.WriteString(question)
+		} else {
+			out.WriteByte(text[i])
+		}
+	}
+	changed := out.String()
+	if head, _, ok := strings.Cut(changed, "\n---"); ok {
+		changed = strings.Replace(head, "%YAML 1.2", "%YAML 1.1", 1) + changed[len(head):]
+	}
+	return changed, changed != text
+}
+
+func reveal(n *yaml.Node) {
+	if n == nil {
+		return
+	}
+	n.Value = strings.ReplaceAll(n.Value, question, "?")
+	for _, child := range n.Content {
+		reveal(child)
+	}
+}
+
+// problemOf splits the library's message into its line, if any, and its problem.
+func problemOf(err error) (int, string) {
+	problem := strings.TrimPrefix(err.Error(), "yaml: ")
+	if rest, ok := strings.CutPrefix(problem, "line "); ok {
+		number, rest, _ := strings.Cut(rest, ": ")
+		line, _ := strconv.Atoi(number)
+		return line, rest
+	}
+	return 0, problem
+}
+
+// syntaxError words a failure as Psych does, and finds the line that is at fault.
+func syntaxError(src *diag.Source, text string, cause error) error {
+	line, problem := problemOf(cause)
+	message, hint := problem, ""
+	switch problem {
+	case "did not find expected key":
+		message += " while parsing a block mapping"
+		line, hint = firstFailingLine(text, problem), "Check the indentation and the quotes here."
+	case "did not find expected '-' indicator":
+		message += " while parsing a block collection"
+		line, hint = firstFailingLine(text, problem), "Check the indentation and the quotes here."
+	case "did not find expected ',' or ']'":
+		message += " while parsing a flow sequence"
+		line++
+	case "did not find expected ',' or '}'":
+		message += " while parsing a flow mapping"
+		line++
+	case "did not find expected node content", "found undefined tag handle":
+		message += " while parsing a node"
+		line++
+	case "did not find expected <document start>":
+		line++
+	case "found character that cannot start any token":
+		message += " while scanning for the next token"
+		hint = "Quote a value that starts with %, @ or `."
+	case "could not find expected ':'":
+		message += " while scanning a simple key"
+	case "found unexpected end of stream", "found unexpected document indicator":
+		message += " while scanning a quoted scalar"
+	case "found unknown escape character", "did not find expected hexdecimal number": //nolint:misspell // the library's spelling
+		message += " while parsing a quoted scalar"
+		hint = "In single quotes a backslash is only a backslash."
+	case "found a tab character that violates indentation":
+		message += " while scanning a plain scalar"
+		line = firstFailingLine(text, problem)
+	case "did not find expected alphabetic or numeric character":
+		message += " while scanning an alias or anchor"
+		hint = "Quote a value that starts with * or &."
+	case "mapping values are not allowed in this context":
+		line, hint = firstFailingLine(text, problem), "Check the indentation, or quote a value that holds ': '."
+	case "control characters are not allowed":
+		line = firstFailingLine(text, problem)
+	default:
+		if name, ok := strings.CutPrefix(problem, "unknown anchor '"); ok {
+			message = "An alias referenced an unknown anchor: " + strings.TrimSuffix(name, "' referenced")
+			line, hint = firstFailingLine(text, problem), "Quote a value that starts with *."
+		} else if strings.HasPrefix(problem, "exceeded max depth") {
+			message = tooDeep
+		}
+	}
+	line = max(line, 1)
+	if shown, _ := src.Line(line); strings.HasPrefix(strings.TrimLeft(shown, " -"), "\t") || shown != "" && strings.Trim(shown, " \t") == "" {
+		if hint = "Indent with spaces."; !strings.Contains(message, "tab") {
+			message += ": YAML allows no tab in indentation"
+		}
+	}
+	return &diag.Error{Message: message, At: diag.Pos{Src: src, Line: int32(line)}, Hint: hint}
+}
+
+// firstFailingLine finds how many lines it takes to meet the problem, since the
+// library gives only the start of the collection that it was reading.
+func firstFailingLine(text, problem string) int {
+	var ends []int
+	end := 0
+	for line := range strings.Lines(text) {
+		end += len(line)
+		ends = append(ends, end)
+	}
+	return 1 + sort.Search(len(ends)-1, func(i int) bool {
+		_, err := parseText(text[:ends[i]])
+		if err == nil {
+			return false
+		}
+		_, met := problemOf(err)
+		return met == problem
+	})
+}
