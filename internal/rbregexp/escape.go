@@ -221,11 +221,11 @@ func (p *parser) members(leadingBracket, fold bool) charSet {
 			continue
 		}
 		p.pos++
-		nested := p.at("[") && !p.at("[:")
+		if p.at("[") && !p.at("[:") {
+			p.refuse("a range that ends in a nested class")
+		}
 		ends, set := p.member(fold)
 		switch last := &listed[len(listed)-1]; {
-		case nested:
-			listed, sets = append(listed, span{'-', '-'}), append(sets, set)
 		case set != nil:
 			p.fail("char-class value at end of range")
 		case ends[0] < last.lo:
