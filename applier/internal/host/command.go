@@ -1,0 +1,260 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/sys/proc"
+)
+
+const (
+	// DefaultTimeout bounds a command that sets none.
+	DefaultTimeout = 5 * time.Minute
+	// NoTimeout is for an exec that asks for none.
+	NoTimeout time.Duration = -1
+
+	killGrace  = 2 * time.Second // between SIGTERM and SIGKILL
+	systemPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+)
+
+// ErrTimeout is the error of a command that was killed for taking too long.
+var ErrTimeout = errors.New("Command exceeded timeout")
+
+// Command is a program and its arguments. No shell is involved.
+type Command struct {
+	Argv        []string
+	Env         []string // NAME=value, over ours; HOME, USER and LOGNAME are dropped, as Puppet drops them
+	Dir         string
+	User, Group string // names or numbers
+	Umask       *int
+	Stdin       string
+	Timeout     time.Duration // zero is DefaultTimeout
+	Combine     bool          // standard error goes to Stdout too
+	KeepLocale  bool          // else the command runs in the C locale
+	ReadOnly    bool          // it changes nothing, so what was read ahead is kept
+	Secret      bool          // its arguments and output stay out of logs and errors
+}
+
+// Result is what a command that ran to its end gave.
+type Result struct {
+	Stdout, Stderr string
+	Code           int // -1 if a signal ended it
+}
+
+// ExitError is a non-zero exit, in Puppet's words.
+type ExitError struct {
+	Result
+	command Command
+}
+
+func (e *ExitError) Error() string {
+	output := strings.TrimSpace(e.Stdout + e.Stderr)
+	if e.command.Secret {
+		output = "[output redacted]"
+	}
+	return fmt.Sprintf("Execution of '%s' returned %d: %s", e.command, e.Code, output)
+}
+
+func (c Command) String() string {
+	if c.Secret {
+		return "[redacted]"
+	}
+	return strings.Join(c.Argv, " ")
+}
+
+// Output runs c and returns its standard output. A non-zero exit is an *ExitError.
+func (h *Host) Output(ctx context.Context, c Command) (string, error) {
+	result, err := h.Run(ctx, c)
+	if err == nil && result.Code != 0 {
+		err = &ExitError{result, c}
+	}
+	return result.Stdout, err
+}
+
+// Exec runs a program for its effect. A non-zero exit is an *ExitError.
+func (h *Host) Exec(ctx context.Context, argv ...string) error {
+	_, err := h.Output(ctx, Command{Argv: argv, Combine: true})
+	return err
+}
+
+// Which finds a program on our PATH or in the system's folders, or returns "".
+func Which(name string) string { return WhichIn(name, os.Getenv("PATH")+":"+systemPath) }
+
+// WhichIn finds a program in a colon-separated list of folders, or returns "".
+func WhichIn(name, path string) string {
+	dirs := filepath.SplitList(path)
+	if filepath.IsAbs(name) {
+		dirs = []string{"/"}
+	}
+	for _, dir := range dirs {
+		file := filepath.Join(dir, name)
+		if info, err := os.Stat(file); dir != "" && err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+			return file
+		}
+	}
+	return ""
+}
+
+// Run runs c in a session of its own. At the timeout its whole process group is killed; after a
+// normal exit, what it left in the background lives on. A non-zero exit is a Result, not an error.
+func (h *Host) Run(ctx context.Context, c Command) (Result, error) {
+	cmd, err := h.prepare(c)
+	if err != nil {
+		return Result{}, err
+	}
+	if !c.ReadOnly {
+		defer h.Changed()
+	}
+	h.Log.Printf(diag.Debug, "Executing: '%s'", c)
+	stdout, err := newCapture()
+	if err != nil {
+		return Result{}, err
+	}
+	stderr := stdout
+	if !c.Combine {
+		if stderr, err = newCapture(); err != nil {
+			stdout.finish()
+			return Result{}, err
+		}
+	}
+	cmd.Stdout, cmd.Stderr = stdout.w, stderr.w
+	if err = start(cmd, c.Umask); err == nil {
+		err = await(ctx, cmd, c.Timeout)
+	}
+	result := Result{Stdout: stdout.finish(), Code: cmd.ProcessState.ExitCode()}
+	if !c.Combine {
+		result.Stderr = stderr.finish()
+	}
+	return result, err
+}
+
+func (h *Host) prepare(c Command) (*exec.Cmd, error) {
+	program := c.Argv[0]
+	if !strings.Contains(program, "/") {
+		if program = Which(program); program == "" {
+			return nil, fmt.Errorf("Could not find command '%s': %w", c.Argv[0], fs.ErrNotExist)
+		}
+	}
+	cmd := &exec.Cmd{Path: program, Args: c.Argv, Dir: c.Dir, WaitDelay: time.Second}
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		switch name {
+		case "HOME", "USER", "LOGNAME", "NOTIFY_SOCKET", "WATCHDOG_USEC", "WATCHDOG_PID":
+			return true
+		}
+		return !c.KeepLocale && (name == "LANGUAGE" || strings.HasPrefix(name, "LC_"))
+	})
+	if !c.KeepLocale {
+		cmd.Env = append(cmd.Env, "LANG=C", "LC_ALL=C")
+	}
+	cmd.Env = append(cmd.Env, c.Env...)
+	if c.Stdin != "" {
+		cmd.Stdin = strings.NewReader(c.Stdin)
+	}
+	credential, err := h.credential(c.User, c.Group)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Credential: credential}
+	return cmd, err
+}
+
+// start forks from a thread with a umask of its own, so that the rest of the process keeps ours.
+func start(cmd *exec.Cmd, umask *int) error {
+	if umask == nil {
+		return cmd.Start()
+	}
+	started := make(chan error)
+	go func() {
+		runtime.LockOSThread()          // never unlocked, so the thread ends with this goroutine
+		_ = unix.Unshare(unix.CLONE_FS) // where that is forbidden, the umask is the process's for a moment
+		old := unix.Umask(*umask)
+		err := cmd.Start()
+		unix.Umask(old)
+		started <- err
+	}()
+	return <-started
+}
+
+func await(ctx context.Context, cmd *exec.Cmd, timeout time.Duration) error {
+	if timeout == 0 {
+		timeout = DefaultTimeout
+	}
+	if timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, timeout, ErrTimeout)
+		defer cancel()
+	}
+	exited := make(chan error, 1)
+	go func() { exited <- cmd.Wait() }()
+	select {
+	case err := <-exited:
+		if _, ok := errors.AsType[*exec.ExitError](err); ok || errors.Is(err, exec.ErrWaitDelay) {
+			return nil
+		}
+		return err
+	case <-ctx.Done():
+	}
+	group := -cmd.Process.Pid
+	_ = unix.Kill(group, unix.SIGTERM)
+	select {
+	case <-exited:
+		_ = unix.Kill(group, unix.SIGKILL)
+	case <-time.After(killGrace):
+		_ = unix.Kill(group, unix.SIGKILL)
+		<-exited
+	}
+	return context.Cause(ctx)
+}
+
+// capture collects a pipe until the command exits. It does not wait for the
+// end of the pipe, which a service in the background may hold for ever.
+type capture struct {
+	r, w *os.File
+	text strings.Builder
+	done chan struct{}
+}
+
+func newCapture() (*capture, error) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	c := &capture{r: r, w: w, done: make(chan struct{})}
+	go func() {
+		defer close(c.done)
+		_, _ = io.Copy(c, r)
+	}()
+	return c, nil
+}
+
+// Write drops what is past the limit, so that a talkative command still runs to its end.
+func (c *capture) Write(p []byte) (int, error) {
+	c.text.Write(p[:min(len(p), proc.MaxOutput-c.text.Len())])
+	return len(p), nil
+}
+
+func (c *capture) finish() string {
+	defer c.r.Close()
+	_ = c.w.Close()
+	_ = c.r.SetReadDeadline(time.Now())
+	<-c.done
+	_ = c.r.SetReadDeadline(time.Time{})
+	if raw, err := c.r.SyscallConn(); err == nil {
+		unread := 0
+		_ = raw.Control(func(fd uintptr) { unread, _ = unix.IoctlGetInt(int(fd), unix.TIOCINQ) })
+		_, _ = io.CopyN(c, c.r, int64(unread))
+	}
+	return c.text.String()
+}

@@ -1,0 +1,67 @@
+// Package host is how resource types reach the machine: commands, files, accounts and
+// sources, each in a way that is safe for root.
+package host
+
+import (
+	"fmt"
+	"net/http"
+
+	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/mask"
+	"example.com/pullet/internal/pcore"
+)
+
+// Host is the machine for the length of one run. Its zero value works. It belongs to one goroutine.
+type Host struct {
+	Facts    *pcore.Hash
+	Modules  map[string]string // name to directory
+	StateDir string            // "" if nothing may be kept
+	Log      diag.Log
+	Mask     *mask.Set
+
+	cache  map[any]any
+	client *http.Client
+}
+
+// Close releases what the run held.
+func (h *Host) Close() {
+	if h.client != nil {
+		h.client.CloseIdleConnections()
+	}
+}
+
+// Cached returns what load last gave for key, unless something has changed since.
+// Errors are not kept. A key should be of a type of the caller's own.
+func Cached[T any](h *Host, key any, load func() (T, error)) (T, error) {
+	if v, ok := h.cache[key]; ok {
+		return v.(T), nil
+	}
+	v, err := load()
+	if err == nil {
+		if h.cache == nil {
+			h.cache = map[any]any{}
+		}
+		h.cache[key] = v
+	}
+	return v, err
+}
+
+// Changed drops all that was read ahead. Every change, refresh, write and command calls it.
+func (h *Host) Changed() { clear(h.cache) }
+
+// Fact returns a fact as text, such as Fact("os", "family"), or "".
+func (h *Host) Fact(path ...string) string { return Dig(h.Facts, path...) }
+
+// Dig returns the scalar at a path of keys as text, or "".
+func Dig(facts *pcore.Hash, path ...string) string {
+	var v pcore.Value = facts
+	for _, key := range path {
+		hash, _ := v.(*pcore.Hash)
+		v, _ = hash.Field(key)
+	}
+	switch v.(type) {
+	case pcore.String, pcore.Integer, pcore.Float, pcore.Boolean:
+		return fmt.Sprint(v)
+	}
+	return ""
+}

@@ -1,0 +1,133 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// stallTimeout is how long a server may send nothing.
+const stallTimeout = 2 * time.Minute
+
+// IsHTTP reports whether a source is an http or https URL.
+func IsHTTP(source string) bool {
+	return strings.HasPrefix(source, "http://") || strings.HasPrefix(source, "https://")
+}
+
+// SourcePath gives the file that an absolute path, a file: URL or a puppet:///modules URL stands for.
+// An unknown module gives an error that matches fs.ErrNotExist.
+func (h *Host) SourcePath(source string) (string, error) {
+	if filepath.IsAbs(source) {
+		return source, nil
+	}
+	scheme, rest, _ := strings.Cut(source, ":")
+	if authority, ok := strings.CutPrefix(rest, "//"); ok {
+		_, rest, _ = strings.Cut(authority, "/") // there is no server: every name means this host
+	}
+	rest = strings.TrimLeft(rest, "/")
+	switch scheme {
+	case "file":
+		return "/" + rest, nil
+	case "puppet":
+		mount, rest, _ := strings.Cut(rest, "/")
+		module, file, _ := strings.Cut(rest, "/")
+		folder := map[string]string{"modules": "files", "scripts": "scripts", "tasks": "tasks"}[mount]
+		if folder == "" {
+			return "", fmt.Errorf("%s: pullet serves puppet:///modules/, and has no mount point '%s'", source, mount)
+		}
+		if file != "" && !filepath.IsLocal(file) {
+			return "", fmt.Errorf("Invalid relative path '%s' in %s", file, source)
+		}
+		if dir, ok := h.Modules[module]; ok {
+			return filepath.Join(dir, folder, file), nil
+		}
+		return "", fmt.Errorf("%s: there is no module '%s': %w", source, module, fs.ErrNotExist)
+	}
+	return "", fmt.Errorf("Cannot use URLs of type '%s' as source for fileserving", scheme)
+}
+
+// OpenSource streams a source of any kind. A missing one gives an error that matches fs.ErrNotExist.
+func (h *Host) OpenSource(ctx context.Context, source string) (io.ReadCloser, error) {
+	if IsHTTP(source) {
+		response, err := h.Request(ctx, http.MethodGet, source) //nolint:bodyclose // the caller closes it
+		if err != nil {
+			return nil, err
+		}
+		return response.Body, nil
+	}
+	path, err := h.SourcePath(source)
+	if err != nil {
+		return nil, err
+	}
+	return os.Open(path)
+}
+
+// Request makes an HTTP request that fails if the server stalls. Any status but 200 is a *StatusError.
+func (h *Host) Request(ctx context.Context, method, address string) (*http.Response, error) {
+	if h.client == nil {
+		h.client = &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DisableCompression: true}}
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	body := &watchedBody{cancel: cancel}
+	body.timer = time.AfterFunc(stallTimeout, func() { cancel(fmt.Errorf("the server sent nothing for %s", stallTimeout)) })
+	request, err := http.NewRequestWithContext(ctx, method, address, nil)
+	if err != nil {
+		body.stop()
+		return nil, fmt.Errorf("Could not understand source: %w", errors.Unwrap(err))
+	}
+	response, err := h.client.Do(request)
+	if err != nil {
+		body.stop()
+		return nil, err
+	}
+	body.ReadCloser, response.Body = response.Body, body
+	if response.StatusCode != http.StatusOK {
+		_ = body.Close()
+		return nil, &StatusError{response.StatusCode, request.URL}
+	}
+	return response, nil
+}
+
+// StatusError is an HTTP server's refusal.
+type StatusError struct {
+	Code int
+	url  *url.URL
+}
+
+func (e *StatusError) Error() string {
+	return fmt.Sprintf("%s answered %d %s", e.url.Redacted(), e.Code, http.StatusText(e.Code))
+}
+
+// Is makes a 404 match fs.ErrNotExist.
+func (e *StatusError) Is(target error) bool {
+	return target == fs.ErrNotExist && e.Code == http.StatusNotFound
+}
+
+type watchedBody struct {
+	io.ReadCloser
+	timer  *time.Timer
+	cancel context.CancelCauseFunc
+}
+
+func (b *watchedBody) Read(p []byte) (int, error) {
+	b.timer.Reset(stallTimeout)
+	return b.ReadCloser.Read(p)
+}
+
+func (b *watchedBody) Close() error {
+	defer b.stop()
+	return b.ReadCloser.Close()
+}
+
+func (b *watchedBody) stop() {
+	b.timer.Stop()
+	b.cancel(nil)
+}

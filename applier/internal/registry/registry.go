@@ -1,0 +1,9 @@
+// Package registry maps the name of a native resource type to its code.
+package registry
+
+import "example.com/pullet/applier/internal/resource"
+
+// Lookup returns a native type by its lower-case name.
+func Lookup(name string) (resource.Type, bool) {
+	return system(name)
+}

@@ -1,0 +1,132 @@
+// Package resource is the contract between the engine and a resource type.
+//
+// A type reads a declaration and says what differs from it. The engine owns
+// order, noop, events, redaction and reports.
+package resource
+
+import (
+	"context"
+
+	"example.com/pullet/applier/internal/host"
+	"example.com/pullet/internal/catalog"
+	"example.com/pullet/internal/pcore"
+)
+
+// Type is one native resource type. Its attributes are catalog.Native(name).
+type Type struct {
+	// New reads a declaration, and reports what is wrong with it through d.Failf.
+	// It always returns a Resource. It must not look at the host, since other hosts'
+	// catalogs are checked too. It runs again once Deferred values are resolved.
+	New func(d *Decl) Resource
+	// Providers lists the providers that are built in. A resource that names another goes to the Ruby worker.
+	Providers []string
+	// List finds every instance on the host, for purging and "pullet resource". It may be nil.
+	List func(ctx context.Context, h *host.Host) ([]Instance, error)
+}
+
+// Instance is something that List found.
+type Instance struct {
+	Title string
+	State *pcore.Hash // its attributes, as a manifest would give them
+	Purge *pcore.Hash // what removing it takes, besides the title and ensure => absent; may be nil
+}
+
+// Resource is one valid declaration. It may also implement any of the interfaces below.
+type Resource interface {
+	// Plan lists what differs from the declaration, in the order of the schema's properties.
+	// It only reads, so a noop run ends here. As in Puppet, a change of ensure comes alone.
+	Plan(ctx context.Context, h *host.Host) ([]Change, error)
+}
+
+// Change is one property that is out of sync. If one fails, the later ones are still tried.
+type Change struct {
+	Property string
+	// From and To are the values as the log shows them: see Quote and Show.
+	From, To string
+	// Message is logged after Do. If empty, it is worded as Puppet's default: "created",
+	// "removed", "defined 'P' as TO" when From is Absent, or "P changed FROM to TO".
+	// Where the property is Sensitive, the engine redacts From, To and Message.
+	Message string
+	// Done, if set, gives the Message once Do has succeeded.
+	Done func() string
+	// Secret has the values redacted even though the declaration is not Sensitive: a password hash.
+	Secret bool
+	// Diff, if set, is called under --show_diff, before Do.
+	Diff func() string
+	// Do makes the change. It may be nil where Flush does the work.
+	Do func(ctx context.Context) error
+}
+
+// Absent is the From or To of something that does not exist.
+const Absent = "'absent'"
+
+// Flusher is called once after the changes of a Plan, if any succeeded.
+type Flusher interface {
+	Flush(ctx context.Context, h *host.Host) error
+}
+
+// Refresher is a resource that responds to notify and subscribe. Refresh follows Plan and its changes.
+type Refresher interface {
+	Refresh(ctx context.Context, h *host.Host) error
+}
+
+// RefreshAbsorber is a Refresher whose own change can make a refresh needless, as starting a service does.
+type RefreshAbsorber interface {
+	// AbsorbsRefresh is asked of each change, made or held back by noop.
+	AbsorbsRefresh(c Change) bool
+}
+
+// SelfRefresher is a Refresher that is also refreshed by its own changes, as a mount is.
+type SelfRefresher interface {
+	Refresher
+	RefreshesItself()
+}
+
+// Autorequirer orders itself against other resources of the catalog. It must not look at the host.
+type Autorequirer interface {
+	Autorequire(l Links)
+}
+
+// Generator adds resources before anything is applied, as purging does. They come after it
+// in the order, take its tags and container, and yield to a declared resource of the same name.
+type Generator interface {
+	Generate(ctx context.Context, h *host.Host, c Catalog) ([]*catalog.Resource, error)
+}
+
+// Expander adds resources when it is reached, as a recursive file does. It contains them.
+type Expander interface {
+	Expand(ctx context.Context, h *host.Host, c Catalog) ([]*catalog.Resource, error)
+}
+
+// Reader gives the live state of one resource, for "pullet resource TYPE NAME" and audit.
+type Reader interface {
+	Read(ctx context.Context, h *host.Host) (*pcore.Hash, error)
+}
+
+// Editor names the files that a resource writes into. If it holds a secret, no diff of them is shown.
+type Editor interface {
+	Edits() []string
+}
+
+// Remover says that a resource is to be absent, where that is more than ensure => absent or purged.
+type Remover interface {
+	Removing() bool
+}
+
+// Catalog is the other declarations of a run. Types are capitalised: "File".
+type Catalog interface {
+	// Find looks a resource up by title, alias or namevar. It returns nil if there is none.
+	Find(typ, name string) *Decl
+	// OfType lists the resources of a type, in catalog order. The caller must not change the list.
+	OfType(typ string) []*Decl
+}
+
+// Links takes automatic relationships. Each method does nothing, and returns false,
+// if the catalog has no such resource. An explicit relationship the other way round wins.
+type Links interface {
+	Catalog
+	Require(typ, name string) bool
+	Before(typ, name string) bool
+	Subscribe(typ, name string) bool
+	Notify(typ, name string) bool
+}
