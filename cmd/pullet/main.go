@@ -1,0 +1,10 @@
+// Command pullet runs a Puppet control repo on a fleet with no primary server.
+package main
+
+import (
+	"os"
+
+	"example.com/pullet/internal/cli"
+)
+
+func main() { os.Exit(cli.Main(os.Args[1:])) }

@@ -1,0 +1,102 @@
+// Package config owns a host's settings: the file, the PULLET_* variables over it, and flags over those.
+package config
+
+import "time"
+
+// DefaultPath is where the settings are read from without --config.
+const DefaultPath = "/etc/pullet/config.yaml"
+
+// Config is one host's settings. docs/configuration.md describes each key.
+type Config struct {
+	// Path is the file that was read, or "" if there was none.
+	Path string
+
+	Repo           string        `yaml:"repo"`
+	Environment    string        `yaml:"environment"`
+	PolicyBranch   string        `yaml:"policy_branch"`
+	Certname       string        `yaml:"certname"` // "" stands for the FQDN
+	StateDir       string        `yaml:"state_dir"`
+	Basemodulepath string        `yaml:"basemodulepath"`
+	Interval       time.Duration `yaml:"interval"`
+	Poll           time.Duration `yaml:"poll"`
+	Signers        string        `yaml:"signers"`
+	ExternalNodes  string        `yaml:"external_nodes"`
+	HieraConfig    string        `yaml:"hiera_config"`
+	Noop           bool          `yaml:"noop"`
+	ShowDiff       bool          `yaml:"show_diff"`
+	Reports        int           `yaml:"reports"`
+
+	Strict             string `yaml:"strict"`
+	StrictVariables    bool   `yaml:"strict_variables"`
+	IncludeLegacyFacts bool   `yaml:"include_legacy_facts"`
+	CloudFacts         bool   `yaml:"cloud_facts"`
+
+	Git     Git     `yaml:"git"`
+	Forge   Forge   `yaml:"forge"`
+	Mesh    Mesh    `yaml:"mesh"`
+	Vault   Vault   `yaml:"vault"`
+	Metrics Metrics `yaml:"metrics"`
+}
+
+// Git is how to reach the control repo and git modules.
+type Git struct {
+	Username       string        `yaml:"username"`
+	TokenFile      string        `yaml:"token_file"`
+	CAFile         string        `yaml:"ca_file"`
+	Proxy          string        `yaml:"proxy"`
+	SSHKeyFile     string        `yaml:"ssh_key_file"`
+	KnownHostsFile string        `yaml:"known_hosts_file"`
+	DefaultRef     string        `yaml:"default_ref"`
+	Timeout        time.Duration `yaml:"timeout"`
+}
+
+// Forge is where a Puppetfile's Forge modules come from.
+type Forge struct {
+	URL       string `yaml:"url"`
+	TokenFile string `yaml:"token_file"`
+}
+
+// Mesh is how this host meets its peers.
+type Mesh struct {
+	Bind       string        `yaml:"bind"`
+	Advertise  string        `yaml:"advertise"`
+	Join       []string      `yaml:"join"`
+	SecretFile string        `yaml:"secret_file"`
+	Wait       time.Duration `yaml:"wait"`
+}
+
+// Enabled reports whether the host is meant to be in a mesh.
+func (m Mesh) Enabled() bool { return m.SecretFile != "" }
+
+// Vault is the one server that this host's credentials may go to, and how to log in there.
+type Vault struct {
+	Address   string        `yaml:"address"`
+	Namespace string        `yaml:"namespace"`
+	CAFile    string        `yaml:"ca_file"`
+	Timeout   time.Duration `yaml:"timeout"`
+	TokenFile string        `yaml:"token_file"`
+	Agent     bool          `yaml:"agent"`
+	AppRole   AppRole       `yaml:"approle"`
+	Cert      Cert          `yaml:"cert"`
+}
+
+// AppRole is a log-in by role id and secret id.
+type AppRole struct {
+	RoleID       string `yaml:"role_id"`
+	SecretIDFile string `yaml:"secret_id_file"`
+	Wrapped      bool   `yaml:"wrapped"`
+	Mount        string `yaml:"mount"`
+}
+
+// Cert is a log-in by TLS client certificate.
+type Cert struct {
+	CertFile string `yaml:"cert_file"`
+	KeyFile  string `yaml:"key_file"`
+	Role     string `yaml:"role"`
+	Mount    string `yaml:"mount"`
+}
+
+// Metrics is where the Prometheus and health routes listen.
+type Metrics struct {
+	Address string `yaml:"address"`
+}
