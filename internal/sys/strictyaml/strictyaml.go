@@ -4,6 +4,7 @@ package strictyaml
 
 import (
 	"bytes"
+	"encoding"
 	"errors"
 	"fmt"
 	"io"
@@ -25,7 +26,8 @@ const (
 )
 
 // Decode fills the struct that into points at, by its `yaml` tags. Fields may be
-// strings, booleans, integers, durations, structs, slices and string-keyed maps.
+// strings, booleans, integers, durations, structs, slices and string-keyed maps;
+// an encoding.TextUnmarshaler reads a single value itself.
 // A key that is absent or empty leaves its field alone.
 func Decode(path string, data []byte, into any) error {
 	if len(data) > MaxSize {
@@ -77,8 +79,14 @@ func (d *decoder) value(n *yaml.Node, v reflect.Value, name string) error {
 	if n.Kind == yaml.AliasNode {
 		n = n.Alias
 	}
+	custom, _ := v.Addr().Interface().(encoding.TextUnmarshaler)
 	switch {
 	case n.ShortTag() == "!!null":
+		return nil
+	case custom != nil && n.Kind == yaml.ScalarNode:
+		if err := custom.UnmarshalText([]byte(strings.TrimSpace(n.Value))); err != nil {
+			return diag.Errorf(d.pos(n), "%s: %w", name, err)
+		}
 		return nil
 	case v.Kind() == reflect.Struct || v.Kind() == reflect.Map:
 		return d.mapping(n, v, name)

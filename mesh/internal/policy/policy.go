@@ -1,0 +1,128 @@
+// Package policy owns pullet.yaml, the repo's word on the fleet: what may be
+// collected, whose keys count, and in what order hosts take a commit.
+package policy
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Policy is a parsed pullet.yaml. It is immutable.
+type Policy struct {
+	Collect map[string]Rule `yaml:"collect"` // by capitalised type; nil if the file has no such section
+	Mesh    Mesh            `yaml:"mesh"`
+	Rollout Rollout         `yaml:"rollout"`
+
+	Source    []byte
+	FactNames []string // the dotted paths of the facts that hosts publish
+
+	retired, revoked map[string]bool
+}
+
+// Mesh is the section on trust and sharing.
+type Mesh struct {
+	Environments Environments       `yaml:"environments"`
+	Duplicates   Duplicates         `yaml:"duplicates"`
+	MaxShrink    Percent            `yaml:"max_shrink"` // of a collected set, that expiry or policy may remove at once
+	Facts        []string           `yaml:"facts"`
+	ShareFacts   bool               `yaml:"share_facts"`
+	Strict       bool               `yaml:"strict"`
+	Hosts        map[string]HostKey `yaml:"hosts"`
+	Operators    []OperatorKey      `yaml:"operators"`
+	Retired      []Certname         `yaml:"retired"`
+	Revoked      []AnyKey           `yaml:"revoked"`
+}
+
+// Rollout is the section on waves.
+type Rollout struct {
+	Branches []string `yaml:"branches"` // empty for all
+	Waves    []Wave   `yaml:"waves"`
+}
+
+// Wave is a group of hosts that take a commit together.
+type Wave struct {
+	Name     string        `yaml:"name"`
+	Hosts    Patterns      `yaml:"hosts"`
+	Soak     time.Duration `yaml:"soak"`     // how long it must have run a commit before the next wave may
+	Tolerate int           `yaml:"tolerate"` // how many of its hosts may fail or stay silent
+}
+
+const defaultShrink = 34 // so that exactly a third passes
+
+// defaultFacts seldom change and are cheap to resolve.
+func defaultFacts() []string {
+	return []string{"kernel", "networking.domain", "networking.fqdn", "networking.hostname", "networking.ip", "os"}
+}
+
+// Default returns the policy of a repo with no pullet.yaml.
+func Default() *Policy {
+	return &Policy{Mesh: Mesh{MaxShrink: defaultShrink, ShareFacts: true}, FactNames: defaultFacts()}
+}
+
+// Retired reports whether the repo retires a host.
+func (p *Policy) Retired(name string) bool { return p.retired[name] }
+
+// Revoked reports whether the repo revokes a host's or an operator's key.
+func (p *Policy) Revoked(key string) bool { return p.revoked[key] }
+
+// WaveOf returns the index of a host's wave: the first that matches, else one past the last.
+func (r Rollout) WaveOf(host string) int {
+	if i := slices.IndexFunc(r.Waves, func(w Wave) bool { return w.Hosts.Match(host) }); i >= 0 {
+		return i
+	}
+	return len(r.Waves)
+}
+
+// Covers reports whether the fact at a dotted path is one of names, or part of one.
+func Covers(names []string, path string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		rest, ok := strings.CutPrefix(path, name)
+		return ok && (rest == "" || rest[0] == '.')
+	})
+}
+
+// Environments narrows whose exports a host sees. The word "same" stands for
+// the collector's own. A nil list admits all, as PuppetDB does.
+type Environments Patterns
+
+// Admit reports whether a host in environment own sees exports from other.
+func (e Environments) Admit(own, other string) bool {
+	return Patterns(e).Admit(other) || own == other && slices.ContainsFunc(e, func(p Pattern) bool { return p.Text == "same" })
+}
+
+// Pattern is a glob, in which * and ? match any characters, or a /regexp/.
+type Pattern struct {
+	Text string
+	re   *regexp.Regexp // nil for a literal
+}
+
+// UnmarshalText compiles a pattern.
+func (p *Pattern) UnmarshalText(text []byte) (err error) {
+	p.Text = string(text)
+	if n := len(text); n > 2 && text[0] == '/' && text[n-1] == '/' {
+		p.re, err = regexp.Compile(p.Text[1 : n-1])
+	} else if strings.ContainsAny(p.Text, "*?") {
+		p.re, err = regexp.Compile(`(?s)\A` + strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(p.Text)) + `\z`)
+	}
+	if err != nil {
+		return fmt.Errorf("%q is not a pattern: %w", text, err)
+	}
+	return nil
+}
+
+// Literal reports whether p matches only its own text.
+func (p Pattern) Literal() bool { return p.re == nil }
+
+// Patterns is a list of alternatives.
+type Patterns []Pattern
+
+// Match reports whether any pattern matches s.
+func (ps Patterns) Match(s string) bool {
+	return slices.ContainsFunc(ps, func(p Pattern) bool { return p.Literal() && p.Text == s || !p.Literal() && p.re.MatchString(s) })
+}
+
+// Admit is Match for an optional limit: a nil list admits everything.
+func (ps Patterns) Admit(s string) bool { return ps == nil || ps.Match(s) }
