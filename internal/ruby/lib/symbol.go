@@ -1,0 +1,56 @@
+package lib
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"example.com/pullet/internal/ruby"
+	"example.com/pullet/internal/sys/rbfmt"
+)
+
+func init() { ruby.SymbolClass.Define(defineSymbol) }
+
+func defineSymbol(t *table) {
+	name := func(c *call) string { return string(c.Self.(ruby.Symbol)) }
+	t.Def("to_s id2name name", 0, 0, func(c *call) value { return str(name(c)) })
+	t.Def("to_sym", 0, 0, itself)
+	t.Def("to_proc", 0, 0, func(c *call) value { return c.SymbolProc(c.Self.(ruby.Symbol)) })
+	t.Def("== ===", 1, 1, func(c *call) value { return ruby.Bool(c.Self == c.Args[0]) })
+	t.Def("inspect", 0, 0, func(c *call) value {
+		if isBareSymbol(name(c)) {
+			return str(":" + name(c))
+		}
+		return str(":" + rbfmt.Inspect(name(c)))
+	})
+	t.Def("<=> casecmp casecmp?", 1, 1, func(c *call) value {
+		if other, ok := c.Args[0].(ruby.Symbol); ok {
+			return c.Send(str(name(c)), c.Name, str(string(other)))
+		}
+		return nil
+	})
+	t.Def("length size empty? [] slice start_with? end_with? =~ match match? encoding", 0, many, func(c *call) value {
+		return c.Forward(str(name(c)), c.Name, 0)
+	})
+	t.Def("upcase downcase capitalize swapcase succ next", 0, 1, func(c *call) value {
+		return ruby.Symbol(c.ToS(c.Forward(str(name(c)), c.Name, 0)))
+	})
+}
+
+// isBareSymbol reports whether a Symbol can be written without quotes.
+func isBareSymbol(s string) bool {
+	if hasWord("+ - * / % ** +@ -@ ~ ! != !~ =~ == === < <= > >= <=> << >> & | ^ [] []= `", s) {
+		return true
+	}
+	switch {
+	case strings.HasPrefix(s, "$"):
+		if s = s[1:]; isDigits(s) || len(s) == 1 && strings.Contains("~*$?!@/\\;,.=:<>\"&`'+", s) {
+			return true
+		}
+	case strings.HasPrefix(s, "@"):
+		s = strings.TrimPrefix(s[1:], "@")
+	case s != "" && strings.Contains("?!=", s[len(s)-1:]):
+		s = s[:len(s)-1]
+	}
+	return s != "" && !isDigit(s[0]) &&
+		!strings.ContainsFunc(s, func(r rune) bool { return r < utf8.RuneSelf && r != '_' && !isAlnum(byte(r)) })
+}
