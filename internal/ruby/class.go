@@ -65,6 +65,8 @@ type Table struct {
 	consts  map[string]Value
 	lazy    map[string]func(*Interp) Value
 	alloc   func(in *Interp, c *Class) Value
+	closed  bool
+	lacks   string
 }
 
 func (t *Table) add(to *map[string]*method, names string, least, most int, v visibility, f Native) {
@@ -124,6 +126,10 @@ func (t *Table) Nest(classes ...*Class) {
 // Alloc says how new makes the empty value that it hands to initialize; new itself sets the
 // subclass. Without it the value is an *Object. A class may define a Static "new" instead.
 func (t *Table) Alloc(f func(in *Interp, c *Class) Value) { t.alloc = f }
+
+// Complete says that the real class has no instance methods beyond those defined and those
+// lacking, so that a call of any other is a NoMethodError. The core classes need not say so.
+func (t *Table) Complete(lacking string) { t.closed, t.lacks = true, lacking }
 
 // What libraries have plugged in. Both change only during package initialisation.
 var (
@@ -311,7 +317,7 @@ func (in *Interp) mixIn(c, module *Class, list *[]*Class) {
 	if indexOf(*list, module) < 0 {
 		*list = append([]*Class{module}, *list...)
 		clear(in.lineage)
-		clear(in.cache)
+		in.changed(c)
 	}
 }
 

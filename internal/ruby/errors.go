@@ -3,8 +3,11 @@ package ruby
 import (
 	"errors"
 	"fmt"
+	"runtime"
+	"runtime/debug"
 
 	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/ruby/parse"
 )
 
 // The exceptions of the language. A library declares its own in the same way.
@@ -70,7 +73,8 @@ func (e *Exception) Unwrap() error { return e.Err }
 type Refusal struct {
 	Construct string // "the method String#crypt"
 	At        diag.Pos
-	Limit     bool // a bound on time, depth or size, not a missing feature
+	Limit     bool   // a bound on time, depth or size, not a missing feature
+	Stack     []byte // set if the cause is a fault in a native method
 }
 
 // Reason gives the message without its position.
@@ -135,87 +139,91 @@ func (in *Interp) Exceed(format string, args ...any) Value {
 // Abort makes the nearest Protect return err. Ruby code cannot rescue it.
 func (in *Interp) Abort(err error) Value { panic(abort{err}) }
 
+// try runs f and returns whatever unwound it. Callers pass that on only after try has returned:
+// to panic inside a deferred call would cost time quadratic in the depth of the stack.
+func (in *Interp) try(f func()) (cause any) {
+	saved := in.registers
+	defer func() {
+		switch r := recover().(type) {
+		case nil:
+			return
+		case *Exception:
+			in.locate(r)
+			cause = r
+		case *Refusal:
+			if !r.At.Known() {
+				r.At = in.Pos()
+			}
+			cause = r
+		case runtime.Error:
+			// A native method was handed something that it did not foresee.
+			cause = &Refusal{Construct: "this use of a built-in method (" + r.Error() + ")", At: in.Pos(), Stack: debug.Stack()}
+		default:
+			cause = r
+		}
+		in.registers = saved
+	}()
+	f()
+	return nil
+}
+
 // Protect runs f, which may use the interpreter. It returns the *Exception, *Refusal or
 // Abort error that stopped f, if any. Calls may nest; the outermost starts a new budget.
-func (in *Interp) Protect(f func()) (err error) {
+func (in *Interp) Protect(f func()) error {
 	if in.protected == 0 {
 		in.steps, in.allocated = 0, 0
 	}
-	saved, tags := in.mark(), in.catching
+	tags := in.catching
 	in.protected++
 	in.catching = nil
 	defer func() {
 		in.protected--
 		in.catching = tags
-		switch r := recover().(type) {
-		case nil:
-			return
-		case *Refusal:
-			if !r.At.Known() {
-				r.At = in.Pos()
-			}
-			err = r
-		case abort:
-			err = r.err
-		case *jump:
-			err = errors.New("a Ruby block jumped out of the call that it was given to")
-		default:
-			panic(r)
-		}
-		in.restore(saved)
 	}()
-	if e := in.Rescue(f); e != nil {
-		in.Rescue(func() { e.text = in.ToS(in.Send(e, "message")) })
-		return e
+	switch r := in.try(f).(type) {
+	case nil:
+		return nil
+	case *Exception:
+		r.text = ClassOf(r).Name
+		in.try(func() { r.text = in.ToS(in.Send(r, "message")) })
+		return r
+	case *Refusal:
+		return r
+	case abort:
+		return r.err
+	case *jump:
+		return errors.New("a Ruby block jumped out of the call that it was given to")
+	default:
+		panic(r)
 	}
-	return nil
 }
 
 // Rescue runs f and returns the exception that it raised, or nil. Other ways to stop pass through.
-func (in *Interp) Rescue(f func()) (raised *Exception) {
-	saved, done := in.mark(), false
-	defer func() {
-		if done {
-			return
-		}
-		r := recover()
-		e, ok := r.(*Exception)
-		if !ok {
-			panic(r)
-		}
-		in.locate(e)
-		in.restore(saved)
-		raised = e
-	}()
-	f()
-	done = true
-	return nil
+func (in *Interp) Rescue(f func()) *Exception {
+	cause := in.try(f)
+	e, ok := cause.(*Exception)
+	if !ok && cause != nil {
+		panic(cause)
+	}
+	return e
 }
 
 // jump is a break, return or throw on its way to the place that target identifies.
 type jump struct {
 	target any
 	value  Value
+	kind   parse.JumpKind
 }
 
-// catchJump runs f, and ends it early at a jump to target.
-func (in *Interp) catchJump(target any, f func() Value) (result Value) {
-	saved, done := in.mark(), false
-	defer func() {
-		if done {
-			return
-		}
-		r := recover()
-		j, ok := r.(*jump)
-		if !ok || j.target != target {
-			panic(r)
-		}
-		in.restore(saved)
-		result = j.value
-	}()
-	result = f()
-	done = true
-	return result
+// catchJump runs f, and ends it early at a jump to target, whose kind it then returns too.
+func (in *Interp) catchJump(target any, f func() Value) (result Value, kind parse.JumpKind) {
+	cause := in.try(func() { result = f() })
+	if j, ok := cause.(*jump); ok && j.target == target {
+		return j.value, j.kind
+	} else if cause != nil {
+		panic(cause)
+	}
+	return result, 0
 }
 
 // Breakable runs f, which may leave an iteration early, from any depth, by calling stop.

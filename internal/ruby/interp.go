@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/ruby/parse"
 )
 
 // The limits on one outermost Protect.
@@ -48,14 +49,18 @@ type Interp struct {
 	cache     map[methodKey]*method
 	locals    map[any]any
 	visiting  map[visit]bool
+	globals   map[string]Value
+	required  map[string]bool
+	regexps   map[*parse.Regexp]Value
+	main      *Object
+	patched   bool // a core class has been reopened, so its operators need a real dispatch
 }
 
 // registers is what unwinding must put back.
 type registers struct {
-	src      *diag.Source
+	env      *env // of the Ruby code that is running, or that called the native method that is
 	line     int32
 	depth    int
-	match    *Value // the $~ of the running method
 	handling *Exception
 }
 
@@ -64,21 +69,18 @@ type catcher struct{ tag Value }
 // New makes an interpreter with whichever libraries are linked in. Programs call lib.New.
 func New() *Interp {
 	in := &Interp{}
-	in.match = new(Value)
+	in.env = &env{fn: &parse.Func{}, frame: &frame{}, lexical: &lexical{class: ObjectClass}}
 	return in
 }
 
-func (in *Interp) mark() registers     { return in.registers }
-func (in *Interp) restore(r registers) { in.registers = r }
-
 // Pos is the place in Ruby code that is running.
-func (in *Interp) Pos() diag.Pos { return diag.Pos{Src: in.src, Line: in.line} }
+func (in *Interp) Pos() diag.Pos { return diag.Pos{Src: in.env.fn.Src, Line: in.line} }
 
 // LastMatch is $~ of the calling Ruby method. $1 and $& send it [], $` pre_match and $' post_match.
-func (in *Interp) LastMatch() Value { return *in.match }
+func (in *Interp) LastMatch() Value { return in.env.frame.match }
 
 // SetLastMatch sets $~ for the calling Ruby method, and so for the blocks written in it.
-func (in *Interp) SetLastMatch(v Value) { *in.match = v }
+func (in *Interp) SetLastMatch(v Value) { in.env.frame.match = v }
 
 // Step counts one unit of work. Calls and yields count already; a long loop that makes none calls this.
 func (in *Interp) Step() {

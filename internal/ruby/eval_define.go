@@ -1,0 +1,223 @@
+package ruby
+
+import "example.com/pullet/internal/ruby/parse"
+
+// module is the class that owns the constants and class variables of the code.
+func (l *lexical) module() *Class {
+	for l.borrowed {
+		l = l.outer
+	}
+	return l.class
+}
+
+// definee is the class that def and alias change.
+func (in *Interp) definee(l *lexical) *Class {
+	if l.class == nil {
+		return in.Singleton(l.object)
+	}
+	return l.class
+}
+
+func (in *Interp) evalDef(e *env, n *parse.Def) Value {
+	m := &method{name: n.Name, fn: n.Func, lexical: e.lexical}
+	if n.Singleton != nil {
+		m.owner = in.Singleton(in.eval(e, n.Singleton))
+		in.define(m.owner, n.Name, m)
+	} else {
+		m.owner = in.definee(e.lexical)
+		in.defineIn(e, m)
+	}
+	return Symbol(n.Name)
+}
+
+// defineIn defines m with the visibility that a bare private or module_function has set in e.
+func (in *Interp) defineIn(e *env, m *method) {
+	if e.lexical.class == m.owner && (e.frame.method == nil || e.lexical.borrowed) {
+		m.visibility = e.lexical.visibility
+	}
+	if m.name == "initialize" || m.name == "initialize_copy" || m.name == "respond_to_missing?" {
+		m.visibility = private
+	}
+	in.define(m.owner, m.name, m)
+	if m.visibility == moduleFunction {
+		in.setVisibility(m.owner, m.name, moduleFunction)
+	}
+}
+
+func (in *Interp) evalClass(e *env, n *parse.Class) Value {
+	var class *Class
+	if n.Path == nil {
+		class = in.Singleton(in.eval(e, n.Super))
+	} else {
+		class = in.openClass(e, n)
+	}
+	body := newEnv(n.Body)
+	body.self, body.frame, body.lexical = class, &frame{}, &lexical{class: class, outer: e.lexical}
+	return in.run(body, arguments{})
+}
+
+func (in *Interp) openClass(e *env, n *parse.Class) *Class {
+	scope, name := in.constScope(e, n.Path), n.Path.Name
+	var super *Class
+	if n.Super != nil {
+		super = in.superclass(in.eval(e, n.Super))
+	}
+	existing, found := in.OwnConst(scope, name)
+	if found {
+		class, ok := existing.(*Class)
+		switch {
+		case n.IsModule && (!ok || !class.IsModule):
+			in.Raise(TypeError, "%s is not a module", name)
+		case !n.IsModule && (!ok || class.IsModule):
+			in.Raise(TypeError, "%s is not a class", name)
+		case super != nil && super != class.Super:
+			in.Raise(TypeError, "superclass mismatch for class %s", name)
+		}
+		return class
+	}
+	if scope == ObjectClass && known("constants", name) {
+		in.Refuse("the constant %s", name)
+	}
+	if super == nil && !n.IsModule {
+		super = ObjectClass
+	}
+	class := in.NewClass("", super)
+	in.SetConst(scope, name, class)
+	if super != nil {
+		in.Send(super, "inherited", class)
+	}
+	return class
+}
+
+func (in *Interp) superclass(v Value) *Class {
+	c, ok := v.(*Class)
+	if !ok || c.IsModule {
+		in.Raise(TypeError, "superclass must be an instance of Class (given an instance of %s)", ClassOf(v).Name)
+	}
+	depth := 0
+	for super := c; super != nil; super = super.Super {
+		if depth++; depth > maxInheritance {
+			in.Exceed("more than %d superclasses", maxInheritance)
+		}
+	}
+	return c
+}
+
+const maxInheritance = 200
+
+// constScope is the class that a constant is being defined in.
+func (in *Interp) constScope(e *env, n *parse.Const) *Class {
+	switch {
+	case n.Top:
+		return ObjectClass
+	case n.Scope == nil:
+		return e.lexical.module()
+	}
+	return in.toModule(in.eval(e, n.Scope))
+}
+
+func (in *Interp) toModule(v Value) *Class {
+	c, ok := v.(*Class)
+	if !ok {
+		in.Raise(TypeError, "%s is not a class/module", in.Inspect(v))
+	}
+	return c
+}
+
+func (in *Interp) evalConst(e *env, n *parse.Const) Value {
+	scope, v, ok := in.findConst(e, n)
+	if !ok {
+		in.missingConst(scope, n.Name)
+	}
+	return v
+}
+
+func (in *Interp) constDefined(e *env, n *parse.Const) (ok bool) {
+	if n.Scope == nil || in.defined(e, n.Scope) != "" {
+		in.Rescue(func() { _, _, ok = in.findConst(e, n) })
+	}
+	return ok
+}
+
+func (in *Interp) findConst(e *env, n *parse.Const) (scope *Class, v Value, ok bool) {
+	scope = in.constScope(e, n)
+	in.line = n.Line()
+	if n.Scope != nil || n.Top {
+		v, ok = in.scopedConst(scope, n.Name)
+		return scope, v, ok
+	}
+	for l := e.lexical; l.outer != nil; l = l.outer {
+		if !l.borrowed {
+			if v, ok = in.OwnConst(l.class, n.Name); ok {
+				return scope, v, true
+			}
+		}
+	}
+	if of, ok := scope.attached.(*Class); ok {
+		scope = of
+	}
+	if v, ok = in.inheritedConst(scope, n.Name); !ok {
+		v, ok = in.scopedConst(ObjectClass, n.Name)
+	}
+	return scope, v, ok
+}
+
+func (in *Interp) inheritedConst(scope *Class, name string) (Value, bool) {
+	for _, c := range in.Ancestors(scope) {
+		if c == ObjectClass && scope != ObjectClass {
+			break
+		}
+		if v, ok := in.OwnConst(c, name); ok {
+			return v, true
+		}
+	}
+	return nil, false
+}
+
+// scopedConst reads scope::name. It refuses a constant that Ruby may have and the subset lacks.
+func (in *Interp) scopedConst(scope *Class, name string) (Value, bool) {
+	v, ok := in.inheritedConst(scope, name)
+	if !ok && (scope == ObjectClass && known("constants", name) || scope != ObjectClass && scope.owner == nil) {
+		in.Refuse("the constant %s", qualify(scope, name))
+	}
+	return v, ok
+}
+
+func (in *Interp) missingConst(scope *Class, name string) {
+	e := newExceptionf(NameError, "uninitialized constant %s", qualify(scope, name))
+	in.SetIvar(e, "name", Symbol(name))
+	in.Throw(e)
+}
+
+// cvarOwner finds the ancestor that has a class variable, or returns nil.
+func (in *Interp) cvarOwner(c *Class, name string) *Class {
+	if of, ok := c.attached.(*Class); ok {
+		c = of
+	}
+	for _, a := range in.Ancestors(c) {
+		if s := in.peek(a); s != nil {
+			if _, ok := s.cvars.get(name); ok {
+				return a
+			}
+		}
+	}
+	return nil
+}
+
+func (in *Interp) cvar(c *Class, name string) Value {
+	owner := in.cvarOwner(c, name)
+	if owner == nil {
+		in.Raise(NameError, "uninitialized class variable %s in %s", name, c.Name)
+	}
+	v, _ := in.state(owner).cvars.get(name)
+	return v
+}
+
+func (in *Interp) setCvar(c *Class, name string, v Value) {
+	if owner := in.cvarOwner(c, name); owner != nil {
+		c = owner
+	} else if of, ok := c.attached.(*Class); ok {
+		c = of
+	}
+	in.state(c).cvars.set(name, v)
+}

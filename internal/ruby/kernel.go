@@ -1,0 +1,192 @@
+package ruby
+
+import (
+	"runtime"
+	"slices"
+	"strings"
+
+	"example.com/pullet/internal/ruby/parse"
+)
+
+// platform is RUBY_PLATFORM.
+func platform() string {
+	return strings.NewReplacer("amd64", "x86_64", "arm64", "aarch64").Replace(runtime.GOARCH) + "-linux-gnu"
+}
+
+// Version is the release of Ruby whose behaviour the subset has.
+const Version = "3.3.8"
+
+func init() {
+	BasicObjectClass.Define(defineBasicObject)
+	ObjectClass.Define(defineConstants)
+	Kernel.Define(defineObject, defineReflection, defineKernel, defineLoading, defineEval)
+	ModuleClass.Define(defineModule, defineModuleMethods, defineModuleConstants)
+	ClassClass.Define(defineClass)
+	NilClass.Define(defineNil, defineLogic)
+	TrueClass.Define(defineLogic)
+	FalseClass.Define(defineLogic)
+	ProcClass.Define(defineProc)
+	methodClass.Define(defineMethod)
+	bindingClass.Define(defineBinding)
+	ERBClass.Define(defineERB)
+	IOClass.Define(defineIO)
+	ProcessModule.Define(defineProcess)
+	statusClass.Define(defineStatus)
+	ExceptionClass.Define(defineException)
+	NameError.Define(defineNameError)
+	KeyError.Define(defineKeyError)
+}
+
+func defineConstants(t *Table) {
+	t.Nest(BasicObjectClass, Kernel, ObjectClass, ModuleClass, ClassClass, NilClass, TrueClass, FalseClass, ProcClass,
+		Comparable, Enumerable, NumericClass, IntegerClass, FloatClass, StringClass, SymbolClass, ArrayClass, HashClass,
+		RangeClass, RegexpClass, methodClass, bindingClass, ERBClass, IOClass, ProcessModule,
+		ExceptionClass, ScriptError, LoadError, NotImplementedError, SyntaxError, StandardError, ArgumentError,
+		UncaughtThrowError, EncodingError, IOError, EOFError, IndexError, KeyError, StopIteration, LocalJumpError,
+		NameError, NoMethodError, RangeError, FloatDomainError, RegexpError, RuntimeError, FrozenError,
+		SystemCallError, TypeError, ZeroDivisionError, NoMatchingPatternError, NoMatchingPatternKeyError)
+	// The subset never raises these, but a rescue may name them.
+	for _, name := range [...]string{"SystemExit", "SystemStackError", "NoMemoryError", "SecurityError", "SignalException", "Interrupt"} {
+		t.Const(name, &Class{Name: name, Super: ExceptionClass})
+	}
+	for _, classes := range exported {
+		t.Nest(classes...)
+	}
+	for name, text := range map[string]string{"RUBY_VERSION": Version, "RUBY_ENGINE": "ruby", "RUBY_PLATFORM": platform()} {
+		t.Const(name, frozenStr(text))
+	}
+	for _, name := range [...]string{"STDOUT", "STDERR"} {
+		t.LazyConst(name, func(*Interp) Value { return NewObject(IOClass, nil) })
+	}
+}
+
+func frozenStr(text string) *String {
+	s := Str(text)
+	s.Freeze()
+	return s
+}
+
+func itself(c *Call) Value { return c.Self }
+func nothing(*Call) Value  { return nil }
+
+func defineKernel(t *Table) {
+	t.Function("raise fail", 0, 4, raise)
+	t.Function("loop", 0, 0, loop)
+	t.Function("catch", 0, 1, catch)
+	t.Function("throw", 1, 2, func(c *Call) Value { return c.ThrowTag(c.Args[0], c.Arg(1)) })
+	t.Function("proc lambda", 0, 0, func(c *Call) Value {
+		if c.Block == nil {
+			c.Raise(ArgumentError, "tried to create Proc object without a block")
+		}
+		c.Block.lambda = c.Block.lambda || c.Name == "lambda"
+		return c.Block
+	})
+	t.Function("block_given?", 0, 0, func(c *Call) Value { return Bool(c.env.frame.block != nil) })
+	t.Function("__method__", 0, 0, func(c *Call) Value {
+		if m := c.env.frame.method; m != nil {
+			return Symbol(m.name)
+		}
+		return nil
+	})
+	t.Function("puts", 0, Many, puts)
+	t.Function("print", 0, Many, printEach)
+	t.Function("warn", 1, Many, func(c *Call) Value {
+		if c.Keywords {
+			c.Options()
+		}
+		return puts(c)
+	})
+	t.Function("p pp", 0, Many, func(c *Call) Value {
+		for _, v := range c.Args {
+			c.print(c.Inspect(v) + "\n")
+		}
+		if len(c.Args) > 1 {
+			return NewArray(c.Args...)
+		}
+		return c.Arg(0)
+	})
+	t.Function("` system", 1, 1, func(c *Call) Value {
+		if c.Backtick == nil {
+			c.Refuse("running a command")
+		}
+		output := c.Backtick(c.Text(0))
+		if c.Name == "system" {
+			return c.Send(c.Global("$?"), "success?")
+		}
+		return output
+	})
+	t.Private(parse.AliasCall, 2, 2, func(c *Call) Value {
+		c.Forward(c.definee(c.env.lexical), "alias_method", 0)
+		return nil
+	})
+	t.Private(parse.UndefCall, 1, Many, func(c *Call) Value {
+		c.Forward(c.definee(c.env.lexical), "undef_method", 0)
+		return nil
+	})
+}
+
+func loop(c *Call) Value {
+	if c.Block == nil {
+		return c.Send(c.Self, "to_enum", Symbol("loop"))
+	}
+	raised := c.Rescue(func() {
+		for {
+			c.Yield()
+		}
+	})
+	if !c.IsA(raised, StopIteration) {
+		c.Throw(raised)
+	}
+	result, _ := c.Ivar(raised, "result")
+	return result
+}
+
+func catch(c *Call) Value {
+	tag := c.Arg(0)
+	if len(c.Args) == 0 {
+		tag = NewObject(ObjectClass, nil)
+	}
+	result, _ := c.Catch(tag, func() Value { return c.Yield(tag) })
+	return result
+}
+
+// Catch is catch(tag) around f. It also reports whether the result was thrown.
+func (in *Interp) Catch(tag Value, f func() Value) (result Value, thrown bool) {
+	outer, target := in.catching, &catcher{tag}
+	in.catching = append(outer, target)
+	defer func() { in.catching = outer }()
+	result, kind := in.catchJump(target, f)
+	return result, kind != 0
+}
+
+// ThrowTag is throw(tag, v).
+func (in *Interp) ThrowTag(tag, v Value) Value {
+	for _, target := range slices.Backward(in.catching) {
+		if target.tag == tag {
+			panic(&jump{target, v, parse.Break})
+		}
+	}
+	return in.Raise(UncaughtThrowError, "uncaught throw %s", in.Inspect(tag))
+}
+
+func defineNil(t *Table) {
+	t.Def("to_a", 0, 0, func(*Call) Value { return &Array{} })
+	t.Def("to_h", 0, 0, func(*Call) Value { return &Hash{} })
+	t.Def("to_i", 0, 0, func(*Call) Value { return Int(0) })
+	t.Def("to_f", 0, 0, func(*Call) Value { return Float(0) })
+	t.Def("=~", 1, 1, nothing)
+}
+
+// defineLogic defines what nil, true and false have in common.
+func defineLogic(t *Table) {
+	t.Def("to_s", 0, 0, func(c *Call) Value {
+		if c.Self == nil {
+			return frozenStr("")
+		}
+		return frozenStr(Describe(c.Self))
+	})
+	t.Def("inspect", 0, 0, func(c *Call) Value { return Str(Describe(c.Self)) })
+	t.Def("&", 1, 1, func(c *Call) Value { return Bool(Truthy(c.Self) && Truthy(c.Args[0])) })
+	t.Def("|", 1, 1, func(c *Call) Value { return Bool(Truthy(c.Self) || Truthy(c.Args[0])) })
+	t.Def("^", 1, 1, func(c *Call) Value { return Bool(Truthy(c.Self) != Truthy(c.Args[0])) })
+}

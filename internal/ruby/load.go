@@ -1,0 +1,196 @@
+package ruby
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/ruby/parse"
+)
+
+// trees keeps parsed text for all interpreters, until it holds maxCachedText and starts afresh.
+var trees struct {
+	sync.Mutex
+	files map[treeKey]*parse.File
+	size  int
+}
+
+const maxCachedText = 8 << 20
+
+type treeKey struct {
+	path, text string
+	template   bool
+}
+
+// Parse parses a program, or finds it already parsed.
+func Parse(path, text string) (*parse.File, error) { return cachedTree(treeKey{path, text, false}) }
+
+// ParseERB is Parse for a template in trim mode "-".
+func ParseERB(path, text string) (*parse.File, error) { return cachedTree(treeKey{path, text, true}) }
+
+func cachedTree(key treeKey) (file *parse.File, err error) {
+	trees.Lock()
+	file = trees.files[key]
+	trees.Unlock()
+	switch {
+	case file != nil:
+		return file, nil
+	case key.template:
+		file, err = parse.ERB(key.path, key.text, true)
+	default:
+		file, err = parse.Ruby(key.path, key.text)
+	}
+	if err != nil {
+		return nil, err
+	}
+	trees.Lock()
+	defer trees.Unlock()
+	if trees.size += len(key.text); trees.files == nil || trees.size > maxCachedText {
+		trees.files, trees.size = map[treeKey]*parse.File{}, len(key.text)
+	}
+	trees.files[key] = file
+	return file, nil
+}
+
+// Main is the self of top-level code.
+func (in *Interp) Main() *Object {
+	if in.main == nil {
+		in.main = NewObject(ObjectClass, nil)
+		singleton := in.Singleton(in.main)
+		for _, name := range [...]string{"to_s", "inspect"} {
+			in.Def(singleton, name, 0, 0, func(*Call) Value { return Str("main") })
+		}
+		for _, name := range [...]string{"include", "public", "private", "define_method"} {
+			in.Def(singleton, name, 0, Many, func(c *Call) Value { return c.Forward(ObjectClass, name, 0) })
+		}
+	}
+	return in.main
+}
+
+// Run evaluates a file with the given self, as if it were written in the body of class.
+// With a nil class, that is at the top level.
+func (in *Interp) Run(file *parse.File, self Value, class *Class) Value {
+	e := newEnv(file.Main)
+	e.self, e.frame, e.lexical = self, &frame{}, &lexical{class: ObjectClass, visibility: private}
+	if class != nil {
+		e.lexical = &lexical{class: class, outer: e.lexical}
+	}
+	return in.run(e, arguments{})
+}
+
+// EvalString parses and runs a program at the top level, under Protect.
+// A syntax error is a *diag.Error.
+func (in *Interp) EvalString(path, text string) (result Value, err error) {
+	file, err := Parse(path, text)
+	if err != nil {
+		return nil, err
+	}
+	err = in.Protect(func() { result = in.Run(file, in.Main(), nil) })
+	return result, err
+}
+
+// Load runs a file at the top level. It raises LoadError or SyntaxError if it cannot.
+func (in *Interp) Load(path string) Value { return in.Run(in.ParseFile(path), in.Main(), nil) }
+
+// ParseFile reads and parses a file. It raises LoadError or SyntaxError if it cannot.
+func (in *Interp) ParseFile(path string) *parse.File {
+	if !isFile(path) {
+		in.Raise(LoadError, "cannot load such file -- %s", path)
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		in.RaiseError(LoadError, err)
+	}
+	return in.parsed(Parse(path, string(text)))
+}
+
+func (in *Interp) parsed(file *parse.File, err error) *parse.File {
+	if err != nil {
+		located := diag.Locate(err, in.Pos())
+		e := NewException(SyntaxError, located.Message)
+		e.At, e.raised = located.At, true
+		in.Throw(e)
+	}
+	return file
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && info.Size() <= parse.MaxSize
+}
+
+// require reports whether it loaded anything. It accepts each of Ruby's own libraries, as a
+// file may well require one that only an unused method needs; using what is lacking is refused.
+func (in *Interp) require(name string) bool {
+	feature := strings.TrimSuffix(name, ".rb")
+	if filepath.IsAbs(name) {
+		return in.requireFile(filepath.Clean(feature) + ".rb")
+	}
+	library, _, _ := strings.Cut(feature, "/")
+	if slices.ContainsFunc(provided, func(names string) bool { return hasWord(names, feature) }) ||
+		in.Require != nil && in.Require(feature) {
+		return false
+	}
+	dirs := in.LoadPath
+	if changed, ok := in.globals["$LOAD_PATH"].(*Array); ok {
+		dirs = nil
+		for _, dir := range changed.Items {
+			dirs = append(dirs, in.ToS(dir))
+		}
+	}
+	for _, dir := range dirs {
+		if path := filepath.Join(dir, feature+".rb"); isFile(path) {
+			return in.requireFile(path)
+		}
+	}
+	if !known("libraries", library) {
+		in.Raise(LoadError, "cannot load such file -- %s", name)
+	}
+	return false
+}
+
+func (in *Interp) requireFile(path string) bool {
+	if in.required[path] {
+		return false
+	}
+	if in.required == nil {
+		in.required = map[string]bool{}
+	}
+	in.required[path] = true
+	if e := in.Rescue(func() { in.Load(path) }); e != nil {
+		delete(in.required, path)
+		in.Throw(e)
+	}
+	return true
+}
+
+func defineLoading(t *Table) {
+	path := func(c *Call) string {
+		if c.HasMethod(c.Args[0], "to_path") {
+			return c.ToS(c.Send(c.Args[0], "to_path"))
+		}
+		return c.Text(0)
+	}
+	dir := func(c *Call) string {
+		file, err := filepath.Abs(c.Pos().File())
+		if err != nil || c.Pos().File() == "" {
+			c.Raise(LoadError, "cannot infer basepath")
+		}
+		return filepath.Dir(file)
+	}
+	t.Function("require", 1, 1, func(c *Call) Value { return Bool(c.require(path(c))) })
+	t.Function("require_relative", 1, 1, func(c *Call) Value {
+		if filepath.IsAbs(path(c)) {
+			return Bool(c.require(path(c)))
+		}
+		return Bool(c.require(filepath.Join(dir(c), path(c))))
+	})
+	t.Function("load", 1, 1, func(c *Call) Value {
+		c.Load(path(c))
+		return True
+	})
+	t.Function("__dir__", 0, 0, func(c *Call) Value { return Str(dir(c)) })
+}

@@ -1,0 +1,25 @@
+# Prints the names that exist in a Ruby that has loaded Puppet; see internal/ruby/known.go.
+require 'puppet'
+%w[base64 bigdecimal bigdecimal/util cgi csv date delegate digest English erb etc fcntl fileutils find forwardable
+   ipaddr json logger open-uri open3 openssl ostruct pathname pp pstore pty resolv securerandom set shellwords
+   singleton socket stringio strscan tempfile time timeout tmpdir uri weakref yaml zlib].each { |name| require name }
+
+line = ->(key, names) { puts [key, *names.map(&:to_s).uniq.sort].join(' ') }
+line.call('constants', Object.constants + %w[REXML Matrix])
+standard = $LOAD_PATH.grep_v(/vendor_ruby|gems|site_ruby/).flat_map { |dir| Dir["#{dir}/*"] }
+line.call('libraries', standard.map { |path| File.basename(path, '.*') } +
+  %w[facter hiera hocon puppet rational rexml semantic_puppet deep_merge thread enumerator])
+
+shared = [Kernel, Comparable, Enumerable]
+%w[BasicObject Kernel Object Module Class NilClass TrueClass FalseClass Proc Method Comparable Enumerable Numeric
+   Integer Float String Symbol Array Hash Range Regexp MatchData Struct Enumerator Set Time Date IPAddr Pathname Math
+   Random Singleton Forwardable Exception StandardError RuntimeError ArgumentError TypeError NameError NoMethodError
+   KeyError IndexError StopIteration FrozenError ZeroDivisionError RangeError ScriptError LoadError
+   NotImplementedError IOError SystemCallError].each do |name|
+  mod = Object.const_get(name)
+  parts = mod.is_a?(Class) ? mod.ancestors.take_while { |a| a != mod.superclass } - shared : [mod]
+  line.call("#{name}#", parts.flat_map { |part| part.instance_methods(false) })
+  hidden = parts.flat_map { |part| part.private_instance_methods(false) }
+  line.call("#{name}-", hidden) if %w[BasicObject Kernel Object Module Class].include?(name)
+  line.call("#{name}.", mod.singleton_methods(false))
+end
