@@ -31,3 +31,10 @@ type ResourceView struct {
 	File              string
 	Line              int
 }
+
+// Rebinder is a Scope that lets a template's change to a value reach the manifest, as it does
+// in Puppet, where both hold the same Ruby object.
+type Rebinder interface {
+	// Rebind replaces the value of the variable that Var finds under name, in the scope that has it.
+	Rebind(name string, v pcore.Value)
+}
