@@ -132,10 +132,11 @@ func (h *Host) Run(ctx context.Context, c Command) (Result, error) {
 		}
 	}
 	cmd.Stdout, cmd.Stderr = stdout.w, stderr.w
+	result := Result{Code: -1}
 	if err = start(cmd, c.Umask); err == nil {
-		err = await(ctx, cmd, c.Timeout)
+		result.Code, err = h.await(ctx, cmd, c.Timeout)
 	}
-	result := Result{Stdout: stdout.finish(), Code: cmd.ProcessState.ExitCode()}
+	result.Stdout = stdout.finish()
 	if !c.Combine {
 		result.Stderr = stderr.finish()
 	}
@@ -187,7 +188,7 @@ func start(cmd *exec.Cmd, umask *int) error {
 	return <-started
 }
 
-func await(ctx context.Context, cmd *exec.Cmd, timeout time.Duration) error {
+func (h *Host) await(ctx context.Context, cmd *exec.Cmd, timeout time.Duration) (code int, err error) {
 	if timeout == 0 {
 		timeout = DefaultTimeout
 	}
@@ -201,9 +202,11 @@ func await(ctx context.Context, cmd *exec.Cmd, timeout time.Duration) error {
 	select {
 	case err := <-exited:
 		if _, ok := errors.AsType[*exec.ExitError](err); ok || errors.Is(err, exec.ErrWaitDelay) {
-			return nil
+			err = nil
 		}
-		return err
+		return cmd.ProcessState.ExitCode(), err
+	case <-h.Release:
+		return 0, nil
 	case <-ctx.Done():
 	}
 	group := -cmd.Process.Pid
@@ -215,7 +218,7 @@ func await(ctx context.Context, cmd *exec.Cmd, timeout time.Duration) error {
 		_ = unix.Kill(group, unix.SIGKILL)
 		<-exited
 	}
-	return context.Cause(ctx)
+	return -1, context.Cause(ctx)
 }
 
 // capture collects a pipe until the command exits. It does not wait for the

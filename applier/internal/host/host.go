@@ -13,11 +13,13 @@ import (
 
 // Host is the machine for the length of one run. Its zero value works. It belongs to one goroutine.
 type Host struct {
-	Facts    *pcore.Hash
-	Modules  map[string]string // name to directory
-	StateDir string            // "" if nothing may be kept
-	Log      diag.Log
-	Mask     *mask.Set
+	Facts       *pcore.Hash
+	Environment string
+	Modules     map[string]string // name to directory
+	StateDir    string            // "" if nothing may be kept
+	Log         diag.Log
+	Mask        *mask.Set
+	Release     chan struct{} // a value here ends the wait for a command, as if it had succeeded
 
 	cache  map[any]any
 	client *http.Client

@@ -12,12 +12,23 @@ import (
 	"example.com/pullet/internal/pcore"
 )
 
+// Bare, given to Owner.Log as the property, logs a message with no path.
+const Bare = "-"
+
 // Owner is the engine's side of a Decl.
 type Owner interface {
 	// Log sends a message under the resource's path, or under one of its properties.
 	Log(level diag.Level, property, message string)
+	// Level is the resource's loglevel.
+	Level() diag.Level
 	// Facts are those of the host that the catalog is for.
 	Facts() *pcore.Hash
+	// Noop reports whether the resource's changes are held back.
+	Noop() bool
+	// ShowDiff reports whether the run shows diffs.
+	ShowDiff() bool
+	// Secret reports whether a file that the resource edits holds a secret, or did.
+	Secret() bool
 }
 
 // Decl gives typed access to one declaration. An accessor that meets a bad value records
@@ -62,6 +73,12 @@ func (d *Decl) Logf(level diag.Level, format string, args ...any) {
 	d.Owner.Log(level, "", fmt.Sprintf(format, args...))
 }
 
+// Noop reports whether the resource's changes are held back.
+func (d *Decl) Noop() bool { return d.Owner.Noop() }
+
+// ShowDiff reports whether the run shows diffs.
+func (d *Decl) ShowDiff() bool { return d.Owner.ShowDiff() }
+
 // Fact returns a fact as text, such as Fact("os", "family"), or "".
 func (d *Decl) Fact(path ...string) string { return host.Dig(d.Owner.Facts(), path...) }
 
@@ -72,10 +89,10 @@ func (d *Decl) Has(name string) bool {
 }
 
 // Pending reports whether an attribute or, given "", any attribute still holds a Deferred.
-func (d *Decl) Pending(name string) bool { return d.holds(name, IsDeferred) }
+func (d *Decl) Pending(name string) bool { return d.holds(name, pcore.HasDeferred) }
 
 // Sensitive reports whether an attribute or, given "", any attribute holds a Sensitive value.
-func (d *Decl) Sensitive(name string) bool { return d.holds(name, IsSensitive) }
+func (d *Decl) Sensitive(name string) bool { return d.holds(name, pcore.HasSensitive) }
 
 func (d *Decl) holds(name string, test func(pcore.Value) bool) bool {
 	for i := range d.Params {
@@ -89,10 +106,10 @@ func (d *Decl) holds(name string, test func(pcore.Value) bool) bool {
 // Value returns an attribute, or Undef.
 func (d *Decl) Value(name string) pcore.Value {
 	v, _ := d.Get(name)
-	if IsDeferred(v) {
+	if pcore.HasDeferred(v) {
 		return pcore.Undef
 	}
-	return Unwrap(v)
+	return pcore.Reveal(v)
 }
 
 // Name returns the first namevar, which defaults to the title.
@@ -156,8 +173,10 @@ func (d *Decl) Strings(name string) []string {
 		return nil
 	}
 	texts := []string{}
-	for item := range Flatten(v) {
-		texts = append(texts, d.text(name, item))
+	for _, item := range pcore.Flatten(v) {
+		if item != pcore.Undef {
+			texts = append(texts, d.text(name, item))
+		}
 	}
 	return texts
 }

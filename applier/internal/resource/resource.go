@@ -20,6 +20,8 @@ type Type struct {
 	New func(d *Decl) Resource
 	// Providers lists the providers that are built in. A resource that names another goes to the Ruby worker.
 	Providers []string
+	// Title, if set, gives the title that logs use in place of the declared one.
+	Title func(d *Decl) string
 	// List finds every instance on the host, for purging and "pullet resource". It may be nil.
 	List func(ctx context.Context, h *host.Host) ([]Instance, error)
 }
@@ -95,7 +97,33 @@ type Generator interface {
 
 // Expander adds resources when it is reached, as a recursive file does. It contains them.
 type Expander interface {
-	Expand(ctx context.Context, h *host.Host, c Catalog) ([]*catalog.Resource, error)
+	Expand(ctx context.Context, h *host.Host, r Run) ([]*catalog.Resource, error)
+}
+
+// Preceded is a Generator whose resources come before it, as a tidy's do.
+type Preceded interface {
+	GeneratesFirst() bool
+}
+
+// Portable is a Generator that does not look at the host, and so runs for other hosts' catalogs too.
+type Portable interface {
+	GeneratesAnywhere()
+}
+
+// Conditional is a resource whose provider may need something that this run installs.
+// While Suitable gives an error, the resource waits for all else that can be applied; then it fails.
+type Conditional interface {
+	Suitable(ctx context.Context, h *host.Host) error
+}
+
+// Sourced names the sources that a resource reads. One of them must exist.
+type Sourced interface {
+	Sources() []string
+}
+
+// Identified gives a resource's namevar in its normal form, where that differs from what was declared.
+type Identified interface {
+	Identity() string
 }
 
 // Reader gives the live state of one resource, for "pullet resource TYPE NAME" and audit.
@@ -130,3 +158,18 @@ type Links interface {
 	Subscribe(typ, name string) bool
 	Notify(typ, name string) bool
 }
+
+// Run lets an Expander work on other resources before they are reached.
+type Run interface {
+	Catalog
+	// Resolve calls the Deferred values of d now. A failure fails the Expander too.
+	Resolve(ctx context.Context, d *Decl) error
+	// Amend sets an attribute of d.
+	Amend(d *Decl, p catalog.Param) error
+}
+
+// Inert is embedded by a resource that has nothing of its own to change.
+type Inert struct{}
+
+// Plan implements Resource.
+func (Inert) Plan(context.Context, *host.Host) ([]Change, error) { return nil, nil }

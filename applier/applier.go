@@ -1,0 +1,130 @@
+// Package applier makes a host match a catalog, in the order and with the messages of Puppet's transaction.
+//
+// Prepare checks a catalog and changes nothing. Apply then makes the changes and reports them.
+package applier
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"example.com/pullet/applier/internal/host"
+	"example.com/pullet/applier/internal/worker"
+	"example.com/pullet/internal/catalog"
+	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/mask"
+	"example.com/pullet/internal/pcore"
+)
+
+// Options steer one transaction. The zero value applies everything, logs nothing and keeps no state.
+type Options struct {
+	Noop     bool
+	ShowDiff bool
+	Tags     []string // if any, only resources with one of them are applied
+	SkipTags []string
+	// IgnoreSchedules applies resources whatever their schedule.
+	IgnoreSchedules bool
+	// Offline makes Prepare independent of this host, to check another's catalog. It also
+	// reports missing puppet:/// sources. Ruby types are not validated, and Apply refuses.
+	Offline bool
+
+	Modules []Module    // in order of precedence
+	Facts   *pcore.Hash // may be lazy
+	// StateDir holds the filebucket, and what schedules and audits remember.
+	StateDir string
+	// Journal, if set, is a file in which refreshes are recorded before the
+	// change that causes them, so that a failed or killed run still owes them.
+	Journal string
+
+	Log      diag.Log
+	Mask     *mask.Set // secrets that travel as plain strings
+	Resolver Resolver
+	// BeforeChange, if set, is called once, before the first change is made.
+	BeforeChange func()
+	// WorkerTimeout bounds each request to the Ruby worker. Zero is 15 minutes.
+	WorkerTimeout time.Duration
+}
+
+// Module is where a module's files and Ruby types are.
+type Module struct{ Name, Dir string }
+
+// Resolver calls a Deferred, with any that are nested in its arguments.
+// A result that was derived from a secret must be Sensitive.
+type Resolver interface {
+	Resolve(ctx context.Context, d *pcore.Deferred) (pcore.Value, error)
+}
+
+// Transaction is a catalog that is valid and has an order. It is applied at most once.
+type Transaction struct {
+	options Options
+	catalog *catalog.Catalog
+	host    host.Host
+	worker  *worker.Worker // nil unless the catalog needs it
+
+	nodes  []*node // in manifest order, without the ends of containers
+	index  map[catalog.Ref]*node
+	byType map[string]*typeList
+	routed map[string]bool // native types that the worker takes over
+
+	secrets secrets
+	state   state
+	journal journal
+	ready   queue
+	added   int32 // how many nodes have been added while applying
+	report  *Report
+	started bool
+}
+
+// Prepare validates a catalog, adds its automatic relationships and generated resources, and
+// looks for cycles. It changes nothing. Its error is a *CycleError, or joins a *diag.Error for each
+// mistake. The caller must Apply or Close the Transaction.
+func Prepare(c *catalog.Catalog, options Options) (*Transaction, error) {
+	t := newTransaction(c, options)
+	for _, step := range []func(context.Context) []error{t.declare, t.generate, t.relate, t.checkOffline, t.checkCycles} {
+		if errs := step(context.Background()); len(errs) > 0 {
+			t.Close()
+			for _, err := range errs {
+				if d, ok := errors.AsType[*diag.Error](err); ok {
+					d.Message = t.hide(d.Message)
+				}
+			}
+			if len(errs) == 1 {
+				return nil, errs[0]
+			}
+			return nil, errors.Join(errs...)
+		}
+	}
+	t.warnOfNoop()
+	return t, nil
+}
+
+func newTransaction(c *catalog.Catalog, options Options) *Transaction {
+	t := &Transaction{options: options, catalog: c, report: &Report{Version: ReportVersion, Noop: options.Noop}}
+	t.host = host.Host{
+		Facts: options.Facts, Environment: c.Environment, StateDir: options.StateDir,
+		Mask: options.Mask, Log: t.emit, Release: make(chan struct{}), Modules: make(map[string]string, len(options.Modules)),
+	}
+	for _, m := range options.Modules {
+		if _, shadowed := t.host.Modules[m.Name]; !shadowed {
+			t.host.Modules[m.Name] = m.Dir
+		}
+	}
+	return t
+}
+
+// Release stops waiting for the command that is running now, if any, leaves it running, and counts it
+// as a success. It is for a command that restarts this very process. Any goroutine may call it.
+func (t *Transaction) Release() {
+	select {
+	case t.host.Release <- struct{}{}:
+	default:
+	}
+}
+
+// Close releases a Transaction that will not be applied. It is harmless after Apply.
+func (t *Transaction) Close() {
+	t.host.Close()
+	if t.worker != nil {
+		t.worker.Close()
+	}
+}

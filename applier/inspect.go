@@ -1,0 +1,89 @@
+package applier
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/pullet/applier/internal/resource"
+	"example.com/pullet/internal/catalog"
+	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/pcore"
+)
+
+// List reads every instance of a type from this host, sorted by title. It changes nothing.
+func List(ctx context.Context, typ string, options Options) ([]*catalog.Resource, error) {
+	t, err := Prepare(&catalog.Catalog{}, options)
+	if err != nil {
+		return nil, err
+	}
+	defer t.Close()
+	typ = catalog.Capitalize(typ)
+	var found []resource.Instance
+	switch kind := t.list(typ).kind; {
+	case kind == nil:
+		t.worker = t.newWorker()
+		found, err = t.worker.List(ctx, typ)
+	case kind.List == nil:
+		err = fmt.Errorf("Listing all %s instances is not supported; name one", kind.schema.Name)
+	default:
+		found, err = kind.List(ctx, &t.host)
+	}
+	if err != nil {
+		return nil, err
+	}
+	resources := make([]*catalog.Resource, len(found))
+	for i, instance := range found {
+		resources[i] = declaration(catalog.Ref{Type: typ, Title: instance.Title}, instance.State)
+	}
+	slices.SortStableFunc(resources, func(a, b *catalog.Resource) int { return strings.Compare(a.Title, b.Title) })
+	return resources, nil
+}
+
+// Read gives the live state of one resource. Its attributes only steer the reading. It changes nothing.
+func Read(ctx context.Context, r *catalog.Resource, options Options) (*catalog.Resource, error) {
+	t := newTransaction(&catalog.Catalog{Resources: []*catalog.Resource{r}}, options)
+	defer t.Close()
+	// What a declaration lacks for applying does not matter for reading, but a Ruby resource must be whole.
+	if errs := t.declare(ctx); len(errs) > 0 && (t.nodes[0].Impl == nil || t.nodes[0].foreign) {
+		return nil, errs[0]
+	}
+	n := t.nodes[0]
+	if reader, ok := n.Impl.(resource.Reader); ok {
+		state, err := guard(func() (*pcore.Hash, error) { return reader.Read(ctx, &t.host) })
+		if err != nil {
+			return nil, err
+		}
+		return declaration(r.Ref, state), nil
+	}
+	if n.kind == nil || n.kind.List == nil {
+		return declaration(r.Ref, nil), n.Err()
+	}
+	found, err := n.kind.List(ctx, &t.host)
+	if err != nil {
+		return nil, diag.Locate(err, r.At)
+	}
+	for _, instance := range found {
+		if instance.Title == r.Title {
+			return declaration(r.Ref, instance.State), nil
+		}
+	}
+	return declaration(r.Ref, pcore.HashOf(pcore.String("ensure"), pcore.String("absent"))), nil
+}
+
+// declaration orders attributes as "puppet resource" does: ensure, then by name.
+func declaration(ref catalog.Ref, state *pcore.Hash) *catalog.Resource {
+	r := resource.Declare(ref.Type, ref.Title)
+	for key, value := range state.All() {
+		r.Params = append(r.Params, catalog.Param{Name: pcore.ToString(key), Value: value})
+	}
+	order := func(p catalog.Param) string {
+		if p.Name == "ensure" {
+			return ""
+		}
+		return p.Name
+	}
+	slices.SortFunc(r.Params, func(a, b catalog.Param) int { return strings.Compare(order(a), order(b)) })
+	return r
+}

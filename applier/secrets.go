@@ -1,0 +1,123 @@
+package applier
+
+import (
+	"path/filepath"
+	"slices"
+
+	"example.com/pullet/applier/internal/resource"
+	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/mask"
+	"example.com/pullet/internal/pcore"
+)
+
+// secrets is what the run knows to hide. It is gathered when something is first
+// logged, so a run that changes nothing does not pay for it.
+type secrets struct {
+	known   *mask.Set          // the catalog's Sensitive values
+	editors map[string][]*node // by the path that they write into
+	indexed int                // how many nodes editors covers
+}
+
+func (s *secrets) add(v pcore.Value) {
+	pcore.Holds(v, func(v pcore.Value) bool {
+		if secret, ok := v.(pcore.Sensitive); ok {
+			pcore.Holds(secret.Unwrap(), func(inner pcore.Value) bool {
+				if text, ok := resource.Text(inner); ok {
+					s.known.Add(text)
+				}
+				return false
+			})
+		}
+		return false
+	})
+}
+
+func (t *Transaction) knownSecrets() *mask.Set {
+	if t.secrets.known == nil {
+		t.secrets.known = &mask.Set{}
+		for _, list := range t.byType {
+			for _, d := range list.decls {
+				for _, p := range d.Params {
+					t.secrets.add(p.Value)
+				}
+			}
+		}
+	}
+	return t.secrets.known
+}
+
+func (t *Transaction) hide(text string) string {
+	return t.knownSecrets().Hide(t.options.Mask.Hide(text))
+}
+
+// emit is the one way out for log entries.
+func (t *Transaction) emit(e diag.Entry) {
+	if t.options.Log != nil {
+		e.Source, e.Message = t.options.Mask.Hide(e.Source), t.hide(e.Message)
+		t.options.Log(e)
+	}
+}
+
+// holdsSecret reports whether n's own declaration has a secret in it, or may turn out to.
+func (n *node) holdsSecret() bool {
+	masked := func(v pcore.Value) bool {
+		text, ok := resource.Text(v)
+		return ok && (n.t.options.Mask.In(text) || n.t.knownSecrets().In(text))
+	}
+	for _, p := range n.Params {
+		// A reference that merely resembles a secret puts none in the file.
+		if _, ordering := relationship(p.Name); !ordering && pcore.Holds(p.Value, masked) {
+			return true
+		}
+	}
+	return n.pending || n.Sensitive("")
+}
+
+// writesSecret reports whether any resource of this catalog writes a secret into path.
+func (t *Transaction) writesSecret(path string) bool {
+	s := &t.secrets
+	if s.editors == nil {
+		s.editors = map[string][]*node{}
+	}
+	for ; s.indexed < len(t.nodes); s.indexed++ {
+		n := t.nodes[s.indexed]
+		for _, edited := range n.edits() {
+			edited = filepath.Clean(edited)
+			s.editors[edited] = append(s.editors[edited], n)
+		}
+	}
+	return slices.ContainsFunc(s.editors[filepath.Clean(path)], (*node).holdsSecret)
+}
+
+// Secret implements resource.Owner.
+func (n *node) Secret() bool {
+	return n.holdsSecret() || slices.ContainsFunc(n.edits(), func(path string) bool {
+		return n.t.writesSecret(path) || n.t.remember().Secret[n.t.options.Mask.Hide(filepath.Clean(path))]
+	})
+}
+
+// markSecretFiles notes where a secret is about to go, so that a later catalog
+// which no longer mentions it does not show it as old content.
+func (t *Transaction) markSecretFiles(n *node) {
+	if paths := n.edits(); len(paths) > 0 && n.holdsSecret() {
+		for _, path := range paths {
+			if key := t.options.Mask.Hide(filepath.Clean(path)); !t.remember().Secret[key] {
+				t.state.Secret[key], t.state.dirty = true, true
+			}
+		}
+		t.saveState()
+	}
+}
+
+// clearSecretFiles forgets a file whose whole content has just been replaced by something plain.
+func (t *Transaction) clearSecretFiles(n *node, changes []resource.Change) {
+	if n.Type != "File" || changes[0].Property != "ensure" && changes[0].Property != "content" {
+		return
+	}
+	for _, path := range n.edits() {
+		if key := t.options.Mask.Hide(path); t.remember().Secret[key] && !t.writesSecret(path) {
+			delete(t.state.Secret, key)
+			t.state.dirty = true
+		}
+	}
+}
