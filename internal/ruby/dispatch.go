@@ -204,7 +204,7 @@ func (in *Interp) nameError(class *Class, self Value, name, format string) Value
 		}
 	case *Object:
 		if v == in.main {
-			receiver = "main:Object"
+			receiver = "main"
 		}
 	}
 	e := newExceptionf(class, format, name, receiver)

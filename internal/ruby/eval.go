@@ -264,6 +264,8 @@ func (in *Interp) defined(e *env, node parse.Node) string {
 		if len(n.Items) == 1 {
 			return in.defined(e, n.Items[0])
 		}
+	case *parse.Nil:
+		what = "nil"
 	case *parse.Self:
 		what = "self"
 	case *parse.Bool:

@@ -64,6 +64,7 @@ func (p *parser) pieces(q *quoting) (pieces []piece) {
 			text, lineStart = append(text, c), true
 			p.newline()
 		case c == '\\' && q.escapes != verbatim:
+			lineStart = p.ahead(1) == '\n'
 			text = p.backslash(text, q)
 		case c == '#' && q.escapes >= cooked && p.startsInterpolation():
 			flush()

@@ -7,7 +7,7 @@ p 9223372036854775807 + 1, -9223372036854775808 - 1, 5 - 0, 5 + 0, 1 + 2 * 3 % 4
 p "a\tb\e\s\x41\101\u00e9\u{1F600 41}\cA\C-b\q", 'a\tb\\\'', ?a, ?\n, "a" 'b' "#{1}", "a\
 b"
 
-@a = 1; $b = 2; p "#@a #$b #{} #{1; 2} \#{x} #{"#{"in"}ner"} # #x #@ #$"[0..-2]
+@a = 1; $b = 2; p "#@a #$b #{} #{1; 2} \#{x} #{"#{"in"}ner"} # #x #@ #$ "
 
 p %w[a b\ c [d]], %W(a#{1 + 1}b c\td), %i[a b], %I[a#{1}], %q(a(b)\)c), %Q{a{#{1}}}, %(x), %s(sym), %w[], %|a|
 
@@ -81,9 +81,9 @@ a = 1
 p f(a: 1), f('x' => 1), g(b: 2), k(3), f(a:), (f a: 1, b: 2)
 
 def f; [1, 2, 3].each { |x| return x * 10 if x == 2 }; 0; end
-def g; x = [1, (return 5), 3]; 6; end
+def g; x = [1, ($z or return 5), 3]; 6; end
 def h; i = 0; while true; i += 1; next if i < 3; return i, :done; end; end
-p f, g, h, [1, 2, 3].each { |x| break x if x > 1 }, [1, 2].map { |x| next 0 if x == 1; x }, [1].map { |x| 1 + (next 7) }
+p f, g, h, [1, 2, 3].each { |x| break x if x > 1 }, [1, 2].map { |x| next 0 if x == 1; x }, [1].map { |x| 1 + ($z or next 7) }
 
 l = lambda { |x| [1].each { return x }; 0 }; m = ->(a, b = 2) { a + b }; n = -> x do break x + 1 end
 p l.(4), m[1], n.call(1), m.arity, m.lambda?, proc { |a, b| }.arity, proc { |*a| }.arity, proc { |a = 1| }.arity, (m >> n).call(1), m.curry(2)[1][5]
@@ -128,6 +128,7 @@ p a, rest, (1 in String)
 
 case 9
 in 1 then 0
+in 2 then 0
 end
 
 def risky(log)
