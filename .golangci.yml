@@ -150,6 +150,7 @@ linters:
           deny: [{ pkg: example.com/pullet, desc: against the import directions }]
           allow:
             - example.com/pullet/gitsync
+            - example.com/pullet/internal/config
             - example.com/pullet/internal/diag
             - example.com/pullet/internal/mask
             - example.com/pullet/internal/sys
@@ -201,6 +202,7 @@ linters:
           deny: [{ pkg: example.com/pullet, desc: against the import directions }]
           allow:
             - example.com/pullet/secrets
+            - example.com/pullet/internal/config
             - example.com/pullet/internal/diag
             - example.com/pullet/internal/mask
             - example.com/pullet/internal/sys

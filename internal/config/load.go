@@ -33,7 +33,7 @@ func Default() *Config {
 		Reports:         200,
 		Strict:          "error",
 		StrictVariables: true,
-		Git:             Git{Timeout: 2 * time.Minute},
+		Git:             Git{Timeout: 30 * time.Second},
 		Forge:           Forge{URL: "https://forgeapi.puppet.com"},
 		Mesh:            Mesh{Wait: 15 * time.Second},
 		Vault:           Vault{Timeout: 10 * time.Second, AppRole: AppRole{Mount: "approle"}, Cert: Cert{Mount: "cert"}},

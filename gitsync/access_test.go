@@ -1,0 +1,224 @@
+package gitsync
+
+import (
+	"bytes"
+	"crypto/ecdsa"
+	"crypto/ed25519"
+	"crypto/elliptic"
+	"crypto/rand"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/crypto/ssh/agent"
+	"golang.org/x/crypto/ssh/knownhosts"
+
+	"example.com/pullet/internal/gittest"
+)
+
+const token = "glpat-0123456789abcdefghij"
+
+func TestHTTPSWithTokenAndPrivateCA(t *testing.T) {
+	f := newFixture(t)
+	var strayed bool
+	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		strayed = strayed || r.Header.Get("Authorization") != ""
+		gittest.HTTP(t, f.root).ServeHTTP(w, r)
+	}))
+	defer other.Close()
+	f.repo("module").Commit("f", "module")
+	f.control.Commit("a", "1", "Puppetfile", fmt.Sprintf("mod 'm', git: '%s/module', ref: 'production'", other.URL))
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if user, password, _ := r.BasicAuth(); user != token && password != token {
+			http.Error(w, "who is "+user+" "+password, http.StatusUnauthorized)
+		} else if strings.Contains(r.URL.Path, "echo") {
+			http.Error(w, "broke on "+token, http.StatusInternalServerError)
+		} else {
+			gittest.HTTP(t, f.root).ServeHTTP(w, r)
+		}
+	}))
+	defer server.Close()
+
+	f.options.Repo = server.URL + "/control"
+	f.refuses("production", "set git.ca_file")
+	f.options.Git.CAFile = f.file("not PEM")
+	f.refuses("production", "holds no PEM certificate")
+	f.options.Git.CAFile = f.file(string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	f.refuses("production", "authentication required")
+	f.options.Git.TokenFile = f.file("\ufeff" + token + " \r\n")
+	f.deploy("production", "a", "1", "modules/m/f", "module")
+	if strayed {
+		t.Error("the token went to a module's server")
+	}
+
+	f.options.Git.TokenFile = ""
+	for _, credentials := range []string{token, "me:" + token} {
+		base := strings.Replace(server.URL, "://", "://"+credentials+"@", 1)
+		f.options.Repo = base + "/control"
+		f.deploy("production", "a", "1")
+		for _, path := range []string{"/missing", "/echo"} {
+			f.options.Repo = base + path
+			if text := f.refuses("production", path) + f.source().String(); strings.Contains(text, token) {
+				t.Errorf("the token shows: %s", text)
+			}
+		}
+	}
+}
+
+func TestProxy(t *testing.T) {
+	f := newFixture(t)
+	f.control.Commit("a", "1")
+	// The backend answers a request for an absolute URL as a proxy would. Nothing listens on port 1.
+	f.options.Repo, f.options.Git.Proxy = "http://127.0.0.1:1/control", f.url
+	f.deploy("production", "a", "1")
+}
+
+func TestStalledServer(t *testing.T) {
+	for _, scheme := range []string{"http", "https", "git", "ssh"} {
+		t.Run(scheme, func(t *testing.T) {
+			t.Parallel()
+			f := newFixture(t)
+			f.sshServer() // for its key files
+			f.options.Repo, f.options.Git.Timeout = scheme+"://"+gittest.Stalled(t)+"/control", 200*time.Millisecond
+			f.refuses("production", "no answer for 200ms")
+		})
+	}
+}
+
+func TestServerStallsInThePack(t *testing.T) {
+	f := newFixture(t)
+	f.control.Commit("a", rand.Text())
+	stall := true
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		whole := httptest.NewRecorder()
+		gittest.HTTP(t, f.root).ServeHTTP(whole, r)
+		if r.Method == http.MethodPost && stall {
+			_, _ = w.Write(whole.Body.Bytes()[:whole.Body.Len()/2])
+			w.(http.Flusher).Flush()
+			<-r.Context().Done()
+			return
+		}
+		_, _ = w.Write(whole.Body.Bytes())
+	}))
+	defer server.Close()
+	f.options.Repo, f.options.Git.Timeout = server.URL+"/control", 2*time.Second
+	f.refuses("production", "no answer for 2s")
+	f.options.Repo, f.options.Git.Timeout = f.url+"/control", time.Minute
+	f.deploy("production")
+}
+
+func TestSHA256RepositoryIsNamed(t *testing.T) {
+	f := newFixture(t)
+	f.check(os.RemoveAll(filepath.Join(f.control.Dir, ".git")))
+	f.control.Git("init", "-b", "production", "--object-format=sha256")
+	f.control.Commit("a", "1")
+	f.refuses("production", "SHA-256 repository")
+}
+
+func TestSSHKeys(t *testing.T) {
+	f := newFixture(t)
+	f.control.Commit("a", "1")
+	f.options.Repo = f.sshServer() + f.control.Dir
+	known, keyFile := f.options.Git.KnownHostsFile, f.options.Git.SSHKeyFile
+	lines, err := os.ReadFile(known)
+	f.check(err)
+	stranger, _ := f.sshKey()
+
+	f.options.Git.KnownHostsFile = f.file("")
+	f.refuses("production", "host key is unknown")
+	f.options.Git.KnownHostsFile = f.file(strings.Fields(string(lines))[0] + " " + string(ssh.MarshalAuthorizedKey(stranger.PublicKey())))
+	f.refuses("production", "not the one in known_hosts")
+	f.options.Git.KnownHostsFile = known + ".missing"
+	f.refuses("production", "host keys cannot be checked")
+
+	f.options.Git.KnownHostsFile, f.options.Git.SSHKeyFile = known, ""
+	t.Setenv("HOME", t.TempDir())
+	t.Setenv("SSH_AUTH_SOCK", "")
+	f.refuses("production", "there is no SSH key")
+
+	text, err := os.ReadFile(keyFile)
+	f.check(err)
+	key, err := ssh.ParseRawPrivateKey(text)
+	f.check(err)
+	ring := agent.NewKeyring()
+	f.check(ring.Add(agent.AddedKey{PrivateKey: key}))
+	socket, err := net.Listen("unix", filepath.Join(t.TempDir(), "s"))
+	f.check(err)
+	defer socket.Close()
+	go func() {
+		for conn, err := socket.Accept(); err == nil; conn, err = socket.Accept() {
+			go func() { _ = agent.ServeAgent(ring, conn) }()
+		}
+	}()
+	t.Setenv("SSH_AUTH_SOCK", socket.Addr().String())
+	f.deploy("production", "a", "1")
+}
+
+func (f *fixture) sshKey() (ssh.Signer, string) {
+	_, key, err := ed25519.GenerateKey(rand.Reader)
+	f.check(err)
+	signer, err := ssh.NewSignerFromKey(key)
+	f.check(err)
+	block, err := ssh.MarshalPrivateKey(key, "")
+	f.check(err)
+	return signer, f.file(string(pem.EncodeToMemory(block)))
+}
+
+// sshServer runs git-upload-pack behind SSH, and gives the host its keys. The server has
+// an ECDSA key too, which a client prefers unless it goes by what known_hosts lists.
+func (f *fixture) sshServer() string {
+	client, keyFile := f.sshKey()
+	host, _ := f.sshKey()
+	curve, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	f.check(err)
+	unlisted, err := ssh.NewSignerFromKey(curve)
+	f.check(err)
+	server := &ssh.ServerConfig{PublicKeyCallback: func(_ ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {
+		if !bytes.Equal(key.Marshal(), client.PublicKey().Marshal()) {
+			return nil, errors.New("unknown key")
+		}
+		return nil, nil
+	}}
+	server.AddHostKey(unlisted)
+	server.AddHostKey(host)
+	address := gittest.Listen(f, func(conn net.Conn) {
+		_, channels, requests, err := ssh.NewServerConn(conn, server)
+		if err != nil {
+			return
+		}
+		go ssh.DiscardRequests(requests)
+		for opening := range channels {
+			if channel, requests, err := opening.Accept(); err == nil {
+				uploadPack(channel, <-requests)
+			}
+		}
+	})
+	f.options.Git.SSHKeyFile = keyFile
+	f.options.Git.KnownHostsFile = f.file(knownhosts.Line([]string{address}, host.PublicKey()) + "\n")
+	return "ssh://git@" + address
+}
+
+func uploadPack(channel ssh.Channel, request *ssh.Request) {
+	defer channel.Close()
+	_ = request.Reply(true, nil)
+	cmd := exec.Command("git", "upload-pack", strings.Split(string(request.Payload), "'")[1])
+	cmd.Stdout, cmd.Stderr = channel, channel.Stderr()
+	stdin, _ := cmd.StdinPipe()
+	go func() {
+		_, _ = io.Copy(stdin, channel)
+		_ = stdin.Close()
+	}()
+	_ = cmd.Run()
+	_, _ = channel.SendRequest("exit-status", false, make([]byte, 4))
+}

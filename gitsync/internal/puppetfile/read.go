@@ -1,0 +1,94 @@
+package puppetfile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/ruby"
+	"example.com/pullet/internal/ruby/lib"
+)
+
+const maxSize = 4 << 20
+
+// Read evaluates the Puppetfile in dir. If there is none, the error matches fs.ErrNotExist.
+func Read(ctx context.Context, dir string) (*File, error) {
+	f, err := os.Open(filepath.Join(dir, "Puppetfile"))
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	text, err := io.ReadAll(io.LimitReader(f, maxSize+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(text) > maxSize {
+		return nil, fmt.Errorf("the Puppetfile is larger than %d MiB", maxSize>>20)
+	}
+	return Evaluate(ctx, dir, string(text))
+}
+
+// Evaluate runs the text of dir's Puppetfile, which is Ruby with four verbs.
+func Evaluate(ctx context.Context, dir, text string) (*File, error) {
+	const name = "Puppetfile"
+	file := &File{}
+	in := lib.New()
+	in.Context = ctx
+	ignore := func(*ruby.Call) ruby.Value { return nil }
+	in.Def(ruby.ObjectClass, "forge", 1, 1, ignore) // the host's config names the Forge
+	in.Def(ruby.ObjectClass, "exclusion", 1, 1, ignore)
+	in.Def(ruby.ObjectClass, "moduledir", 1, 1, func(c *ruby.Call) ruby.Value {
+		file.moduledir = inside(dir, c.Text(0))
+		return nil
+	})
+	in.Def(ruby.ObjectClass, "mod", 1, 2, func(c *ruby.Call) ruby.Value {
+		var options []option
+		version := ""
+		if hash, ok := c.Arg(1).(*ruby.Hash); ok {
+			for key, value := range hash.All() {
+				options = append(options, option{strings.TrimPrefix(word(in, key), ":"), word(in, value)})
+			}
+		} else {
+			version = word(in, c.Arg(1))
+		}
+		// The text may hold credentials, so the position does not carry it.
+		at := diag.At(name, int(in.Pos().Line))
+		if err := file.declare(at, c.Text(0), version, options); err != nil {
+			return in.Abort(diag.Locate(err, at))
+		}
+		return nil
+	})
+	_, err := in.EvalString(filepath.Join(dir, name), strings.TrimPrefix(text, "\ufeff"))
+	if err == nil {
+		return file, nil
+	}
+	problem := diag.Locate(err, diag.Pos{})
+	if raised, ok := errors.AsType[*ruby.Exception](err); ok {
+		problem.At = raised.At
+	}
+	at := problem.At
+	if at.File() == "" || filepath.Base(at.File()) == name {
+		at = diag.At(name, int(at.Line)) // dir is a scratch folder, gone by the time that anyone reads this
+	}
+	return nil, &diag.Error{Message: problem.Message, At: at}
+}
+
+// inside makes a path under dir relative to it.
+func inside(dir, path string) string {
+	if relative, err := filepath.Rel(dir, path); err == nil && filepath.IsAbs(path) && filepath.IsLocal(relative) {
+		return relative
+	}
+	return path
+}
+
+func word(in *ruby.Interp, v ruby.Value) string {
+	if symbol, ok := v.(ruby.Symbol); ok {
+		return ":" + string(symbol)
+	}
+	return in.ToS(v)
+}
