@@ -3,12 +3,18 @@ package pcore
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math/big"
 	"slices"
 )
 
-// Equal is Puppet's == operator: Strings ignore ASCII case and 1 equals 1.0.
+// Equal is Puppet's == operator: Strings ignore ASCII case, 1 equals 1.0,
+// and two types are equal if each is assignable to the other.
 func Equal(a, b Value) bool {
+	if s, ok := a.(Type); ok {
+		t, ok := b.(Type)
+		return ok && (Identical(s, t) || Assignable(s, t) && Assignable(t, s))
+	}
 	return looselyEqual(a, b)
 }
 
@@ -41,7 +47,7 @@ func Same(a, b Value) bool {
 	switch a := a.(type) {
 	case String, Boolean, Binary, undef, defaultValue:
 		return a == b
-	case Integer, Float:
+	case Integer, Float, Timestamp, Timespan:
 		order, ok := compareNumbers(a, b)
 		return ok && order == 0
 	case Array:
@@ -80,6 +86,16 @@ func Compare(a, b Value) (int, error) {
 			return order, nil
 		}
 		return 0, errors.New("A Numeric is not comparable to non Numeric")
+	case Timestamp, Timespan:
+		if order, ok := compareNumbers(a, b); ok {
+			return order, nil
+		}
+		return 0, fmt.Errorf("%[1]ss are only comparable to %[1]ss, Integers, and Floats", a.TypeName())
+	case *SemVer:
+		if b, ok := b.(*SemVer); ok {
+			return a.compare(b), nil
+		}
+		return 0, errors.New("Versions not comparable to non Versions")
 	}
 	return 0, errors.New("Only Strings, Numbers, Timespans, Timestamps, and Versions are comparable")
 }
@@ -101,9 +117,15 @@ func lowerASCII(c byte) byte {
 	return c
 }
 
-// compareNumbers orders Integers and Floats exactly, even past 2^53.
+// compareNumbers orders Integers and Floats exactly, even past 2^53. A time counts as its seconds.
 func compareNumbers(a, b Value) (order int, ok bool) {
+	if t, isTime := b.(timeValue); isTime && !is[timeValue](a) {
+		order, ok = compareNumbers(t, a)
+		return -order, ok
+	}
 	switch a := a.(type) {
+	case timeValue:
+		return compareTime(a, b)
 	case Integer:
 		switch b := b.(type) {
 		case Integer:
@@ -124,4 +146,20 @@ func compareNumbers(a, b Value) (order int, ok bool) {
 		}
 	}
 	return 0, false
+}
+
+// Matches reports whether v fits a pattern as it does for the =~ operator, where a String is
+// a regexp. Any other pattern must equal v.
+func Matches(pattern, v Value) bool {
+	if source, ok := pattern.(String); ok {
+		re, err := NewRegexp(string(source))
+		return err == nil && Matches(re, v)
+	}
+	switch pattern := pattern.(type) {
+	case Type:
+		return pattern.Accepts(v)
+	case *Regexp:
+		return (&basic{kind: kPattern, args: Array{pattern}}).Accepts(v)
+	}
+	return Equal(pattern, v)
 }

@@ -1,10 +1,6 @@
 package pcore
 
-import (
-	"fmt"
-	"iter"
-	"strings"
-)
+import "iter"
 
 // Entry is one key of a Hash with its value.
 type Entry struct{ Key, Value Value }
@@ -158,30 +154,4 @@ func (h *Hash) find(key Value) int {
 		}
 	}
 	return -1
-}
-
-// composite stands for a key that Go cannot compare.
-type composite string
-
-func (composite) TypeName() string { return "Any" }
-
-// identity maps keys that are the same to one comparable value.
-func identity(key Value) Value {
-	switch key := key.(type) {
-	case String, Integer, Float, Boolean, Binary, undef, defaultValue:
-		return key
-	case Array:
-		var b strings.Builder
-		for _, v := range key {
-			fmt.Fprintf(&b, "%s %#v,", v.TypeName(), identity(v))
-		}
-		return composite("[" + b.String())
-	case *Hash:
-		var flat Array
-		for k, v := range key.All() {
-			flat = append(flat, k, v)
-		}
-		return composite(fmt.Sprint("{", identity(flat)))
-	}
-	return composite(fmt.Sprint(key.TypeName(), " ", key))
 }

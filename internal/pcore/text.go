@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"example.com/pullet/internal/sys/rbfmt"
 )
@@ -34,8 +33,39 @@ func Inspect(v Value) string {
 		return "undef"
 	case Array, *Hash:
 		return string(appendNested(nil, v, Inspect))
+	case Binary:
+		return `Binary("` + v.String() + `")`
+	case *URI:
+		return "URI(" + Quote(v.String()) + ")"
 	}
 	return ToString(v)
+}
+
+// Label names the kind of v for a message, with its article: "an Integer", "an Undef Value".
+func Label(v Value) string {
+	name := v.TypeName()
+	switch v := v.(type) {
+	case undef:
+		name = "Undef Value"
+	case defaultValue:
+		name = "Default"
+	case *basic, ResourceType, ClassType:
+		if name = v.(Type).String(); !strings.Contains(name, "[") {
+			name += "-Type"
+		}
+	case *SemVer:
+		name = "Semantic Version"
+	case *SemVerRange:
+		name = "Semantic Version Range"
+	}
+	return withArticle(name)
+}
+
+func withArticle(noun string) string {
+	if word := strings.TrimLeft(noun, `'"`); word != "" && strings.Contains("aeiouyAEIOUY", word[:1]) {
+		return "an " + noun
+	}
+	return "a " + noun
 }
 
 // appendNested writes the brackets of arrays and hashes, and what they hold by leaf.
@@ -77,7 +107,7 @@ func Quote(text string) string {
 			i++
 			b.WriteByte(c)
 			b.WriteByte(text[i])
-		case c == '\'' || c == '\\':
+		case c == '\'':
 			b.WriteByte('\\')
 			b.WriteByte(c)
 		default:
@@ -95,7 +125,7 @@ func doubleQuote(text string) string {
 		if i := strings.IndexRune("\t\n\r\"$\\", r); i >= 0 {
 			b.WriteByte('\\')
 			b.WriteByte(`tnr"$\`[i])
-		} else if r < ' ' || r >= utf8.RuneSelf {
+		} else if r < ' ' {
 			fmt.Fprintf(&b, `\u{%X}`, r)
 		} else {
 			b.WriteRune(r)
@@ -113,9 +143,4 @@ func (defaultValue) String() string { return "default" }
 func (undef) String() string        { return "undef" }
 func (h *Hash) String() string      { return Inspect(h) }
 
-func (d *Deferred) String() string {
-	if len(d.Arguments) == 0 {
-		return "Deferred({'name' => " + Quote(d.Name) + "})"
-	}
-	return "Deferred({'name' => " + Quote(d.Name) + ", 'arguments' => " + Inspect(d.Arguments) + "})"
-}
+func (d *Deferred) String() string { return d.object().String() }

@@ -1,7 +1,7 @@
 package pcore
 
 // Holds reports whether v, or anything inside it at any depth, satisfies test. It looks into
-// arrays, hashes (keys too), Sensitive values, and the arguments of a Deferred.
+// arrays, hashes (keys too), Sensitive values, objects, and the arguments of a Deferred.
 func Holds(v Value, test func(Value) bool) bool {
 	if test(v) {
 		return true
@@ -23,6 +23,8 @@ func Holds(v Value, test func(Value) bool) bool {
 		return Holds(v.Unwrap(), test)
 	case *Deferred:
 		return Holds(v.Arguments, test)
+	case *Object:
+		return Holds(v.values, test)
 	}
 	return false
 }
@@ -70,11 +72,20 @@ func Rewrite(v Value, replace func(Value) (Value, error)) (Value, error) {
 			return nil, err
 		}
 		v = &Deferred{Name: old.Name, Arguments: arguments}
+	case *Object:
+		values, err := rewriteAll(old.values, replace)
+		if err != nil {
+			return nil, err
+		}
+		v = &Object{Native: old.Native, class: old.class, values: values}
 	}
 	return replace(v)
 }
 
 func rewriteAll(values Array, replace func(Value) (Value, error)) (Array, error) {
+	if values == nil {
+		return nil, nil
+	}
 	array := make(Array, len(values))
 	for i, v := range values {
 		var err error

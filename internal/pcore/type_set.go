@@ -1,0 +1,92 @@
+package pcore
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+)
+
+// TypeSet is a named group of aliases and Object types.
+type TypeSet struct {
+	name  string
+	init  *Hash // all but the types
+	types *Hash // by short name
+}
+
+// NewTypeSet makes a set that is empty until Define is called.
+func NewTypeSet(name string) *TypeSet { return &TypeSet{name: name} }
+
+const typeSetSpec = `Struct[{
+	Optional[pcore_uri] => String[1], pcore_version => Variant[String[1], SemVer], Optional[name_authority] => String[1],
+	Optional[name] => String[1], Optional[version] => Variant[String[1], SemVer],
+	Optional[types] => Hash[Pattern[/\A[A-Z]\w*\z/], Variant[Type, Hash], 1],
+	Optional[references] => Hash, Optional[annotations] => Hash}]`
+
+// Define gives the set its version and members. A member is a type, or the hash of an Object type.
+func (s *TypeSet) Define(init *Hash) error {
+	if err := Assert("TypeSet initializer", mustParseType(typeSetSpec), init); err != nil {
+		return err
+	}
+	s.name = cmp.Or(s.name, ToString(fieldOr(init, "name", Undef)))
+	version, err := ParseSemVer(ToString(fieldOr(init, "pcore_version", Undef)))
+	if err != nil {
+		return err
+	}
+	if version.Major != 1 {
+		return fmt.Errorf("The pcore version for TypeSet '%s' is not understood by this runtime. Expected range 1.x, got %s", s.name, version)
+	}
+	s.init = HashOf(String("pcore_version"), String(version.String()),
+		String("name_authority"), fieldOr(init, "name_authority", String("http://puppet.com/2016.1/runtime")),
+		String("name"), String(s.name))
+	if v, ok := init.Field("version"); ok {
+		s.init.Set(String("version"), String(ToString(v)))
+	}
+	s.types = &Hash{}
+	for name, spec := range hashField(init, "types").All() {
+		t, err := named(s.name+"::"+ToString(name), spec)
+		if err != nil {
+			return err
+		}
+		s.types.Set(name, t)
+	}
+	return nil
+}
+
+// named gives a member its full name, unless it has that already.
+func named(name string, spec Value) (Type, error) {
+	if anonymous, ok := spec.(*ObjectType); ok && anonymous.name == "" {
+		spec = anonymous.initHash()
+	}
+	if init, ok := spec.(*Hash); ok {
+		t := NewObjectType(name)
+		return t, t.Define(init)
+	}
+	if t := spec.(Type); strings.EqualFold(Name(t), name) {
+		return t, nil
+	}
+	a := NewAlias(name)
+	return a, a.Define(spec.(Type))
+}
+
+// Member returns a type by its short name, in any case.
+func (s *TypeSet) Member(name string) (Type, bool) {
+	for key, t := range s.types.All() {
+		if strings.EqualFold(ToString(key), name) {
+			return t.(Type), true
+		}
+	}
+	return nil, false
+}
+
+func (s *TypeSet) shortName(name string) string {
+	if s == nil {
+		return name
+	}
+	return strings.TrimPrefix(name, s.name+"::")
+}
+
+func (*TypeSet) TypeName() string { return "Type" }
+func (s *TypeSet) String() string { return expanded(s) }
+
+// Accepts reports whether v is a TypeSet.
+func (*TypeSet) Accepts(v Value) bool { return is[*TypeSet](v) }
