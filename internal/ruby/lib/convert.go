@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/pullet/internal/ruby"
+	"example.com/pullet/internal/sys/rbfmt"
 )
 
 const whitespace = " \t\n\v\f\r"
@@ -38,9 +39,9 @@ func cutSign(s string) (sign, rest string) {
 	return "", s
 }
 
-// parseInteger reads the Integer that a text starts with, and reports whether that was all of it.
-// A negative base is only a default, which a prefix such as 0x overrides.
-func parseInteger(s string, base int) (n value, whole bool) {
+// leadingInteger reads the Integer that a text starts with, as to_i does. A negative base is only a default,
+// which a prefix such as 0x overrides.
+func leadingInteger(s string, base int) value {
 	sign, s := cutSign(strings.TrimLeft(s, whitespace))
 	if len(s) > 1 && s[0] == '0' {
 		if i := strings.IndexByte("bodx", s[1]|0x20); i >= 0 && (base < 0 || base == [...]int{2, 8, 10, 16}[i]) {
@@ -50,19 +51,15 @@ func parseInteger(s string, base int) (n value, whole bool) {
 		}
 	}
 	base = max(base, -base)
-	digits, rest := cutDigits(s, base)
-	whole = strings.Trim(rest, whitespace) == ""
-	if small, err := strconv.ParseInt(sign+digits, base, 64); err == nil {
-		return ruby.Int(small), whole
+	digits, _ := cutDigits(s, base)
+	if n, ok := new(big.Int).SetString(sign+digits, base); ok {
+		return ruby.NewInteger(n)
 	}
-	if large, ok := new(big.Int).SetString(sign+digits, base); ok {
-		return ruby.NewInteger(large), whole
-	}
-	return ruby.Int(0), false
+	return ruby.Int(0)
 }
 
-// parseFloat reads the decimal number that a text starts with, and reports whether that was all of it.
-func parseFloat(s string) (f float64, whole bool) {
+// leadingFloat reads the decimal number that a text starts with, as to_f does.
+func leadingFloat(s string) float64 {
 	sign, s := cutSign(strings.TrimLeft(s, whitespace))
 	text, s := cutDigits(s, 10)
 	if after, ok := strings.CutPrefix(s, "."); ok {
@@ -70,17 +67,14 @@ func parseFloat(s string) (f float64, whole bool) {
 			text, s = text+"."+fraction, rest
 		}
 	}
-	if text == "" {
-		return 0, false
-	}
 	if s != "" && s[0]|0x20 == 'e' {
 		exponentSign, after := cutSign(s[1:])
-		if exponent, rest := cutDigits(after, 10); exponent != "" {
-			text, s = text+"e"+exponentSign+exponent, rest
+		if exponent, _ := cutDigits(after, 10); exponent != "" {
+			text += "e" + exponentSign + exponent
 		}
 	}
-	f, _ = strconv.ParseFloat(sign+text, 64) // out of range is infinity, as in Ruby
-	return f, strings.Trim(s, whitespace) == ""
+	f, _ := strconv.ParseFloat(sign+text, 64) // no digits give 0 and too many give infinity, as in Ruby
+	return f
 }
 
 func numeral(in *interp, s *ruby.String) string {
@@ -93,11 +87,11 @@ func numeral(in *interp, s *ruby.String) string {
 // strictInteger is Integer(v).
 func strictInteger(in *interp, v value, base int) value {
 	if s, ok := v.(*ruby.String); ok {
-		n, whole := parseInteger(numeral(in, s), base)
-		if !whole {
+		n, err := rbfmt.ParseInteger(numeral(in, s), base)
+		if err != nil {
 			in.Raise(ruby.ArgumentError, "invalid value for Integer(): %s", in.Inspect(s))
 		}
-		return n
+		return ruby.NewInteger(n)
 	}
 	for _, conversion := range [...]string{"to_int", "to_i"} {
 		if v != nil && in.RespondTo(v, conversion) {
@@ -116,16 +110,8 @@ func strictFloat(in *interp, v value) value {
 		}
 		return ruby.Float(toFloat(in, v))
 	}
-	f, whole := parseFloat(s.Text())
-	if hex := strings.ToLower(strings.Trim(s.Text(), whitespace)); !whole && strings.Contains(hex, "0x") {
-		if !strings.Contains(hex, "p") {
-			hex += "p0"
-		}
-		var err error
-		f, err = strconv.ParseFloat(hex, 64)
-		whole = err == nil
-	}
-	if !whole {
+	f, err := rbfmt.ParseFloat(s.Text())
+	if err != nil {
 		in.Raise(ruby.ArgumentError, "invalid value for Float(): %s", in.Inspect(s))
 	}
 	return ruby.Float(f)
@@ -158,7 +144,7 @@ func defineConversions(t *table) {
 	t.Function("Integer", 1, 3, func(c *call) value {
 		return lenient(c, func() value {
 			if c.Arg(1) == nil || c.Args[1] == ruby.Int(0) {
-				return strictInteger(c.Interp, c.Arg(0), -10)
+				return strictInteger(c.Interp, c.Arg(0), 0)
 			}
 			if _, ok := c.Args[0].(*ruby.String); !ok {
 				c.Raise(ruby.ArgumentError, "base specified for non string value")

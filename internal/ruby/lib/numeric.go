@@ -317,11 +317,11 @@ func defineNumeric(t *table) {
 		positional := *c
 		named := options(&positional, "by to")
 		end, step := positional.Arg(0), positional.Arg(1)
-		step = cmp.Or(step, named.Option("by"), value(ruby.Int(1)))
+		step = orElse(step, orElse(named.Option("by"), ruby.Int(1)))
 		if c.Equal(step, ruby.Int(0)) {
 			c.Raise(ruby.ArgumentError, "step can't be 0")
 		}
-		return yieldAll(c, progression(c.Interp, &ruby.Range{Begin: c.Self, End: cmp.Or(end, named.Option("to"))}, step))
+		return yieldAll(c, progression(c.Interp, &ruby.Range{Begin: c.Self, End: orElse(end, named.Option("to"))}, step))
 	})
 }
 

@@ -257,8 +257,7 @@ func walkStrings(in *interp, from, to string, exclusive bool, yield func(string)
 		for c := int(from[0]); within(c-int(to[0]), exclusive) && emit(string(rune(c))); c++ {
 		}
 	case canonical(from) && canonical(to):
-		first, _ := parseInteger(from, 10)
-		last, _ := parseInteger(to, 10)
+		first, last := leadingInteger(from, 10), leadingInteger(to, 10)
 		walkRange(in, &ruby.Range{Begin: first, End: last, Exclusive: exclusive}, func(n value) bool { return yield(integerText(n, 10)) })
 	case within(strings.Compare(from, to), exclusive):
 		for s, past := from, successor(to); s != past && (s != to || !exclusive) && emit(s) && s != to; {

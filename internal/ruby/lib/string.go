@@ -7,9 +7,9 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/cases"
-	"golang.org/x/text/language"
 
 	"example.com/pullet/internal/ruby"
+	"example.com/pullet/internal/sys/rbfmt"
 )
 
 func init() {
@@ -67,17 +67,14 @@ func defineString(t *table) {
 		if c.Arg(0) != ruby.Int(0) {
 			base = radix(c, 0)
 		}
-		n, _ := parseInteger(numeral(c.Interp, receiver(c)), base)
-		return n
+		return leadingInteger(numeral(c.Interp, receiver(c)), base)
 	})
 	t.Def("hex", 0, 0, func(c *call) value { return c.Send(c.Self, "to_i", ruby.Int(16)) })
 	t.Def("oct", 0, 0, func(c *call) value {
-		n, _ := parseInteger(numeral(c.Interp, receiver(c)), -8)
-		return n
+		return leadingInteger(numeral(c.Interp, receiver(c)), -8)
 	})
 	t.Def("to_f", 0, 0, func(c *call) value {
-		f, _ := parseFloat(text(c))
-		return ruby.Float(f)
+		return ruby.Float(leadingFloat(text(c)))
 	})
 	t.Def("length size", 0, 0, func(c *call) value { return ruby.Int(charCount(c.Interp, receiver(c), len(text(c)))) })
 	t.Def("bytesize", 0, 0, func(c *call) value { return ruby.Int(len(text(c))) })
@@ -279,7 +276,7 @@ func mapASCII(s string, f func(rune) rune) string {
 }
 
 func defineCase(t *table) {
-	convert := func(c *call, s string, simple func(rune) rune, full func(language.Tag, ...cases.Option) cases.Caser) string {
+	convert := func(c *call, s string, simple func(rune) rune, full func(string) string) string {
 		switch option := c.Arg(0); {
 		case option != nil && option != ruby.Symbol("ascii") && option != ruby.Symbol("fold"):
 			c.Refuse("the option %s of String#%s", c.Inspect(option), c.Name)
@@ -290,15 +287,15 @@ func defineCase(t *table) {
 		case option != nil:
 			return cases.Fold().String(s)
 		}
-		return full(language.Und, cases.HandleFinalSigma(false)).String(s)
+		return full(s)
 	}
-	upper := func(c *call, s string) string { return convert(c, s, unicode.ToUpper, cases.Upper) }
-	lower := func(c *call, s string) string { return convert(c, s, unicode.ToLower, cases.Lower) }
+	upper := func(c *call, s string) string { return convert(c, s, unicode.ToUpper, rbfmt.Upcase) }
+	lower := func(c *call, s string) string { return convert(c, s, unicode.ToLower, rbfmt.Downcase) }
 	transform(t, "upcase", 0, 1, upper)
 	transform(t, "downcase", 0, 1, lower)
 	transform(t, "capitalize", 0, 1, func(c *call, s string) string {
 		_, n := utf8.DecodeRuneInString(s)
-		return convert(c, s[:n], unicode.ToUpper, cases.Title) + lower(c, s[n:])
+		return convert(c, s[:n], unicode.ToUpper, rbfmt.Capitalize) + lower(c, s[n:])
 	})
 	transform(t, "swapcase", 0, 1, func(c *call, _ string) string {
 		chars := characters(c.Interp, receiver(c))
@@ -324,10 +321,9 @@ func chomp(s, separator string) string {
 }
 
 func defineTrimming(t *table) {
-	const blank = whitespace + "\x00"
-	transform(t, "strip", 0, 0, func(_ *call, s string) string { return strings.Trim(s, blank) })
-	transform(t, "lstrip", 0, 0, func(_ *call, s string) string { return strings.TrimLeft(s, blank) })
-	transform(t, "rstrip", 0, 0, func(_ *call, s string) string { return strings.TrimRight(s, blank) })
+	transform(t, "strip", 0, 0, func(_ *call, s string) string { return rbfmt.Strip(s) })
+	transform(t, "lstrip", 0, 0, func(_ *call, s string) string { return rbfmt.LStrip(s) })
+	transform(t, "rstrip", 0, 0, func(_ *call, s string) string { return rbfmt.RStrip(s) })
 	transform(t, "delete_prefix", 1, 1, func(c *call, s string) string { return strings.TrimPrefix(s, c.Text(0)) })
 	transform(t, "delete_suffix", 1, 1, func(c *call, s string) string { return strings.TrimSuffix(s, c.Text(0)) })
 	transform(t, "chomp", 0, 1, func(c *call, s string) string {

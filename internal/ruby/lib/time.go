@@ -1,5 +1,311 @@
 package lib
 
-import "example.com/pullet/internal/ruby"
+import (
+	"math"
+	"strconv"
+	"strings"
+	"time"
 
-var TimeClass = class("Time", ruby.ObjectClass)
+	"example.com/pullet/internal/rbregexp"
+	"example.com/pullet/internal/ruby"
+	"example.com/pullet/internal/sys/rbtime"
+)
+
+// TimeClass is Time.
+var TimeClass = class("Time", ruby.ObjectClass, ruby.Comparable)
+
+func init() {
+	TimeClass.Define(defineTimeClass, defineTimeParsing, defineCalendar, defineTime)
+	ruby.Export(TimeClass)
+	ruby.Provide("time")
+}
+
+type moment time.Time
+
+func (m moment) HashKey() string { return time.Time(m).UTC().String() }
+
+// NewTime makes a Time.
+func NewTime(t time.Time) ruby.Value { return ruby.NewObject(TimeClass, moment(t)) }
+
+// TimeOf returns the moment that a Time stands for.
+func TimeOf(v ruby.Value) (time.Time, bool) {
+	m, ok := dataOf[moment](v)
+	return time.Time(m), ok
+}
+
+// when returns the receiver, a Time or a Date.
+func when(c *call) time.Time {
+	if day, ok := dataOf[date](c.Self); ok {
+		return time.Time(day)
+	}
+	return time.Time(state[moment](c))
+}
+
+func now(in *interp) time.Time {
+	if in.Touch("clock"); in.Now != nil {
+		return in.Now().Local()
+	}
+	return time.Now().Round(0)
+}
+
+// localZone is the host's time zone, which a result then depends on.
+func localZone(in *interp) *time.Location {
+	in.Touch("time zone")
+	return time.Local
+}
+
+func zoneArg(in *interp, v value) *time.Location {
+	switch v := v.(type) {
+	case nil:
+		return localZone(in)
+	case *ruby.String:
+		if hasWord("UTC Z -00:00", strings.ToUpper(v.Text())) {
+			return time.UTC
+		}
+		offset, ok := rbtime.ZoneOffset(v.Text())
+		if !ok {
+			in.Raise(ruby.ArgumentError, `"+HH:MM", "-HH:MM", "UTC" or "A".."I","K".."Z" expected for utc_offset: %s`, v.Text())
+		}
+		return time.FixedZone("", offset)
+	}
+	return time.FixedZone("", in.ToInt(v))
+}
+
+// plusSeconds adds an Integer or a Float, which is exact to the nanosecond below.
+func plusSeconds(in *interp, t time.Time, seconds value) time.Time {
+	f, ok := floatOf(seconds)
+	if !ok {
+		in.Raise(ruby.TypeError, "can't convert %s into an exact number", ruby.Describe(seconds))
+	}
+	whole := math.Floor(f)
+	return time.Unix(t.Unix()+int64(in.ToInt(truncate(in, whole))), int64(t.Nanosecond())+int64((f-whole)*1e9)).In(t.Location())
+}
+
+func monthNumber(name string) int {
+	if i := strings.Index("jan feb mar apr may jun jul aug sep oct nov dec ", strings.ToLower(name[:min(3, len(name))])+" "); i%4 == 0 {
+		return i/4 + 1
+	}
+	return 0
+}
+
+// civil makes a time of year, month, day, hour, minute and second.
+func civil(in *interp, args []value, zone *time.Location) time.Time {
+	parts := [6]int{0, 1, 1}
+	var fraction value = ruby.Int(0)
+	for i, arg := range args[:min(len(args), len(parts))] {
+		if s, ok := arg.(*ruby.String); ok && i == 1 && monthNumber(s.Text()) > 0 {
+			parts[i] = monthNumber(s.Text())
+		} else if arg != nil {
+			parts[i] = in.ToInt(strictInteger(in, arg, 10))
+		}
+		if f, ok := arg.(ruby.Float); ok && i == 5 {
+			fraction = f - ruby.Float(parts[i])
+		}
+		if i > 0 && (parts[i] < [...]int{0, 1, 1, 0, 0, 0}[i] || parts[i] > [...]int{0, 12, 31, 24, 59, 60}[i]) {
+			in.Raise(ruby.ArgumentError, "%s out of range", [...]string{"", "mon", "mday", "argument", "min", "sec"}[i])
+		}
+	}
+	return plusSeconds(in, time.Date(parts[0], time.Month(parts[1]), parts[2], parts[3], parts[4], parts[5], 0, zone), fraction)
+}
+
+func defineTimeClass(t *table) {
+	t.Static("now new", 0, 8, func(c *call) value {
+		zone := options(c, "in").Option("in")
+		if s, ok := c.Arg(0).(*ruby.String); ok && len(c.Args) == 1 && !isDigits(s.Text()) {
+			return c.Forward(c.Self, "parse", 0)
+		}
+		if len(c.Args) == 0 {
+			return instance(c, moment(now(c.Interp).In(zoneArg(c.Interp, zone))))
+		}
+		return instance(c, moment(civil(c.Interp, c.Args, zoneArg(c.Interp, orElse(c.Arg(6), zone)))))
+	})
+	t.Static("utc gm local mktime", 1, 7, func(c *call) value {
+		zone := time.UTC
+		if hasWord("local mktime", c.Name) {
+			zone = localZone(c.Interp)
+		}
+		return instance(c, moment(civil(c.Interp, c.Args, zone).Add(time.Duration(intOr(c, 6, 0))*time.Microsecond)))
+	})
+	t.Static("at", 1, 3, func(c *call) value {
+		zone := options(c, "in").Option("in")
+		needArgs(c, 1, 2)
+		t, isTime := TimeOf(c.Args[0])
+		if !isTime {
+			t = plusSeconds(c.Interp, time.Unix(0, int64(intOr(c, 1, 0))*1000), c.Args[0])
+		}
+		if !isTime || zone != nil {
+			t = t.In(zoneArg(c.Interp, zone))
+		}
+		return instance(c, moment(t))
+	})
+}
+
+// parseMoment reads the complete dates that people and programs write: 2024-03-01T10:00:00Z, 2024/03/01, 20240301,
+// "Fri, 01 Mar 2024 10:00:00 GMT", "Mar 1 10:00:00 2024 UTC", "March 1, 2024". ok is false if there is no digit, so no
+// date; Ruby's looser guesses are refused.
+func parseMoment(in *interp, s string, fallback *time.Location) (parts []value, zone *time.Location, ok bool) {
+	const (
+		clock  = `(?<H>\d\d?):(?<M>\d\d)(?::(?<S>\d\d(?:\.\d+)?))?`
+		offset = `(?:\s*(?<z>[-+]\d\d:?\d\d|[-+]\d\d|[a-z]{1,4}))?`
+		month  = `(?<m>(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)\.?`
+		source = `\A\s*(?:(?:sun|mon|tue|wed|thu|fri|sat)[a-z]*,?\s+)?(?:` +
+			`(?<Y>\d{4})(?<m>\d\d)(?<d>\d\d)T?(?<H>\d\d)(?<M>\d\d)(?<S>\d\d)` + offset + `|` +
+			month + `\s+(?<d>\d\d?)\s+` + clock + offset + `\s+(?<Y>\d{4})` + offset + `|(?:` +
+			`(?<Y>\d{4})[-/.](?<m>\d\d?)[-/.](?<d>\d\d?)|(?<Y>\d{4})(?<m>\d\d)(?<d>\d\d)|` +
+			`(?<d>\d\d?)(?:st|nd|rd|th)?[-\s]+` + month + `[-\s]+(?<Y>\d{4})|` + month + `\s+(?<d>\d\d?)(?:st|nd|rd|th)?,?\s+(?<Y>\d{4})` +
+			`)(?:(?:T|\s+)` + clock + `(?!\s*[ap]m)` + offset + `)?)\s*\z`
+	)
+	m, err := rbregexp.MustCompile(source, rbregexp.IgnoreCase).Find(s, 0)
+	if checkMatch(in, err); m == nil {
+		if strings.ContainsAny(s, "0123456789") || monthNumber(s) > 0 {
+			in.Refuse("guessing the layout of a date that is not complete, or not in a common form,")
+		}
+		return nil, nil, false
+	}
+	for _, name := range "YmdHMS" {
+		part, _ := m.Group(m.Index(string(name)))
+		switch n := monthNumber(part); {
+		case name == 'S':
+			nanoseconds := math.Round(leadingFloat(part) * 1e9)
+			parts = append(parts, ruby.Float((nanoseconds+0.5)/1e9))
+		case n > 0:
+			parts = append(parts, ruby.Int(n))
+		default:
+			parts = append(parts, leadingInteger(part, 10))
+		}
+	}
+	if name, found := m.Group(m.Index("z")); found {
+		return parts, zoneArg(in, str(name)), true
+	}
+	return parts, fallback, true
+}
+
+// strptime reads the first argument by the format in the second.
+func strptime(c *call, layout string, zone *time.Location) (time.Time, bool) {
+	f, ok := rbtime.Strptime(c.Text(0), layout)
+	if !ok || f.Leftover != "" {
+		return time.Time{}, false
+	}
+	if f.Zone != "" {
+		zone = zoneArg(c.Interp, str(f.Zone))
+	}
+	if f.HasEpoch {
+		return time.Unix(f.Epoch, int64(f.Nanosecond)).In(zone), true
+	}
+	if !f.HasYear {
+		c.Refuse("strptime with a format that has no year")
+	}
+	return time.Date(f.Year, time.Month(f.Month), max(f.Day, f.YearDay), f.Hour, f.Minute, f.Second, f.Nanosecond, zone), true
+}
+
+func defineTimeParsing(t *table) {
+	t.Static("parse iso8601 xmlschema rfc2822 rfc822 httpdate", 1, 1, func(c *call) value {
+		parts, zone, ok := parseMoment(c.Interp, c.Text(0), localZone(c.Interp))
+		if !ok {
+			c.Raise(ruby.ArgumentError, "no time information in %s", c.Inspect(c.Args[0]))
+		}
+		if c.Name == "httpdate" {
+			zone = time.UTC
+		}
+		return instance(c, moment(civil(c.Interp, parts, zone)))
+	})
+	t.Static("strptime", 2, 2, func(c *call) value {
+		t, ok := strptime(c, c.Text(1), localZone(c.Interp))
+		if !ok {
+			c.Raise(ruby.ArgumentError, "invalid date or strptime format - `%s' `%s'", c.Text(0), c.Text(1))
+		}
+		return instance(c, moment(t))
+	})
+}
+
+func field(t *table, names string, get func(time.Time) int) {
+	t.Def(names, 0, 0, func(c *call) value { return ruby.Int(get(when(c))) })
+}
+
+func layout(t *table, names, format string) {
+	t.Def(names, 0, 0, func(c *call) value { return str(rbtime.Strftime(when(c), format)) })
+}
+
+// defineCalendar defines what Time and Date share.
+func defineCalendar(t *table) {
+	field(t, "year", time.Time.Year)
+	field(t, "month mon", func(t time.Time) int { return int(t.Month()) })
+	field(t, "day mday", time.Time.Day)
+	field(t, "wday", func(t time.Time) int { return int(t.Weekday()) })
+	field(t, "yday", time.Time.YearDay)
+	layout(t, "ctime asctime", "%c")
+	t.Def("sunday? monday? tuesday? wednesday? thursday? friday? saturday?", 0, 0, func(c *call) value {
+		return ruby.Bool(strings.EqualFold(when(c).Weekday().String()+"?", c.Name))
+	})
+	t.Def("strftime", 1, 1, func(c *call) value {
+		out := rbtime.Strftime(when(c), c.Text(0))
+		c.Grow(len(out))
+		return str(out)
+	})
+	t.Def("to_date", 0, 0, func(c *call) value { return newDate(when(c)) })
+	t.Def("<=>", 1, 1, func(c *call) value {
+		if c.IsA(c.Self, TimeClass) && !c.IsA(c.Args[0], TimeClass) || c.IsA(c.Self, dateClass) && !c.IsA(c.Args[0], dateClass) {
+			return nil
+		}
+		return ruby.Int(when(c).Compare(when(&call{Interp: c.Interp, Self: c.Args[0]})))
+	})
+}
+
+// stamp writes a time with its zone, for which UTC has a spelling of its own.
+func stamp(t time.Time, format, offset, utc string) value {
+	if t.Location() == time.UTC {
+		offset = utc
+	}
+	return str(rbtime.Strftime(t, format+offset))
+}
+
+func defineTime(t *table) {
+	field(t, "hour", time.Time.Hour)
+	field(t, "min", time.Time.Minute)
+	field(t, "sec", time.Time.Second)
+	field(t, "nsec tv_nsec", time.Time.Nanosecond)
+	field(t, "usec tv_usec", func(t time.Time) int { return t.Nanosecond() / 1000 })
+	field(t, "to_i tv_sec", func(t time.Time) int { return int(t.Unix()) })
+	field(t, "utc_offset gmt_offset gmtoff", func(t time.Time) int { _, offset := t.Zone(); return offset })
+	t.Def("to_time", 0, 0, itself)
+	t.Def("to_f", 0, 0, func(c *call) value { return secondsBetween(when(c), time.Unix(0, 0)) })
+	t.Def("zone", 0, 0, func(c *call) value {
+		name, _ := when(c).Zone()
+		return optional(name, name != "")
+	})
+	t.Def("utc? gmt?", 0, 0, func(c *call) value { return ruby.Bool(when(c).Location() == time.UTC) })
+	t.Def("dst? isdst", 0, 0, func(c *call) value { return ruby.Bool(when(c).IsDST()) })
+	t.Def("getutc getgm", 0, 0, func(c *call) value { return NewTime(when(c).UTC()) })
+	t.Def("getlocal", 0, 1, func(c *call) value { return NewTime(when(c).In(zoneArg(c.Interp, c.Arg(0)))) })
+	t.Def("utc gmtime localtime", 0, 1, func(c *call) value {
+		zone := time.UTC
+		if c.Name == "localtime" {
+			zone = zoneArg(c.Interp, c.Arg(0))
+		}
+		setState(c, moment(when(c).In(zone)))
+		return c.Self
+	})
+	t.Def("+", 1, 1, func(c *call) value { return NewTime(plusSeconds(c.Interp, when(c), c.Args[0])) })
+	t.Def("-", 1, 1, func(c *call) value {
+		if other, ok := TimeOf(c.Args[0]); ok {
+			return secondsBetween(when(c), other)
+		}
+		return NewTime(plusSeconds(c.Interp, when(c), ruby.Float(-toFloat(c.Interp, c.Args[0]))))
+	})
+	t.Def("round", 0, 0, func(c *call) value { return NewTime(when(c).Round(time.Second)) })
+	t.Def("floor", 0, 0, func(c *call) value { return NewTime(when(c).Truncate(time.Second)) })
+	t.Def("to_s", 0, 0, func(c *call) value { return stamp(when(c), "%F %T ", "%z", "UTC") })
+	t.Def("inspect", 0, 0, func(c *call) value { return stamp(when(c), "%F %T"+when(c).Format(".999999999")+" ", "%z", "UTC") })
+	t.Def("rfc2822 rfc822", 0, 0, func(c *call) value { return stamp(when(c), "%a, %d %b %Y %T ", "%z", "-0000") })
+	t.Def("httpdate", 0, 0, func(c *call) value { return stamp(when(c).UTC(), "%a, %d %b %Y %T ", "", "GMT") })
+	t.Def("iso8601 xmlschema", 0, 1, func(c *call) value {
+		if digits := intOr(c, 0, 0); digits > 0 {
+			return stamp(when(c), "%FT%T.%"+strconv.Itoa(min(digits, 100))+"N", "%:z", "Z")
+		}
+		return stamp(when(c), "%FT%T", "%:z", "Z")
+	})
+}
+
+func secondsBetween(a, b time.Time) value {
+	return ruby.Float(float64(a.Unix()-b.Unix()) + float64(a.Nanosecond()-b.Nanosecond())/1e9)
+}

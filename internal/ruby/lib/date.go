@@ -1,0 +1,161 @@
+package lib
+
+import (
+	"time"
+
+	"example.com/pullet/internal/ruby"
+	"example.com/pullet/internal/sys/rbtime"
+)
+
+// unixEpochDay is the Julian day number of 1970-01-01.
+const unixEpochDay = 2440588
+
+var (
+	dateClass     = class("Date", ruby.ObjectClass, ruby.Comparable)
+	dateTimeClass = class("DateTime", dateClass)
+	dateError     = class("Date::Error", ruby.ArgumentError)
+)
+
+func init() {
+	dateClass.Define(defineCalendar, defineDateClass, defineDate)
+	dateTimeClass.Define(defineDateTime)
+	ruby.Export(dateClass, dateTimeClass)
+	ruby.Provide("date")
+}
+
+// A date is a Date, held as its midnight in UTC, or a DateTime.
+type date time.Time
+
+func (d date) HashKey() string { return moment(d).HashKey() }
+
+func newDate(t time.Time) value { return dateOf(dateClass, t) }
+
+func dateOf(of *ruby.Class, t time.Time) value {
+	if !of.Inherits(dateTimeClass) {
+		t = time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, time.UTC)
+	}
+	return ruby.NewObject(of, date(t))
+}
+
+func daysIn(year, month int) int {
+	return time.Date(year, time.Month(month)+1, 0, 0, 0, 0, 0, time.UTC).Day()
+}
+
+// calendarDay checks a year, month and day, of which the last two may count from the end.
+func calendarDay(in *interp, args []value) (parts []value, ok bool) {
+	part := func(i, size int) int {
+		n := in.ToInt(orElse(at(args, i), ruby.Int(1)))
+		if n < 0 {
+			n += size + 1
+		}
+		ok = ok && n >= 1 && n <= size
+		return n
+	}
+	ok = true
+	year := in.ToInt(at(args, 0))
+	if year < 1583 {
+		in.Refuse("a Date in the Julian calendar")
+	}
+	month := part(1, 12)
+	day := part(2, daysIn(year, month))
+	return append([]value{ruby.Int(year), ruby.Int(month), ruby.Int(day)}, args[min(3, len(args)):]...), ok
+}
+
+func defineDateClass(t *table) {
+	t.Nest(dateError)
+	build := func(c *call, args []value, zone *time.Location, ok bool) value {
+		if ok {
+			args, ok = calendarDay(c.Interp, args)
+		}
+		if !ok {
+			c.Raise(dateError, "invalid date")
+		}
+		return dateOf(c.Self.(*ruby.Class), civil(c.Interp, args, zone))
+	}
+	t.Static("new civil", 1, 7, func(c *call) value { return build(c, c.Args, zoneArg(c.Interp, orElse(c.Arg(6), ruby.Int(0))), true) })
+	t.Static("parse iso8601", 1, 1, func(c *call) value {
+		parts, zone, ok := parseMoment(c.Interp, c.Text(0), time.UTC)
+		return build(c, parts, zone, ok)
+	})
+	t.Static("strptime", 1, 2, func(c *call) value {
+		t, ok := strptime(c, textOr(c, 1, "%F"), time.UTC)
+		if f, _ := rbtime.Strptime(c.Text(0), textOr(c, 1, "%F")); !ok || f.Day > daysIn(f.Year, f.Month) {
+			c.Raise(dateError, "invalid date")
+		}
+		return dateOf(c.Self.(*ruby.Class), t)
+	})
+	t.Static("today", 0, 0, func(c *call) value { return newDate(now(c.Interp)) })
+	t.Static("valid_date? valid_civil?", 3, 3, func(c *call) value {
+		_, ok := calendarDay(c.Interp, c.Args)
+		return ruby.Bool(ok)
+	})
+	t.Static("leap?", 1, 1, func(c *call) value { return ruby.Bool(daysIn(c.Int(0), 2) == 29) })
+	names := func(constant string, length, first, last int, name func(int) string) {
+		all := &ruby.Array{Items: make([]value, first)}
+		for i := first; i <= last; i++ {
+			all.Items = append(all.Items, frozen(name(i)[:min(length, len(name(i)))]))
+		}
+		all.Freeze()
+		t.Const(constant, all)
+	}
+	for prefix, length := range map[string]int{"": 9, "ABBR_": 3} {
+		names(prefix+"MONTHNAMES", length, 1, 12, func(i int) string { return time.Month(i).String() })
+		names(prefix+"DAYNAMES", length, 0, 6, func(i int) string { return time.Weekday(i).String() })
+	}
+}
+
+func julianDay(t time.Time) int {
+	return int(time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, time.UTC).Unix()/86400) + unixEpochDay
+}
+
+func defineDate(t *table) {
+	shift := func(names string, months, days int) {
+		t.Def(names, 0, 1, func(c *call) value {
+			if c.IsA(c.Arg(0), dateClass) || c.IsA(c.Arg(0), ruby.FloatClass) {
+				c.Refuse("date arithmetic with a Rational (subtract the dates' jd instead)")
+			}
+			n, from := intOr(c, 0, 1), when(c)
+			first := from.AddDate(0, 0, 1-from.Day()).AddDate(0, months*n, 0)
+			return dateOf(ruby.ClassOf(c.Self), first.AddDate(0, 0, min(from.Day(), daysIn(first.Year(), int(first.Month())))-1+days*n))
+		})
+	}
+	shift("+ next_day succ next", 0, 1)
+	shift("- prev_day", 0, -1)
+	shift(">> next_month", 1, 0)
+	shift("<< prev_month", -1, 0)
+	shift("next_year", 12, 0)
+	shift("prev_year", -12, 0)
+	field(t, "jd", julianDay)
+	field(t, "cwday", func(t time.Time) int { return (int(t.Weekday())+6)%7 + 1 })
+	field(t, "cweek", func(t time.Time) int { _, week := t.ISOWeek(); return week })
+	field(t, "cwyear", func(t time.Time) int { year, _ := t.ISOWeek(); return year })
+	layout(t, "to_s iso8601 xmlschema", "%F")
+	t.Def("leap?", 0, 0, func(c *call) value { return ruby.Bool(daysIn(when(c).Year(), 2) == 29) })
+	t.Def("upto", 1, 1, func(c *call) value {
+		return yieldAll(c, elements(c.Interp, &ruby.Range{Begin: c.Self, End: c.Args[0]}))
+	})
+	t.Def("to_time", 0, 0, func(c *call) value {
+		year, month, day := when(c).Date()
+		return NewTime(time.Date(year, month, day, 0, 0, 0, 0, localZone(c.Interp)))
+	})
+	t.Def("inspect", 0, 0, func(c *call) value {
+		utc := when(c).UTC()
+		return format(c.Interp, "#<%s: %s ((%dj,%ds,%dn),%+ds,2299161j)>", []value{
+			ruby.ClassOf(c.Self), c.Self, ruby.Int(julianDay(utc)), ruby.Int(utc.Hour()*3600 + utc.Minute()*60 + utc.Second()),
+			ruby.Int(utc.Nanosecond()), c.Send(NewTime(when(c)), "utc_offset"),
+		})
+	})
+}
+
+func defineDateTime(t *table) {
+	t.Static("now", 0, 0, func(c *call) value { return instance(c, date(now(c.Interp))) })
+	field(t, "hour", time.Time.Hour)
+	field(t, "min minute", time.Time.Minute)
+	field(t, "sec second", time.Time.Second)
+	layout(t, "to_s iso8601 xmlschema rfc3339", "%FT%T%:z")
+	layout(t, "zone", "%:z")
+	t.Def("to_time", 0, 0, func(c *call) value {
+		_, offset := when(c).Zone()
+		return NewTime(when(c).In(time.FixedZone("", offset)))
+	})
+}

@@ -1,0 +1,237 @@
+package lib
+
+import (
+	"crypto/hmac"
+	"crypto/md5"
+	"crypto/pbkdf2"
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha3"
+	"crypto/sha512"
+	"encoding/base64"
+	"encoding/hex"
+	"errors"
+	"hash"
+	"hash/adler32"
+	"hash/crc32"
+	"strconv"
+	"strings"
+
+	"example.com/pullet/internal/ruby"
+	"example.com/pullet/internal/ruby/lib/crypt"
+)
+
+// maxKDFWork bounds iterations times blocks of PBKDF2 to a few seconds.
+const maxKDFWork = 10_000_000
+
+var (
+	digestModule  = module("Digest")
+	digestBase    = class("Digest::Base", ruby.ObjectClass)
+	opensslModule = module("OpenSSL")
+	opensslDigest = class("OpenSSL::Digest", digestBase)
+	hmacClass     = class("OpenSSL::HMAC", ruby.ObjectClass)
+	kdfModule     = module("OpenSSL::KDF")
+	pkcs5Module   = module("OpenSSL::PKCS5")
+	opensslRandom = module("OpenSSL::Random")
+	zlibModule    = module("Zlib")
+)
+
+func init() {
+	digestModule.Define(func(t *table) {
+		t.Nest(digestBase)
+		for name := range strings.FieldsSeq("MD5 SHA1 SHA2 SHA256 SHA384 SHA512") {
+			t.Nest(class("Digest::"+name, digestBase))
+		}
+		t.Static("hexencode", 1, 1, func(c *call) value { return str(hex.EncodeToString([]byte(c.Text(0)))) })
+	})
+	digestBase.Define(defineDigestClass, defineDigest)
+	opensslModule.Define(func(t *table) {
+		t.Nest(opensslDigest, hmacClass, kdfModule, pkcs5Module, opensslRandom, class("OpenSSL::OpenSSLError", ruby.StandardError))
+	})
+	opensslDigest.Define(func(t *table) {
+		for name := range strings.FieldsSeq("MD5 SHA1 SHA224 SHA256 SHA384 SHA512") {
+			t.Nest(class("OpenSSL::Digest::"+name, opensslDigest))
+		}
+	})
+	hmacClass.Define(defineHMAC, defineDigest)
+	kdfModule.Define(defineKDF)
+	pkcs5Module.Define(definePKCS5)
+	opensslRandom.Define(func(t *table) {
+		t.Static("random_bytes pseudo_bytes", 1, 1, func(c *call) value { return c.Forward(secureRandom, "bytes", 0) })
+	})
+	zlibModule.Define(defineZlib)
+	ruby.StringClass.Define(func(t *table) { t.Def("crypt", 1, 1, cryptString) })
+	ruby.Export(digestModule, opensslModule, zlibModule)
+	ruby.Provide("digest digest/md5 digest/sha1 digest/sha2 openssl openssl/digest zlib")
+}
+
+// A digest keeps its input rather than a running state, which makes it trivial to copy.
+type digest struct {
+	name  string
+	hash  func() hash.Hash
+	input string
+}
+
+func (d *digest) Copy() any {
+	copied := *d
+	return &copied
+}
+
+func (d *digest) sum() []byte {
+	h := d.hash()
+	h.Write([]byte(d.input))
+	return h.Sum(nil)
+}
+
+// algorithm reads a digest, or the name of one.
+func algorithm(in *interp, v value) *digest {
+	if d, ok := dataOf[*digest](v); ok {
+		return &digest{name: d.name, hash: d.hash}
+	}
+	name := strings.NewReplacer("SHA-", "SHA", "SHA2-", "SHA").Replace(strings.ToUpper(in.ToStr(v).Text()))
+	build, ok := map[string]func() hash.Hash{
+		"MD5": md5.New, "SHA1": sha1.New, "SHA224": sha256.New224, "SHA256": sha256.New, "SHA384": sha512.New384, "SHA512": sha512.New,
+		"SHA512-256": sha512.New512_256, "SHA3-256": func() hash.Hash { return sha3.New256() }, "SHA3-512": func() hash.Hash { return sha3.New512() },
+	}[name]
+	if !ok {
+		in.Refuse("the digest %s", name)
+	}
+	return &digest{name: name, hash: build}
+}
+
+// render writes a sum in the form that the method's name asks for.
+func render(c *call, sum []byte) value {
+	switch strings.TrimSuffix(c.Name, "!") {
+	case "digest":
+		return Binary(string(sum))
+	case "base64digest":
+		return str(base64.StdEncoding.EncodeToString(sum))
+	}
+	return str(hex.EncodeToString(sum))
+}
+
+// newDigest makes the state for a class, and returns the arguments that its name did not need.
+func newDigest(c *call, of *ruby.Class, args []value) (*digest, []value) {
+	for of.Super != nil && !strings.Contains(of.Name, "Digest") {
+		of = of.Super
+	}
+	switch name := of.Name[strings.LastIndexByte(of.Name, ':')+1:]; name {
+	case "Digest":
+		return algorithm(c.Interp, at(args, 0)), args[1:]
+	case "SHA2":
+		if c.Name == "initialize" && len(args) > 0 {
+			return algorithm(c.Interp, str("SHA"+strconv.Itoa(c.Int(0)))), nil
+		}
+		return algorithm(c.Interp, str("SHA256")), args
+	default:
+		return algorithm(c.Interp, str(name)), args
+	}
+}
+
+func defineDigestClass(t *table) {
+	t.Private("initialize", 0, 2, func(c *call) value {
+		d, rest := newDigest(c, ruby.ClassOf(c.Self), c.Args)
+		if len(rest) > 0 {
+			d.input = c.ToStr(rest[0]).Text()
+		}
+		return setState(c, d)
+	})
+	t.Static("digest hexdigest base64digest", 1, 2, func(c *call) value {
+		d, rest := newDigest(c, c.Self.(*ruby.Class), c.Args)
+		d.input = c.ToStr(at(rest, 0)).Text()
+		return render(c, d.sum())
+	})
+	t.Static("file", 1, 1, func(c *call) value { return c.Forward(c.Send(c.Self, "new"), "file", 0) })
+	t.Def("file", 1, 1, func(c *call) value { return c.Send(c.Self, "update", str(readFile(c.Interp, pathArg(c, 0)))) })
+	t.Def("name", 0, 0, func(c *call) value { return str(state[*digest](c).name) })
+	t.Def("digest_length length size", 0, 0, func(c *call) value { return ruby.Int(state[*digest](c).hash().Size()) })
+	t.Def("block_length", 0, 0, func(c *call) value { return ruby.Int(state[*digest](c).hash().BlockSize()) })
+}
+
+func defineDigest(t *table) {
+	t.Def("update <<", 1, 1, func(c *call) value {
+		d := state[*digest](c)
+		joinCost(c.Interp, len(d.input), len(c.Text(0)))
+		d.input += c.Text(0)
+		return c.Self
+	})
+	t.Def("reset", 0, 0, func(c *call) value {
+		state[*digest](c).input = ""
+		return c.Self
+	})
+	t.Def("digest hexdigest base64digest digest! hexdigest! base64digest! to_s", 0, 1, func(c *call) value {
+		d := state[*digest](c)
+		if len(c.Args) > 0 {
+			d.input = c.Text(0)
+		}
+		sum := d.sum()
+		if len(c.Args) > 0 || strings.HasSuffix(c.Name, "!") {
+			d.input = ""
+		}
+		return render(c, sum)
+	})
+	t.Def("==", 1, 1, func(c *call) value { return ruby.Bool(c.ToS(c.Self) == c.ToS(c.Args[0])) })
+}
+
+func keyed(in *interp, name value, key string) *digest {
+	d := algorithm(in, name)
+	inner := d.hash
+	d.hash = func() hash.Hash { return hmac.New(inner, []byte(key)) }
+	return d
+}
+
+func defineHMAC(t *table) {
+	t.Private("initialize", 2, 2, func(c *call) value { return setState(c, keyed(c.Interp, c.Args[1], c.Text(0))) })
+	t.Static("digest hexdigest base64digest", 3, 3, func(c *call) value {
+		d := keyed(c.Interp, c.Args[0], c.Text(1))
+		d.input = c.Text(2)
+		return render(c, d.sum())
+	})
+}
+
+func deriveKey(c *call, salt, iterations, length, name value) value {
+	d, rounds, size := algorithm(c.Interp, name), c.ToInt(iterations), c.ToInt(length)
+	if c.Grow(size); rounds > maxKDFWork/(size/d.hash().Size()+1) {
+		c.Exceed("more than %d rounds of PBKDF2", maxKDFWork)
+	}
+	key, err := pbkdf2.Key(d.hash, c.Text(0), []byte(c.ToStr(salt).Text()), rounds, size)
+	if err != nil || rounds < 1 {
+		c.Raise(ruby.ArgumentError, "PBKDF2 needs a length and a number of iterations above zero")
+	}
+	return Binary(string(key))
+}
+
+func defineKDF(t *table) {
+	t.Static("pbkdf2_hmac", 2, 2, func(c *call) value {
+		o := options(c, "salt iterations length hash")
+		return deriveKey(c, o.Option("salt"), o.Option("iterations"), o.Option("length"), o.Option("hash"))
+	})
+}
+
+func definePKCS5(t *table) {
+	t.Static("pbkdf2_hmac", 5, 5, func(c *call) value { return deriveKey(c, c.Args[1], c.Args[2], c.Args[3], c.Args[4]) })
+	t.Static("pbkdf2_hmac_sha1", 4, 4, func(c *call) value { return deriveKey(c, c.Args[1], c.Args[2], c.Args[3], str("SHA1")) })
+}
+
+func defineZlib(t *table) {
+	t.Function("crc32", 0, 2, func(c *call) value {
+		return ruby.Int(crc32.Update(uint32(intOr(c, 1, 0)), crc32.IEEETable, []byte(textOr(c, 0, ""))))
+	})
+	t.Function("adler32", 0, 1, func(c *call) value { return ruby.Int(adler32.Checksum([]byte(textOr(c, 0, "")))) })
+}
+
+func cryptString(c *call) value {
+	if len(c.Text(0)) < 2 {
+		c.Raise(ruby.ArgumentError, "salt too short (need >=2 bytes)")
+	}
+	if strings.Contains(text(c), "\x00") {
+		c.Raise(ruby.ArgumentError, "string contains null byte")
+	}
+	hashed, err := crypt.Hash(text(c), c.Text(0))
+	if errors.Is(err, crypt.ErrUnsupported) {
+		c.Refuse("%v", err)
+	} else if err != nil {
+		hashed = "*0" // how libxcrypt fails
+	}
+	return Binary(hashed)
+}

@@ -1,0 +1,168 @@
+package lib
+
+import (
+	"os"
+	"path"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"example.com/pullet/internal/ruby"
+)
+
+// The options of File.fnmatch and Dir.glob.
+const (
+	fnmPathname = 2
+	fnmDotMatch = 4
+	fnmCaseFold = 8
+	fnmExtGlob  = 16
+)
+
+// pathText reads a String or a Pathname.
+func pathText(in *interp, v value) string {
+	if _, ok := v.(*ruby.Object); ok && in.RespondTo(v, "to_path") {
+		v = in.Send(v, "to_path")
+	}
+	s := in.ToStr(v).Text()
+	if strings.Contains(s, "\x00") {
+		in.Raise(ruby.ArgumentError, "path name contains null byte")
+	}
+	return s
+}
+
+func pathArg(c *call, i int) string { return pathText(c.Interp, c.Arg(i)) }
+
+func baseName(name string) string {
+	if name == "" {
+		return ""
+	}
+	return path.Base(name)
+}
+
+func dirName(name string) string {
+	rest, root := strings.TrimLeft(name, "/"), ""
+	if rest != name {
+		root = "/"
+	}
+	dir, _ := path.Split(strings.TrimRight(rest, "/"))
+	if dir = root + strings.TrimRight(dir, "/"); dir == "" {
+		return "."
+	}
+	return dir
+}
+
+func extension(name string) string { return path.Ext(strings.TrimLeft(baseName(name), ".")) }
+
+func joinPaths(in *interp, parts []value) string {
+	flat := list()
+	flatten(in, flat, parts, -1)
+	joined := ""
+	for i, item := range flat.Items {
+		switch part := pathText(in, item); {
+		case i == 0:
+			joined = part
+		case strings.HasPrefix(part, "/"):
+			joined = strings.TrimRight(joined, "/") + part
+		default:
+			joined = strings.TrimSuffix(joined, "/") + "/" + part
+		}
+		joinCost(in, len(joined), 0)
+	}
+	return joined
+}
+
+func currentDir(in *interp) string {
+	if dir := WorkDir(in); dir != "" {
+		return dir
+	}
+	in.Touch("working directory")
+	dir, err := os.Getwd()
+	RaiseErrno(in, err, " - getcwd")
+	return dir
+}
+
+func expandPath(in *interp, name string, base value, tilde bool) string {
+	if tilde && strings.HasPrefix(name, "~") {
+		user, rest, _ := strings.Cut(name[1:], "/")
+		name = homeOf(in, user) + "/" + rest
+	}
+	switch {
+	case path.IsAbs(name):
+		return path.Clean(name)
+	case base != nil:
+		return path.Join(expandPath(in, pathText(in, base), nil, tilde), name)
+	}
+	return path.Join(currentDir(in), name)
+}
+
+// hidesDot reports whether a wildcard would have to match a dot at the start of a name.
+func hidesDot(pattern, name string) bool {
+	for part := range strings.SplitSeq(name, "/") {
+		if !strings.HasPrefix(part, ".") {
+			continue
+		}
+		spelled := false
+		for want := range strings.SplitSeq(pattern, "/") {
+			matches, _ := doublestar.Match(want, part) // a bad pattern matches nothing
+			spelled = spelled || matches && (strings.HasPrefix(want, ".") || strings.HasPrefix(want, "{"))
+		}
+		if !spelled {
+			return true
+		}
+	}
+	return false
+}
+
+func fnmatch(pattern, name string, flags int) bool {
+	if flags&fnmCaseFold != 0 {
+		pattern, name = strings.ToLower(pattern), strings.ToLower(name)
+	}
+	if flags&fnmExtGlob == 0 {
+		pattern = strings.NewReplacer("{", `\{`, "}", `\}`).Replace(pattern)
+	}
+	if flags&fnmPathname == 0 { // a slash is then a character like any other
+		pattern, name = strings.ReplaceAll(pattern, "/", "\x00"), strings.ReplaceAll(name, "/", "\x00")
+	}
+	ok, _ := doublestar.Match(pattern, name) // a bad pattern matches nothing
+	return ok && (flags&fnmDotMatch != 0 || !hidesDot(pattern, name))
+}
+
+// definePaths defines the methods of File that only work on names.
+func definePaths(t *table) {
+	t.Const("SEPARATOR", frozen("/"))
+	t.Const("Separator", frozen("/"))
+	t.Const("ALT_SEPARATOR", nil)
+	t.Const("PATH_SEPARATOR", frozen(":"))
+	t.Const("NULL", frozen(os.DevNull))
+	for name, bit := range map[string]ruby.Int{
+		"FNM_PATHNAME": fnmPathname, "FNM_DOTMATCH": fnmDotMatch, "FNM_CASEFOLD": fnmCaseFold, "FNM_EXTGLOB": fnmExtGlob, "RDONLY": 0,
+	} {
+		t.Const(name, bit)
+	}
+	t.Static("path", 1, 1, func(c *call) value { return str(pathArg(c, 0)) })
+	t.Static("join", 0, many, func(c *call) value { return str(joinPaths(c.Interp, c.Args)) })
+	t.Static("extname", 1, 1, func(c *call) value { return str(extension(pathArg(c, 0))) })
+	t.Static("split", 1, 1, func(c *call) value { return list(str(dirName(pathArg(c, 0))), str(baseName(pathArg(c, 0)))) })
+	t.Static("absolute_path?", 1, 1, func(c *call) value { return ruby.Bool(path.IsAbs(pathArg(c, 0))) })
+	t.Static("basename", 1, 2, func(c *call) value {
+		base, suffix := baseName(pathArg(c, 0)), textOr(c, 1, "")
+		if suffix == ".*" {
+			suffix = extension(base)
+		}
+		if base == suffix {
+			return str(base)
+		}
+		return str(strings.TrimSuffix(base, suffix))
+	})
+	t.Static("dirname", 1, 2, func(c *call) value {
+		name := pathArg(c, 0)
+		for range min(intOr(c, 1, 1), len(name)+1) {
+			name = dirName(name)
+		}
+		return str(name)
+	})
+	t.Static("expand_path absolute_path", 1, 2, func(c *call) value {
+		return str(expandPath(c.Interp, pathArg(c, 0), c.Arg(1), c.Name == "expand_path"))
+	})
+	t.Static("fnmatch fnmatch?", 2, 3, func(c *call) value { return ruby.Bool(fnmatch(c.Text(0), pathArg(c, 1), intOr(c, 2, 0))) })
+}

@@ -1,0 +1,146 @@
+package lib
+
+import (
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/pullet/internal/ruby"
+)
+
+var pathnameClass = class("Pathname", ruby.ObjectClass)
+
+func init() {
+	pathnameClass.Define(definePathname, definePathnameFiles)
+	ruby.Kernel.Define(func(t *table) {
+		t.Function("Pathname", 1, 1, func(c *call) value { return newPathname(pathArg(c, 0)) })
+	})
+	ruby.Export(pathnameClass)
+	ruby.Provide("pathname")
+}
+
+type pathname string
+
+func (p pathname) HashKey() string { return string(p) }
+
+func newPathname(name string) value { return ruby.NewObject(pathnameClass, pathname(name)) }
+
+func ownPath(c *call) string { return string(state[pathname](c)) }
+
+func asPathnames(in *interp, names value) *ruby.Array {
+	all := list()
+	for name := range elements(in, names) {
+		push(in, all, newPathname(pathText(in, name)))
+	}
+	return all
+}
+
+// appendPath is Pathname#+. Only a .. at the join cancels a name.
+func appendPath(base, more string) string {
+	if path.IsAbs(more) {
+		return more
+	}
+	for {
+		first, rest, _ := strings.Cut(more, "/")
+		switch last := baseName(base); {
+		case first == ".", first == ".." && last == "/":
+		case last == "." && base != ".":
+			base = dirName(base)
+			continue
+		case first == ".." && last != ".." && last != "." && last != "":
+			base = dirName(base)
+		case more == "" && last != "/":
+			return path.Clean(dirName(base) + "/" + last)
+		case last == "." || last == "":
+			return more
+		default:
+			return strings.TrimRight(base, "/") + "/" + more
+		}
+		more = strings.TrimLeft(rest, "/")
+	}
+}
+
+func definePathname(t *table) {
+	t.Private("initialize", 1, 1, func(c *call) value { return setState(c, pathname(pathArg(c, 0))) })
+	t.Def("to_s to_path", 0, 0, func(c *call) value { return str(ownPath(c)) })
+	t.Def("inspect", 0, 0, func(c *call) value { return str("#<Pathname:" + ownPath(c) + ">") })
+	t.Def("== ===", 1, 1, func(c *call) value { return ruby.Bool(ruby.Eql(c.Self, c.Args[0])) })
+	t.Def("<=>", 1, 1, func(c *call) value {
+		if other, ok := dataOf[pathname](c.Args[0]); ok {
+			return ruby.Int(slices.Compare(strings.Split(ownPath(c), "/"), strings.Split(string(other), "/")))
+		}
+		return nil
+	})
+	t.Def("+ / join", 0, many, func(c *call) value {
+		joined := ownPath(c)
+		for i := range c.Args {
+			joined = appendPath(joined, pathArg(c, i))
+		}
+		return newPathname(joined)
+	})
+	t.Def("parent", 0, 0, func(c *call) value { return newPathname(appendPath(ownPath(c), "..")) })
+	t.Def("cleanpath", 0, 0, func(c *call) value { return newPathname(path.Clean(ownPath(c))) })
+	t.Def("absolute? relative?", 0, 0, func(c *call) value { return ruby.Bool(path.IsAbs(ownPath(c)) == (c.Name == "absolute?")) })
+	t.Def("root?", 0, 0, func(c *call) value { return ruby.Bool(baseName(ownPath(c)) == "/") })
+	t.Def("sub", 1, 2, func(c *call) value { return newPathname(c.ToS(c.Forward(str(ownPath(c)), "sub", 0))) })
+	t.Def("sub_ext", 1, 1, func(c *call) value {
+		return newPathname(strings.TrimSuffix(ownPath(c), extension(ownPath(c))) + c.Text(0))
+	})
+	t.Def("each_filename", 0, 0, func(c *call) value {
+		return yieldAll(c, slices.Values(ruby.Strs(strings.FieldsFunc(ownPath(c), func(r rune) bool { return r == '/' })).Items))
+	})
+	t.Def("ascend descend", 0, 0, func(c *call) value {
+		names := []string{ownPath(c)}
+		for name := ownPath(c); strings.Contains(strings.TrimRight(name, "/"), "/"); {
+			name = dirName(name)
+			c.Grow(len(name))
+			names = append(names, name)
+		}
+		if c.Name == "descend" {
+			slices.Reverse(names)
+		}
+		return yieldAll(c, slices.Values(asPathnames(c.Interp, ruby.Strs(names)).Items))
+	})
+	t.Def("relative_path_from", 1, 1, func(c *call) value {
+		relative, err := filepath.Rel(pathArg(c, 0), ownPath(c))
+		if err != nil {
+			c.Raise(ruby.ArgumentError, "different prefix: %q and %q", ownPath(c), pathArg(c, 0))
+		}
+		return newPathname(relative)
+	})
+}
+
+// definePathnameFiles defines the methods that hand the name to File or Dir.
+func definePathnameFiles(t *table) {
+	via := func(c *call, owner *ruby.Class, method string) value {
+		c.Args = append([]value{str(ownPath(c))}, c.Args...)
+		return c.Forward(owner, method, 0)
+	}
+	t.Def(fileTests+" extname read binread readlines open size stat lstat mtime ctime atime ftype", 0, many, func(c *call) value {
+		return via(c, fileClass, c.Name)
+	})
+	t.Def("basename dirname expand_path realpath readlink", 0, 1, func(c *call) value { return newPathname(c.ToS(via(c, fileClass, c.Name))) })
+	t.Def("split", 0, 0, func(c *call) value { return asPathnames(c.Interp, via(c, fileClass, "split")) })
+	t.Def("each_line", 0, 2, func(c *call) value { return via(c, fileClass, "foreach") })
+	t.Def("entries", 0, 0, func(c *call) value { return asPathnames(c.Interp, via(c, dirClass, "entries")) })
+	t.Def("fnmatch fnmatch?", 1, 2, func(c *call) value { return ruby.Bool(fnmatch(c.Text(0), ownPath(c), intOr(c, 1, 0))) })
+	listed := func(c *call, names value) value {
+		if c.Block == nil {
+			return asPathnames(c.Interp, names)
+		}
+		return c.SendBlock(asPathnames(c.Interp, names), "each", c.Block)
+	}
+	t.Def("children each_child", 0, 1, func(c *call) value {
+		names := children(c.Interp, ownPath(c))
+		for i := 0; i < len(names) && c.Arg(0) != ruby.False; i++ {
+			names[i] = appendPath(ownPath(c), names[i])
+		}
+		return listed(c, ruby.Strs(names))
+	})
+	t.Def("glob", 1, 1, func(c *call) value {
+		return listed(c, c.Send(dirClass, "glob", str(appendPath(ownPath(c), c.Text(0)))))
+	})
+	t.Static("glob", 1, 2, func(c *call) value { return listed(c, c.Send(dirClass, "glob", c.Args...)) })
+	t.Static("pwd getwd", 0, 0, func(c *call) value { return newPathname(currentDir(c.Interp)) })
+}

@@ -1,0 +1,335 @@
+package lib
+
+import (
+	"net/url"
+	"strings"
+	"sync"
+
+	"example.com/pullet/internal/rbregexp"
+	"example.com/pullet/internal/ruby"
+)
+
+var (
+	uriModule  = module("URI")
+	genericURI = class("URI::Generic", ruby.ObjectClass, uriModule)
+	uriParser  = class("URI::RFC2396_Parser", ruby.ObjectClass)
+	uriError   = class("URI::Error", ruby.StandardError)
+	invalidURI = class("URI::InvalidURIError", uriError)
+	badURI     = class("URI::BadURIError", uriError)
+)
+
+func init() {
+	uriModule.Define(defineURIModule, defineForms)
+	genericURI.Define(defineURI)
+	uriParser.Define(defineURIParser)
+	ruby.Kernel.Define(func(t *table) {
+		t.Function("URI", 1, 1, func(c *call) value { return uriArg(c.Interp, c.Args[0]).object() })
+	})
+	ruby.Export(uriModule)
+	ruby.Provide("uri")
+}
+
+type scheme struct {
+	class *ruby.Class
+	port  string
+}
+
+var schemes = sync.OnceValue(func() map[string]scheme {
+	http, ldap, ws := class("URI::HTTP", genericURI), class("URI::LDAP", genericURI), class("URI::WS", genericURI)
+	return map[string]scheme{
+		"http": {http, "80"}, "https": {class("URI::HTTPS", http), "443"}, "ldap": {ldap, "389"}, "ldaps": {class("URI::LDAPS", ldap), "636"},
+		"ws": {ws, "80"}, "wss": {class("URI::WSS", ws), "443"}, "ftp": {class("URI::FTP", genericURI), "21"},
+		"file": {class("URI::File", genericURI), ""}, "mailto": {class("URI::MailTo", genericURI), ""},
+	}
+})
+
+// A uri holds the components that are present.
+type uri map[string]string
+
+func (u uri) HashKey() string { return u.String() }
+
+func (u uri) Copy() any {
+	copied := uri{}
+	for name, part := range u {
+		copied[name] = part
+	}
+	return copied
+}
+
+func (u uri) has(name string) bool {
+	_, ok := u[name]
+	return ok
+}
+
+// part returns a component between its punctuation, or nothing if it is absent.
+func (u uri) part(before, name, after string) string {
+	if !u.has(name) {
+		return ""
+	}
+	return before + u[name] + after
+}
+
+func (u uri) authority() string {
+	if u["port"] == schemes()[u["scheme"]].port {
+		return u["host"]
+	}
+	return u["host"] + u.part(":", "port", "")
+}
+
+func (u uri) String() string {
+	s := u.part("", "scheme", ":") + u["opaque"]
+	if u.has("host") || !u.has("opaque") && (u["scheme"] == "file" || u["scheme"] == "postgres") {
+		s += "//" + u.part("", "userinfo", "@") + u.authority()
+	}
+	return s + u["path"] + u.part("?", "query", "") + u.part("#", "fragment", "")
+}
+
+func (u uri) object() value {
+	if s, ok := schemes()[u["scheme"]]; ok {
+		return ruby.NewObject(s.class, u)
+	}
+	return ruby.NewObject(genericURI, u)
+}
+
+// parseURI follows the grammar of RFC 3986, with Ruby's lenience about the query.
+func parseURI(in *interp, s string) uri {
+	const (
+		plain  = `%\h\h|[!$&-.0-9;=A-Z_a-z~]`
+		source = `\A(?:(?<scheme>[A-Za-z][-+.0-9A-Za-z]*+):|(?![^/?#]*:))` +
+			`(?://(?:(?<userinfo>(?:` + plain + `|:)*+)@)?(?<host>\[[\h:.]++\]|(?:` + plain + `)*+)(?::(?<port>\d*+))?(?![^/?#])|(?!//))` +
+			`(?<path>(?:` + plain + `|[:@/])*+)(?:\?(?<query>[^#]*+))?(?:#(?<fragment>(?:` + plain + `|[:@/?])*+))?\z`
+	)
+	if !isASCII(s) {
+		in.Raise(invalidURI, "URI must be ascii only %s", escapeWith(s, "", unicodeEscape))
+	}
+	m, err := rbregexp.MustCompile(source, 0).Find(s, 0)
+	if checkMatch(in, err); m == nil {
+		in.Raise(invalidURI, "bad URI(is not URI?): %s", in.Inspect(str(s)))
+	}
+	u := uri{}
+	for _, name := range m.Regexp.Names() {
+		if part, ok := m.Group(m.Index(name)); ok && (part != "" || name != "port") {
+			u.set(name, part)
+		}
+	}
+	if u.has("scheme") && !u.has("host") && u["path"] != "" && u["path"][0] != '/' {
+		u["opaque"] = u["path"] + u.part("?", "query", "")
+		delete(u, "path")
+		delete(u, "query")
+	}
+	return u
+}
+
+func (u uri) set(name, part string) {
+	switch name {
+	case "scheme":
+		part = strings.ToLower(part)
+	case "port":
+		part = integerText(leadingInteger(part, 10), 10)
+	case "query":
+		part = percentEncode(strings.NewReplacer("\t", "", "\r", "", "\n", "").Replace(part), "%!$&()*+,-./:;=?@[\\]^_`{|}~", false)
+	}
+	u[name] = part
+}
+
+func uriArg(in *interp, v value) uri {
+	if u, ok := dataOf[uri](v); ok {
+		return u
+	}
+	s, ok := asString(in, v)
+	if !ok {
+		in.Raise(ruby.ArgumentError, "bad argument (expected URI object or URI string)")
+	}
+	return parseURI(in, s.Text())
+}
+
+// resolve is base + reference.
+func (u uri) resolve(in *interp, reference uri) uri {
+	if reference.has("scheme") {
+		return reference
+	}
+	if !u.has("scheme") {
+		in.Raise(badURI, "both URI are relative")
+	}
+	merged := reference.Copy().(uri)
+	inherit := []string{"scheme"}
+	if !reference.has("host") {
+		inherit = append(inherit, "userinfo", "host", "port")
+		merged["path"] = (&url.URL{Path: u["path"]}).ResolveReference(&url.URL{Path: reference["path"]}).Path
+		if reference["path"] == "" && !reference.has("query") {
+			inherit = append(inherit, "query")
+		}
+	}
+	for _, name := range inherit {
+		if u.has(name) {
+			merged[name] = u[name]
+		}
+	}
+	return merged
+}
+
+func defineURI(t *table) {
+	def := func(names string, args int, f func(c *call, u uri) value) {
+		t.Def(names, args, args, func(c *call) value { return f(c, state[uri](c)) })
+	}
+	def("scheme userinfo host path query fragment opaque", 0, func(c *call, u uri) value {
+		if c.Name == "path" && u["scheme"] == "ftp" { // relative to the user's home
+			return str(strings.TrimPrefix(u["path"], "/"))
+		}
+		return optional(u[c.Name], u.has(c.Name))
+	})
+	def("scheme= userinfo= host= hostname= port= path= query= fragment=", 1, func(c *call, u uri) value {
+		c.Modify(c.Self)
+		name, part := strings.TrimSuffix(strings.TrimSuffix(c.Name, "="), "name"), c.ToS(c.Args[0])
+		if c.Name == "hostname=" && strings.Contains(part, ":") {
+			part = "[" + strings.Trim(part, "[]") + "]"
+		} else if port := schemes()[u["scheme"]].port; name == "scheme" && !u.has("port") && port != "" {
+			u["port"] = port
+		}
+		if u.set(name, part); c.Args[0] == nil {
+			delete(u, name)
+		}
+		return c.Args[0]
+	})
+	def("user password", 0, func(c *call, u uri) value {
+		user, password, both := strings.Cut(u["userinfo"], ":")
+		if c.Name == "user" {
+			return optional(user, u.has("userinfo"))
+		}
+		return optional(password, both)
+	})
+	def("user=", 1, func(c *call, u uri) value {
+		if _, password, both := strings.Cut(u["userinfo"], ":"); both && c.Args[0] != nil {
+			return c.Send(c.Self, "userinfo=", str(c.Text(0)+":"+password))
+		}
+		return c.Forward(c.Self, "userinfo=", 0)
+	})
+	def("password=", 1, func(c *call, u uri) value {
+		user := c.Send(c.Self, "user")
+		if c.Args[0] == nil {
+			return c.Send(c.Self, "userinfo=", user)
+		} else if user == nil {
+			c.Raise(invalidURI, "password component depends user component")
+		}
+		return c.Send(c.Self, "userinfo=", str(c.ToS(user)+":"+c.Text(0)))
+	})
+	def("port default_port", 0, func(c *call, u uri) value {
+		port := schemes()[u["scheme"]].port
+		if c.Name == "port" && u.has("port") {
+			port = u["port"]
+		}
+		if port == "" {
+			return nil
+		}
+		return leadingInteger(port, 10)
+	})
+	def("hostname", 0, func(_ *call, u uri) value { return optional(strings.Trim(u["host"], "[]"), u.has("host")) })
+	def("authority", 0, func(_ *call, u uri) value { return str(u.authority()) })
+	def("origin", 0, func(_ *call, u uri) value { return str(u["scheme"] + "://" + u.authority()) })
+	def("request_uri", 0, func(_ *call, u uri) value {
+		return str("/" + strings.TrimPrefix(u["path"], "/") + u.part("?", "query", ""))
+	})
+	def("absolute? absolute relative?", 0, func(c *call, u uri) value { return ruby.Bool(u.has("scheme") != (c.Name == "relative?")) })
+	def("hierarchical?", 0, func(_ *call, u uri) value { return ruby.Bool(u.has("path")) })
+	def("to_s to_str", 0, func(_ *call, u uri) value { return str(u.String()) })
+	def("inspect", 0, func(c *call, u uri) value { return str("#<" + ruby.ClassOf(c.Self).Name + " " + u.String() + ">") })
+	def("==", 1, func(c *call, _ uri) value { return ruby.Bool(ruby.Eql(c.Self, c.Args[0])) })
+	def("merge +", 1, func(c *call, u uri) value { return u.resolve(c.Interp, uriArg(c.Interp, c.Args[0])).object() })
+	t.Static("build", 1, 1, func(c *call) value {
+		u := uri{"path": ""}
+		for name, s := range schemes() {
+			if s.class == c.Self {
+				u["scheme"] = name
+			}
+		}
+		for name, part := range c.ToHash(c.Args[0]).All() {
+			if part != nil {
+				u.set(c.ToS(name), c.ToS(part))
+			}
+		}
+		return parseURI(c.Interp, u.String()).object()
+	})
+}
+
+func defineURIModule(t *table) {
+	t.Nest(genericURI, uriParser, uriError, invalidURI, badURI, class("URI::InvalidComponentError", uriError))
+	for _, s := range schemes() {
+		t.Nest(s.class)
+	}
+	t.Const("Parser", uriParser)
+	for _, name := range [...]string{"DEFAULT_PARSER", "RFC2396_PARSER"} {
+		t.LazyConst(name, func(*interp) value { return ruby.NewObject(uriParser, nil) })
+	}
+	t.Static("parse", 1, 1, func(c *call) value {
+		if _, ok := asString(c.Interp, c.Args[0]); !ok {
+			c.Raise(invalidURI, "bad URI(is not URI?): %s", c.Inspect(c.Args[0]))
+		}
+		return parseURI(c.Interp, c.Text(0)).object()
+	})
+	t.Static("join", 1, many, func(c *call) value {
+		u := uriArg(c.Interp, c.Args[0])
+		for _, arg := range c.Args[1:] {
+			u = u.resolve(c.Interp, uriArg(c.Interp, arg))
+		}
+		return u.object()
+	})
+}
+
+func defineURIParser(t *table) {
+	t.Def("parse join", 1, many, func(c *call) value { return c.Forward(uriModule, c.Name, 0) })
+	t.Def("unescape", 1, 1, func(c *call) value {
+		s, _ := percentDecode(c.Text(0), false)
+		return str(s)
+	})
+	t.Def("escape", 1, 2, func(c *call) value {
+		if len(c.Args) == 1 {
+			return str(percentEncode(c.Text(0), "-_.!~*'();/?:@&=+$,[]", false))
+		}
+		unsafe := c.Args[1]
+		if _, ok := unsafe.(*Regexp); !ok {
+			unsafe = compile(c.Interp, "["+rbregexp.Escape(c.Text(1))+"]", 0)
+		}
+		return c.SendBlock(c.Args[0], "gsub", ruby.NewProc(func(args []value) value {
+			return str(strings.ReplaceAll(hexEscape(0, c.ToS(args[0])), `\x`, "%"))
+		}), unsafe)
+	})
+}
+
+func defineForms(t *table) {
+	encode := func(in *interp, v value) string { return percentEncode(in.ToS(v), "*-._", true) }
+	t.Static("encode_www_form_component", 1, 1, func(c *call) value { return str(encode(c.Interp, c.Args[0])) })
+	t.Static("encode_uri_component", 1, 1, func(c *call) value { return str(percentEncode(c.ToS(c.Args[0]), "*-._", false)) })
+	t.Static("decode_www_form_component decode_uri_component", 1, 1, func(c *call) value {
+		s, clean := percentDecode(c.Text(0), c.Name != "decode_uri_component")
+		if !clean {
+			c.Raise(ruby.ArgumentError, "invalid %%-encoding (%s)", c.Text(0))
+		}
+		return str(s)
+	})
+	t.Static("encode_www_form", 1, 1, func(c *call) value {
+		var pairs []string
+		for item := range elements(c.Interp, c.Args[0]) {
+			pair := toArray(c.Interp, item).Items
+			values, ok := asArray(c.Interp, at(pair, 1))
+			if !ok {
+				values = list(at(pair, 1))
+			}
+			for _, v := range values.Items {
+				if pairs = append(pairs, encode(c.Interp, at(pair, 0))); v != nil {
+					pairs[len(pairs)-1] += "=" + encode(c.Interp, v)
+				}
+			}
+		}
+		return str(strings.Join(pairs, "&"))
+	})
+	t.Static("decode_www_form", 1, 1, func(c *call) value {
+		pairs := list()
+		for pair := range strings.FieldsFuncSeq(c.Text(0), func(r rune) bool { return r == '&' }) {
+			key, v, _ := strings.Cut(pair, "=")
+			key, _ = percentDecode(key, true)
+			v, _ = percentDecode(v, true)
+			push(c.Interp, pairs, list(str(key), str(v)))
+		}
+		return pairs
+	})
+}

@@ -1,0 +1,248 @@
+package lib
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/psych"
+	"example.com/pullet/internal/ruby"
+)
+
+var (
+	psychModule     = module("Psych")
+	psychError      = class("Psych::Exception", ruby.RuntimeError)
+	yamlSyntaxError = class("Psych::SyntaxError", psychError)
+	disallowedClass = class("Psych::DisallowedClass", psychError)
+	badAlias        = class("Psych::BadAlias", psychError)
+	aliasesOff      = class("Psych::AliasesNotEnabled", badAlias)
+)
+
+func init() {
+	psychModule.Define(defineYAML)
+	ruby.ObjectClass.Define(func(t *table) { t.Const("YAML", psychModule) })
+	ruby.Kernel.Define(func(t *table) {
+		t.Def("to_yaml", 0, 1, func(c *call) value { return dumpYAML(c, c.Self) })
+	})
+	ruby.Export(psychModule)
+	ruby.Provide("yaml psych")
+}
+
+// loading makes Ruby values of parsed YAML or JSON.
+type loading struct {
+	in           *interp
+	symbols      bool // String keys become Symbols
+	depth, limit int
+}
+
+func (l loading) convert(v pcore.Value) value {
+	l.in.Grow(2 * itemSize)
+	switch v := v.(type) {
+	case pcore.String:
+		return str(string(v))
+	case pcore.Binary:
+		return Binary(string(v))
+	case pcore.Integer:
+		return ruby.Int(v)
+	case pcore.Float:
+		return ruby.Float(v)
+	case pcore.Boolean:
+		return ruby.Bool(v)
+	case psych.Symbol:
+		return ruby.Symbol(v)
+	case psych.BigInt:
+		return ruby.NewInteger(v.Int)
+	case psych.Time:
+		return NewTime(v.Time)
+	case psych.Date:
+		return newDate(v.Time)
+	case pcore.Array:
+		inner, all := l.deeper(), make([]value, len(v))
+		for i, item := range v {
+			all[i] = inner.convert(item)
+		}
+		return list(all...)
+	case *pcore.Hash:
+		inner, h := l.deeper(), ruby.NewHash(v.Len())
+		for key, item := range v.All() {
+			if name, ok := key.(pcore.String); ok && l.symbols {
+				key = psych.Symbol(name)
+			}
+			h.Set(inner.convert(key), inner.convert(item))
+		}
+		return h
+	}
+	if v != pcore.Undef {
+		l.in.Refuse("a YAML value of the type %s", v.TypeName())
+	}
+	return nil
+}
+
+func (l loading) deeper() loading {
+	if l.depth++; l.limit != 0 && l.depth > l.limit {
+		l.in.Raise(nestingError, "nesting of %d is too deep", l.depth)
+	}
+	return l
+}
+
+func loadYAML(c *call) value {
+	named := options(c, "permitted_classes permitted_symbols aliases filename fallback symbolize_names freeze")
+	needArgs(c, 1, 1)
+	source := &diag.Source{}
+	name, fromFile := strings.CutSuffix(c.Name, "_file")
+	file := c.ToS(orElse(named.Option("filename"), str("<unknown>")))
+	if fromFile {
+		file = pathArg(c, 0)
+		source.Text = readFile(c.Interp, file)
+	} else {
+		source.Text = sourceText(c.Interp, c.Args[0])
+	}
+	permitted := toArray(c.Interp, named.Option("permitted_classes")).Items
+	unsafe := name == "unsafe_load"
+	permits := func(kind *ruby.Class) bool {
+		return unsafe || slices.ContainsFunc(permitted, func(v value) bool { return c.ToS(v) == kind.Name })
+	}
+	node, err := psych.Load(source, psych.Options{
+		Symbols: permits(ruby.SymbolClass) || name == "load" && !flag(named, "permitted_classes"),
+		Times:   permits(TimeClass), Dates: permits(dateClass), NoAliases: !unsafe && !flag(named, "aliases"),
+	})
+	if e, ok := errors.AsType[*psych.ClassError](err); ok {
+		if unsafe || slices.ContainsFunc(permitted, func(v value) bool { return c.ToS(v) == e.Class }) {
+			c.Refuse("loading a %s from YAML", e.Class)
+		}
+		c.Raise(disallowedClass, "Tried to load unspecified class: %s", e.Class)
+	} else if err != nil && strings.Contains(strings.ToLower(reason(err)), "alias") {
+		c.Raise(aliasesOff, "%s", reason(err))
+	} else if err != nil {
+		c.Raise(yamlSyntaxError, "(%s): %s", file, reason(err))
+	}
+	if node.Value == pcore.Undef && isBlankYAML(source.Text) {
+		if named != nil && hasKey(named, ruby.Symbol("fallback")) || !unsafe {
+			return named.Option("fallback")
+		}
+		return ruby.False
+	}
+	return loading{in: c.Interp, symbols: flag(named, "symbolize_names")}.convert(node.Value)
+}
+
+// isBlankYAML reports whether a text has no document at all, which is not the same as one that holds null.
+func isBlankYAML(s string) bool {
+	for line := range strings.Lines(s) {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+			return false
+		}
+	}
+	return true
+}
+
+// YAMLer is an Object's Data that to_yaml can write.
+type YAMLer interface {
+	// YAML returns a tag, which may be empty, and the String, Array or Hash to write under it.
+	YAML(in *ruby.Interp) (tag string, content ruby.Value)
+}
+
+// dumping makes psych's values of Ruby's, one for each object so that a repeat becomes an alias.
+type dumping struct {
+	in   *interp
+	seen map[value]pcore.Value
+}
+
+func (d dumping) convert(v value) pcore.Value {
+	switch v := v.(type) {
+	case nil:
+		return pcore.Undef
+	case ruby.Bool:
+		return pcore.Boolean(v)
+	case ruby.Int:
+		return pcore.Integer(v)
+	case *ruby.BigInt:
+		return psych.BigInt{Int: v.N}
+	case ruby.Float:
+		return pcore.Float(v)
+	case ruby.Symbol:
+		return psych.Symbol(v)
+	case *Regexp:
+		return &psych.Tagged{Tag: "!ruby/regexp", Value: pcore.String(v.Inspect())}
+	case *ruby.String:
+		if v.Encoding == binary && !isASCII(v.Text()) {
+			return pcore.Binary(v.Text())
+		}
+		return pcore.String(v.Text())
+	}
+	if done, ok := d.seen[v]; ok {
+		return done
+	}
+	d.in.Enter()
+	defer d.in.Leave()
+	return d.collection(v)
+}
+
+func (d dumping) collection(v value) pcore.Value {
+	switch self, _ := dataOf[YAMLer](v); ruby.ClassOf(v) {
+	case ruby.ArrayClass:
+		out := &psych.List{}
+		d.seen[v] = out
+		for _, item := range v.(*ruby.Array).Items {
+			out.Items = append(out.Items, d.convert(item))
+		}
+		return out
+	case ruby.HashClass:
+		out := pcore.NewHash(0)
+		d.seen[v] = out
+		for key, item := range v.(*ruby.Hash).All() {
+			out.Set(d.convert(key), d.convert(item))
+		}
+		return out
+	case TimeClass:
+		t, _ := TimeOf(v)
+		return psych.Time{Time: t}
+	case dateClass:
+		day, _ := dataOf[date](v)
+		return psych.Date{Time: time.Time(day)}
+	default:
+		if self == nil {
+			d.in.Refuse("to_yaml of a %s", ruby.ClassOf(v).Name)
+		}
+		tag, content := self.YAML(d.in)
+		if d.seen[v] = d.convert(content); tag != "" {
+			d.seen[v] = &psych.Tagged{Tag: tag, Value: d.seen[v]}
+		}
+		return d.seen[v]
+	}
+}
+
+func dumpYAML(c *call, v value) value {
+	named, layout := c.Options(), psych.Format{}
+	if flag(named, "canonical") || flag(named, "version") {
+		c.Refuse("to_yaml with the option canonical or version")
+	}
+	if flag(named, "indentation") {
+		layout.Indentation = c.ToInt(named.Option("indentation"))
+	}
+	if flag(named, "line_width") {
+		layout.LineWidth = c.ToInt(named.Option("line_width"))
+	}
+	layout.Header = flag(named, "header")
+	out, err := psych.Dump(dumping{c.Interp, map[value]pcore.Value{}}.convert(v), layout)
+	if err != nil {
+		c.Raise(ruby.ArgumentError, "%v", err)
+	}
+	c.Grow(len(out))
+	return str(out)
+}
+
+func defineYAML(t *table) {
+	t.Nest(psychError, yamlSyntaxError, disallowedClass, badAlias, aliasesOff)
+	t.Const("VERSION", frozen("5.1.2"))
+	t.Static("load safe_load unsafe_load load_file safe_load_file unsafe_load_file", 1, many, loadYAML)
+	t.Static("dump", 1, 2, func(c *call) value {
+		v := c.Args[0]
+		if c.Args = c.Args[1:]; len(c.Args) > 0 && !c.IsA(c.Args[0], ruby.HashClass) {
+			c.Refuse("YAML.dump to a file")
+		}
+		return dumpYAML(c, v)
+	})
+}
