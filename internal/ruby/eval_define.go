@@ -127,7 +127,7 @@ func (in *Interp) toModule(v Value) *Class {
 func (in *Interp) evalConst(e *env, n *parse.Const) Value {
 	scope, v, ok := in.findConst(e, n)
 	if !ok {
-		in.missingConst(scope, n.Name)
+		return in.missingConst(scope, n.Name)
 	}
 	return v
 }
@@ -177,16 +177,22 @@ func (in *Interp) inheritedConst(scope *Class, name string) (Value, bool) {
 // scopedConst reads scope::name. It refuses a constant that Ruby may have and the subset lacks.
 func (in *Interp) scopedConst(scope *Class, name string) (Value, bool) {
 	v, ok := in.inheritedConst(scope, name)
+	if !ok && scope.owner == nil && in.HasMethod(scope, "const_missing") {
+		return in.missingConst(scope, name), true
+	}
 	if !ok && (scope == ObjectClass && known("constants", name) || scope != ObjectClass && scope.owner == nil) {
 		in.Refuse("the constant %s", qualify(scope, name))
 	}
 	return v, ok
 }
 
-func (in *Interp) missingConst(scope *Class, name string) {
+func (in *Interp) missingConst(scope *Class, name string) Value {
+	if in.HasMethod(scope, "const_missing") {
+		return in.Send(scope, "const_missing", Symbol(name))
+	}
 	e := newExceptionf(NameError, "uninitialized constant %s", qualify(scope, name))
 	in.SetIvar(e, "name", Symbol(name))
-	in.Throw(e)
+	return in.Throw(e)
 }
 
 // cvarOwner finds the ancestor that has a class variable, or returns nil.

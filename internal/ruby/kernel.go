@@ -159,6 +159,11 @@ func (in *Interp) Catch(tag Value, f func() Value) (result Value, thrown bool) {
 	return result, kind != 0
 }
 
+// Catches reports whether a throw of tag would be caught.
+func (in *Interp) Catches(tag Value) bool {
+	return slices.ContainsFunc(in.catching, func(c *catcher) bool { return c.tag == tag })
+}
+
 // ThrowTag is throw(tag, v).
 func (in *Interp) ThrowTag(tag, v Value) Value {
 	for _, target := range slices.Backward(in.catching) {

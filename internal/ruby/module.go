@@ -246,7 +246,7 @@ func defineModuleConstants(t *Table) {
 	t.Def("const_get", 1, 2, func(c *Call) Value {
 		v, scope, name, ok := c.constByPath()
 		if !ok {
-			c.missingConst(scope, name)
+			return c.missingConst(scope, name)
 		}
 		return v
 	})

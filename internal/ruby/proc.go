@@ -33,6 +33,21 @@ func (p *Proc) Arity() int {
 // IsLambda is p.lambda?.
 func (p *Proc) IsLambda() bool { return p.lambda }
 
+// Calls reports, without running it, whether one of the statements of p is a call of name on self.
+func (p *Proc) Calls(name string) bool {
+	if p.fn == nil {
+		return false
+	}
+	statements := []parse.Node{p.fn.Body}
+	if seq, ok := p.fn.Body.(*parse.Seq); ok {
+		statements = seq.Items
+	}
+	return slices.ContainsFunc(statements, func(n parse.Node) bool {
+		call, ok := n.(*parse.Call)
+		return ok && call.Name == name && styleOf(call) != withReceiver
+	})
+}
+
 // Takes gives the least and the most positional arguments that p's parameters name.
 func (p *Proc) Takes() (least, most int) {
 	if p.fn != nil {
