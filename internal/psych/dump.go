@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/sys/rbfmt"
 )
 
 // List is an array with an identity: like a *pcore.Hash, one that Dump meets again
@@ -171,17 +172,7 @@ func floatText(f float64) string {
 	case math.IsInf(f, -1):
 		return "-.inf"
 	}
-	text := strconv.FormatFloat(f, 'f', -1, 64)
-	if size := math.Abs(f); size >= 1e16 || size != 0 && size < 1e-4 {
-		text = strconv.FormatFloat(f, 'e', -1, 64)
-	}
-	if strings.Contains(text, ".") {
-		return text
-	}
-	if digits, exponent, ok := strings.Cut(text, "e"); ok {
-		return digits + ".0e" + exponent
-	}
-	return text + ".0"
+	return rbfmt.Float(f)
 }
 
 // string picks the style that Psych asks for. The emitter may still need a safer one.

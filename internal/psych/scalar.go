@@ -164,19 +164,19 @@ func number(text string) (pcore.Value, error) {
 			return pcore.Float(f), nil
 		}
 	case integerForm().MatchString(text):
-		return integer(bare, 0)
+		return integer(bare)
 	}
 	return pcore.String(text), nil
 }
 
-func integer(digits string, base int) (pcore.Value, error) {
-	if n, err := strconv.ParseInt(digits, base, 64); err == nil {
+func integer(digits string) (pcore.Value, error) {
+	if n, err := strconv.ParseInt(digits, 0, 64); err == nil {
 		return pcore.Integer(n), nil
 	}
 	if len(digits) > longestNumber {
 		return nil, fmt.Errorf("a number has more than the limit of %d digits", longestNumber)
 	}
-	if n, ok := new(big.Int).SetString(digits, base); ok {
+	if n, ok := new(big.Int).SetString(digits, 0); ok {
 		return BigInt{n}, nil
 	}
 	return nil, fmt.Errorf("invalid value for Integer(): %q", digits)

@@ -1,0 +1,294 @@
+// Package facts owns what a host knows about itself: Facter 4's core facts for Linux,
+// external facts and custom Ruby facts. Each is resolved when it is first read, and once.
+package facts
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/psych"
+)
+
+// The versions whose behaviour pullet has, and which modules compare against.
+const (
+	puppetVersion = "8.10.0"
+	facterVersion = "4.10.0"
+)
+
+// Options says where a host's facts come from.
+type Options struct {
+	Context      context.Context // ends commands and Ruby code; nil for none
+	Certname     string          // "" for the host's FQDN in lower case
+	Environment  string          // only if the user chose it: agent_specified_environment
+	Noop         bool
+	Modules      []string // module folders in path order, for their lib/facter and facts.d
+	CustomDirs   []string // further folders of Ruby facts
+	ExternalDirs []string // further folders of external facts
+	Legacy       bool     // include the flat facts that Puppet 8 leaves out
+	Cloud        bool     // ask the cloud's metadata service
+	CloudURL     string   // where that service is, if not at its usual address
+	StateDir     string   // puppet_vardir on a host that never had Puppet
+	Environ      []string // nil for the process's own
+	Log          diag.Log
+	Root         string // read the host's files under this folder, and ask no name server
+}
+
+// Set is the facts of one run. It is safe for concurrent use.
+type Set struct {
+	fixed *pcore.Hash // the whole set, if it was given
+	name  string      // the node that a file says it is for
+
+	options Options
+	host    *host
+
+	mu       sync.Mutex
+	results  map[string]result
+	defined  map[string]*definition // nil until the environment, external facts and index are read
+	scripts  scripts
+	sequence int
+}
+
+// result is a fact as Facter has it: value is nil if there is none.
+type result struct {
+	value pcore.Value
+	core  bool
+	err   error
+}
+
+// New returns this host's facts. It does no work until one is read.
+func New(options Options) *Set {
+	if options.Context == nil {
+		options.Context = context.Background()
+	}
+	if options.Environ == nil {
+		options.Environ = os.Environ()
+	}
+	s := &Set{options: options, results: map[string]result{}}
+	s.host = newHost(&s.options)
+	return s
+}
+
+// Fixed returns a Set that holds exactly values.
+func Fixed(values *pcore.Hash) *Set {
+	if values == nil {
+		values = pcore.NewHash(0)
+	}
+	return &Set{fixed: values}
+}
+
+// Load reads a Set from JSON or YAML: a hash of facts, or Puppet's form with name and values.
+func Load(path string) (*Set, error) {
+	src, err := psych.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("Could not read facts: %w", err)
+	}
+	var root psych.Node
+	if strings.HasSuffix(path, ".json") {
+		root, err = psych.LoadJSON(src)
+	} else {
+		// What Puppet caches is a tagged object, whose fields are all that matters here.
+		src.Text = strings.Replace(src.Text, "!ruby/object:Puppet::Node::Facts", "", 1)
+		root, err = psych.Load(src, psych.Options{Symbols: true, StringKeys: true, Times: true, Dates: true})
+		if err == nil {
+			root.Value = plainData(root.Value)
+		}
+	}
+	if err != nil {
+		problem := *diag.Locate(err, diag.At(path, 0))
+		problem.Message = "Could not parse facts: " + problem.Message
+		return nil, &problem
+	}
+	values, ok := root.Value.(*pcore.Hash)
+	if !ok {
+		return nil, diag.Errorf(diag.At(path, 0), "Incorrectly formatted data in the facts file: expected a hash of facts, got %s", root.Value.TypeName())
+	}
+	inner, _ := values.Field("values")
+	name, _ := values.Field("name")
+	wrapped, isWrapped := inner.(*pcore.Hash)
+	if node, named := name.(pcore.String); isWrapped && named {
+		return &Set{fixed: wrapped, name: string(node)}, nil
+	}
+	return Fixed(values), nil
+}
+
+// plainData turns the values that only YAML has into text, as Facter does.
+func plainData(v pcore.Value) pcore.Value {
+	v, _ = pcore.Rewrite(v, func(v pcore.Value) (pcore.Value, error) {
+		switch v := v.(type) {
+		case psych.Symbol:
+			return pcore.String(v), nil
+		case psych.BigInt:
+			return pcore.String(v.String()), nil
+		case psych.Date:
+			return pcore.String(v.Format("2006-01-02")), nil
+		case psych.Time:
+			return pcore.String(v.Format("2006-01-02T15:04:05Z07:00")), nil
+		}
+		return v, nil
+	})
+	return v
+}
+
+// Fact returns one fact. The error is for a fact that pullet cannot run.
+func (s *Set) Fact(name string) (pcore.Value, bool, error) {
+	if s.fixed != nil {
+		v, ok := s.fixed.Field(name)
+		return v, ok, nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch name {
+	case "clientcert":
+		return pcore.String(s.certname()), true, nil
+	case "clientversion":
+		return pcore.String(puppetVersion), true, nil
+	case "clientnoop":
+		return pcore.Boolean(s.options.Noop), true, nil
+	}
+	r := s.resolve(name, s.options.Legacy)
+	if r.value == nil || r.core && !s.options.Legacy && IsLegacy(name) {
+		return pcore.Undef, false, r.err
+	}
+	return sanitize(r.value), true, nil
+}
+
+// sanitize replaces undef inside a fact with an empty string, as Puppet does.
+func sanitize(v pcore.Value) pcore.Value {
+	if !pcore.Holds(v, func(part pcore.Value) bool { return part == pcore.Undef }) {
+		return v
+	}
+	v, _ = pcore.Rewrite(v, func(part pcore.Value) (pcore.Value, error) {
+		if part == pcore.Undef {
+			return pcore.String(""), nil
+		}
+		return part, nil
+	})
+	return v
+}
+
+// Names lists each fact that may have a value: in the file's order, or else sorted. It runs no custom fact's block.
+func (s *Set) Names() []string {
+	var names []string
+	if s.fixed != nil {
+		for name := range s.fixed.All() {
+			names = append(names, pcore.ToString(name))
+		}
+		return names
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.prepare()
+	names = append(s.host.names(), "clientcert", "clientversion", "clientnoop")
+	names = append(names, s.scriptNames()...)
+	for name := range s.defined {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// All resolves every fact. With an error it still returns those that have a value.
+func (s *Set) All() (*pcore.Hash, error) {
+	if s.fixed != nil {
+		return s.fixed, nil
+	}
+	names := s.Names()
+	all := pcore.NewHash(len(names))
+	var failures []error
+	for _, name := range names {
+		if v, ok, err := s.Fact(name); ok {
+			all.Set(pcore.String(name), v)
+		} else if err != nil {
+			failures = append(failures, err)
+		}
+	}
+	return all, errors.Join(failures...)
+}
+
+// Certname returns the name of the node that the facts describe, or "" if a fixed set does not say.
+func (s *Set) Certname() string {
+	if s.fixed == nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return s.certname()
+	}
+	if s.name != "" {
+		return s.name
+	}
+	for _, query := range []string{"clientcert", "networking.fqdn", "fqdn"} {
+		if v, ok, _ := s.Query(query); ok {
+			return strings.ToLower(pcore.ToString(v))
+		}
+	}
+	return ""
+}
+
+func (s *Set) certname() string {
+	if s.options.Certname != "" {
+		return s.options.Certname
+	}
+	return strings.ToLower(s.host.hostname().fqdn)
+}
+
+// Query returns a fact or, as in os.release.major, a part of one. A legacy fact
+// that is asked for by name is given even if the set leaves those out.
+func (s *Set) Query(query string) (pcore.Value, bool, error) {
+	read := func(name string) (pcore.Value, error) {
+		v, ok, err := s.Fact(name)
+		if ok {
+			return v, nil
+		}
+		if s.fixed != nil || err != nil || !IsLegacy(name) {
+			return nil, err
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return s.host.fact(name), nil
+	}
+	v, err := follow(query, read)
+	if v == nil {
+		return pcore.Undef, false, err
+	}
+	return v, true, nil
+}
+
+// follow answers a dotted query with read, which gives nil for no value. A name or key may itself hold dots.
+func follow(query string, read func(name string) (pcore.Value, error)) (pcore.Value, error) {
+	v, err := read(query)
+	root, rest, dotted := strings.Cut(query, ".")
+	if v != nil || err != nil || !dotted {
+		return v, err
+	}
+	if v, err = read(root); v == nil {
+		return nil, err
+	}
+	return descend(v, strings.Split(strings.ReplaceAll(rest, `"`, ""), ".")), nil
+}
+
+func descend(v pcore.Value, path []string) pcore.Value {
+	if len(path) == 0 {
+		return v
+	}
+	switch v := v.(type) {
+	case pcore.Array:
+		if i, ok := wholeNumber(path[0]); ok && i >= 0 && i < int64(len(v)) {
+			return descend(v[i], path[1:])
+		}
+	case *pcore.Hash:
+		for n := range path {
+			if part, ok := v.Field(strings.Join(path[:n+1], ".")); ok {
+				if found := descend(part, path[n+1:]); found != nil {
+					return found
+				}
+			}
+		}
+	}
+	return nil
+}
