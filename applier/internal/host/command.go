@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,6 +38,7 @@ var ErrTimeout = errors.New("Command exceeded timeout")
 // Command is a program and its arguments. No shell is involved.
 type Command struct {
 	Argv        []string
+	Program     string   // the file to run, if not the one that Argv names
 	Env         []string // NAME=value, over ours; HOME, USER and LOGNAME are dropped, as Puppet drops them
 	Dir         string
 	User, Group string // names or numbers
@@ -144,7 +146,7 @@ func (h *Host) Run(ctx context.Context, c Command) (Result, error) {
 }
 
 func (h *Host) prepare(c Command) (*exec.Cmd, error) {
-	program := c.Argv[0]
+	program := cmp.Or(c.Program, c.Argv[0])
 	if !strings.Contains(program, "/") {
 		if program = Which(program); program == "" {
 			return nil, fmt.Errorf("Could not find command '%s': %w", c.Argv[0], fs.ErrNotExist)

@@ -25,6 +25,11 @@ type Entry struct {
 	Path string // with symlinks resolved
 }
 
+// Within gives an entry of a directory that Open opened. It lasts as long as that, and is not closed.
+func Within(dir *os.File, name string) Entry {
+	return Entry{int(dir.Fd()), name, filepath.Join(dir.Name(), name)}
+}
+
 // Close releases the directory.
 func (e Entry) Close() { _ = unix.Close(e.Dir) }
 
@@ -209,7 +214,7 @@ func (e Entry) RemoveAll() error {
 	defer dir.Close()
 	names, err := dir.Readdirnames(0)
 	for i := 0; i < len(names) && err == nil; i++ {
-		err = Entry{int(dir.Fd()), names[i], filepath.Join(e.Path, names[i])}.RemoveAll()
+		err = Within(dir, names[i]).RemoveAll()
 	}
 	if err != nil {
 		return err

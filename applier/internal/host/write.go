@@ -22,6 +22,9 @@ type Perm struct {
 	IfNew bool
 }
 
+// IDs gives the owner and group as chown takes them.
+func (p Perm) IDs() (uid, gid int) { return or(p.UID, -1), or(p.GID, -1) }
+
 // ReadFile reads a regular file, following only safe symlinks. The result is cached and must not be changed.
 // A missing file gives an error that matches fs.ErrNotExist.
 func (h *Host) ReadFile(path string) ([]byte, error) {
@@ -108,7 +111,7 @@ func (e Entry) Mkdir(perm Perm) error {
 		return e.Fail("mkdir", err)
 	}
 	if perm.UID != nil || perm.GID != nil {
-		if err := e.Chown(or(perm.UID, -1), or(perm.GID, -1)); err != nil {
+		if err := e.Chown(perm.IDs()); err != nil {
 			return err
 		}
 	}

@@ -82,6 +82,22 @@ func (d *Decl) ShowDiff() bool { return d.Owner.ShowDiff() }
 // Fact returns a fact as text, such as Fact("os", "family"), or "".
 func (d *Decl) Fact(path ...string) string { return host.Dig(d.Owner.Facts(), path...) }
 
+// Pick returns those of the named attributes that are set, for a generated resource to inherit.
+func (d *Decl) Pick(names ...string) []catalog.Param {
+	var params []catalog.Param
+	for _, p := range d.Params {
+		if slices.Contains(names, p.Name) {
+			params = append(params, p)
+		}
+	}
+	return params
+}
+
+// Bequest returns the metaparameters that a resource passes on to what it purges.
+func (d *Decl) Bequest() []catalog.Param {
+	return d.Pick("before", "loglevel", "noop", "notify", "require", "schedule", "subscribe")
+}
+
 // Has reports whether an attribute is set.
 func (d *Decl) Has(name string) bool {
 	_, ok := d.Get(name)

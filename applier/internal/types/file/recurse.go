@@ -1,0 +1,109 @@
+package file
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"example.com/pullet/applier/internal/fileset"
+	"example.com/pullet/applier/internal/host"
+	"example.com/pullet/applier/internal/resource"
+	"example.com/pullet/internal/catalog"
+)
+
+// children gives, by relative path, the attributes that set each file under a directory apart from it.
+type children map[string][]catalog.Param
+
+// Expand makes a resource of each file under a directory, and of each under its source or its
+// target. They inherit its attributes. A file that is declared is left out, with all below it.
+func (f *file) Expand(_ context.Context, h *host.Host, r resource.Run) ([]*catalog.Resource, error) {
+	f.findBucket(r) // again, as the file may be generated, or have been Deferred
+	if !f.recurse || f.d.Pending("") {
+		return nil, nil
+	}
+	walk := fileset.Walk{
+		Depth: f.d.Int("recurselimit", -1), MaxFiles: f.d.Int("max_files", 0), Follow: f.follow, Ignore: f.d.Strings("ignore"), Log: h.Log,
+		Prune: func(relative string) bool { return r.Find("File", filepath.Join(f.path, relative)) != nil },
+	}
+	found := children{}
+	if f.d.String("recurse") != "remote" {
+		entries, err := walk.List(f.path)
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range entries {
+			found[e.Path] = nil
+		}
+	}
+	if err := errors.Join(f.addLinks(walk, found), f.addCopies(h, walk, found)); err != nil {
+		return nil, err
+	}
+	inherited := slices.DeleteFunc(slices.Clone(f.d.Params), func(p catalog.Param) bool {
+		return slices.Contains([]string{"path", "name", "ensure", "recurse", "recurselimit", "max_files", "target", "alias", "source"}, p.Name)
+	})
+	inherited = slices.Clip(inherited)
+	purge := f.d.Bool("purge", false)
+	made := make([]*catalog.Resource, 0, len(found))
+	for _, relative := range slices.Sorted(maps.Keys(found)) {
+		own := found[relative]
+		if purge && (own == nil || own[0].Name != "source") {
+			own = []catalog.Param{resource.Attr("ensure", absent)}
+		}
+		made = append(made, resource.Declare("File", filepath.Join(f.path, relative), append(inherited, own...)...))
+	}
+	return made, nil
+}
+
+// addLinks mirrors the target's tree as directories of links.
+func (f *file) addLinks(walk fileset.Walk, found children) error {
+	if f.target == "" {
+		return nil
+	}
+	if is, err := stat(f.target, f.follow); is.kind == absent {
+		return err
+	}
+	f.ensure = directory
+	entries, err := walk.List(f.target)
+	for _, e := range entries {
+		if e.Dir {
+			found[e.Path] = []catalog.Param{resource.Attr("ensure", directory)}
+		} else {
+			found[e.Path] = []catalog.Param{resource.Attr("ensure", link), resource.Attr("target", filepath.Join(f.target, e.Path))}
+		}
+	}
+	return err
+}
+
+// addCopies takes files from the first source that exists or, with sourceselect => all, each from the first that has it.
+func (f *file) addCopies(h *host.Host, walk fileset.Walk, found children) error {
+	for _, source := range f.sources {
+		if host.IsHTTP(source) {
+			return errors.New("Cannot recurse through an HTTP source")
+		}
+		root, err := h.SourcePath(source)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		switch is, err := stat(root, f.follow); {
+		case is.kind == absent && err == nil:
+			continue
+		case is.kind != directory:
+			return err
+		}
+		entries, err := walk.List(root)
+		for _, e := range entries {
+			if found[e.Path] == nil {
+				found[e.Path] = []catalog.Param{resource.Attr("source", filepath.Join(root, e.Path))}
+			}
+		}
+		if err != nil || f.d.String("sourceselect") != "all" {
+			return err
+		}
+	}
+	return nil
+}

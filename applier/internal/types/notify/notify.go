@@ -1,0 +1,89 @@
+// Package notify is the notify type, which logs a message on every run.
+package notify
+
+import (
+	"context"
+	"strings"
+
+	"example.com/pullet/applier/internal/host"
+	"example.com/pullet/applier/internal/resource"
+	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/sys/rbfmt"
+)
+
+// Type is the notify type.
+func Type() resource.Type { return resource.Type{New: parse} }
+
+type notify struct {
+	d        *resource.Decl
+	withPath bool
+}
+
+func parse(d *resource.Decl) resource.Resource {
+	return &notify{d: d, withPath: d.Enum("withpath", "false") == "true"}
+}
+
+func (n *notify) Plan(context.Context, *host.Host) ([]resource.Change, error) {
+	message, ok := n.d.Get("message")
+	if !ok {
+		message = pcore.String(n.d.Name())
+	}
+	if list, ok := message.(pcore.Array); ok { // a property takes the first of several values
+		if message = pcore.Undef; len(list) > 0 {
+			message = list[0]
+		}
+	}
+	if !pcore.Truthy(message) {
+		return nil, nil
+	}
+	log := func(context.Context) error {
+		source := resource.Bare
+		if n.withPath {
+			source = "message"
+		}
+		n.d.Owner.Log(n.d.Owner.Level(), source, text(message))
+		return nil
+	}
+	return []resource.Change{{Property: "message", From: resource.Absent, To: resource.Show(message), Do: log}}, nil
+}
+
+// text words a message as Puppet's logger does, which for a collection is Ruby's way and not the language's.
+func text(v pcore.Value) string {
+	switch v := v.(type) {
+	case pcore.Array:
+		var words []string
+		for _, item := range pcore.Flatten(v) {
+			words = append(words, text(item))
+		}
+		return strings.Join(words, " ")
+	case *pcore.Hash:
+		return inspect(v)
+	case pcore.Binary:
+		return string(v)
+	}
+	return pcore.ToString(v)
+}
+
+func inspect(v pcore.Value) string {
+	var parts []string
+	switch v := v.(type) {
+	case pcore.String:
+		return rbfmt.Inspect(string(v))
+	case pcore.Sensitive:
+		return "#<" + v.String() + ">"
+	case pcore.Array:
+		for _, item := range v {
+			parts = append(parts, inspect(item))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	case *pcore.Hash:
+		for key, item := range v.All() {
+			parts = append(parts, inspect(key)+"=>"+inspect(item))
+		}
+		return "{" + strings.Join(parts, ", ") + "}"
+	}
+	if v == pcore.Undef {
+		return "nil"
+	}
+	return pcore.ToString(v)
+}
