@@ -110,7 +110,7 @@ func serviceSchema() *Schema {
 func userSchema() *Schema {
 	return &Schema{Name: "user", Doc: "A local account.", Attributes: slices.Concat([]Attribute{
 		{Name: "name", Doc: "The login name.", Namevar: true},
-		{Name: "ensure", Doc: "Whether it exists. Without it, only an existing account is changed.", Property: true, Values: []string{"present", "absent", "role"}},
+		{Name: "ensure", Doc: "Whether it exists.", Property: true, Values: []string{"present", "absent", "role"}, Default: whenManaged},
 		{Name: "home", Doc: "The home folder. Changing it moves nothing.", Property: true},
 		{Name: "uid", Doc: "The numeric id.", Property: true},
 		{Name: "gid", Doc: "The primary group, by name or number.", Property: true},

@@ -1,0 +1,58 @@
+package host
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"strings"
+)
+
+// Download is a request for a file with settings of its own.
+type Download struct {
+	URL      string
+	Header   http.Header // goes to the URL's own server alone, wherever that redirects
+	Proxy    string      // "" leaves it to the environment
+	Insecure bool        // any certificate will do
+}
+
+// Open streams the file. It fails if the server stalls or refuses.
+func (d Download) Open(ctx context.Context) (io.ReadCloser, error) {
+	origin, err := url.Parse(d.URL)
+	if err != nil {
+		return nil, errors.New("the address is not a valid URL") // it may hold a password
+	}
+	transport := &http.Transport{
+		Proxy: http.ProxyFromEnvironment, DisableCompression: true, DisableKeepAlives: true,
+		TLSClientConfig: &tls.Config{InsecureSkipVerify: d.Insecure}, //nolint:gosec // only where the manifest asks
+	}
+	if d.Proxy != "" {
+		if !strings.Contains(d.Proxy, "://") {
+			d.Proxy = "http://" + d.Proxy
+		}
+		proxy, err := url.Parse(d.Proxy)
+		if err != nil {
+			return nil, errors.New("the proxy's address is not a valid URL")
+		}
+		transport.Proxy = http.ProxyURL(proxy)
+	}
+	own := Host{client: &http.Client{Transport: headerAdder{transport, origin, d.Header}}}
+	return own.OpenSource(ctx, d.URL)
+}
+
+type headerAdder struct {
+	next   http.RoundTripper
+	origin *url.URL
+	header http.Header
+}
+
+func (a headerAdder) RoundTrip(r *http.Request) (*http.Response, error) {
+	if r.URL.Host == a.origin.Host && (r.URL.Scheme == a.origin.Scheme || r.URL.Scheme == "https") {
+		r = r.Clone(r.Context())
+		maps.Copy(r.Header, a.header)
+	}
+	return a.next.RoundTrip(r)
+}

@@ -1,0 +1,195 @@
+// Package authorizedkey is the ssh_authorized_key type: a key that may log in as a user.
+package authorizedkey
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"example.com/pullet/applier/internal/entries"
+	"example.com/pullet/applier/internal/host"
+	"example.com/pullet/applier/internal/resource"
+	"example.com/pullet/applier/internal/types/sshkey"
+	"example.com/pullet/internal/pcore"
+)
+
+// Type returns the ssh_authorized_key type. It has no default file, so it lists nothing.
+func Type() resource.Type {
+	return resource.Type{New: declare, Providers: []string{"parsed"}, List: format.List}
+}
+
+type key struct {
+	*entries.Entry
+	user   string
+	target string // as declared; "" is in the user's home
+	asUser bool
+	// problem is a value that Puppet accepts but that would smuggle another key onto the line.
+	problem error
+}
+
+func declare(d *resource.Decl) resource.Resource {
+	k := &key{Entry: entries.New(format, d, d.Name()), user: d.String("user"), asUser: d.Bool("drop_privileges", true)}
+	k.Store = k.store
+	if k.Target != "absent" {
+		k.target = k.Target
+	}
+	if k.user == "" && k.target == "" {
+		d.Failf("", "Attribute 'user' or 'target' is mandatory")
+	}
+	if name := d.String("type"); name != "" {
+		full, known := algorithm(name)
+		if !known {
+			d.Failf("type", sshkey.InvalidAlgorithm, name)
+		}
+		k.Wants = append(k.Wants, entries.Want{Name: "type", Value: pcore.String(full)})
+	}
+	if text, _ := k.WantText("key", ""); strings.ContainsAny(text, entries.Spaces) {
+		d.Failf("key", "Key must not contain whitespace: %s", text)
+	}
+	k.wantOptions(d.Strings("options"))
+	return k
+}
+
+// wantOptions follows Puppet: no options clears them, and an empty list leaves them as they are.
+func (k *key) wantOptions(options []string) {
+	if options == nil || len(options) == 1 && options[0] == "absent" {
+		k.Wants = append(k.Wants, entries.Want{Name: "options"})
+		return
+	}
+	for _, option := range options {
+		k.Forbid("options", option, "")
+		first, _, _ := strings.Cut(option, "\n")
+		name, value, hasValue := strings.Cut(first, "=")
+		if name == "" || strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789-_") != "" ||
+			hasValue && (len(value) < 2 || value[0] != '"' || !strings.HasSuffix(option, `"`) && !strings.HasSuffix(value, `"`)) {
+			k.Decl.Failf("options", `Option %s is not valid. A single option must either be of the form 'option' or 'option="value"'. `+
+				"Multiple options must be provided as an array", option)
+		}
+		if _, rest := cutOptions(option + " ."); rest != "." {
+			k.problem = errors.New(`an option's quotes must be balanced, with a backslash before any quote inside them`)
+		}
+	}
+	if len(options) > 0 {
+		k.Wants = append(k.Wants, entries.Want{Name: "options", Value: pcore.Strings(options), Same: func(is pcore.Value) bool {
+			return is != nil && entries.Attrs{"": is}.Text("", ",") == strings.Join(options, ",")
+		}})
+	}
+}
+
+func (k *key) Autorequire(l resource.Links) {
+	k.Entry.Autorequire(l)
+	l.Require("User", k.user)
+}
+
+// file is "" while the user does not exist.
+func (k *key) file(h *host.Host) string {
+	if k.target != "" {
+		return k.target
+	}
+	if u, ok := h.User(k.user); ok {
+		return filepath.Join(u.Home, ".ssh/authorized_keys")
+	}
+	return ""
+}
+
+// locate settles the file, now that the account may exist. A key moves only between the files of one user.
+func (k *key) locate(h *host.Host) {
+	k.Target = k.file(h)
+	k.Elsewhere = func() (files []string) {
+		for _, d := range k.Peers {
+			if peer, ok := d.Impl.(*key); ok && peer.user == k.user {
+				files = append(files, peer.file(h))
+			}
+		}
+		return files
+	}
+}
+
+func (k *key) Read(ctx context.Context, h *host.Host) (*pcore.Hash, error) {
+	k.locate(h)
+	return k.Entry.Read(ctx, h)
+}
+
+func (k *key) Plan(ctx context.Context, h *host.Host) ([]resource.Change, error) {
+	if k.problem != nil {
+		return nil, k.problem
+	}
+	k.locate(h)
+	return k.Entry.Plan(ctx, h)
+}
+
+func (k *key) store(_ context.Context, h *host.Host, path, text string) error {
+	if k.user == "" {
+		return errors.New("Cannot write SSH authorized keys without user")
+	}
+	u, ok := h.User(k.user)
+	if !ok {
+		return fmt.Errorf("User '%s' does not exist", k.user)
+	}
+	private := host.Perm{Mode: new(uint32(0o600))}
+	if !k.asUser {
+		if !trusted(filepath.Dir(path)) {
+			return errors.New("drop_privileges is false but the target path is not trusted")
+		}
+		private.UID = &u.UID
+		if g, ok := h.Group(u.Name); ok {
+			private.GID = &g.GID
+		}
+		return h.WriteFile(path, []byte(text), private)
+	}
+	return writeAs(h, k.user, path, text, private)
+}
+
+// writeAs lets the user's own rights decide what is written, so that their links and renames gain them nothing.
+func writeAs(h *host.Host, user, path, text string, perm host.Perm) error {
+	defer h.Changed()
+	var e host.Entry
+	err := h.AsUser(user, "", func() (err error) {
+		if err = h.Mkdir(filepath.Dir(path), host.Perm{Mode: new(uint32(0o700))}); err == nil {
+			e, err = host.Locate(path, true)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	defer e.Close()
+	writable := false
+	err = h.AsUser(user, "", func() error {
+		old, err := e.Open(unix.O_WRONLY)
+		if writable = err == nil; writable {
+			_ = old.Close()
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return e.Replace(strings.NewReader(text), perm, nil)
+	})
+	if u, _ := h.User(user); writable && errors.Is(err, fs.ErrPermission) {
+		// Their own file in a folder that is not theirs, as in /etc/ssh/keys: only root can rename there.
+		if st, statErr := e.Stat(); statErr == nil && int(st.Uid) == u.UID {
+			return e.Replace(strings.NewReader(text), perm, nil)
+		}
+	}
+	return err
+}
+
+// trusted reports whether dir and its parents below the top level are ours alone to write.
+func trusted(dir string) bool {
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return false
+	}
+	for ; filepath.Dir(dir) != "/" && filepath.Dir(dir) != dir; dir = filepath.Dir(dir) {
+		var st unix.Stat_t
+		if unix.Stat(dir, &st) != nil || int(st.Uid) != os.Geteuid() || st.Mode&0o022 != 0 {
+			return false
+		}
+	}
+	return true
+}
