@@ -162,6 +162,8 @@ func predefined(name string) (Type, bool) {
 		return deferredType(), true
 	case strings.EqualFold(name, "Error"):
 		return errorType(), true
+	case strings.EqualFold(name, "Annotation"):
+		return &builtinObjects.annotation, true
 	}
 	b := &builtinAliases
 	b.once.Do(makeAliases)

@@ -50,9 +50,10 @@ func (r *relation) holds(to, from Type) bool {
 		return to.isAncestorOf(from)
 	case ResourceType:
 		from, ok := from.(ResourceType)
-		return ok && (to.Name == "" || to.Name == from.Name && to.Title == "")
+		return ok && (to.Name == "" || to.Name == from.Name && (to.Title == "" || to.Title == from.Title))
 	case ClassType:
-		return to.Name == "" && is[ClassType](from)
+		from, ok := from.(ClassType)
+		return ok && (to.Name == "" || to.Name == from.Name)
 	}
 	return Identical(to, from)
 }

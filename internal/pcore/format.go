@@ -10,7 +10,10 @@ import (
 // Format is String.new. The formats are undef or default, one such as "%5d", or a Hash of them by type.
 func Format(v, formats Value) (string, error) {
 	var table formatTable
-	var err error
+	err := CheckSize(v)
+	if err != nil {
+		return "", err
+	}
 	switch formats := formats.(type) {
 	case String:
 		t := InferDetailed(v)

@@ -234,10 +234,11 @@ func signaturesOf(t Type) (signatures []*Signature) {
 }
 
 // The Object types that Puppet always has.
-var builtinObjects struct {
+var builtinObjects = struct {
 	deferredOnce, errorOnce sync.Once
 	deferred, error         *ObjectType
-}
+	annotation              ObjectType
+}{annotation: ObjectType{name: "Annotation"}}
 
 func deferredType() *ObjectType {
 	b := &builtinObjects

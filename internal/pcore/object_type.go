@@ -11,14 +11,15 @@ import (
 // ObjectType is a type with named attributes and functions. It is made in two steps,
 // so that an attribute's type can refer to it.
 type ObjectType struct {
-	name     string
-	parent   Type
-	own      []*member // declared here
-	members  []*member // with the inherited ones, which come first
-	stored   []*member // the attributes that an instance is given
-	params   []*member // type parameters, with the inherited ones
-	equality Array     // nil means every attribute
-	impl     Implementation
+	name        string
+	parent      Type
+	own         []*member // declared here
+	members     []*member // with the inherited ones, which come first
+	stored      []*member // the attributes that an instance is given
+	params      []*member // type parameters, with the inherited ones
+	equality    Array     // nil means every attribute
+	impl        Implementation
+	annotations *Hash // the init hash of each, by its type
 }
 
 // Implementation supplies the behaviour of an Object type that is written in another language.
@@ -72,6 +73,9 @@ func (t *ObjectType) Accepts(v Value) bool {
 	}
 	return false
 }
+
+// Annotation returns the attributes that the type's declaration gives for a type of annotation.
+func (t *ObjectType) Annotation(kind Type) (Value, bool) { return t.annotations.Get(kind) }
 
 // Parent returns the Object type that t inherits from, or nil.
 func (t *ObjectType) Parent() *ObjectType {
@@ -135,6 +139,7 @@ func (t *ObjectType) Define(init *Hash) error {
 		return err
 	}
 	t.name = cmp.Or(t.name, ToString(fieldOr(init, "name", Undef)))
+	t.annotations = hashField(init, "annotations")
 	if parent, ok := init.Field("parent"); ok {
 		if err := t.inherit(parent.(Type)); err != nil {
 			return err
@@ -301,6 +306,9 @@ func (t *ObjectType) comparesBy(name Value) bool {
 // initHash gives a hash from which Define would make the same type.
 func (t *ObjectType) initHash() *Hash {
 	init := &Hash{}
+	if t.annotations != nil {
+		init.Set(String("annotations"), t.annotations)
+	}
 	if t.name != "" {
 		init.Set(String("name"), String(t.name))
 	}

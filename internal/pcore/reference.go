@@ -11,11 +11,14 @@ import (
 type ResourceType struct {
 	Name  string // capitalised, "Apache::Vhost"; empty for any resource
 	Title string // empty for any title
+	// Passed marks a reference that went through a resource's parameter, which Puppet writes without quotes.
+	Passed bool
 }
 
 // ClassType is Class, or a reference such as Class['apache::mod'].
 type ClassType struct {
-	Name string // in lower case; empty for any class
+	Name   string // in lower case; empty for any class
+	Passed bool   // as for a ResourceType
 }
 
 // NewResourceType makes a reference from a type's name in any case.
@@ -43,6 +46,8 @@ func (t ResourceType) String() string {
 		return "Resource"
 	case t.Title == "":
 		return t.Name
+	case t.Passed:
+		return t.Name + "[" + t.Title + "]"
 	}
 	return t.Name + "[" + Quote(t.Title) + "]"
 }
@@ -50,6 +55,9 @@ func (t ResourceType) String() string {
 func (t ClassType) String() string {
 	if t.Name == "" {
 		return "Class"
+	}
+	if t.Passed {
+		return "Class[" + capitalizeSegments(t.Name) + "]"
 	}
 	return "Class[" + t.Name + "]"
 }

@@ -9,6 +9,10 @@ import (
 	"example.com/pullet/internal/sys/rbfmt"
 )
 
+// MaxText is where ToString and Inspect stop writing a collection, which sharing can make vast.
+// A caller that gets a longer text must refuse it.
+const MaxText = 64 << 20
+
 // ToString gives v as interpolation and notice() write it: nothing is quoted and undef is empty.
 func ToString(v Value) string {
 	switch v := v.(type) {
@@ -74,6 +78,9 @@ func appendNested(b []byte, v Value, leaf func(Value) string) []byte {
 	case Array:
 		b = append(b, '[')
 		for i, element := range v {
+			if len(b) > MaxText {
+				break
+			}
 			if i > 0 {
 				b = append(b, ", "...)
 			}
@@ -83,6 +90,9 @@ func appendNested(b []byte, v Value, leaf func(Value) string) []byte {
 	case *Hash:
 		b = append(b, '{')
 		for i, e := range v.Entries() {
+			if len(b) > MaxText {
+				break
+			}
 			if i > 0 {
 				b = append(b, ", "...)
 			}

@@ -1,5 +1,17 @@
 package pcore
 
+import "fmt"
+
+// CheckSize refuses a value that holds more than MaxElements others, counting a shared one each time.
+// A few lines of code can build one that would take years to write out.
+func CheckSize(v Value) error {
+	n := 0
+	if Holds(v, func(Value) bool { n++; return n > MaxElements }) {
+		return fmt.Errorf("the value is too large: the limit is %d elements", MaxElements)
+	}
+	return nil
+}
+
 // Holds reports whether v, or anything inside it at any depth, satisfies test. It looks into
 // arrays, hashes (keys too), Sensitive values, objects, and the arguments of a Deferred.
 func Holds(v Value, test func(Value) bool) bool {

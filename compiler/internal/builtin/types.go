@@ -1,0 +1,127 @@
+package builtin
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/pullet/compiler/internal/call"
+	"example.com/pullet/internal/pcore"
+)
+
+const annotationParams = "Type[Annotation] $type, Any $value, "
+
+var typeFuncs = []Func{
+	{Name: "new", Params: "Type $type, Any *$args, Callable &block?", Run: newValue},
+	{
+		Name:   "convert_to",
+		Params: "Any $value, Type $type, Any *$args, Callable[1, 1] &block?",
+		Run: func(c *call.Call, args []pcore.Value) (pcore.Value, error) {
+			return newValue(c, slices.Concat(args[1:2], args[:1], args[2:]))
+		},
+	},
+	{Name: "type", Run: typeOf, Forms: []Form{
+		{Params: "Any $value, Enum[detailed] $inference_method?"},
+		{Params: "Any $value, Enum[reduced] $inference_method"},
+		{Params: "Any $value, Enum[generalized] $inference_method"},
+	}},
+	{Name: "assert_type", Run: assertType, Forms: []Form{
+		{Params: "Type $type, Any $value, Callable[Type, Type] &block?"},
+		{Params: "String $type_string, Any $value, Callable[Type, Type] &block?"},
+	}},
+	{Name: "unwrap", Run: unwrap, Forms: []Form{
+		{Params: "Sensitive $arg, Callable &block?"},
+		{Params: "Any $arg, Callable &block?"},
+	}},
+	{Name: "annotate", Run: annotate, Forms: []Form{
+		{Params: annotationParams + "Callable[0, 0] &block?"},
+		{Params: annotationParams + "Variant[Enum[clear], Hash[String[1], Any]] $annotation_hash"},
+	}},
+}
+
+// scopeTypes finds aliases as the calling code would.
+type scopeTypes struct{ scope call.Scope }
+
+func (s scopeTypes) ResolveType(name string) (pcore.Type, error) {
+	t, err := s.scope.Type(name)
+	if isUnknownType(err) {
+		return nil, nil
+	}
+	return t, err
+}
+
+func isUnknownType(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "Resource type not found")
+}
+
+func construct(c *call.Call, t pcore.Value, args []pcore.Value) (pcore.Value, error) {
+	now := func() time.Time { return c.Scope.World().Host.Now() }
+	return pcore.Context{Now: now, Types: scopeTypes{c.Scope}}.New(t.(pcore.Type), args)
+}
+
+func newValue(c *call.Call, args []pcore.Value) (pcore.Value, error) {
+	v, err := construct(c, args[0], args[1:])
+	return through(c, v, err)
+}
+
+func typeOf(_ *call.Call, args []pcore.Value) (pcore.Value, error) {
+	if err := pcore.CheckSize(args[0]); err != nil {
+		return nil, err
+	}
+	switch text(optional(args, 1)) {
+	case "reduced":
+		return pcore.Infer(args[0]), nil
+	case "generalized":
+		return pcore.Generalize(pcore.Infer(args[0])), nil
+	}
+	return pcore.InferDetailed(args[0]), nil
+}
+
+func assertType(c *call.Call, args []pcore.Value) (pcore.Value, error) {
+	t, ok := args[0].(pcore.Type)
+	if !ok {
+		var err error
+		if t, err = pcore.ParseType(text(args[0]), scopeTypes{c.Scope}); err != nil {
+			return nil, err
+		}
+	}
+	if c.Block == nil {
+		return args[1], pcore.AssertAs("assert_type():", t, args[1])
+	}
+	if ok, err := pcore.Check(t, args[1]); ok || err != nil {
+		return args[1], err
+	}
+	return c.Block.Yield(t, pcore.InferDetailed(args[1]))
+}
+
+func unwrap(c *call.Call, args []pcore.Value) (pcore.Value, error) {
+	if secret, ok := args[0].(pcore.Sensitive); ok {
+		return through(c, secret.Unwrap(), nil)
+	}
+	return through(c, args[0], nil)
+}
+
+// annotate reads, sets or clears a note on a value, for the rest of the compile.
+func annotate(c *call.Call, args []pcore.Value) (pcore.Value, error) {
+	notes, key := &memoryOf(c).annotations, pcore.Array{args[0], args[1]}
+	note, known := notes.Get(key)
+	attributes := optional(args, 2)
+	if is[pcore.String](attributes) {
+		notes.Set(key, pcore.Undef)
+		return note, nil
+	}
+	if declared, ok := args[1].(*pcore.ObjectType); ok && !known && attributes == pcore.Undef {
+		attributes, _ = declared.Annotation(args[0].(pcore.Type))
+	}
+	var err error
+	if attributes == pcore.Undef && note == pcore.Undef && c.Block != nil {
+		attributes, err = c.Block.Yield()
+	}
+	if err != nil || attributes == pcore.Undef {
+		return note, err
+	}
+	if note, err = construct(c, args[0], pcore.Array{attributes}); err == nil {
+		notes.Set(key, note)
+	}
+	return note, err
+}
