@@ -5,6 +5,7 @@ package compiler
 import (
 	"context"
 
+	"example.com/pullet/compiler/internal/eval"
 	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/mask"
@@ -74,6 +75,7 @@ type Request struct {
 	// Exports is nil where there is no mesh: collectors then see this host's own exports, and warn.
 	Exports   Exports
 	Functions map[string]Function
+	Backends  map[string]Backend
 	Log       diag.Log
 	// Mask is told of each secret that the compile or its resolver sees.
 	Mask *mask.Set
@@ -81,7 +83,7 @@ type Request struct {
 	// fails, or SkipConfigVersion is set. It defaults to the time in seconds.
 	Version           string
 	SkipConfigVersion bool
-	// Lint turns on the warnings about code that is legal but seldom meant.
+	// Lint turns on the warnings about code that is legal but seldom meant, and records Result.Hiera.
 	Lint bool
 }
 
@@ -93,22 +95,9 @@ type Class struct {
 
 // The codes that warnings carry in diag.Entry.Code.
 const (
-	CodeDeferred    = "deferred-misuse" // interpolated, tested, or passed to what is not deferred
-	CodeFalseString = "false-string"    // the string "false" as a condition; only with Lint
-	CodeLegacyFact  = "legacy-fact"     // only with Lint
-	CodeExport      = "export-altered"  // a secret or a Deferred was kept out of an export
-	CodeNoMesh      = "no-mesh"         // an exported collector ran with nil Exports
+	CodeDeferred    = eval.CodeDeferred    // interpolated, tested, or passed to what is not deferred
+	CodeFalseString = eval.CodeFalseString // the string "false" as a condition; only with Lint
+	CodeLegacyFact  = eval.CodeLegacyFact  // only with Lint
+	CodeExport      = eval.CodeExport      // a secret or a Deferred was kept out of an export
+	CodeNoMesh      = eval.CodeNoMesh      // an exported collector ran with nil Exports
 )
-
-// Result is a catalog and what went into it.
-type Result struct {
-	Catalog *catalog.Catalog
-	// Exports are this host's own, in order, with nothing secret or deferred in them.
-	Exports []catalog.Export
-	// Queries are those that exported collectors made, whether or not they found anything.
-	Queries []catalog.Query
-	// Reached names each way in which the compile went outside its inputs, such as "random".
-	Reached []string
-
-	compile *compile
-}

@@ -1,42 +1,131 @@
 package compiler
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"fmt"
+	"strconv"
+	"time"
 
-	"example.com/pullet/internal/catalog"
+	"example.com/pullet/compiler/internal/call"
+	"example.com/pullet/compiler/internal/eval"
+	"example.com/pullet/compiler/internal/hiera"
+	"example.com/pullet/compiler/internal/loader"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/pcore"
 )
 
-type compile struct{}
-
-var errPending = errors.New("the evaluator is not built yet")
-
 // Cache keeps parsed manifests, templates and data by their content, within a bound.
 // Its zero value is ready, and it is safe for concurrent use.
-type Cache struct{}
+type Cache struct {
+	code loader.Cache
+	data hiera.Cache
+}
 
 // Environment is a folder of Puppet code, which must not change while it is open.
 // It is safe for concurrent use.
-type Environment struct{}
+type Environment struct {
+	files   *loader.Environment
+	options Options
+}
 
 // Open reads the environment.conf of dir and lists its modules. It parses nothing.
 // With dir empty there is no folder: only Options give the code and the modules.
-func Open(dir string, options Options) (*Environment, error) { return &Environment{}, nil }
+func Open(dir string, options Options) (*Environment, error) {
+	options.Cache, options.Strict = cmp.Or(options.Cache, &Cache{}), cmp.Or(options.Strict, "error")
+	if s := options.Strict; s != "off" && s != "warning" && s != "error" {
+		return nil, fmt.Errorf("strict is %q, not off, warning or error", s)
+	}
+	files, err := loader.Open(dir, loader.Options{
+		Name: options.Name, Manifest: options.Manifest, Code: options.Code, Modulepath: options.Modulepath,
+		Basemodulepath: options.Basemodulepath, Environmentpath: options.Environmentpath, Cache: &options.Cache.code,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Environment{files, options}, nil
+}
 
 // Modules lists the modules in module path order, the first of each name.
-func (e *Environment) Modules() []Module { return nil }
+func (e *Environment) Modules() []Module {
+	modules := make([]Module, len(e.files.Modules))
+	for i, m := range e.files.Modules {
+		modules[i] = Module(m)
+	}
+	return modules
+}
 
 // Compile makes one host's catalog. A mistake in the code is a *diag.Error.
 func (e *Environment) Compile(ctx context.Context, req Request) (*Result, error) {
-	return nil, errPending
+	c := e.prepare(ctx, req)
+	catalog, err := c.Run()
+	if err != nil {
+		return nil, err
+	}
+	exports, err := c.Exports()
+	if err != nil {
+		return nil, err
+	}
+	catalog.Version = e.version(ctx, req)
+	return &Result{Catalog: catalog, Exports: exports, Queries: c.Queries(), Reached: c.Reached(), compile: c}, nil
 }
 
-// Resolve calls a Deferred of the catalog, and those nested in its arguments.
-func (r *Result) Resolve(ctx context.Context, d *pcore.Deferred) (pcore.Value, error) {
-	return nil, errPending
+func (e *Environment) prepare(ctx context.Context, req Request) *eval.Compile {
+	in := eval.Input{
+		Env: e.files, Certname: req.Certname, Facts: req.Facts, Parameters: req.Parameters, Log: req.Log, Mask: req.Mask,
+		Functions: make(map[string]call.Function, len(req.Functions)),
+		Hiera: hiera.Options{
+			GlobalConfig: e.options.HieraConfig, DataProvider: e.files.DataProvider,
+			Cache: &e.options.Cache.data, Backends: req.Backends, Record: req.Lint,
+		},
+		Strict: e.options.Strict, StrictVariables: !e.options.LaxVariables, LegacyFacts: e.options.LegacyFacts, Lint: req.Lint,
+	}
+	if req.Exports != nil {
+		in.Collect = req.Exports.Collect
+	}
+	for _, class := range req.Classes {
+		in.Classes = append(in.Classes, eval.Class(class))
+	}
+	for name, f := range req.Functions {
+		in.Functions[name] = goFunction{f}
+	}
+	return eval.New(ctx, in)
 }
 
-// Chain gives the includes and declarations that led to a resource or class, innermost first.
-func (r *Result) Chain(ref catalog.Ref) []diag.Note { return nil }
+func (e *Environment) version(ctx context.Context, req Request) string {
+	if e.files.ConfigVersion != "" && !req.SkipConfigVersion {
+		version, err := e.files.Version(ctx)
+		if err != nil {
+			req.Log.Printf(diag.Info, "%v", err)
+		} else if version != "" {
+			return version
+		}
+	}
+	return cmp.Or(req.Version, strconv.FormatInt(time.Now().Unix(), 10))
+}
+
+// Render renders an EPP template outside any catalog, with a host's facts. The template is
+// a text if inline is set, and else a name as epp() takes it. Each of values is Puppet code
+// that gives a hash of arguments; the later win. The result is a String or a Sensitive.
+func (e *Environment) Render(ctx context.Context, req Request, template string, inline bool, values ...*diag.Source) (pcore.Value, error) {
+	return e.prepare(ctx, req).Render(template, inline, values)
+}
+
+// goFunction adapts a Function to the evaluator.
+type goFunction struct{ f Function }
+
+func (g goFunction) Call(site *call.Call, args []pcore.Value) (pcore.Value, error) {
+	if site.Block != nil {
+		return nil, fmt.Errorf("'%s' does not expect a block", site.Name)
+	}
+	world := site.Scope.World()
+	world.Host.Reach("function " + site.Name)
+	return g.f.Call(world.Context, args)
+}
+
+func (g goFunction) Returns() []string {
+	if g.f.Returns == "" {
+		return nil
+	}
+	return []string{g.f.Returns}
+}

@@ -1,0 +1,177 @@
+package eval
+
+import (
+	"slices"
+	"unicode/utf8"
+
+	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/syntax"
+)
+
+func (s *scope) access(n *syntax.Access) (pcore.Value, error) {
+	v, err := s.eval(n.X)
+	if err != nil {
+		return nil, err
+	}
+	if hash, ok := v.(*pcore.Hash); ok && len(n.Keys) == 1 {
+		key, err := s.eval(n.Keys[0])
+		if err != nil {
+			return nil, err
+		}
+		if s.c.in.Lint && hash == s.c.facts.hash {
+			s.lintFact(n, pcore.ToString(key))
+		}
+		v, _ = hash.Get(key)
+		return v, nil
+	}
+	keys := make(pcore.Array, len(n.Keys))
+	for i, key := range n.Keys {
+		if keys[i], err = s.eval(key); err != nil {
+			return nil, err
+		}
+	}
+	switch v := v.(type) {
+	case *pcore.Hash:
+		for i, key := range keys {
+			keys[i], _ = v.Get(key)
+		}
+		return compact(keys), nil
+	case pcore.Array:
+		return s.index(n, v, pcore.Flatten(keys...))
+	case pcore.String:
+		return s.substring(n, v, pcore.Flatten(keys...))
+	case pcore.Binary:
+		from, to, err := s.span(n, "String", pcore.Flatten(keys...), len(v))
+		return v[from:to], err
+	case pcore.Type:
+		return s.specialise(n, v, keys)
+	}
+	if member, found, err := pcore.CallMember(v, "[]", keys, nil); err != nil {
+		return nil, s.blame(err, n)
+	} else if found {
+		return member, nil
+	}
+	failure := s.fail(n.X, "Operator '[]' is not applicable to %s.", pcore.Label(v))
+	failure.Hint = s.accessHint(n.X, v)
+	return nil, failure
+}
+
+// compact drops undef from an array that the caller owns.
+func compact(values pcore.Array) pcore.Array {
+	return slices.DeleteFunc(values, func(v pcore.Value) bool { return v == pcore.Undef })
+}
+
+// accessHint explains the usual reasons why x, which gave v, cannot be indexed.
+func (s *scope) accessHint(x syntax.Node, v pcore.Value) string {
+	if inner, ok := x.(*syntax.Access); ok && v == pcore.Undef {
+		if key, ok := inner.Keys[0].(*syntax.String); ok {
+			return "There is no value for '" + key.Value + "'. To get undef instead of an error, use dig() or get()."
+		}
+	}
+	return deferredHint(v)
+}
+
+// keyAt gives the expression behind a key, as near as flattening allows.
+func keyAt(n *syntax.Access, i int) syntax.Node { return n.Keys[min(i, len(n.Keys)-1)] }
+
+func (s *scope) index(n *syntax.Access, array, keys pcore.Array) (pcore.Value, error) {
+	for i := range min(len(keys), 2) {
+		key, err := s.numeric(keyAt(n, i), keys[i])
+		if err != nil {
+			return nil, err
+		}
+		if keys[i] = key; !is[pcore.Integer](key) {
+			return nil, s.fail(keyAt(n, i), "An Array[] cannot use %s where Integer is expected", generalType(key))
+		}
+	}
+	from, to, err := s.span(n, "Array", keys, len(array))
+	switch {
+	case err != nil:
+		return nil, err
+	case len(keys) == 2:
+		return array[from:to:to], nil
+	case from == to:
+		return pcore.Undef, nil
+	}
+	return array[from], nil
+}
+
+func (s *scope) substring(n *syntax.Access, text pcore.String, keys pcore.Array) (pcore.Value, error) {
+	length := utf8.RuneCountInString(string(text))
+	from, to, err := s.span(n, "String", keys, length)
+	if length == len(text) {
+		return text[from:to], err
+	}
+	return pcore.String([]rune(text)[from:to]), err
+}
+
+// span turns a start, with or without a count, into bounds within length. Negative numbers count from the end.
+func (s *scope) span(n *syntax.Access, of string, keys pcore.Array, length int) (from, to int, err error) {
+	if len(keys) != 1 && len(keys) != 2 {
+		return 0, 0, s.fail(n.X, "%s supports [] with one or two arguments. Got %d", of, len(keys))
+	}
+	numbers := [2]int{0, 1}
+	for i, key := range keys {
+		if text, ok := key.(pcore.String); ok {
+			if number, ok := pcore.ParseNumber(string(text)); ok {
+				key = number
+			}
+		}
+		number, ok := key.(pcore.Integer)
+		if !ok {
+			return 0, 0, s.fail(keyAt(n, i), "A substring operation does not accept %s as a character index. Expected an Integer",
+				syntax.Article(generalType(key)))
+		}
+		const far = 1 << 30 // beyond any length, and safe to add
+		numbers[i] = int(max(min(number, far-1), -far))
+	}
+	from, count := numbers[0], numbers[1]
+	if from < 0 {
+		from += length
+	}
+	to = from + count
+	if count < 0 {
+		to = length + count + 1
+	}
+	from = min(max(from, 0), length)
+	return from, min(max(to, from), length), nil
+}
+
+// specialise gives a type its parameters, or reads the attributes of the resource that it names.
+func (s *scope) specialise(n *syntax.Access, t pcore.Type, keys pcore.Array) (pcore.Value, error) {
+	ref, _ := reference(t)
+	if ref.Title == "" {
+		v, err := pcore.Parameterize(t, keys)
+		if err != nil {
+			return nil, s.fail(n.Keys[0], "%w", err)
+		}
+		return v, nil
+	}
+	several := len(keys) > 1 || is[pcore.Array](keys[0])
+	keys = compact(pcore.Flatten(keys...))
+	r := s.c.find(ref.Type, ref.Title)
+	if r == nil && len(keys) > 0 {
+		return nil, s.fail(n, "Resource not found: %s['%s']", ref.Type, ref.Title)
+	}
+	for i, key := range keys {
+		name, _ := key.(pcore.String)
+		if known, err := s.c.accepts(r, string(name)); err != nil {
+			return nil, s.blame(err, n)
+		} else if !known {
+			return nil, s.fail(n, "The resource %s['%s'] does not have a parameter called '%s'", ref.Type, ref.Title, pcore.ToString(key))
+		}
+		if keys[i] = r.get(string(name)); keys[i] == pcore.Undef {
+			defaults := r.scope.defaultsFor(r.Type)
+			if p := defaults.find(string(name)); p != nil {
+				keys[i] = p.value
+			}
+		}
+	}
+	switch {
+	case several:
+		return keys, nil
+	case len(keys) == 0:
+		return pcore.Undef, nil
+	}
+	return keys[0], nil
+}

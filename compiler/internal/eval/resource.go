@@ -1,0 +1,358 @@
+package eval
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"example.com/pullet/internal/catalog"
+	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/pcore"
+)
+
+// resource is a declaration while the compile may still change it.
+type resource struct {
+	catalog.Ref
+	kind   *kind       // nil for a class or a node
+	def    *definition // nil for a resource that is applied
+	params table[param]
+	at     diag.Pos // unknown for an included class
+	scope  *scope   // where it was declared
+	source *definition
+	origin step // what led to its declaration
+	order  int
+
+	tags      []string
+	inherited int // how many of its scope's tags it has
+
+	containers, contents []*resource
+	exporter             string // the host that it was collected from
+
+	virtual, exported bool
+	evaluated         bool
+	round             int  // in which it was evaluated
+	checked           bool // its parameters are as they were when last checked
+}
+
+// param is an attribute's value, and whose code set it.
+type param struct {
+	value  pcore.Value
+	at     diag.Pos
+	source *definition
+	adds   bool
+}
+
+// graph is the catalog under construction.
+type graph struct {
+	resources  []*resource
+	known      map[catalog.Ref]*resource // by title, alias and namevar
+	waiting    []*resource               // classes and defined resources that are yet to be evaluated
+	pending    table[[]override]         // for resources that were not declared yet
+	collectors []*collector
+	realizing  []wanted
+	arrows     []arrow
+	queries    []catalog.Query
+	answers    map[string][]catalog.Export
+	classList  []string
+	tags       table[struct{}]
+	round      int
+	mainStage  *resource
+}
+
+func (g *graph) init() {
+	g.known, g.answers = map[catalog.Ref]*resource{}, map[string][]catalog.Export{}
+}
+
+func (r *resource) get(name string) pcore.Value {
+	if p := r.params.find(name); p != nil {
+		return p.value
+	}
+	return pcore.Undef
+}
+
+// set changes an attribute of a resource that has been declared.
+func (c *Compile) set(r *resource, name string, p param) error {
+	r.params.set(name, p)
+	r.checked = false
+	c.touch(r)
+	if name == "tag" {
+		return c.tag(r, p.value)
+	}
+	return nil
+}
+
+// declareBuiltins adds the resources that every catalog starts with.
+func (c *Compile) declareBuiltins() {
+	add := func(r *resource, tags ...string) *resource {
+		r.scope, r.source, r.tags, r.order = c.top, c.main, tags, len(c.resources)
+		r.evaluated, r.checked = r.def != nil, true
+		c.resources, c.known[r.Ref] = append(c.resources, r), r
+		if r.def != nil {
+			r.enter(c.mainStage)
+		}
+		return r
+	}
+	stage, _ := c.findKind("stage") // a core type is always there
+	c.mainStage = add(&resource{Ref: catalog.Ref{Type: "Stage", Title: "main"}, kind: stage}, "stage")
+
+	settings := &definition{kind: classKind, name: "settings", unit: c.main.unit}
+	c.named["settings"], c.classList = settings, append(c.classList, "settings")
+	c.tags.set("settings", struct{}{})
+	c.scopes["settings"] = c.top.child(add(&resource{Ref: classRef("settings"), def: settings}, "class", "settings"))
+	c.top.resource = add(&resource{Ref: catalog.Ref{Type: "Class", Title: "main"}, def: c.main}, "class")
+}
+
+// builtIn reports whether r is one of those that declareBuiltins adds.
+func (r *resource) builtIn() bool { return r.order < 3 }
+
+func classRef(name string) catalog.Ref {
+	return catalog.Ref{Type: "Class", Title: catalog.Capitalize(name)}
+}
+
+// reference gives the resource, or with no title the type, that a value names.
+func reference(v pcore.Value) (catalog.Ref, bool) {
+	switch t := v.(type) {
+	case pcore.ClassType:
+		return classRef(t.Name), true
+	case pcore.ResourceType:
+		if t.Name == "Class" {
+			return classRef(t.Title), true
+		}
+		return catalog.Ref{Type: t.Name, Title: t.Title}, true
+	}
+	return catalog.Ref{}, false
+}
+
+// value gives the reference to r.
+func (r *resource) value() pcore.Value {
+	if r.Type == "Class" {
+		return pcore.NewClassType(r.Title)
+	}
+	return pcore.ResourceType{Name: r.Type, Title: r.Title}
+}
+
+// find finds a declared resource by its title, an alias or its namevar.
+func (c *Compile) find(typ, title string) *resource {
+	ref := catalog.Ref{Type: typ, Title: title}
+	if r := c.known[ref]; r != nil {
+		return r
+	}
+	if ref.Type = catalog.Capitalize(typ); ref.Type == "Class" {
+		if ref = classRef(title); ref.Title == "" || ref.Title == "Main" && c.known[ref] == nil {
+			ref.Title = "main"
+		}
+	}
+	if r := c.known[ref]; r != nil {
+		return r
+	}
+	if k := c.kinds[className(typ)]; k != nil && k.schema != nil {
+		if identity, err := (&resource{Ref: ref, kind: k}).identity(); err == nil {
+			return c.known[catalog.Ref{Type: ref.Type, Title: aliasOf(identity)}]
+		}
+	}
+	return nil
+}
+
+// enter puts r in a container.
+func (r *resource) enter(container *resource) {
+	if !slices.Contains(r.containers, container) {
+		r.containers, container.contents = append(r.containers, container), append(container.contents, r)
+	}
+}
+
+// declare completes a new resource with its defaults and tags, and adds it to the catalog.
+func (c *Compile) declare(r *resource) error {
+	if len(c.resources) >= maxResources {
+		return fmt.Errorf("the catalog would hold more than the limit of %d resources", maxResources)
+	}
+	r.origin = step{outer: c.trail, at: r.at, resource: r}
+	if r.kind != nil {
+		defaults := r.scope.defaultsFor(r.Type)
+		for _, d := range defaults.rows {
+			if r.params.find(d.name) == nil {
+				r.params.add(d.name, d.value)
+			}
+		}
+	}
+	r.tags = make([]string, 0, 2+len(r.scope.resource.tags))
+	if err := c.tag(r, r.get("tag")); err != nil {
+		return err
+	}
+	r.addTag(strings.ToLower(r.Type))
+	if validTag(r.Title) {
+		r.addTag(strings.ToLower(r.Title))
+	}
+	if r.kind == nil {
+		if err := c.declareParent(r); err != nil {
+			return err
+		}
+	}
+	if err := c.claimNames(r); err != nil {
+		return err
+	}
+	r.order, c.resources = len(c.resources), append(c.resources, r)
+	c.touch(r)
+	if r.def != nil && !r.evaluated {
+		c.waiting = append(c.waiting, r)
+	}
+	if r.Type == "Class" {
+		return nil // its stage will contain it
+	}
+	if r.get("stage") != pcore.Undef {
+		return fmt.Errorf("Only classes can set 'stage'; normal resources like %s cannot change run stage", r.Ref)
+	}
+	if r.Type != "Stage" {
+		r.enter(r.scope.resource)
+	}
+	return nil
+}
+
+// claimNames enters r under its title, its aliases and its namevars, none of which another may have.
+func (c *Compile) claimNames(r *resource) error {
+	if old := c.known[r.Ref]; old != nil {
+		return clash(old, fmt.Sprintf("Duplicate declaration: %s is already declared%s; cannot redeclare", r.Ref, declaredAt(old.at)))
+	}
+	c.known[r.Ref] = r
+	if aliases := r.get("alias"); aliases != pcore.Undef {
+		for _, alias := range compact(pcore.Flatten(aliases)) {
+			if err := c.alias(r, pcore.Array{alias}); err != nil {
+				return err
+			}
+		}
+	}
+	if r.def == nil && r.kind.schema.Shared {
+		return nil
+	}
+	identity, err := r.identity()
+	if err != nil {
+		return err
+	}
+	return c.alias(r, identity)
+}
+
+func (c *Compile) alias(r *resource, identity pcore.Array) error {
+	ref := catalog.Ref{Type: r.Type, Title: aliasOf(identity)}
+	if ref == r.Ref || pcore.HasSensitive(identity) || len(identity) == 0 {
+		return nil
+	}
+	if old := c.known[ref]; old != nil && old != r {
+		var words []string
+		for _, v := range identity {
+			words = append(words, strings.Replace(string(pcore.JSON(v)), "null", "nil", 1))
+		}
+		key := strings.Join(words, ", ")
+		return clash(old, strings.TrimSpace(fmt.Sprintf("Cannot alias %s to [%s]%s; resource [%q, %s] already declared %s",
+			r.Ref, key, declaredAt(r.at), r.Type, key, lineOf(old.at))))
+	}
+	c.known[ref] = r
+	return nil
+}
+
+// clash reports a declaration that collides with an earlier one.
+func clash(old *resource, message string) error {
+	err := &diag.Error{Message: message, Notes: []diag.Note{{At: old.origin.at, Text: old.Ref.String() + " was first declared here"}}}
+	switch {
+	case old.exporter != "":
+		err.Notes[0].Text = old.Ref.String() + " was collected from " + old.exporter
+	case old.Type == "Class":
+		err.Hint = "A class may be declared with class { } only once, and before any include. Include it, and set its parameters in Hiera."
+	default:
+		err.Hint = "Declare it in one class, and include that class from both places."
+	}
+	return err
+}
+
+// tag adds each of the values, at any depth, as a tag.
+func (c *Compile) tag(r *resource, values ...pcore.Value) error {
+	if len(values) == 1 && values[0] == pcore.Undef {
+		return nil
+	}
+	before := len(r.tags)
+	for _, v := range compact(pcore.Flatten(values...)) {
+		name := strings.ToLower(pcore.ToString(v))
+		if !validTag(name) {
+			return c.errorAt(r.at, "Invalid tag '%s'", name)
+		}
+		r.addTag(name)
+	}
+	if r.evaluated && r.round < c.round && len(r.tags) > before {
+		// Collectors have seen what r contains, and that now answers to more tags.
+		for _, other := range c.resources {
+			c.touch(other)
+		}
+	}
+	return nil
+}
+
+// addTag adds a tag, and the parts of a qualified one.
+func (r *resource) addTag(name string) {
+	if slices.Contains(r.tags, name) {
+		return
+	}
+	r.tags = append(r.tags, name)
+	if strings.Contains(name, "::") {
+		for part := range strings.SplitSeq(strings.TrimRight(name, ":"), "::") {
+			if !slices.Contains(r.tags, part) {
+				r.tags = append(r.tags, part)
+			}
+		}
+	}
+}
+
+// takeTags adds tags that are distinct among themselves.
+func (r *resource) takeTags(tags []string) {
+	own := r.tags
+	for _, tag := range tags {
+		if !slices.Contains(own, tag) {
+			r.tags = append(r.tags, tag)
+		}
+	}
+}
+
+// inheritTags gives r the tags of the resource in whose body it was declared. Tags are
+// only ever appended, so it need look only at those that are new since it last did.
+func (r *resource) inheritTags() {
+	tags := r.scope.resource.tags
+	r.takeTags(tags[r.inherited:])
+	r.inherited = len(tags)
+}
+
+// eachTag visits the tags that r answers to in a query: its own, and those of what it was declared in.
+func (r *resource) eachTag(visit func(string) bool) {
+	for from := 0; ; from, r = r.inherited, r.scope.resource {
+		for _, tag := range r.tags[from:] {
+			if !visit(tag) {
+				return
+			}
+		}
+		if r.builtIn() {
+			return
+		}
+	}
+}
+
+func isTagRune(r rune) bool {
+	return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' || r == ':' || r == '.' || r == '-'
+}
+
+func validTag(name string) bool {
+	name = strings.TrimSuffix(name, "\n")
+	return name != "" && !strings.Contains(":.-", name[:1]) && !strings.ContainsFunc(name, func(r rune) bool { return !isTagRune(r) })
+}
+
+func (c *Compile) addClass(name string) error {
+	c.classList = append(c.classList, name)
+	var tagged resource
+	if err := c.tag(&tagged, pcore.String(name)); err != nil {
+		return err
+	}
+	c.tagCatalog(tagged.tags)
+	return nil
+}
+
+func (c *Compile) tagCatalog(tags []string) {
+	for _, tag := range tags {
+		c.tags.set(tag, struct{}{})
+	}
+}

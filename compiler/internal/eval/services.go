@@ -1,0 +1,172 @@
+package eval
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/pullet/compiler/internal/call"
+	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/pcore"
+)
+
+// A scope is what functions, Hiera and Ruby plugins see of a compile.
+var _ interface {
+	call.Scope
+	call.Inspector
+} = (*scope)(nil)
+
+func (s *scope) Var(name string) (pcore.Value, bool) {
+	if v, ok := s.lookup(name); v != (unbound{}) {
+		return v, ok
+	}
+	return pcore.Undef, false
+}
+
+func (s *scope) Unset(name string, at diag.Pos) error {
+	if s.c.facts.failure != nil {
+		return s.c.facts.takeFailure()
+	}
+	if neverUnknown(name) {
+		return nil
+	}
+	message := fmt.Sprintf("Undefined variable '%s'", strings.TrimPrefix(name, "::"))
+	if class, _ := splitVariable(name); class != "" && s.c.scopes[class] == nil {
+		state := "has not been evaluated"
+		if def, _ := s.c.findClass(class); def == nil {
+			state = "could not be found"
+		}
+		message += fmt.Sprintf("; class %s %s", class, state)
+	}
+	switch {
+	case s.c.in.Strict == "error":
+		return &diag.Error{Message: message, At: at, Hint: s.variableHint(name)}
+	case s.c.in.Strict == "warning":
+		s.c.warn(at, "", message, s.variableHint(name))
+	}
+	return nil
+}
+
+func (s *scope) VarNames() []string {
+	var names table[struct{}]
+	note := func(vars *table[pcore.Value]) {
+		for _, r := range vars.rows {
+			names.set(r.name, struct{}{})
+		}
+	}
+	c := s.c
+	for ; s != nil; s = s.next {
+		for l := s.locals; l != nil; l = l.outer {
+			note(&l.table)
+		}
+		note(&s.vars)
+	}
+	if c.mode != applying {
+		for _, name := range c.facts.Keys() {
+			names.set(name, struct{}{})
+		}
+	}
+	return names.names()
+}
+
+func (s *scope) Top() call.Scope    { return s.c.top }
+func (s *scope) Module() string     { return s.c.unit.Module }
+func (s *scope) World() *call.World { return &s.c.world }
+
+func (s *scope) Call(name string, at diag.Pos, args []pcore.Value, block call.Block) (pcore.Value, error) {
+	f, err := s.c.function(name)
+	switch {
+	case err != nil:
+		return nil, err
+	case f == nil:
+		return nil, &diag.Error{Message: fmt.Sprintf("Unknown function: '%s'.", name), Hint: s.c.functionHint(name)}
+	}
+	if err := s.c.enter(); err != nil {
+		return nil, err
+	}
+	v, err := f.Call(&call.Call{Scope: s, Name: name, At: at, Block: block}, args)
+	s.c.depth--
+	return v, err
+}
+
+func (s *scope) Type(expression string) (pcore.Type, error) {
+	t, ok := s.c.typeTexts[expression]
+	if !ok {
+		var err error
+		if t, err = pcore.ParseType(expression, s.c); err != nil {
+			return nil, err
+		}
+		s.c.typeTexts[expression] = t
+	}
+	return t, nil
+}
+
+func (s *scope) Log(level diag.Level, message string) {
+	if s.c.mode == variablesOnly {
+		level = diag.Debug
+	}
+	source := "Scope(Class[main])"
+	if s.resource != nil {
+		source = "Scope(" + s.resource.Ref.String() + ")"
+	}
+	s.c.in.Log.Emit(diag.Entry{Level: level, Source: source, Message: message})
+}
+
+func (s *scope) Source() (kind, name string) { return string(s.source.kind), s.source.name }
+
+func (s *scope) Resource() call.ResourceView {
+	if s.resource == nil {
+		return call.ResourceView{Type: "Class", Title: "main"}
+	}
+	return s.resource.view()
+}
+
+func (s *scope) FindResource(typ, title string) (call.ResourceView, bool) {
+	if r := s.c.find(typ, title); r != nil {
+		return r.view(), true
+	}
+	return call.ResourceView{}, false
+}
+
+func (s *scope) Resources() []call.ResourceView {
+	views := make([]call.ResourceView, len(s.c.resources))
+	for i, r := range s.c.resources {
+		views[i] = r.view()
+	}
+	return views
+}
+
+func (s *scope) Classes() []string { return slices.Clone(s.c.classList) }
+
+func (s *scope) HasFunction(name string) bool {
+	f, err := s.c.function(name)
+	return f != nil || err != nil // calling a broken one gives its error
+}
+
+func (r *resource) view() call.ResourceView {
+	params := pcore.NewHash(len(r.params.rows))
+	for _, p := range r.params.rows {
+		params.Set(pcore.String(p.name), p.value.value)
+	}
+	return call.ResourceView{
+		Type: r.Type, Title: r.Title, Parameters: params, Tags: slices.Clone(r.tags),
+		Exported: r.exported, Virtual: r.virtual, File: r.at.File(), Line: int(r.at.Line),
+	}
+}
+
+// enter counts a level of evaluation, which its caller leaves by lowering c.depth.
+func (c *Compile) enter() error {
+	c.steps++
+	switch {
+	case c.depth >= maxDepth:
+		return fmt.Errorf("stack level too deep: more than %d expressions and calls are in progress at once", maxDepth)
+	case c.steps&1023 != 0:
+	case c.steps > maxSteps:
+		return fmt.Errorf("the compile has evaluated more than %d expressions, which is its limit", maxSteps)
+	case c.world.Context.Err() != nil:
+		return fmt.Errorf("the compile was stopped: %w", context.Cause(c.world.Context))
+	}
+	c.depth++
+	return nil
+}

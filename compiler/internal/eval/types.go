@@ -1,0 +1,278 @@
+package eval
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"example.com/pullet/compiler/internal/hiera"
+	"example.com/pullet/compiler/internal/loader"
+	"example.com/pullet/internal/catalog"
+	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/syntax"
+)
+
+// alias is a named type that has been read but perhaps not yet evaluated.
+type alias struct {
+	unit *loader.Unit
+	node *syntax.TypeAlias
+}
+
+// typeScope is in force while the body of a named type is evaluated. An unknown name
+// there is no error until a value is checked against it.
+type typeScope struct {
+	siblings map[string]pcore.Type // in a type set, its types by their short lower-case names
+}
+
+func (c *Compile) defineAlias(u *loader.Unit, n *syntax.TypeAlias) error {
+	name := strings.ToLower(n.Name)
+	_, core := pcore.CoreType(n.Name)
+	if _, taken := c.aliases[name]; taken || core {
+		return c.errorAt(n.In(u.Src), "Attempt to redefine entity '%s': the type is already defined", n.Name)
+	}
+	c.aliases[name] = alias{u, n}
+	return nil
+}
+
+func (s *scope) typeName(n *syntax.TypeName) (pcore.Value, error) {
+	t, err := s.c.ResolveType(n.Name)
+	switch {
+	case err != nil:
+		return nil, s.blame(err, n)
+	case t != nil:
+		return t, nil
+	case s.c.defining != nil:
+		return pcore.Unresolved(n.Name), nil
+	}
+	failure := s.fail(n, "Resource type not found: %s", n.Name)
+	failure.Hint = s.c.typeHint(n.Name)
+	return nil, failure
+}
+
+func (c *Compile) typeHint(name string) string {
+	if lower := strings.ToLower(name); lower == "true" || lower == "false" || lower == "undef" {
+		return "Write '" + lower + "' in lower case."
+	}
+	names := slices.Concat(c.kindNames(), c.in.Env.Names(loader.DataTypes), slices.Collect(maps.Keys(c.aliases)))
+	for i := range names {
+		names[i] = catalog.Capitalize(names[i])
+	}
+	names = append(names, "Any", "Array", "Boolean", "Enum", "Float", "Hash", "Integer", "Optional", "Pattern", "Sensitive", "String", "Struct", "Variant")
+	if hint := diag.DidYouMean(name, names); hint != "" || !strings.Contains(name, "::") {
+		return hint
+	}
+	return c.moduleHint(className(name))
+}
+
+// dataType evaluates the type of a parameter, which is Any if n is nil.
+func (s *scope) dataType(n syntax.Node) (pcore.Type, error) {
+	if n == nil {
+		return pcore.AnyType, nil
+	}
+	if t, ok := s.c.typeNodes[n]; ok {
+		return t, nil
+	}
+	v, err := s.eval(n)
+	if err != nil {
+		return nil, err
+	}
+	t, ok := v.(pcore.Type)
+	if !ok {
+		return nil, s.fail(n, "Expected a type, got %s", pcore.Label(v))
+	}
+	if constant(n) {
+		s.c.typeNodes[n] = t
+	}
+	return t, nil
+}
+
+// typeArgument gives the T of base[T], or t itself if it is of another kind.
+func typeArgument(t pcore.Type, base string) (pcore.Type, bool) {
+	name, parameters := pcore.Describe(t)
+	if name != base || is[*pcore.Alias](t) {
+		return t, false
+	}
+	if len(parameters) > 0 && is[pcore.Type](parameters[0]) {
+		return parameters[0].(pcore.Type), true
+	}
+	return pcore.AnyType, true
+}
+
+func constant(n syntax.Node) bool {
+	all := !is[*syntax.Variable](n) && !is[*syntax.Call](n)
+	syntax.Children(n, func(child syntax.Node) { all = all && constant(child) })
+	return all
+}
+
+// ResolveType finds a type by its name: a core type, an alias, an Object type or a type of resource.
+// It gives nil for an unknown name.
+func (c *Compile) ResolveType(name string) (pcore.Type, error) {
+	if t, ok := pcore.CoreType(strings.TrimPrefix(name, "::")); ok {
+		return t, nil
+	}
+	name = className(name)
+	if c.defining != nil && c.defining.siblings[name] != nil {
+		return c.defining.siblings[name], nil
+	}
+	if t, ok := c.types[name]; ok {
+		return t, nil
+	}
+	t, err := c.namedType(name)
+	if t == nil && err == nil {
+		var k *kind
+		if k, err = c.findKind(name); k != nil || name == "node" {
+			t = pcore.NewResourceType(name, "")
+		}
+	}
+	if err != nil {
+		delete(c.types, name)
+		return nil, err
+	}
+	if t != nil {
+		c.types[name] = t
+	}
+	return t, nil
+}
+
+func (c *Compile) namedType(name string) (pcore.Type, error) {
+	if a, ok := c.aliases[name]; ok {
+		return c.evaluateAlias(a)
+	}
+	if name == "puppet::lookupcontext" {
+		return hiera.ContextType, nil
+	}
+	if schema := catalog.Native(name); schema != nil && schema.Module == "" {
+		return nil, nil
+	}
+	place := c.in.Env.DataType(name)
+	switch {
+	case strings.HasSuffix(place.Path, ".rb"):
+		return c.rubyDataType(name, place)
+	case place.Path != "":
+		u, def, err := loadOnly[*syntax.TypeAlias](c, place, "type", name)
+		if err != nil {
+			return nil, err
+		}
+		if strings.ToLower(def.Name) != name {
+			return nil, fmt.Errorf("The code loaded from %s produced type with the wrong name, expected '%s', actual '%s'", place.Path, name, def.Name)
+		}
+		return c.evaluateAlias(alias{u, def})
+	}
+	// It may be a member of a type set, which registers its members.
+	if i := strings.LastIndex(name, "::"); i > 0 && c.types[name[:i]] == nil {
+		if set, err := c.namedType(name[:i]); set != nil || err != nil {
+			return c.types[name], err
+		}
+	}
+	return nil, nil
+}
+
+func (c *Compile) evaluateAlias(a alias) (pcore.Type, error) {
+	if err := c.enter(); err != nil {
+		return nil, err
+	}
+	outer := c.defining
+	c.defining = &typeScope{}
+	before := c.top.push(a.unit, 0, true)
+	t, define := c.top.declareType(a.node.Name, a.node.Parent, a.node.Value)
+	err := define()
+	c.top.pop(before)
+	c.defining = outer
+	c.depth--
+	return t, err
+}
+
+// declareType registers a named type, and returns what then evaluates its body.
+// The two steps let types refer to themselves and to each other.
+func (s *scope) declareType(name string, parent *syntax.TypeName, body syntax.Node) (t pcore.Type, define func() error) {
+	base := "Object"
+	if access, ok := body.(*syntax.Access); ok && is[*syntax.TypeName](access.X) && is[*syntax.Hash](access.Keys[0]) {
+		if base = access.X.(*syntax.TypeName).Name; base == "Object" || base == "TypeSet" {
+			body = access.Keys[0]
+		}
+	}
+	if parent != nil && (parent.Name == "Object" || parent.Name == "TypeSet") {
+		base, parent = parent.Name, nil
+	}
+	hash, described := body.(*syntax.Hash)
+	switch {
+	case described && base == "TypeSet":
+		set := pcore.NewTypeSet(name)
+		t, define = set, func() error { return s.defineTypeSet(set, name, hash) }
+	case described:
+		object := pcore.NewObjectType(name)
+		t, define = object, func() error { return s.defineObject(object, parent, hash) }
+	default:
+		alias := pcore.NewAlias(name)
+		t, define = alias, func() error {
+			resolved, err := s.dataType(body)
+			if err != nil {
+				return err
+			}
+			return alias.Define(resolved)
+		}
+	}
+	s.c.types[strings.ToLower(name)] = t
+	return t, define
+}
+
+func (s *scope) defineObject(object *pcore.ObjectType, parent *syntax.TypeName, n *syntax.Hash) error {
+	v, err := s.hash(n)
+	if err != nil {
+		return err
+	}
+	hash := v.(*pcore.Hash)
+	if parent != nil {
+		t, err := s.typeName(parent)
+		if err != nil {
+			return err
+		}
+		hash.Set(pcore.String("parent"), t)
+	}
+	return object.Define(hash)
+}
+
+func (s *scope) defineTypeSet(set *pcore.TypeSet, name string, n *syntax.Hash) error {
+	description, members := pcore.NewHash(len(n.Entries)), pcore.NewHash(0)
+	siblings := map[string]pcore.Type{}
+	var definitions []func() error
+	for _, e := range n.Entries {
+		list, ok := e.Value.(*syntax.Hash)
+		if word(e.Key) != "types" || !ok {
+			key, value, err := s.pair(e.Key, e.Value)
+			if err != nil {
+				return err
+			}
+			description.Set(key, value)
+			continue
+		}
+		for _, member := range list.Entries {
+			t, define := s.declareType(name+"::"+word(member.Key), nil, member.Value)
+			members.Set(pcore.String(word(member.Key)), t)
+			siblings[strings.ToLower(word(member.Key))], definitions = t, append(definitions, define)
+		}
+		description.Set(pcore.String("types"), members)
+	}
+	s.c.defining.siblings = siblings
+	for _, define := range definitions {
+		if err := define(); err != nil {
+			return err
+		}
+	}
+	return set.Define(description)
+}
+
+// word gives the text of a key that is written as a word or a plain string.
+func word(n syntax.Node) string {
+	switch n := n.(type) {
+	case *syntax.Name:
+		return n.Value
+	case *syntax.String:
+		return n.Value
+	case *syntax.TypeName:
+		return n.Name
+	}
+	return ""
+}

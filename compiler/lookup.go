@@ -1,0 +1,29 @@
+package compiler
+
+import (
+	"context"
+
+	"example.com/pullet/compiler/internal/hiera"
+)
+
+type (
+	// Backend is a Hiera lookup_key function written in Go.
+	Backend = hiera.Backend
+	// Query is a Hiera lookup made from outside any manifest.
+	Query = hiera.Query
+	// Answer is the outcome of a Query.
+	Answer = hiera.Answer
+	// Usage is what a compile made of its data.
+	Usage = hiera.Usage
+)
+
+// Lookup answers a query as the host's classes would see it. The variables of the main
+// manifest and of the node's definition are set first, but nothing is declared.
+func (e *Environment) Lookup(ctx context.Context, req Request, query Query) (Answer, error) {
+	c := e.prepare(ctx, req)
+	scope, err := c.Variables()
+	if err != nil {
+		return Answer{}, err
+	}
+	return c.Hiera().Lookup(scope, query)
+}

@@ -1,0 +1,37 @@
+package compiler
+
+import (
+	"context"
+
+	"example.com/pullet/compiler/internal/eval"
+	"example.com/pullet/internal/catalog"
+	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/pcore"
+)
+
+// Result is a catalog and what went into it.
+type Result struct {
+	Catalog *catalog.Catalog
+	// Exports are this host's own, in order, with nothing secret or deferred in them.
+	Exports []catalog.Export
+	// Queries are those that exported collectors made, whether or not they found anything.
+	Queries []catalog.Query
+	// Reached names each way in which the compile went outside its inputs, such as "random".
+	// A call of one of the Request's Functions counts, as "function NAME".
+	Reached []string
+
+	compile *eval.Compile
+}
+
+// Resolve calls a Deferred of the catalog, after those nested in its arguments. The result is
+// Sensitive if anything that went into it was. It is safe for concurrent use.
+func (r *Result) Resolve(ctx context.Context, d *pcore.Deferred) (pcore.Value, error) {
+	return r.compile.Resolve(ctx, d)
+}
+
+// Chain gives the includes and declarations that led to a resource or class, innermost first.
+// The first is the resource's own.
+func (r *Result) Chain(ref catalog.Ref) []diag.Note { return r.compile.Chain(ref) }
+
+// Hiera says which keys were read from which data files. It is empty unless the Request had Lint set.
+func (r *Result) Hiera() Usage { return r.compile.Hiera().Usage() }
