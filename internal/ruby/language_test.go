@@ -53,7 +53,7 @@ func TestProgramsPrintWhatRubyPrints(t *testing.T) {
 func TestRefusalsCannotBeRescued(t *testing.T) {
 	for code, want := range map[string]string{
 		`Thread.new { }`:                        "the constant Thread is outside the Ruby subset",
-		`defined?(Socket)`:                      "the constant Socket is outside",
+		`defined?(UDPSocket)`:                   "the constant UDPSocket is outside",
 		`require 'socket'; TCPSocket`:           "the constant TCPSocket is outside",
 		`fork`:                                  "the method Object#fork is outside",
 		`1.respond_to?(:to_c)`:                  "the method Integer#to_c is outside",

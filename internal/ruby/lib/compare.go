@@ -101,27 +101,3 @@ func comparator(c *call) func(a, b value) int {
 	}
 	return func(a, b value) int { return sign(c.Interp, c.Yield(a, b), a, b) }
 }
-
-// mergeSort makes the comparisons that Ruby makes through glibc's qsort_r, so that ties and the results of
-// an inconsistent block come out the same.
-func mergeSort[T any](items []T, order func(a, b T) int) {
-	var sort func(items, spare []T)
-	sort = func(items, spare []T) {
-		if len(items) < 2 {
-			return
-		}
-		left, right := items[:len(items)/2], items[len(items)/2:]
-		sort(left, spare)
-		sort(right, spare)
-		merged := spare[:0]
-		for len(left) > 0 && len(right) > 0 {
-			if order(left[0], right[0]) <= 0 {
-				merged, left = append(merged, left[0]), left[1:]
-			} else {
-				merged, right = append(merged, right[0]), right[1:]
-			}
-		}
-		copy(items, append(merged, left...))
-	}
-	sort(items, make([]T, len(items)))
-}

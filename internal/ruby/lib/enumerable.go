@@ -9,7 +9,7 @@ import (
 )
 
 func init() {
-	ruby.Enumerable.Define(defineWalking, defineSearching, defineMapping, defineGrouping, defineFolding, defineRanking)
+	ruby.Enumerable.Define(defineWalking, defineSearching, defineMapping, defineGrouping, defineFolding)
 }
 
 // elements yields what v.each yields. Several values yielded at once come as one Array.
@@ -327,15 +327,24 @@ func asArray(in *interp, v value) (*ruby.Array, bool) {
 	return ruby.TryConvert[*ruby.Array](in, v, "to_ary")
 }
 
+// mapMembers hands the block several values where each yields several.
 func mapMembers(c *call) *ruby.Array {
-	_, pairs := c.Self.(*ruby.Hash)
-	pairs = pairs && c.Block.Arity() > 1
 	mapped := list()
-	for item := range members(c) {
-		if pairs {
-			push(c.Interp, mapped, c.Yield(item.(*ruby.Array).Items...))
-		} else {
-			push(c.Interp, mapped, c.Yield(item))
+	switch self := c.Self.(type) {
+	case *ruby.Object:
+		c.SendBlock(self, "each", ruby.NewProc(func(args []value) value {
+			push(c.Interp, mapped, c.Yield(args...))
+			return nil
+		}))
+	default:
+		_, pairs := self.(*ruby.Hash)
+		pairs = pairs && c.Block.Arity() > 1
+		for item := range members(c) {
+			if pairs {
+				push(c.Interp, mapped, c.Yield(item.(*ruby.Array).Items...))
+			} else {
+				push(c.Interp, mapped, c.Yield(item))
+			}
 		}
 	}
 	return mapped
@@ -348,9 +357,7 @@ func defineMapping(t *table) {
 	})
 	iterator(t, "flat_map collect_concat", 0, 0, func(c *call) value {
 		flat := list()
-		for item := range members(c) {
-			flatten(c.Interp, flat, []value{c.Yield(item)}, 1)
-		}
+		flatten(c.Interp, flat, mapMembers(c).Items, 1)
 		return flat
 	})
 	t.Def("to_h", 0, 0, pairsToHash)
@@ -531,78 +538,4 @@ func defineFolding(t *table) {
 		}
 		return sum
 	})
-}
-
-// ranked pairs an item with what it is ordered by.
-type ranked struct{ key, item value }
-
-// ranking returns the members and their order: by the block's keys for a method named ..._by, else by comparator.
-func ranking(c *call, by bool) ([]ranked, func(a, b ranked) int) {
-	order := comparator(c)
-	if by {
-		order = func(a, b value) int { return compare(c.Interp, a, b) }
-	}
-	items := collect(c.Interp, c.Self)
-	all := make([]ranked, len(items))
-	for i, item := range items {
-		if all[i] = (ranked{item, item}); by {
-			all[i].key = c.Yield(item)
-		}
-	}
-	return all, func(a, b ranked) int { return order(a.key, b.key) }
-}
-
-func sorted(all []ranked, order func(a, b ranked) int) []value {
-	mergeSort(all, order)
-	items := make([]value, len(all))
-	for i, r := range all {
-		items[i] = r.item
-	}
-	return items
-}
-
-// extreme returns the first of the greatest members, or with a direction of -1 of the least.
-func extreme(all []ranked, order func(a, b ranked) int, direction int) value {
-	if len(all) == 0 {
-		return nil
-	}
-	best := all[0]
-	for _, r := range all[1:] {
-		if order(r, best)*direction > 0 {
-			best = r
-		}
-	}
-	return best.item
-}
-
-func extremes(by bool, direction int) ruby.Native {
-	return func(c *call) value {
-		all, order := ranking(c, by)
-		if c.Arg(0) == nil {
-			return extreme(all, order, direction)
-		}
-		if c.Int(0) < 0 {
-			c.Raise(ruby.ArgumentError, "negative size (%d)", c.Int(0))
-		}
-		items := sorted(all, order)
-		if direction > 0 {
-			slices.Reverse(items)
-		}
-		return list(items[:min(c.Int(0), len(items))]...)
-	}
-}
-
-func defineRanking(t *table) {
-	both := func(c *call) value {
-		all, order := ranking(c, c.Name == "minmax_by")
-		return list(extreme(all, order, -1), extreme(all, order, 1))
-	}
-	t.Def("sort", 0, 0, func(c *call) value { return list(sorted(ranking(c, false))...) })
-	t.Def("min", 0, 1, extremes(false, -1))
-	t.Def("max", 0, 1, extremes(false, 1))
-	t.Def("minmax", 0, 0, both)
-	iterator(t, "sort_by", 0, 0, func(c *call) value { return list(sorted(ranking(c, true))...) })
-	iterator(t, "min_by", 0, 1, extremes(true, -1))
-	iterator(t, "max_by", 0, 1, extremes(true, 1))
-	iterator(t, "minmax_by", 0, 0, both)
 }

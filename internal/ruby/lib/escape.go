@@ -18,6 +18,7 @@ var (
 
 func init() {
 	cgiClass.Define(defineCGI)
+	ruby.ERBClass.Define(func(t *table) { t.Nest(erbUtil) })
 	erbUtil.Define(func(t *table) {
 		t.Function("html_escape h", 1, 1, func(c *call) value { return str(escapeHTML(c.ToS(c.Args[0]))) })
 		t.Function("url_encode u", 1, 1, func(c *call) value { return str(percentEncode(c.ToS(c.Args[0]), "-._~", false)) })
@@ -91,7 +92,7 @@ func unescapeHTML(in *interp, s string) string {
 
 func defineCGI(t *table) {
 	t.Static("escape escapeURIComponent escape_uri_component", 1, 1, func(c *call) value {
-		return str(percentEncode(c.Text(0), "-._~*", c.Name == "escape"))
+		return str(percentEncode(c.Text(0), "-._~", c.Name == "escape"))
 	})
 	t.Static("unescape unescapeURIComponent unescape_uri_component", 1, 1, func(c *call) value {
 		s, _ := percentDecode(c.Text(0), c.Name == "unescape")

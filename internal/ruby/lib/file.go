@@ -21,7 +21,7 @@ const fileTests = "exist? file? directory? symlink? socket? pipe? chardev? block
 	"readable? writable? executable? readable_real? writable_real? executable_real? world_readable? world_writable?"
 
 var (
-	fileClass      = class("File", ioClass)
+	fileClass      = class("File", ruby.IOClass, ruby.Enumerable)
 	statClass      = class("File::Stat", ruby.ObjectClass)
 	dirClass       = class("Dir", ruby.ObjectClass)
 	fileTestModule = module("FileTest")
@@ -259,9 +259,13 @@ func expand(in *interp, base, prefix string, parts []string, flags int) (found [
 		}
 	}
 	if recursive {
-		slices.SortStableFunc(found, func(a, b string) int { return slices.Compare(strings.Split(a, "/"), strings.Split(b, "/")) })
+		slices.SortStableFunc(found, comparePaths)
 	}
 	return found
+}
+
+func comparePaths(a, b string) int {
+	return slices.Compare(strings.Split(a, "/"), strings.Split(b, "/"))
 }
 
 func glob(c *call) value {
@@ -272,14 +276,20 @@ func glob(c *call) value {
 	}
 	flatten(c.Interp, patterns, c.Args, 1)
 	for _, item := range patterns.Items {
-		for _, pattern := range alternatives(c.Interp, pathText(c.Interp, item)) {
+		var names []string
+		whole := pathText(c.Interp, item)
+		for _, pattern := range alternatives(c.Interp, whole) {
 			base := "/"
 			if !path.IsAbs(pattern) {
 				base = expandPath(c.Interp, ".", named.Option("base"), false)
 			}
 			reach(c.Interp, path.Join(base, pattern))
-			push(c.Interp, found, ruby.Strs(expand(c.Interp, base, "", strings.Split(pattern, "/"), flags)).Items...)
+			names = append(names, expand(c.Interp, base, "", strings.Split(pattern, "/"), flags)...)
 		}
+		if wild := strings.IndexAny(whole, "*?["); wild >= 0 && wild < strings.IndexByte(whole, '{') {
+			slices.SortStableFunc(names, comparePaths) // braces after a wildcard are matched in one walk
+		}
+		push(c.Interp, found, ruby.Strs(names).Items...)
 	}
 	if c.Block == nil {
 		return found

@@ -58,7 +58,7 @@ func defineMath(t *table) {
 		x := toFloat(c.Interp, c.Args[i])
 		y := f(x)
 		if math.IsNaN(y) && finite(x) {
-			c.Raise(domainError, "Numerical argument is out of domain - %q", c.Name)
+			c.Raise(domainError, "Numerical argument is out of domain - %s", c.Name)
 		}
 		return y
 	}

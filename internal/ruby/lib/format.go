@@ -1,7 +1,6 @@
 package lib
 
 import (
-	"math"
 	"math/big"
 	"strings"
 
@@ -35,9 +34,6 @@ func (o operand) Float() (float64, error)  { return toFloat(o.in, strictFloat(o.
 func (o operand) IsString() bool           { return o.in.IsA(o.v, ruby.StringClass) }
 
 func (o operand) Integer() (*big.Int, error) {
-	if f, ok := o.v.(ruby.Float); ok {
-		return bigOf(truncate(o.in, math.Floor(float64(f)))), nil
-	}
 	return new(big.Int).Set(bigOf(toInteger(o.in, strictInteger(o.in, o.v, 0)))), nil
 }
 

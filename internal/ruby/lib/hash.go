@@ -81,10 +81,10 @@ func hashFromArguments(c *call) value {
 			return h
 		}
 		if rows, ok := asArray(c.Interp, c.Args[0]); ok {
-			for _, row := range rows.Items {
+			for i, row := range rows.Items {
 				pair, ok := asArray(c.Interp, row)
 				if !ok {
-					c.Raise(ruby.ArgumentError, "wrong element type %s (expected array)", ruby.Describe(row))
+					c.Raise(ruby.ArgumentError, "wrong element type %s at %d (expected array)", ruby.Describe(row), i)
 				}
 				if n := len(pair.Items); n < 1 || n > 2 {
 					c.Raise(ruby.ArgumentError, "invalid number of elements (%d for 1..2)", n)
@@ -200,8 +200,8 @@ func fetch(c *call, key value) value {
 		return c.Args[1]
 	}
 	e := ruby.NewException(ruby.KeyError, "key not found: "+c.Inspect(key))
-	c.SetIvar(e, "@key", key)
-	c.SetIvar(e, "@receiver", c.Self)
+	c.SetIvar(e, "key", key)
+	c.SetIvar(e, "receiver", c.Self)
 	return c.Throw(e)
 }
 

@@ -8,12 +8,12 @@ import (
 )
 
 var (
-	ioClass       = class("IO", ruby.ObjectClass, ruby.Enumerable)
 	stringIOClass = class("StringIO", ruby.ObjectClass, ruby.Enumerable)
 )
 
 func init() {
-	ioClass.Define(defineIOClass, defineReading)
+	ruby.IOClass.Define(defineIOClass)
+	fileClass.Define(defineReading)
 	stringIOClass.Define(defineReading, defineStringIO)
 	ruby.Kernel.Define(func(t *table) {
 		t.Function("open", 1, 4, func(c *call) value {
@@ -23,7 +23,7 @@ func init() {
 			return c.Forward(fileClass, "open", 0)
 		})
 	})
-	ruby.Export(ioClass, stringIOClass)
+	ruby.Export(stringIOClass)
 	ruby.Provide("stringio")
 }
 
@@ -62,7 +62,7 @@ func defineIOClass(t *table) {
 		if len(c.Args) == 1 {
 			return content
 		}
-		return c.Send(ruby.NewObject(ioClass, &reader{content: content, offset: max(intOr(c, 2, 0), 0)}), "read", c.Args[1])
+		return c.Send(ruby.NewObject(fileClass, &reader{content: content, offset: max(intOr(c, 2, 0), 0)}), "read", c.Args[1])
 	})
 	t.Static("readlines foreach", 1, 3, func(c *call) value {
 		content := str(readFile(c.Interp, pathArg(c, 0)))

@@ -128,7 +128,7 @@ func (l jsonLayout) writeString(b *buffer, s string) {
 
 func (l jsonLayout) writeMembers(b *buffer, brackets, lineBreak string, keys, values []value) {
 	if l.depth++; l.limit != 0 && l.depth > l.limit {
-		b.in.Raise(nestingError, "nesting of %d is too deep", l.depth)
+		b.in.Raise(nestingError, "nesting of %d is too deep", l.depth-1)
 	}
 	if len(values) == 0 {
 		b.add(brackets)
@@ -170,7 +170,9 @@ func parseJSON(in *interp, source string, named *ruby.Hash) value {
 		in.Raise(parserError, "unexpected token at '%s'", source[:min(len(source), 3)])
 	}
 	node, err := psych.LoadJSON(&diag.Source{Text: source})
-	if err != nil {
+	if err != nil && strings.HasPrefix(reason(err), "nesting") {
+		in.Raise(nestingError, "%s", reason(err))
+	} else if err != nil {
 		in.Raise(parserError, "%s", reason(err))
 	}
 	return loading{in: in, symbols: flag(named, "symbolize_names"), limit: nestingLimit(in, named, jsonNesting)}.convert(node.Value)

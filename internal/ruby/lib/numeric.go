@@ -141,7 +141,10 @@ func divide(in *interp, a, b value) (quotient, modulus value) {
 	return ruby.NewInteger(q), ruby.NewInteger(r)
 }
 
-func floatModulo(x, y float64) float64 {
+func floatModulo(in *interp, x, y float64) float64 {
+	if y == 0 {
+		in.Raise(ruby.ZeroDivisionError, "divided by 0")
+	}
 	m := math.Mod(x, y)
 	if y*m < 0 {
 		m += y
@@ -150,10 +153,7 @@ func floatModulo(x, y float64) float64 {
 }
 
 func floatDivide(in *interp, x, y float64) (quotient, modulus value) {
-	if y == 0 {
-		in.Raise(ruby.ZeroDivisionError, "divided by 0")
-	}
-	m := floatModulo(x, y)
+	m := floatModulo(in, x, y)
 	return truncate(in, math.Round((x-m)/y)), ruby.Float(m)
 }
 
@@ -223,7 +223,9 @@ func defineArithmetic(t *table) {
 	t.Def("*", 1, 1, operator(multiply, plain(func(x, y float64) float64 { return x * y })))
 	t.Def("/", 1, 1, operator(quotient, ratio))
 	t.Def("fdiv", 1, 1, operator(nil, ratio))
-	t.Def("% modulo", 1, 1, operator(func(in *interp, a, b value) value { _, m := divide(in, a, b); return m }, plain(floatModulo)))
+	t.Def("% modulo", 1, 1, operator(func(in *interp, a, b value) value { _, m := divide(in, a, b); return m }, func(in *interp, x, y float64) value {
+		return ruby.Float(floatModulo(in, x, y))
+	}))
 	t.Def("div", 1, 1, operator(quotient, func(in *interp, x, y float64) value {
 		floatDivide(in, x, y)
 		return truncate(in, math.Floor(x/y))
@@ -380,10 +382,6 @@ func roundFraction(f float64, digits int, mode string) float64 {
 	case "floor":
 		if (n+1)/scale <= f {
 			n++
-		}
-	case "ceil":
-		if (n-1)/scale >= f {
-			n--
 		}
 	case "round", "up":
 		if (math.Abs(n)+0.5)/scale <= math.Abs(f) {

@@ -68,7 +68,7 @@ func definePathname(t *table) {
 	t.Def("== ===", 1, 1, func(c *call) value { return ruby.Bool(ruby.Eql(c.Self, c.Args[0])) })
 	t.Def("<=>", 1, 1, func(c *call) value {
 		if other, ok := dataOf[pathname](c.Args[0]); ok {
-			return ruby.Int(slices.Compare(strings.Split(ownPath(c), "/"), strings.Split(string(other), "/")))
+			return ruby.Int(comparePaths(ownPath(c), string(other)))
 		}
 		return nil
 	})

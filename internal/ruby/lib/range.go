@@ -57,11 +57,7 @@ func covers(in *interp, r *ruby.Range, v value) bool {
 
 func defineRange(t *table) {
 	t.Static("new", 2, 3, func(c *call) value {
-		r := &ruby.Range{Begin: c.Args[0], End: c.Args[1], Exclusive: ruby.Truthy(c.Arg(2))}
-		if r.Begin != nil && r.End != nil && c.Send(r.Begin, "<=>", r.End) == nil {
-			c.Raise(ruby.ArgumentError, "bad value for range")
-		}
-		return r
+		return c.NewRange(c.Args[0], c.Args[1], ruby.Truthy(c.Arg(2)))
 	})
 	t.Def("begin", 0, 0, func(c *call) value { return bounds(c).Begin })
 	t.Def("end", 0, 0, func(c *call) value { return bounds(c).End })

@@ -171,7 +171,7 @@ func defineStringSearch(t *table) {
 	})
 	t.Def("=~", 1, 1, func(c *call) value {
 		if _, ok := c.Args[0].(*ruby.String); ok {
-			c.Raise(ruby.TypeError, "wrong argument type String (expected Regexp)")
+			c.Raise(ruby.TypeError, "type mismatch: String given")
 		}
 		return c.Send(c.Args[0], "=~", c.Self)
 	})
@@ -241,10 +241,9 @@ func split(c *call) []string {
 	case limit == 1:
 		return []string{s}
 	case separator.Text() == " ":
-		const blank = whitespace + "\x00"
 		for {
-			s = strings.TrimLeft(s, blank)
-			i := strings.IndexAny(s, blank)
+			s = strings.TrimLeft(s, whitespace)
+			i := strings.IndexAny(s, whitespace)
 			if i < 0 || len(fields) == limit-1 {
 				break
 			}

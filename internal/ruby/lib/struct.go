@@ -209,6 +209,7 @@ func defineData(t *table) {
 }
 
 func defineOpenStruct(t *table) {
+	t.Complete("marshal_dump encode_with init_with")
 	t.Private("initialize", 0, 1, func(c *call) value {
 		setState(c, record{c.Interp, ruby.NewHash(0)})
 		for key, v := range c.ToHash(c.Send(c.Arg(0), "to_h")).All() {

@@ -1,6 +1,7 @@
 package lib
 
 import (
+	"maps"
 	"net/url"
 	"strings"
 	"sync"
@@ -49,11 +50,7 @@ type uri map[string]string
 func (u uri) HashKey() string { return u.String() }
 
 func (u uri) Copy() any {
-	copied := uri{}
-	for name, part := range u {
-		copied[name] = part
-	}
-	return copied
+	return maps.Clone(u)
 }
 
 func (u uri) has(name string) bool {
@@ -70,7 +67,7 @@ func (u uri) part(before, name, after string) string {
 }
 
 func (u uri) authority() string {
-	if u["port"] == schemes()[u["scheme"]].port {
+	if u["port"] == u.kind().port {
 		return u["host"]
 	}
 	return u["host"] + u.part(":", "port", "")
@@ -85,10 +82,21 @@ func (u uri) String() string {
 }
 
 func (u uri) object() value {
-	if s, ok := schemes()[u["scheme"]]; ok {
-		return ruby.NewObject(s.class, u)
+	return ruby.NewObject(u.kind().class, u)
+}
+
+// origin holds the scheme that a uri was made with, once it has another: its class and default port stay.
+const origin = "origin"
+
+func (u uri) kind() scheme {
+	name, changed := u[origin]
+	if !changed {
+		name = u["scheme"]
 	}
-	return ruby.NewObject(genericURI, u)
+	if s, ok := schemes()[name]; ok {
+		return s
+	}
+	return scheme{class: genericURI}
 }
 
 // parseURI follows the grammar of RFC 3986, with Ruby's lenience about the query.
@@ -116,6 +124,9 @@ func parseURI(in *interp, s string) uri {
 		u["opaque"] = u["path"] + u.part("?", "query", "")
 		delete(u, "path")
 		delete(u, "query")
+	}
+	if u["scheme"] == "file" && !u.has("host") && !u.has("opaque") {
+		u["host"] = ""
 	}
 	return u
 }
@@ -151,7 +162,7 @@ func (u uri) resolve(in *interp, reference uri) uri {
 	if !u.has("scheme") {
 		in.Raise(badURI, "both URI are relative")
 	}
-	merged := reference.Copy().(uri)
+	merged := maps.Clone(reference)
 	inherit := []string{"scheme"}
 	if !reference.has("host") {
 		inherit = append(inherit, "userinfo", "host", "port")
@@ -183,8 +194,8 @@ func defineURI(t *table) {
 		name, part := strings.TrimSuffix(strings.TrimSuffix(c.Name, "="), "name"), c.ToS(c.Args[0])
 		if c.Name == "hostname=" && strings.Contains(part, ":") {
 			part = "[" + strings.Trim(part, "[]") + "]"
-		} else if port := schemes()[u["scheme"]].port; name == "scheme" && !u.has("port") && port != "" {
-			u["port"] = port
+		} else if name == "scheme" && !u.has(origin) {
+			u[origin] = u["scheme"]
 		}
 		if u.set(name, part); c.Args[0] == nil {
 			delete(u, name)
@@ -214,7 +225,7 @@ func defineURI(t *table) {
 		return c.Send(c.Self, "userinfo=", str(c.ToS(user)+":"+c.Text(0)))
 	})
 	def("port default_port", 0, func(c *call, u uri) value {
-		port := schemes()[u["scheme"]].port
+		port := u.kind().port
 		if c.Name == "port" && u.has("port") {
 			port = u["port"]
 		}

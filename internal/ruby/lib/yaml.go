@@ -3,6 +3,7 @@ package lib
 import (
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -117,7 +118,7 @@ func loadYAML(c *call) value {
 	} else if err != nil && strings.Contains(strings.ToLower(reason(err)), "alias") {
 		c.Raise(aliasesOff, "%s", reason(err))
 	} else if err != nil {
-		c.Raise(yamlSyntaxError, "(%s): %s", file, reason(err))
+		c.Raise(yamlSyntaxError, "(%s): %s%s", file, reason(err), place(err))
 	}
 	if node.Value == pcore.Undef && isBlankYAML(source.Text) {
 		if named != nil && hasKey(named, ruby.Symbol("fallback")) || !unsafe {
@@ -126,6 +127,13 @@ func loadYAML(c *call) value {
 		return ruby.False
 	}
 	return loading{in: c.Interp, symbols: flag(named, "symbolize_names")}.convert(node.Value)
+}
+
+func place(err error) string {
+	if e, ok := errors.AsType[*diag.Error](err); ok && e.At.Line > 0 {
+		return " at line " + strconv.Itoa(int(e.At.Line))
+	}
+	return ""
 }
 
 // isBlankYAML reports whether a text has no document at all, which is not the same as one that holds null.

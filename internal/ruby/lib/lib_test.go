@@ -1,0 +1,174 @@
+package lib
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"example.com/pullet/internal/ruby"
+)
+
+func TestMain(m *testing.M) {
+	time.Local = time.FixedZone("UTC", 0) // as in testdata/record.sh
+	os.Exit(m.Run())
+}
+
+func fileLines(t testing.TB, name string) []string {
+	t.Helper()
+	data, err := os.ReadFile(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.Split(strings.TrimSuffix(string(data), "\n"), "\n")
+}
+
+func topics(t testing.TB) []string {
+	t.Helper()
+	files, err := filepath.Glob("testdata/*.rb")
+	if err != nil || len(files) == 0 {
+		t.Fatal("no expressions: ", err)
+	}
+	return files
+}
+
+// answer evaluates a line and writes the outcome as testdata/record.sh does.
+func answer(in *interp, line string) (out string) {
+	v, err := in.EvalString("case.rb", line)
+	if err == nil {
+		err = in.Protect(func() { out = in.Inspect(v) })
+	}
+	if e, ok := errors.AsType[*ruby.Exception](err); ok {
+		out = ruby.ClassOf(e).Name + ": " + e.Error()
+	} else if err != nil {
+		out = err.Error()
+	}
+	return strings.ReplaceAll(out, "\n", `\n`)
+}
+
+func TestAgreesWithRuby(t *testing.T) {
+	for _, file := range topics(t) {
+		lines, wants := fileLines(t, file), fileLines(t, strings.TrimSuffix(file, "rb")+"want")
+		t.Run(filepath.Base(file), func(t *testing.T) {
+			if len(lines) != len(wants) {
+				t.Fatalf("%d expressions, %d answers: run testdata/record.sh", len(lines), len(wants))
+			}
+			t.Chdir("testdata")
+			for i, line := range lines {
+				if got := answer(New(), line); got != wants[i] {
+					same := 0
+					for same < min(len(got), len(wants[i])) && got[same] == wants[i][same] {
+						same++
+					}
+					from := max(same-40, 0)
+					t.Errorf("line %d: %.60s\n got %.200s\nwant %.200s", i+1, line, got[from:], wants[i][from:])
+				}
+			}
+		})
+	}
+}
+
+func TestLimitsAndRefusals(t *testing.T) {
+	for code, want := range map[string]string{
+		`"x" * 10**12`:                                      "more than 128 MB",
+		`"x".ljust(10**12)`:                                 "more than 128 MB",
+		`[1] * 2**62`:                                       "more than 128 MB",
+		`Array.new(10**10)`:                                 "more than 128 MB",
+		`[][10**10] = 1`:                                    "more than 128 MB",
+		`[].pack("x9999999999999999999999")`:                "more than 128 MB",
+		`s = "x" * 999; loop { s += s }`:                    "more than 128 MB",
+		`s = "x" * 999; loop { s << s }`:                    "more than 128 MB",
+		`(["x" * 10**6] * 10**6).join`:                      "more than 128 MB",
+		`a = [*1..999]; a.product(a, a, a)`:                 "more than 128 MB",
+		`10**10**10`:                                        "an Integer of more than",
+		`1 << 2**40`:                                        "an Integer of more than",
+		`a = []; 9999.times { a = [a] }; a.inspect`:         "stack level too deep",
+		`a = []; 9999.times { a = [a] }; a.to_yaml`:         "stack level too deep",
+		`OpenSSL::PKCS5.pbkdf2_hmac_sha1("", "", 10**9, 8)`: "rounds of PBKDF2",
+		`"a".crypt("$6$rounds=999999999$s")`:                "more than 10,000,000 rounds",
+		`File.read("/dev/zero")`:                            "reading the device or pipe /dev/zero",
+		`File.open("out", "w")`:                             "opening a file for writing is outside",
+		`File.write("out", "")`:                             "File.write is outside",
+		`open("|id")`:                                       "open on a command",
+		`2 ** -1`:                                           "Rational",
+		`"a".encode("Shift_JIS")`:                           "the encoding Shift_JIS is outside",
+		`Regexp.new('\X')`:                                  `in a regexp, \X is outside`,
+		`Time.parse("10:00")`:                               "guessing the layout of a date",
+		`Marshal.dump(1).size`:                              "the bytes of Marshal.dump",
+		`Object.new.to_yaml`:                                "to_yaml of a Object",
+		`Enumerator.new { _1 << 1 }.next`:                   "Enumerator#next",
+		`"a".encode("UTF-8", xml: :text)`:                   "the option :xml of encode",
+	} {
+		if got := answer(New(), "begin; "+code+"; rescue Exception; end"); !strings.Contains(got, want) {
+			t.Errorf("%s\n got %.200s\nwant %s", code, got, want)
+		}
+	}
+}
+
+func TestReportsContactWithTheOutside(t *testing.T) {
+	for code, want := range map[string]string{
+		`Time.now.utc`:             "clock",
+		`Time.at(0)`:               "time zone",
+		`rand(5)`:                  "random",
+		`[1, 2].shuffle`:           "random",
+		`SecureRandom.hex`:         "random",
+		`srand(1); srand; rand`:    "random",
+		`ENV["HOME"]`:              "environment variable HOME",
+		`File.exist?("/etc/motd")`: "file /etc/motd",
+		`Dir["/etc/mot*"]`:         "file /etc/mot*",
+		`Etc.getpwuid(0)`:          "file /etc/passwd",
+
+		`srand(1); rand; Random.new(2).rand; File.join("a", "b"); Time.utc(2020).to_s`: "",
+	} {
+		var reached []string
+		in := New()
+		in.Reach = func(what string) { reached = append(reached, what) }
+		if _, err := in.EvalString("", code); err != nil || want == "" && reached != nil || want != "" && !slices.Contains(reached, want) {
+			t.Errorf("%s: reached %q, want %q; error %v", code, reached, want, err)
+		}
+	}
+}
+
+func TestProcessStateStaysInOneInterpreter(t *testing.T) {
+	in := New()
+	answer(in, `ENV["PULLET_OWN"] = "1"; Dir.chdir("/")`)
+	if !slices.Contains(Environ(in), "PULLET_OWN=1") || WorkDir(in) != "/" {
+		t.Error("the interpreter lost its own changes")
+	}
+	if got := answer(New(), `[ENV["PULLET_OWN"], Dir.pwd == "/"]`); got != "[nil, false]" {
+		t.Errorf("another interpreter sees %s", got)
+	}
+}
+
+// FuzzLibrary looks for arguments that crash a native method.
+func FuzzLibrary(f *testing.F) {
+	for _, file := range topics(f) {
+		for _, line := range fileLines(f, file) {
+			f.Add(line)
+		}
+	}
+	f.Fuzz(func(t *testing.T, code string) {
+		if strings.Contains(code, "Dir") || strings.Contains(code, "glob") {
+			return // a mutated pattern could walk the whole machine
+		}
+		in := New()
+		ctx, cancel := context.WithCancel(t.Context())
+		cancel() // ends the program at its first check, after a few thousand steps
+		in.Context = ctx
+		_, err := in.EvalString("case.rb", code)
+		if r, ok := errors.AsType[*ruby.Refusal](err); ok && r.Stack != nil {
+			t.Errorf("%v\n%s", r, r.Stack)
+		}
+	})
+}
+
+func BenchmarkTemplateWork(b *testing.B) {
+	in := New()
+	for b.Loop() {
+		answer(in, `(1..100).to_h { ["key#{_1}", [_1, "v"]] }.sort.map { |k, v| "#{k.upcase.ljust(9)} #{v.join(',').gsub(/\d/, 'x')}" }.join("\n")`)
+	}
+}

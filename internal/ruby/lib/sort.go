@@ -1,0 +1,147 @@
+package lib
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+
+	"example.com/pullet/internal/ruby"
+)
+
+func init() { ruby.Enumerable.Define(defineRanking) }
+
+// mergeSort makes the comparisons that Ruby makes through glibc's qsort_r, so that ties and the results of
+// an inconsistent block come out the same.
+func mergeSort[T any](items []T, order func(a, b T) int) {
+	var sort func(items, spare []T)
+	sort = func(items, spare []T) {
+		if len(items) < 2 {
+			return
+		}
+		left, right := items[:len(items)/2], items[len(items)/2:]
+		sort(left, spare)
+		sort(right, spare)
+		merged := spare[:0]
+		for len(left) > 0 && len(right) > 0 {
+			if order(left[0], right[0]) <= 0 {
+				merged, left = append(merged, left[0]), left[1:]
+			} else {
+				merged, right = append(merged, right[0]), right[1:]
+			}
+		}
+		copy(items, append(merged, left...))
+	}
+	sort(items, make([]T, len(items)))
+}
+
+// uniform reports whether the keys are all small Integers or all Floats, for which sort_by has a sort of its own.
+func uniform(all []ranked) bool {
+	return !slices.ContainsFunc(all, func(r ranked) bool { _, ok := r.key.(ruby.Int); return !ok }) ||
+		!slices.ContainsFunc(all, func(r ranked) bool { f, ok := r.key.(ruby.Float); return !ok || math.IsNaN(float64(f)) })
+}
+
+// quickSort leaves ties where Ruby's sort_by does: Hoare's partition about a median of three, down to runs of
+// sixteen, which are sorted stably.
+func quickSort(all []ranked, order func(a, b ranked) int, depth int) {
+	if len(all) <= 16 || depth == 0 {
+		mergeSort(all, order)
+		return
+	}
+	i, j := 0, len(all)-1
+	three := []ranked{all[i], all[len(all)/2], all[j]}
+	slices.SortFunc(three, order)
+	for pivot := three[1]; i <= j; {
+		for order(all[i], pivot) < 0 {
+			i++
+		}
+		for order(pivot, all[j]) < 0 {
+			j--
+		}
+		if i <= j {
+			all[i], all[j] = all[j], all[i]
+			i, j = i+1, j-1
+		}
+	}
+	quickSort(all[j+1:], order, depth-1)
+	quickSort(all[:i], order, depth-1)
+}
+
+// ranked pairs an item with what it is ordered by.
+type ranked struct{ key, item value }
+
+// ranking returns the members and their order: by the block's keys for a method named ..._by, else by comparator.
+func ranking(c *call, by bool) ([]ranked, func(a, b ranked) int) {
+	order := comparator(c)
+	if by {
+		order = func(a, b value) int { return compare(c.Interp, a, b) }
+	}
+	items := collect(c.Interp, c.Self)
+	all := make([]ranked, len(items))
+	for i, item := range items {
+		if all[i] = (ranked{item, item}); by {
+			all[i].key = c.Yield(item)
+		}
+	}
+	return all, func(a, b ranked) int { return order(a.key, b.key) }
+}
+
+func sorted(all []ranked, order func(a, b ranked) int) []value {
+	mergeSort(all, order)
+	items := make([]value, len(all))
+	for i, r := range all {
+		items[i] = r.item
+	}
+	return items
+}
+
+// extreme returns the first of the greatest members, or with a direction of -1 of the least.
+func extreme(all []ranked, order func(a, b ranked) int, direction int) value {
+	if len(all) == 0 {
+		return nil
+	}
+	best := all[0]
+	for _, r := range all[1:] {
+		if order(r, best)*direction > 0 {
+			best = r
+		}
+	}
+	return best.item
+}
+
+func extremes(by bool, direction int) ruby.Native {
+	return func(c *call) value {
+		all, order := ranking(c, by)
+		if c.Arg(0) == nil {
+			return extreme(all, order, direction)
+		}
+		if c.Int(0) < 0 {
+			c.Raise(ruby.ArgumentError, "negative size (%d)", c.Int(0))
+		}
+		items := sorted(all, order)
+		if direction > 0 {
+			slices.Reverse(items)
+		}
+		return list(items[:min(c.Int(0), len(items))]...)
+	}
+}
+
+func defineRanking(t *table) {
+	both := func(c *call) value {
+		all, order := ranking(c, c.Name == "minmax_by")
+		return list(extreme(all, order, -1), extreme(all, order, 1))
+	}
+	t.Def("sort", 0, 0, func(c *call) value { return list(sorted(ranking(c, false))...) })
+	t.Def("min", 0, 1, extremes(false, -1))
+	t.Def("max", 0, 1, extremes(false, 1))
+	t.Def("minmax", 0, 0, both)
+	iterator(t, "sort_by", 0, 0, func(c *call) value {
+		all, order := ranking(c, true)
+		if uniform(all) && !slices.IsSortedFunc(all, order) {
+			quickSort(all, order, 2*(bits.Len(uint(len(all)))-1))
+		}
+		return list(sorted(all, order)...)
+	})
+	iterator(t, "min_by", 0, 1, extremes(true, -1))
+	iterator(t, "max_by", 0, 1, extremes(true, 1))
+	iterator(t, "minmax_by", 0, 0, both)
+}
