@@ -56,11 +56,8 @@ func declare(d *resource.Decl, kind string) declaration {
 
 // encode gives Puppet's rich data, in which bytes that are not UTF-8 are Binary and a Deferred is only a marker.
 func encode(v pcore.Value) pcore.Value {
-	tagged := func(typ string, v pcore.Value) pcore.Value {
-		return pcore.HashOf(pcore.String("__ptype"), pcore.String(typ), pcore.String("__pvalue"), v)
-	}
 	if pcore.HasDeferred(v) {
-		return tagged("Pending", pcore.Boolean(pcore.HasSensitive(v)))
+		return pcore.HashOf(pcore.String("__ptype"), pcore.String("Pending"))
 	}
 	v, _ = pcore.Rewrite(v, func(v pcore.Value) (pcore.Value, error) {
 		if text, ok := v.(pcore.String); ok && !utf8.ValidString(string(text)) {
@@ -68,7 +65,7 @@ func encode(v pcore.Value) pcore.Value {
 		}
 		return v, nil
 	})
-	return v
+	return pcore.ToData(v)
 }
 
 // Declare gives the worker its own resources, whose Impl it sets, and shows it the others. It returns

@@ -8,7 +8,6 @@ import (
 	"example.com/pullet/applier/internal/host"
 	"example.com/pullet/applier/internal/resource"
 	"example.com/pullet/internal/pcore"
-	"example.com/pullet/internal/sys/rbfmt"
 )
 
 // Type is the notify type.
@@ -56,34 +55,8 @@ func text(v pcore.Value) string {
 			words = append(words, text(item))
 		}
 		return strings.Join(words, " ")
-	case *pcore.Hash:
-		return inspect(v)
 	case pcore.Binary:
 		return string(v)
 	}
-	return pcore.ToString(v)
-}
-
-func inspect(v pcore.Value) string {
-	var parts []string
-	switch v := v.(type) {
-	case pcore.String:
-		return rbfmt.Inspect(string(v))
-	case pcore.Sensitive:
-		return "#<" + v.String() + ">"
-	case pcore.Array:
-		for _, item := range v {
-			parts = append(parts, inspect(item))
-		}
-		return "[" + strings.Join(parts, ", ") + "]"
-	case *pcore.Hash:
-		for key, item := range v.All() {
-			parts = append(parts, inspect(key)+"=>"+inspect(item))
-		}
-		return "{" + strings.Join(parts, ", ") + "}"
-	}
-	if v == pcore.Undef {
-		return "nil"
-	}
-	return pcore.ToString(v)
+	return pcore.RubyString(v)
 }
