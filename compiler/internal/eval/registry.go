@@ -105,7 +105,7 @@ func (c *Compile) register(u *loader.Unit) error {
 		case *syntax.NodeDef:
 			err = c.defineNode(u, n)
 		case *syntax.Function:
-			if f := c.functions[n.Name]; f != nil || c.coreFunction(n.Name) != nil {
+			if is[*puppetFunction](c.functions[n.Name]) {
 				err = c.errorAt(n.In(u.Src), "Attempt to redefine entity '%s': the function is already defined", n.Name)
 			}
 			c.functions[n.Name] = &puppetFunction{unit: u, node: n}

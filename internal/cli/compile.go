@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"example.com/pullet/compiler"
+	"example.com/pullet/internal/facts"
+)
+
+func init() { register(newCompile) }
+
+// subjectFlags say whose catalog or template is wanted.
+type subjectFlags struct{ node, facts, modulepath string }
+
+func (f *subjectFlags) bind(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.node, "node", "", "the host's `NAME` (default: from the facts)")
+	cmd.Flags().StringVar(&f.facts, "facts", "", "read facts from a JSON or YAML `FILE` (default: this host's)")
+	cmd.Flags().StringVar(&f.modulepath, "modulepath", "", "use this `PATH` of modules instead of the environment's")
+	settingFlags(cmd, "environment")
+	languageFlags(cmd)
+}
+
+// openSubject opens the environment in dir, which may be empty, and prepares the request for one host.
+func (a *app) openSubject(ctx context.Context, dir string, f subjectFlags) (*compiler.Environment, compiler.Request, error) {
+	req := compiler.Request{Log: a.log(), Mask: a.mask}
+	c, err := a.config()
+	if err != nil {
+		return nil, req, err
+	}
+	options := compiler.Options{
+		Name: c.Environment, Basemodulepath: filepath.SplitList(c.Basemodulepath), HieraConfig: c.HieraConfig,
+		Strict: c.Strict, LaxVariables: !c.StrictVariables, LegacyFacts: c.IncludeLegacyFacts,
+	}
+	if f.modulepath != "" {
+		options.Modulepath = filepath.SplitList(f.modulepath)
+	}
+	env, err := compiler.Open(dir, options)
+	if err != nil {
+		return nil, req, err
+	}
+	var set *facts.Set
+	if f.facts == "" {
+		own := facts.Options{Context: ctx, Certname: cmp.Or(f.node, c.Certname), Legacy: c.IncludeLegacyFacts, Cloud: c.CloudFacts, Log: req.Log}
+		for _, m := range env.Modules() {
+			own.Modules = append(own.Modules, m.Dir)
+		}
+		set = facts.New(own)
+	} else if set, err = facts.Load(f.facts); err != nil {
+		return nil, req, err
+	}
+	if req.Facts, req.Certname = set, f.node; req.Certname == "" {
+		req.Certname = set.Certname()
+	}
+	return env, req, nil
+}
+
+func newCompile(a *app) *cobra.Command {
+	var subject subjectFlags
+	var reveal bool
+	cmd := &cobra.Command{
+		Use:   "compile [DIR]",
+		Short: "Print a host's catalog as JSON",
+		Long: "Compile the environment in DIR, or in the current folder, for one host, and print the catalog as Puppet's JSON.\n" +
+			"Nothing is applied. It exits 0, or 1 if the code does not compile.",
+		Example: "  pullet compile . --node web1.example.com --facts web1.json",
+		GroupID: groupPuppet,
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			env, req, err := a.openSubject(cmd.Context(), append(args, ".")[0], subject)
+			if err != nil {
+				return err
+			}
+			result, err := env.Compile(cmd.Context(), req)
+			if err != nil {
+				return err
+			}
+			text := string(result.Catalog.JSON(reveal))
+			if !reveal {
+				text = a.mask.Hide(text)
+			}
+			a.printf("%s", text)
+			return nil
+		},
+	}
+	subject.bind(cmd)
+	cmd.Flags().BoolVar(&reveal, "show-sensitive", false, "print secrets instead of redacting them")
+	return cmd
+}
