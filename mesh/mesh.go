@@ -91,6 +91,7 @@ type Host struct {
 	Name string `json:"name"`
 	Status
 	LastState string    `json:"last_state,omitempty"` // what a silent host last reported
+	Silence   string    `json:"silence,omitempty"`    // why it counts as silent
 	Reported  time.Time `json:"reported,omitzero"`    // when it signed that status
 	Timer     bool      `json:"timer,omitempty"`      // it has no daemon
 	Flapping  bool      `json:"flapping,omitempty"`   // its exports change on every run
@@ -127,6 +128,8 @@ type Health struct {
 
 // ViewOptions adjusts one compile's view.
 type ViewOptions struct {
+	// Environment is the one being compiled, for a policy that says "same". It defaults to the last published.
+	Environment string
 	// AllowCold answers from whatever this host holds, and lifts the shrink brake.
 	AllowCold bool
 	// Wait is how long a query that would fail with ErrCold first waits for the host to turn warm.

@@ -1,90 +1,240 @@
 package mesh
 
 import (
+	"cmp"
 	"context"
+	"crypto/ed25519"
 	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/netip"
+	"sync"
+	"sync/atomic"
+	"time"
 
-	"example.com/pullet/internal/catalog"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/mesh/internal/frame"
+	"example.com/pullet/mesh/internal/ledger"
+	"example.com/pullet/mesh/internal/link"
+	"example.com/pullet/mesh/internal/policy"
+	"example.com/pullet/mesh/internal/record"
+	"example.com/pullet/mesh/internal/secret"
 )
 
-type seams struct{}
-
-// Policy is the repo's pullet.yaml. A nil Policy is the default one.
-type Policy struct{}
-
-// ParsePolicy reads pullet.yaml; path names it in errors.
-func ParsePolicy(path string, data []byte) (*Policy, error) { return &Policy{}, nil }
+// seams are where a simulation stands in for the world. The zero value is the real one.
+type seams struct {
+	listen   func(netip.AddrPort) (link.Transport, uint16, error)
+	skew     func() time.Duration
+	open     func(mesh, raw string) (*record.Record, error)
+	diskless bool
+}
 
 // Node is this host's part of the mesh. Its methods are safe for concurrent use.
-type Node struct{ cfg Config }
+type Node struct {
+	cfg       Config
+	bind      link.Endpoint
+	advertise link.Endpoint
+	seeds     []link.Endpoint
+	opened    time.Time
 
-// Init founds a mesh: it writes the secret file and makes this host warm.
-func Init(cfg Config) error { return errors.ErrUnsupported }
+	ctx            context.Context
+	cancel         context.CancelFunc
+	loops, errands sync.WaitGroup
+	closeOnce      func() error
+
+	// What wakes each loop, and what the owner listens to.
+	wakeReach, wakeAnnounce, wakeTend, wakeWatch signal
+	urgent, doubtful                             chan netip.AddrPort
+	changed, rolloutChanged                      signal
+	hints                                        chan Hint
+
+	digest atomic.Pointer[digest]
+	drops  counters
+	facts  factsCache
+	saving sync.Mutex // taken before mu
+
+	mu          sync.Mutex // never held across the network, nor across the disk once Open returns
+	key         ed25519.PrivateKey
+	fingerprint string
+	secret      secret.File
+	mesh        string // its id; empty until a secret has been seen
+	ring        secret.Ring
+	ledger      *ledger.Ledger
+	warmed      chan struct{} // closed when the ledger is warm
+	link        *link.Link
+	clock       clock
+	disk        disk
+	own         own
+	contact     contact
+	news        map[record.Sum]frame.Item // to announce
+	pulling     map[record.Sum]uint64
+	commits     commits
+	collected   map[string]*answer
+	watched     map[string]*watch
+	held        *held
+	problems    map[string]string
+}
+
+// signal wakes one waiter. Signals sent before it wakes count as one.
+type signal chan struct{}
+
+func (s signal) send() { offer(s, struct{}{}) }
+
+func offer[T any](c chan T, v T) {
+	select {
+	case c <- v:
+	default:
+	}
+}
 
 // Open loads the cache and joins in the background. Only a bad Config is an error:
 // with no secret, network or disk, the Node works with what it has, says so in Health, and keeps trying.
-func Open(cfg Config) (*Node, error) { return &Node{cfg}, nil }
+func Open(cfg Config) (*Node, error) {
+	n := &Node{
+		cfg: cfg, opened: time.Now(), clock: clock{skew: cfg.seams.skew},
+		wakeReach: make(signal, 1), wakeAnnounce: make(signal, 1), wakeTend: make(signal, 1), wakeWatch: make(signal, 1),
+		changed: make(signal, 1), rolloutChanged: make(signal, 1), hints: make(chan Hint, 32),
+		urgent: make(chan netip.AddrPort, 2), doubtful: make(chan netip.AddrPort),
+		ledger: ledger.New("", policy.Default(), nil), warmed: make(chan struct{}),
+		pulling: map[record.Sum]uint64{}, problems: map[string]string{},
+	}
+	if err := n.configure(); err != nil {
+		return nil, err
+	}
+	n.ctx, n.cancel = context.WithCancel(context.Background())
+	n.closeOnce = sync.OnceValue(n.close)
+	n.load()
+	n.connect()
+	for _, loop := range []func(){n.reachLoop, n.syncLoop, n.announceLoop, n.tendLoop, n.watchLoop} {
+		n.loops.Go(loop)
+	}
+	return n, nil
+}
 
-// Close hands on what was published, leaves the mesh and saves the cache.
-func (n *Node) Close() error { return nil }
+func (n *Node) configure() (err error) {
+	cfg := &n.cfg
+	switch {
+	case !record.ValidName(cfg.Name):
+		return fmt.Errorf("%q cannot be a host's name in the mesh", cfg.Name)
+	case cfg.Dir == "" || cfg.SecretFile == "":
+		return errors.New("the mesh needs a state folder and mesh.secret_file")
+	}
+	if cfg.seams.listen == nil {
+		cfg.seams.listen = link.Listen
+	}
+	if cfg.seams.open == nil {
+		cfg.seams.open = record.Open
+	}
+	cfg.Interval = cmp.Or(max(cfg.Interval, 0), 30*time.Minute)
+	if n.bind, err = link.ParseEndpoint(cfg.Bind, link.DefaultPort); err != nil {
+		return fmt.Errorf("mesh.bind: %w", err)
+	}
+	if n.advertise, err = link.ParseEndpoint(cfg.Advertise, 0); err != nil {
+		return fmt.Errorf("mesh.advertise: %w", err)
+	}
+	for _, text := range cfg.Join {
+		seed, err := link.ParseEndpoint(text, cmp.Or(n.bind.Port, link.DefaultPort))
+		if err != nil {
+			return fmt.Errorf("mesh.join: %w", err)
+		}
+		n.seeds = append(n.seeds, seed)
+	}
+	return nil
+}
+
+// Close hands on what was published, leaves the mesh and saves the cache. Only saving can fail.
+func (n *Node) Close() error { return n.closeOnce() }
+
+func (n *Node) close() error {
+	const handOver, farewell = 3 * time.Second, time.Second
+	n.cancel()
+	n.loops.Wait()
+	n.tend()
+	n.mu.Lock()
+	l, unsent := n.link, n.own.unsent
+	n.mu.Unlock()
+	if l != nil {
+		if unsent {
+			ctx, cancel := context.WithTimeout(context.Background(), handOver)
+			_ = n.syncWithAny(ctx, l) // the next Open sends it otherwise
+			cancel()
+		}
+		l.Close(farewell)
+	}
+	n.errands.Wait()
+	return n.save()
+}
+
+// Policy is the repo's pullet.yaml. A nil Policy is the default one.
+type Policy struct{ parsed *policy.Policy }
+
+// ParsePolicy reads pullet.yaml; path names it in errors.
+func ParsePolicy(path string, data []byte) (*Policy, error) {
+	parsed, err := policy.Parse(path, data)
+	if err != nil {
+		return nil, err
+	}
+	return &Policy{parsed}, nil
+}
+
+func (p *Policy) orDefault() *policy.Policy {
+	if p == nil || p.parsed == nil {
+		return policy.Default()
+	}
+	return p.parsed
+}
 
 // SetPolicy puts p in force. The Node remembers it across restarts, so after a bad pullet.yaml just do not call it.
-func (n *Node) SetPolicy(p *Policy) {}
+func (n *Node) SetPolicy(p *Policy) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if next := p.orDefault(); string(next.Source) != string(n.ledger.Policy().Source) {
+		n.ledger.SetPolicy(next)
+		n.disk.stateChanged = true
+		n.ledgerChanged()
+	}
+}
 
-// Sync compares the cache with a peer's, within a few seconds. After an error the cache is still usable.
-func (n *Node) Sync(ctx context.Context) error { return nil }
+// ledgerChanged follows every change to the ledger. The caller holds mu.
+func (n *Node) ledgerChanged() {
+	if !n.ledger.Warm() && n.disk.wasWarm && n.ledger.Complete() {
+		n.turnWarm()
+	}
+	next := digest{root: n.ledger.Root().Sum, warm: n.ledger.Warm(), since: time.Now()}
+	if last := n.digest.Load(); last == nil || last.root != next.root || last.warm != next.warm {
+		n.digest.Store(&next)
+	}
+	n.wakeTend.send()
+	n.wakeWatch.send()
+}
 
-// View fixes what one compile sees. ctx bounds ViewOptions.Wait.
-func (n *Node) View(ctx context.Context, opts ViewOptions) *View { return &View{} }
+// turnWarm is called under mu, and followed by ledgerChanged.
+func (n *Node) turnWarm() {
+	if n.ledger.Warm() {
+		return
+	}
+	n.ledger.SetWarm()
+	close(n.warmed)
+	if !n.disk.wasWarm {
+		n.disk.wasWarm, n.disk.stateChanged = true, true
+	}
+	delete(n.problems, cacheProblem)
+}
 
-// Changed signals that a committed view's query has another result now, or that a host refused as cold is warm.
-func (n *Node) Changed() <-chan struct{} { return nil }
+// isSelf reports whether this Node speaks for a name and key.
+func (n *Node) isSelf(name, key string) bool {
+	return n.cfg.Mode != Visitor && name == n.cfg.Name && key == n.fingerprint
+}
 
-// Publish replaces this host's exports and inventory, if they changed.
-func (n *Node) Publish(p Publication) error { return nil }
+// sleep waits for d or for wake, which may be nil. It returns false once the Node is closing.
+func (n *Node) sleep(d time.Duration, wake signal) bool {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+	case <-wake:
+	case <-n.ctx.Done():
+	}
+	return n.ctx.Err() == nil
+}
 
-// SetStatus publishes s if it changed. Call it at least once every Config.Interval, paused or not.
-func (n *Node) SetStatus(s Status) {}
-
-// Fleet lists every known host by name.
-func (n *Node) Fleet() []Host { return nil }
-
-// HintCommit tells the peers of a commit, unless they told this host.
-func (n *Node) HintCommit(branch, commit string) {}
-
-// Hints delivers the commits that peers saw, on any branch.
-func (n *Node) Hints() <-chan Hint { return nil }
-
-// Rollout says whether this host may take a commit. A host with no good commit yet should not ask.
-func (n *Node) Rollout(branch, commit string) Decision { return Decision{Go: true} }
-
-// RolloutChanged signals that the commit which Rollout last held may go, or is held for another reason.
-func (n *Node) RolloutChanged() <-chan struct{} { return nil }
-
-// Health reports on the mesh.
-func (n *Node) Health() Health { return Health{Warm: true} }
-
-// View is the mesh as one compile sees it. It belongs to one goroutine.
-type View struct{}
-
-// Collect returns the other hosts' exports that match q, by host and then in order of declaration.
-func (v *View) Collect(q catalog.Query) ([]catalog.Export, error) { return nil, nil }
-
-// Query answers puppetdb_query: query is PQL as a String, or its AST as an Array.
-func (v *View) Query(query pcore.Value) (pcore.Value, error) { return nil, errors.ErrUnsupported }
-
-// Commit records the view's answers as last collected, and has Changed watch its queries.
-func (v *View) Commit() error { return nil }
-
-// Watch has Changed watch the view's queries too, after a compile that failed.
-func (v *View) Watch() {}
-
-// Snapshot is a fleet's exports and inventory, with no network behind it.
-type Snapshot struct{}
-
-// Offline makes a Snapshot from compiles. It is safe for concurrent use.
-func Offline(policy *Policy, hosts []Publication) (*Snapshot, error) { return &Snapshot{}, nil }
-
-// View returns what the named host sees.
-func (s *Snapshot) View(host string, opts ViewOptions) *View { return &View{} }
+func jitter(d time.Duration) time.Duration { return d*3/4 + rand.N(d/2+1) }

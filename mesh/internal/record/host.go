@@ -2,6 +2,7 @@ package record
 
 import (
 	"fmt"
+	"hash/maphash"
 	"math"
 
 	"example.com/pullet/internal/catalog"
@@ -114,6 +115,16 @@ func DecodeExport(raw string) (e catalog.Export, err error) {
 	e.Tags = append(e.Tags, found...)
 	e.Params, err = wire.DecodeHash(params)
 	return e, err
+}
+
+// HashExport adds an export to h, all but its position, which changes nothing that is applied.
+func HashExport(h *maphash.Hash, raw string) {
+	_ = wire.Read(raw, func(f wire.Field) error {
+		if f.Tag < 5 {
+			maphash.WriteComparable(h, f)
+		}
+		return nil
+	})
 }
 
 func encodeInventory(inventory Inventory) (string, error) {

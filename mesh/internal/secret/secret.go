@@ -129,10 +129,19 @@ func (r Ring) IDs() []string {
 // Adopt returns the ring for a host whose secret file holds k. A file that lags
 // behind a rotation, as a read-only one does, changes nothing.
 func (r Ring) Adopt(k Key) Ring {
-	if r.Valid() && (r.Find(k.ID()) >= 0 || k.Generation < r[0].Generation) {
+	switch {
+	case r.Valid() && k.Generation < r[0].Generation:
 		return r
+	case r.Valid() && r.Find(k.ID()) >= 0:
+		return r.Prefer(k.ID())
 	}
 	return Ring{k}
+}
+
+// Prefer returns r with the key of this id, which it must hold, first.
+func (r Ring) Prefer(id string) Ring {
+	i := r.Find(id)
+	return slices.Concat(r[i:i+1], r[:i], r[i+1:])
 }
 
 // Box is a host's key for receiving a new secret. The old secret cannot be

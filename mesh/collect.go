@@ -1,0 +1,291 @@
+package mesh
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/pullet/internal/catalog"
+	"example.com/pullet/internal/pcore"
+	"example.com/pullet/mesh/internal/policy"
+	"example.com/pullet/mesh/internal/pql"
+	"example.com/pullet/mesh/internal/record"
+	"example.com/pullet/mesh/internal/wire"
+)
+
+// Collect returns the other hosts' exports that match q, by host and then in order of declaration.
+func (v *View) Collect(q catalog.Query) ([]catalog.Export, error) {
+	text := describe(q)
+	_, exports, err := v.ask(text, func(v *View) (*answer, []catalog.Export, error) {
+		c := &collection{View: v, query: q, text: text}
+		a, err := c.collect()
+		return a, c.exports, err
+	})
+	return exports, err
+}
+
+// describe writes a query as a manifest would.
+func describe(q catalog.Query) string {
+	var condition func(c *catalog.Condition, nested bool) string
+	condition = func(c *catalog.Condition, nested bool) string {
+		if c.Op == catalog.Equal || c.Op == catalog.NotEqual {
+			return c.Attribute + " " + string(c.Op) + " " + string(pcore.JSON(pcore.Redact(c.Value)))
+		}
+		text := condition(c.Left, true) + " " + string(c.Op) + " " + condition(c.Right, true)
+		if nested {
+			return "(" + text + ")"
+		}
+		return text
+	}
+	if q.Where == nil {
+		return q.Type + " <<| |>>"
+	}
+	return q.Type + " <<| " + condition(q.Where, false) + " |>>"
+}
+
+// matches is PuppetDB's matcher, which is stricter than the one for a host's own
+// resources: case counts except in tags, and == does not look inside an array.
+func matches(c *catalog.Condition, e *catalog.Export) bool {
+	var equal bool
+	switch {
+	case c == nil:
+		return true
+	case c.Op == catalog.And:
+		return matches(c.Left, e) && matches(c.Right, e)
+	case c.Op == catalog.Or:
+		return matches(c.Left, e) || matches(c.Right, e)
+	case c.Attribute == "title":
+		equal = c.Value == pcore.String(e.Title)
+	case c.Attribute == "tag":
+		want, ok := c.Value.(pcore.String)
+		equal = ok && slices.ContainsFunc(e.Tags, func(tag string) bool { return strings.EqualFold(tag, string(want)) })
+	default:
+		value, _ := e.Params.Field(c.Attribute)
+		equal = value != pcore.Undef && pcore.Same(value, c.Value)
+	}
+	return equal == (c.Op == catalog.Equal)
+}
+
+// collection is one collector at work.
+type collection struct {
+	*View
+	query catalog.Query
+	text  string
+	rule  policy.Rule
+
+	exports []catalog.Export
+	raws    []blob // of each export
+	skipped int
+}
+
+func (c *collection) collect() (_ *answer, err error) {
+	if c.rule, err = c.snapshot.Policy.Rule(c.query.Type); err != nil {
+		return nil, err
+	}
+	last := c.last[c.text]
+	if last == nil && c.recalls() {
+		return nil, c.cold("what " + c.text + " collects")
+	}
+	kept, err := c.review(c.text, last, c.barred)
+	if err != nil {
+		return nil, err
+	}
+	var sources []source
+	for _, s := range c.candidates(kept) {
+		if c.rule.Environments.Admit(c.opts.Environment, s.Environment) && c.take(s) {
+			sources = append(sources, s)
+		}
+	}
+	if c.skipped > mostWarnings {
+		c.warn("%s skips %d more exports", c.text, c.skipped-mostWarnings)
+	}
+	if err := c.settleDuplicates(last); err != nil {
+		return nil, err
+	}
+	// Each source keeps only what was taken from it.
+	at := 0
+	for i := range sources {
+		first := at
+		for at < len(c.exports) && c.exports[at].Host == sources[i].Host {
+			at++
+		}
+		sources[i].Exports, sources[i].Count, sources[i].policy = c.raws[first:at:at], at-first, c.snapshot.Policy
+	}
+	return &answer{Sources: sources}, nil
+}
+
+// candidates lists every other host's exports of the type, with kept standing in for the cache.
+func (c *collection) candidates(kept []source) []source {
+	if c.recalls() {
+		return kept
+	}
+	sources := slices.Grow(slices.Clone(kept), len(c.snapshot.Hosts))
+	for _, r := range c.snapshot.Hosts {
+		_, replaced := slices.BinarySearchFunc(kept, r.Name, func(s source, name string) int { return cmp.Compare(s.Host, name) })
+		if replaced || r.Name == c.host {
+			continue
+		}
+		s := sourceOf(r)
+		for _, e := range r.Host.Exports {
+			if e.Type == c.query.Type {
+				s.Exports = append(s.Exports, blob(e.Raw))
+			}
+		}
+		if s.Exports != nil {
+			sources = append(sources, s)
+		}
+	}
+	if kept != nil {
+		slices.SortFunc(sources, func(a, b source) int { return cmp.Compare(a.Host, b.Host) })
+	}
+	return sources
+}
+
+func (s source) decode(raw blob) (catalog.Export, error) {
+	e, err := record.DecodeExport(string(raw))
+	e.Host, e.Environment = s.Host, s.Environment
+	return e, err
+}
+
+const mostWarnings = 10
+
+// take adds the exports of s that match and are allowed, and reports whether there were any.
+func (c *collection) take(s source) bool {
+	before := len(c.exports)
+	for _, raw := range s.Exports {
+		e, err := s.decode(raw)
+		if err != nil || !matches(c.query.Where, &e) {
+			continue
+		}
+		if why := c.snapshot.Policy.Violation(&c.rule, &e); why != "" {
+			c.skip(&e, why)
+			continue
+		}
+		c.exports, c.raws = append(c.exports, e), append(c.raws, raw)
+	}
+	return len(c.exports) > before
+}
+
+func (c *collection) skip(e *catalog.Export, why string) {
+	if c.skipped++; c.skipped <= mostWarnings {
+		c.warn("Not collecting %s from %s: %s", printable(e.String()), e.Host, why)
+	}
+}
+
+// barred counts the exports once taken from s that the policy would refuse now.
+func (c *collection) barred(s source) (count int) {
+	if !c.rule.Environments.Admit(c.opts.Environment, s.Environment) {
+		return s.Count
+	}
+	if s.policy == c.snapshot.Policy {
+		return 0
+	}
+	for _, raw := range s.Exports {
+		if e, err := s.decode(raw); err != nil || c.snapshot.Policy.Violation(&c.rule, &e) != "" {
+			count++
+		}
+	}
+	return count
+}
+
+// settleDuplicates fails when two hosts export one title, as PuppetDB does, unless the policy keeps the incumbent.
+func (c *collection) settleDuplicates(last *answer) error {
+	owner := make(map[string]int, len(c.exports))
+	var losers []int
+	for i := range c.exports {
+		e := &c.exports[i]
+		first, taken := owner[e.Title]
+		switch {
+		case !taken:
+			owner[e.Title] = i
+			continue
+		case !c.snapshot.Policy.Mesh.Duplicates.Keep:
+			return fmt.Errorf("A duplicate resource was found while collecting exported resources, with the type and title %s: %s and %s both export it",
+				printable(e.String()), place(&c.exports[first]), place(e))
+		case last.held(e):
+			owner[e.Title], first, i = i, i, first
+		}
+		c.skip(&c.exports[i], c.exports[first].Host+" exports it too, and was first")
+		losers = append(losers, i)
+	}
+	slices.Sort(losers)
+	c.exports, c.raws = without(c.exports, losers), without(c.raws, losers)
+	return nil
+}
+
+func without[T any](items []T, sorted []int) []T {
+	kept := items[:0]
+	for i, item := range items {
+		if _, drop := slices.BinarySearch(sorted, i); !drop {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// held reports whether a had this title from this host.
+func (a *answer) held(e *catalog.Export) bool {
+	return a != nil && slices.ContainsFunc(a.Sources, func(s source) bool {
+		return s.Host == e.Host && slices.ContainsFunc(s.Exports, func(raw blob) bool {
+			old, err := s.decode(raw)
+			return err == nil && old.Title == e.Title
+		})
+	})
+}
+
+func place(e *catalog.Export) string {
+	if e.File == "" {
+		return e.Host
+	}
+	return fmt.Sprintf("%s (%s:%d)", e.Host, printable(e.File), e.Line)
+}
+
+// Query answers puppetdb_query: query is PQL as a String, or its AST as an Array.
+// As in PuppetDB, the answer covers this host too, as it last published itself.
+func (v *View) Query(query pcore.Value) (pcore.Value, error) {
+	text := "puppetdb_query(" + string(pcore.JSON(pcore.Redact(query))) + ")"
+	found, _, err := v.ask(text, func(v *View) (*answer, []catalog.Export, error) {
+		a, err := v.query(query, text)
+		return a, nil, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return wire.DecodeValue(string(found.Value))
+}
+
+func (v *View) query(query pcore.Value, text string) (*answer, error) {
+	p := v.snapshot.Policy
+	admits := func(environment string) bool { return p.Mesh.Environments.Admit(v.opts.Environment, environment) }
+	hosts := slices.DeleteFunc(slices.Clone(v.snapshot.Hosts), func(r *record.Record) bool { return !admits(r.Host.Environment) })
+	result, err := pql.Run(query, hosts, p.FactNames)
+	if err != nil {
+		return nil, fmt.Errorf("puppetdb_query: %w", err)
+	}
+	what, last := clip(text, 120), v.last[text]
+	if last == nil && v.recalls() {
+		return nil, v.cold("the answer to " + what)
+	}
+	kept, err := v.review(what, last, func(s source) int {
+		if admits(s.Environment) {
+			return 0
+		}
+		return s.Count
+	})
+	if err != nil || kept != nil || v.recalls() {
+		return last, err // rows cannot be traced to hosts, so memory answers for all of them
+	}
+	for _, warning := range result.Warnings {
+		v.warn("puppetdb_query: %s", warning)
+	}
+	value, err := wire.EncodeValue(result.Rows)
+	a := &answer{Value: blob(value)}
+	for _, r := range hosts {
+		if s := sourceOf(r); result.Sources[r] > 0 {
+			s.Count = result.Sources[r]
+			a.Sources = append(a.Sources, s)
+		}
+	}
+	return a, err
+}

@@ -1,0 +1,283 @@
+package ledger
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"time"
+
+	"example.com/pullet/mesh/internal/policy"
+	"example.com/pullet/mesh/internal/record"
+)
+
+// Pin ties a name to a key. Pins outlive the cache.
+type Pin struct {
+	Key       string    `json:"key,omitempty"`
+	Approved  bool      `json:"approved,omitempty"` // by an operator, rather than on first use
+	Retired   bool      `json:"retired,omitempty"`
+	Published bool      `json:"published,omitempty"` // the key has signed exports
+	Missing   time.Time `json:"missing,omitzero"`    // since when this host has held no record under the key
+	OrderSeq  uint64    `json:"order_seq,omitempty"`
+	Order     []byte    `json:"order,omitempty"` // kept here too, so that a tombstone survives the loss of every cache
+}
+
+// Standing is what a host makes of one key that claims a name.
+type Standing string
+
+// The standings.
+const (
+	Trusted  Standing = "trusted"
+	Waiting  Standing = "waiting"  // for approval
+	Replaced Standing = "replaced" // gone, and older than the key that has the name
+	Retired  Standing = "retired"
+	Revoked  Standing = "revoked"
+	Expired  Standing = "expired"
+)
+
+// Policy returns the policy in force.
+func (l *Ledger) Policy() *policy.Policy { return l.policy }
+
+// SetPolicy puts p in force. What a former operator ordered stays pinned, but is no longer relayed.
+func (l *Ledger) SetPolicy(p *policy.Policy) {
+	l.policy, l.snapshot = p, nil
+	for _, e := range slices.Collect(l.All()) {
+		if e.Kind.ByOperator() && !l.IsOperator(e.Key) {
+			l.remove(e)
+		}
+	}
+	l.settleAll()
+}
+
+// IsOperator reports whether an SSH key may give orders.
+func (l *Ledger) IsOperator(key string) bool {
+	return (key == l.founder || slices.Contains(l.policy.Mesh.Operators, policy.OperatorKey(key))) && !l.policy.Revoked(key)
+}
+
+// Warm reports whether the ledger holds all that a warm peer held.
+func (l *Ledger) Warm() bool { return l.warm }
+
+// SetWarm marks the ledger warm. From now on it pins keys on first use.
+func (l *Ledger) SetWarm() {
+	l.warm, l.snapshot = true, nil
+	l.settleAll()
+}
+
+// Complete reports whether every pinned host has its records here. A host that
+// was warm and lost its cache is warm again then, even if all its peers lost theirs.
+func (l *Ledger) Complete() bool {
+	for name, pin := range l.pins {
+		if l.KeyOf(name) != pin.Key || pin.Key == "" || !pin.Missing.IsZero() {
+			continue
+		}
+		if l.Find(record.KindHost, name, pin.Key) == nil && (pin.Published || l.Find(record.KindStatus, name, pin.Key) == nil) {
+			return false
+		}
+	}
+	return true
+}
+
+// KeyOf returns the key that speaks for a name, or "".
+func (l *Ledger) KeyOf(name string) string {
+	pin := l.pins[name]
+	key := string(l.policy.Mesh.Hosts[name])
+	switch {
+	case l.policy.Retired(name), pin.Retired && (key == "" || key == pin.Key):
+		return ""
+	case key == "" && (pin.Approved || !l.policy.Mesh.Strict):
+		key = pin.Key
+	}
+	if l.policy.Revoked(key) {
+		return ""
+	}
+	return key
+}
+
+// Served returns the record of one kind that this host believes for a name, or nil.
+func (l *Ledger) Served(kind record.Kind, name string) *record.Record {
+	if e := l.Find(kind, name, l.KeyOf(name)); e != nil && !e.Expired {
+		return e.Record
+	}
+	return nil
+}
+
+// AllServed yields every believed record of one kind, in no order.
+func (l *Ledger) AllServed(kind record.Kind) iter.Seq[*record.Record] {
+	return func(yield func(*record.Record) bool) {
+		for name := range l.names {
+			if r := l.Served(kind, name); r != nil && !yield(r) {
+				return
+			}
+		}
+	}
+}
+
+// Standing judges a key that claims a name.
+func (l *Ledger) Standing(name, key string) Standing {
+	pin := l.pins[name]
+	switch live, held := l.records(name, key); {
+	case l.policy.Revoked(key):
+		return Revoked
+	case l.policy.Retired(name), pin.Retired && pin.Key == key:
+		return Retired
+	case held && !live:
+		return Expired
+	case l.KeyOf(name) == key:
+		return Trusted
+	}
+	return Waiting
+}
+
+// IsRetired reports whether an operator or the repo has retired a name.
+func (l *Ledger) IsRetired(name string) bool {
+	return l.KeyOf(name) == "" && (l.pins[name].Retired || l.policy.Retired(name))
+}
+
+// Pin returns a name's pin.
+func (l *Ledger) Pin(name string) Pin { return l.pins[name] }
+
+func (l *Ledger) records(name, key string) (live, held bool) {
+	for _, e := range l.names[name] {
+		if e.Key == key {
+			live, held = live || !e.Expired, true
+		}
+	}
+	return live, held
+}
+
+func (l *Ledger) free(name string) bool {
+	pin := l.pins[name]
+	return pin.Key == "" && !pin.Retired && !l.policy.Mesh.Strict
+}
+
+func (l *Ledger) claim(name, key string) {
+	pin := l.pins[name]
+	l.setPin(name, Pin{Key: key, OrderSeq: pin.OrderSeq, Order: pin.Order})
+}
+
+func (l *Ledger) setPin(name string, pin Pin) {
+	if l.pins[name] = pin; pin.Key == "" && pin.OrderSeq == 0 {
+		delete(l.pins, name)
+	}
+	l.unsavedPins, l.snapshot = true, nil
+}
+
+func (l *Ledger) settleAll() {
+	for name := range l.names {
+		l.settle(name)
+	}
+}
+
+// settle brings a name's pin up to date with its records, its order and the policy.
+func (l *Ledger) settle(name string) {
+	if order := l.Latest(record.KindOrder, name); order != nil && order.Seq > l.pins[name].OrderSeq {
+		retire := order.Order.Retire
+		l.setPin(name, Pin{
+			Key: order.Order.Key, Retired: retire, Approved: !retire,
+			Missing: order.Issued, OrderSeq: order.Seq, Order: []byte(order.Raw),
+		})
+	}
+	if listed := string(l.policy.Mesh.Hosts[name]); listed != "" && listed != l.pins[name].Key {
+		l.claim(name, listed)
+	}
+	if l.warm && l.free(name) {
+		var first *Entry
+		for _, e := range l.names[name] {
+			if !e.Kind.ByOperator() && !e.Expired && !l.policy.Revoked(e.Key) && (first == nil || e.Issued.Before(first.Issued)) {
+				first = e
+			}
+		}
+		if first != nil {
+			l.claim(name, first.Key)
+		}
+	}
+	pin := l.pins[name]
+	_, held := l.records(name, pin.Key)
+	published := pin.Published || l.Find(record.KindHost, name, pin.Key) != nil
+	if held && (published != pin.Published || !pin.Missing.IsZero()) {
+		pin.Published, pin.Missing = published, time.Time{}
+		l.setPin(name, pin)
+	}
+}
+
+// lapse frees a name whose records have expired, or have been missing for as long.
+func (l *Ledger) lapse(name string, now time.Time) {
+	pin := l.pins[name]
+	live, held := l.records(name, pin.Key)
+	switch {
+	case pin.Key == "", pin.Retired, live, l.policy.Mesh.Hosts[name] != "", pin.Approved && l.policy.Mesh.Strict:
+	case held, !pin.Missing.IsZero() && now.Sub(pin.Missing) > Lifetime:
+		l.claim(name, "")
+		l.settle(name)
+	case pin.Missing.IsZero():
+		pin.Missing = now
+		l.setPin(name, pin)
+	}
+}
+
+// Snapshot is the exports and inventory that a host believes at one moment. It is immutable.
+type Snapshot struct {
+	Policy *policy.Policy
+	Warm   bool
+	Hosts  []*record.Record // by name
+	absent map[string]absence
+}
+
+type absence struct {
+	key  string // the key that speaks for the name now
+	fate Fate
+}
+
+// Fate is what became of a record that a host once collected from.
+type Fate int
+
+// The fates.
+const (
+	Lapsed     Fate = iota // it expired, or the policy no longer admits its key
+	Current                // it is here, or a newer one is
+	Superseded             // an operator or the repo retired its host, or gave the name to another key
+	Lost                   // nothing explains why it is not here
+)
+
+// Snapshot returns what the ledger believes now. It is the same pointer until that changes.
+func (l *Ledger) Snapshot() *Snapshot {
+	if l.snapshot != nil {
+		return l.snapshot
+	}
+	s := &Snapshot{Policy: l.policy, Warm: l.warm, absent: map[string]absence{}}
+	s.Hosts = slices.SortedFunc(l.AllServed(record.KindHost), func(a, b *record.Record) int { return cmp.Compare(a.Name, b.Name) })
+	for name, pin := range l.pins {
+		switch key := l.KeyOf(name); {
+		case l.IsRetired(name), l.policy.Revoked(pin.Key):
+			s.absent[name] = absence{fate: Superseded}
+		case key == "":
+			s.absent[name] = absence{fate: Lapsed}
+		case l.Find(record.KindHost, name, key) == nil:
+			s.absent[name] = absence{key, Lost}
+		}
+	}
+	l.snapshot = s
+	return s
+}
+
+// Host returns the record believed for a name, or nil.
+func (s *Snapshot) Host(name string) *record.Record {
+	if i, ok := slices.BinarySearchFunc(s.Hosts, name, func(r *record.Record, name string) int { return cmp.Compare(r.Name, name) }); ok {
+		return s.Hosts[i]
+	}
+	return nil
+}
+
+// Fate says what became of a host's record of this key and sequence.
+func (s *Snapshot) Fate(name, key string, seq uint64) Fate {
+	r := s.Host(name)
+	a, known := s.absent[name]
+	switch {
+	case r != nil && r.Key != key, a.key != "" && a.key != key, s.Policy.Retired(name), s.Policy.Revoked(key):
+		return Superseded
+	case r != nil && r.Seq >= seq:
+		return Current
+	case r != nil, !known && !s.Warm:
+		return Lost
+	}
+	return a.fate
+}

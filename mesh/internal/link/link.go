@@ -1,0 +1,369 @@
+// Package link owns the use of memberlist: who is in reach, and frames sent to them.
+//
+// It keeps to what scales. Nothing goes in node meta, push/pull state or the
+// broadcast queue, and memberlist's callbacks only copy, queue and return.
+package link
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"math/rand/v2"
+	"net"
+	"net/netip"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/memberlist"
+
+	"example.com/pullet/internal/diag"
+	"example.com/pullet/mesh/internal/frame"
+	"example.com/pullet/mesh/internal/record"
+	"example.com/pullet/mesh/internal/secret"
+)
+
+const (
+	streamTimeout = 10 * time.Second
+	inboxFrames   = 1024
+	inboxBytes    = 4 * frame.MaxSize
+	maxServing    = 64
+)
+
+// Why a frame is dropped, besides those of frame.Decode.
+var (
+	errBusy        = errors.New("busy")
+	errWrongSecret = errors.New("wrong_secret")
+)
+
+// Peer is a member in reach. A visitor has no Name.
+type Peer struct {
+	Name, Key string
+	Address   netip.AddrPort
+}
+
+// Handler is a Link's owner. Only Serve may block, and none of its methods may close the Link.
+type Handler interface {
+	Now() time.Time
+	// Hear takes a frame that needs no reply.
+	Hear(*frame.Frame)
+	// Serve answers a request.
+	Serve(context.Context, *frame.Frame) *frame.Frame
+	// Digest returns a few bytes for the answer to each probe, and Probed takes a peer's.
+	Digest() []byte
+	Probed(peer netip.AddrPort, digest []byte)
+	// MembersChanged runs under memberlist's lock, so it must take no other.
+	MembersChanged()
+	Dropped(reason error)
+}
+
+// Link is one membership.
+type Link struct {
+	address netip.AddrPort
+	list    *memberlist.Memberlist
+	keyring *memberlist.Keyring
+	handler Handler
+	log     diag.Log
+
+	ctx     context.Context
+	cancel  context.CancelFunc
+	workers sync.WaitGroup
+	inbox   chan string
+	queued  atomic.Int64 // bytes in inbox
+
+	mu      sync.Mutex
+	self    string
+	peers   []Peer
+	index   map[string]int // member name to place in peers
+	pending map[uint64]chan *frame.Frame
+}
+
+// A member is named for its key too, so a reinstalled host neither clashes with
+// its former self nor makes that self look alive.
+func memberName(name, key string) string { return name + "#" + key }
+
+// Start begins a membership of one. It owns transport, even if it fails.
+func Start(self Peer, transport Transport, ring secret.Ring, handler Handler, logger diag.Log) (*Link, error) {
+	l := &Link{
+		address: self.Address, handler: handler, log: logger, self: memberName(self.Name, self.Key),
+		keyring: &memberlist.Keyring{}, inbox: make(chan string, inboxFrames),
+		index: map[string]int{}, pending: map[uint64]chan *frame.Frame{},
+	}
+	l.ctx, l.cancel = context.WithCancel(context.Background())
+	c := memberlist.DefaultLANConfig()
+	c.Name, c.Transport, c.Keyring = l.self, adapter{transport, l}, l.keyring
+	c.Delegate, c.Events, c.Ping = delegate{l}, delegate{l}, delegate{l}
+	c.Logger = log.New(delegate{l}, "", 0)
+	c.TCPTimeout = streamTimeout
+	c.EnableCompression = false      // so that nothing a peer sends can expand
+	c.PushPullInterval = time.Minute // the member table is most of the idle traffic
+	c.DeadNodeReclaimTime = time.Nanosecond
+	err := l.SetRing(ring)
+	if err == nil {
+		l.list, err = memberlist.Create(c)
+	}
+	if err != nil {
+		l.cancel()
+		return nil, errors.Join(err, transport.Shutdown())
+	}
+	l.workers.Go(l.dispatch)
+	return l, nil
+}
+
+// Close ends the membership. With a grace it first tells the peers, which then need not detect a failure.
+func (l *Link) Close(grace time.Duration) {
+	if grace > 0 {
+		_ = l.list.Leave(grace) // if the news is late, they find out by probing
+	}
+	l.cancel()
+	_ = l.list.Shutdown() // it never fails
+	l.workers.Wait()
+}
+
+// Address returns where peers reach this member.
+func (l *Link) Address() netip.AddrPort { return l.address }
+
+// SetRing makes the link accept exactly these secrets, and send with the first.
+func (l *Link) SetRing(ring secret.Ring) error {
+	for _, k := range ring {
+		if err := l.keyring.AddKey(k.Bytes); err != nil {
+			return err
+		}
+	}
+	err := l.keyring.UseKey(ring[0].Bytes)
+	// From the end: the keyring removes in place, under readers that hold no lock.
+	for keys := l.keyring.GetKeys(); len(keys) > 0; keys = keys[:len(keys)-1] {
+		if last := (secret.Key{Bytes: keys[len(keys)-1]}); ring.Find(last.ID()) < 0 {
+			err = errors.Join(err, l.keyring.RemoveKey(last.Bytes))
+		}
+	}
+	return err
+}
+
+// Join swaps member tables with whoever is at an address.
+func (l *Link) Join(address netip.AddrPort) error {
+	_, err := l.list.Join([]string{address.String()})
+	if err == nil {
+		return nil
+	}
+	// memberlist flattens the cause into a list of sentences.
+	text := strings.TrimSpace(err.Error())
+	cause := text[strings.LastIndex(text, ": ")+1:]
+	if strings.Contains(strings.ToLower(text), "decrypt") {
+		cause = " it has another mesh secret"
+	}
+	return fmt.Errorf("%s:%s", address, cause)
+}
+
+// Has reports whether the host with this name and key is in reach.
+func (l *Link) Has(name, key string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	_, ok := l.index[memberName(name, key)]
+	return ok
+}
+
+// Count returns how many other members there are, visitors included.
+func (l *Link) Count() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(l.peers)
+}
+
+// Pick returns up to n other members at random.
+func (l *Link) Pick(n int, visitors bool) (picked []Peer) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	moved := map[int]int{} // a shuffle that touches only what it draws
+	at := func(i int) int {
+		if j, ok := moved[i]; ok {
+			return j
+		}
+		return i
+	}
+	for i := 0; i < len(l.peers) && len(picked) < n; i++ {
+		j := i + rand.IntN(len(l.peers)-i)
+		if peer := l.peers[at(j)]; visitors || peer.Name != "" {
+			picked = append(picked, peer)
+		}
+		moved[j] = at(i)
+	}
+	return picked
+}
+
+func (l *Link) encode(f *frame.Frame) []byte {
+	f.From, f.Now = l.address, l.handler.Now()
+	return f.Encode()
+}
+
+func node(address netip.AddrPort) *memberlist.Node {
+	return &memberlist.Node{Addr: address.Addr().AsSlice(), Port: address.Port()}
+}
+
+// Tell sends f, which must fit one packet, to each peer. It may be lost.
+func (l *Link) Tell(peers []Peer, f *frame.Frame) {
+	data := l.encode(f)
+	for _, peer := range peers {
+		_ = l.list.SendBestEffort(node(peer.Address), data)
+	}
+}
+
+// Call sends a request and waits for its reply.
+func (l *Link) Call(ctx context.Context, to netip.AddrPort, request *frame.Frame, limit time.Duration) (*frame.Frame, error) {
+	request.ID = rand.Uint64()
+	replies, sent := make(chan *frame.Frame, 1), make(chan error, 1)
+	data := l.encode(request)
+	l.mu.Lock()
+	l.pending[request.ID] = replies
+	l.mu.Unlock()
+	defer func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		delete(l.pending, request.ID)
+	}()
+	// This ends within streamTimeout, and at once when the link closes.
+	go func() { sent <- l.list.SendReliable(node(to), data) }()
+	timer := time.NewTimer(limit)
+	defer timer.Stop()
+	for {
+		select {
+		case reply := <-replies:
+			return reply, nil
+		case err := <-sent:
+			if err != nil {
+				return nil, err
+			}
+		case <-timer.C:
+			return nil, fmt.Errorf("%s did not answer within %s", to, limit)
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-l.ctx.Done():
+			return nil, net.ErrClosed
+		}
+	}
+}
+
+func (l *Link) dispatch() {
+	serving := make(chan struct{}, maxServing)
+	for {
+		select {
+		case <-l.ctx.Done():
+			return
+		case data := <-l.inbox:
+			l.queued.Add(-int64(len(data)))
+			if err := l.deliver(data, serving); err != nil {
+				l.handler.Dropped(err)
+			}
+		}
+	}
+}
+
+func (l *Link) deliver(data string, serving chan struct{}) error {
+	f, err := frame.Decode(data)
+	switch {
+	case err != nil:
+		return err
+	case f.Kind == frame.Reply:
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if replies := l.pending[f.ID]; replies != nil {
+			delete(l.pending, f.ID)
+			replies <- f
+		}
+		return nil
+	case f.ID == 0:
+		l.handler.Hear(f)
+		return nil
+	}
+	select {
+	case serving <- struct{}{}:
+	default:
+		return errBusy
+	}
+	l.workers.Go(func() {
+		defer func() { <-serving }()
+		reply := l.handler.Serve(l.ctx, f)
+		reply.Kind, reply.ID = frame.Reply, f.ID
+		if err := l.list.SendReliable(node(f.From), l.encode(reply)); err != nil {
+			l.log.Printf(diag.Debug, "mesh: cannot answer %s: %v", f.From, err)
+		}
+	})
+	return nil
+}
+
+// delegate is the Link as memberlist sees it.
+type delegate struct{ *Link }
+
+func (delegate) NodeMeta(int) []byte             { return nil }
+func (delegate) GetBroadcasts(int, int) [][]byte { return nil }
+func (delegate) LocalState(bool) []byte          { return nil }
+func (delegate) MergeRemoteState([]byte, bool)   {}
+
+func (d delegate) NotifyMsg(data []byte) {
+	if len(data) > frame.MaxSize {
+		d.handler.Dropped(record.ErrOversized)
+		return
+	}
+	if d.queued.Add(int64(len(data))) <= inboxBytes {
+		select {
+		case d.inbox <- string(data):
+			return
+		default:
+		}
+	}
+	d.queued.Add(-int64(len(data)))
+	d.handler.Dropped(errBusy)
+}
+
+func (d delegate) AckPayload() []byte { return d.handler.Digest() }
+
+func (d delegate) NotifyPingComplete(n *memberlist.Node, _ time.Duration, digest []byte) {
+	if peer := peerOf(n); peer.Name != "" {
+		d.handler.Probed(peer.Address, digest)
+	}
+}
+
+func peerOf(n *memberlist.Node) Peer {
+	name, key, _ := strings.Cut(n.Name, "#")
+	ip, _ := netip.AddrFromSlice(n.Addr)
+	return Peer{name, key, netip.AddrPortFrom(ip.Unmap(), n.Port)}
+}
+
+func (d delegate) NotifyUpdate(n *memberlist.Node) { d.NotifyJoin(n) }
+
+func (d delegate) NotifyJoin(n *memberlist.Node) {
+	defer d.handler.MembersChanged()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if i, ok := d.index[n.Name]; ok {
+		d.peers[i] = peerOf(n)
+	} else if n.Name != d.self && strings.Contains(n.Name, "#") {
+		d.index[n.Name], d.peers = len(d.peers), append(d.peers, peerOf(n))
+	}
+}
+
+func (d delegate) NotifyLeave(n *memberlist.Node) {
+	defer d.handler.MembersChanged()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if i, ok := d.index[n.Name]; ok {
+		last := d.peers[len(d.peers)-1]
+		d.peers[i], d.index[memberName(last.Name, last.Key)] = last, i
+		d.peers = d.peers[:len(d.peers)-1]
+		delete(d.index, n.Name)
+	}
+}
+
+// Write takes memberlist's log, which is also the only sign of traffic under another secret.
+func (d delegate) Write(line []byte) (int, error) {
+	text := strings.TrimSpace(string(line))
+	if strings.HasPrefix(text, "[ERR]") && strings.Contains(strings.ToLower(text), "decrypt") {
+		d.handler.Dropped(errWrongSecret)
+	}
+	if !strings.HasPrefix(text, "[DEBUG]") && d.ctx.Err() == nil {
+		d.log.Printf(diag.Debug, "mesh: %s", text)
+	}
+	return len(line), nil
+}

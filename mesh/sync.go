@@ -1,0 +1,376 @@
+package mesh
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"math"
+	"net/netip"
+	"slices"
+	"time"
+
+	"example.com/pullet/internal/diag"
+	"example.com/pullet/mesh/internal/frame"
+	"example.com/pullet/mesh/internal/ledger"
+	"example.com/pullet/mesh/internal/link"
+	"example.com/pullet/mesh/internal/record"
+)
+
+const (
+	syncInterval = 30 * time.Second
+	firstAnswer  = 2 * time.Second // a dead peer must not hold up a run
+	laterAnswer  = 15 * time.Second
+	itemsPerCall = 1024
+)
+
+var errAlone = errors.New("no peer is in reach")
+
+// Sync compares the cache with a peer's, within a few seconds. After an error the cache is still usable.
+func (n *Node) Sync(ctx context.Context) error {
+	n.mu.Lock()
+	l, last, problem := n.link, n.contact, n.problems[linkProblem]
+	n.mu.Unlock()
+	warm := n.digest.Load().warm
+	if !warm || l == nil {
+		n.heedDeclaration()
+		if n.cfg.Mode == Daemon {
+			n.wakeReach.send()
+		}
+	}
+	switch {
+	case l == nil:
+		return errors.New(problem)
+	case !alone(l):
+	case warm && n.cfg.Mode == Daemon && last.failure != nil && time.Since(last.failed) < 2*retryLongest:
+		return last.failure // reachLoop is trying; the run need not wait for it
+	default:
+		missing := n.missing(ctx, l)
+		if len(missing) == 0 && n.digest.Load().warm {
+			return nil // a mesh of one
+		}
+		if err := n.joinAny(ctx, l, missing); err != nil && alone(l) {
+			return err
+		}
+	}
+	err := n.syncWithAny(ctx, l)
+	if n.cfg.Mode == Timer {
+		n.expire()
+	}
+	return err
+}
+
+// syncWithAny tries a few peers until one answers, and, on a cold host, until one is warm.
+func (n *Node) syncWithAny(ctx context.Context, l *link.Link) error {
+	err := errAlone
+	for _, peer := range l.Pick(3, false) {
+		_, failure := n.exchange(ctx, l, peer.Address)
+		if err != nil {
+			err = failure
+		}
+		if failure == nil && n.digest.Load().warm || ctx.Err() != nil {
+			break
+		}
+	}
+	return err
+}
+
+// syncLoop mends whatever the hints missed: on a timer, and sooner when a peer seems to differ.
+func (n *Node) syncLoop() {
+	timer := time.NewTimer(jitter(syncInterval))
+	defer timer.Stop()
+	var patience time.Duration
+	var heeded time.Time
+	for {
+		var peer netip.AddrPort
+		select {
+		case <-n.ctx.Done():
+			return
+		case <-timer.C:
+			timer.Reset(jitter(syncInterval))
+		case peer = <-n.urgent:
+		case peer = <-n.doubtful:
+			// A difference that a sync does not mend, such as a record that one side refuses, must not cause one each second.
+			if time.Since(heeded) < patience {
+				continue
+			}
+			heeded, patience = time.Now(), min(2*patience+time.Second, syncInterval)
+		}
+		n.mu.Lock()
+		l := n.link
+		n.mu.Unlock()
+		if l == nil {
+			continue
+		}
+		if !peer.IsValid() {
+			_ = n.syncWithAny(n.ctx, l)
+		} else if stored, _ := n.exchange(n.ctx, l, peer); stored > 0 {
+			patience = 0
+		}
+	}
+}
+
+// exchange leaves this host and a peer each with the newer of every record, and returns how many it stored.
+func (n *Node) exchange(ctx context.Context, l *link.Link, peer netip.AddrPort) (stored int, err error) {
+	defer func() {
+		if err != nil && ctx.Err() == nil {
+			n.cfg.Log.Printf(diag.Debug, "mesh: cannot sync with %s: %v", peer, err)
+		}
+	}()
+	n.mu.Lock()
+	began, signed := n.ledger, n.own.signatures
+	n.mu.Unlock()
+	want, give, peerWarm, err := n.compare(ctx, l, peer)
+	if err == nil {
+		stored, err = n.fetch(ctx, l, peer, want, laterAnswer)
+	}
+	if err != nil {
+		return stored, err
+	}
+	n.mu.Lock()
+	if peerWarm && n.ledger == began {
+		n.contact.synced, n.contact.lastSync = n.clock.local(), time.Now()
+		n.turnWarm()
+		n.ledgerChanged()
+	}
+	n.mu.Unlock()
+	if err := n.push(ctx, l, peer, give); err != nil {
+		return stored, err
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.own.unsent = n.own.unsent && n.own.signatures != signed
+	return stored, nil
+}
+
+// vouches reports whether a sync with this Node makes a peer warm. The caller holds mu.
+func (n *Node) vouches() bool { return n.ledger.Warm() && n.cfg.Mode != Visitor }
+
+// compare walks down both hash trees to the records in which they differ.
+func (n *Node) compare(ctx context.Context, l *link.Link, peer netip.AddrPort) (want, give []frame.Item, peerWarm bool, err error) {
+	const leaves = 1 << (4 * frame.MaxDepth)
+	n.mu.Lock()
+	ranges, limit, warm := []frame.Range{n.ledger.Root()}, firstAnswer, n.vouches()
+	n.mu.Unlock()
+	peerWarm = true
+	for depth := 0; depth <= frame.MaxDepth && len(ranges) > 0; depth++ {
+		var next []frame.Range
+		for some := range slices.Chunk(ranges[:min(len(ranges), leaves)], frame.MaxRanges) {
+			reply, err := l.Call(ctx, peer, &frame.Frame{Kind: frame.Compare, Ranges: some, Warm: warm}, limit)
+			if err != nil {
+				return nil, nil, false, err
+			}
+			n.mu.Lock()
+			if depth == 0 {
+				n.clock.note(peer, reply.Now)
+			}
+			deeper, more, less := n.ledger.Difference(reply)
+			n.mu.Unlock()
+			next, want, give = append(next, deeper...), append(want, more...), append(give, less...)
+			peerWarm, limit = peerWarm && reply.Warm, laterAnswer
+		}
+		ranges = next
+	}
+	return want, give, peerWarm, nil
+}
+
+func (n *Node) fetch(ctx context.Context, l *link.Link, peer netip.AddrPort, items []frame.Item, limit time.Duration) (stored int, err error) {
+	for {
+		// Another peer may have supplied some meanwhile.
+		var batch []frame.Item
+		var places []int
+		n.mu.Lock()
+		for i := 0; i < len(items) && len(batch) < itemsPerCall; i++ {
+			if n.ledger.Lacks(items[i]) {
+				batch, places = append(batch, items[i]), append(places, i)
+			}
+		}
+		n.mu.Unlock()
+		if len(batch) == 0 {
+			return stored, nil
+		}
+		reply, err := l.Call(ctx, peer, &frame.Frame{Kind: frame.Want, Items: batch}, limit)
+		if err != nil {
+			return stored, err
+		}
+		if reply.Served == 0 || reply.Served > uint64(len(batch)) {
+			return stored, errors.New("it did not send the records asked for")
+		}
+		stored += n.receive(reply.Offers)
+		items = items[places[reply.Served-1]+1:]
+	}
+}
+
+func (n *Node) push(ctx context.Context, l *link.Link, peer netip.AddrPort, items []frame.Item) error {
+	for len(items) > 0 {
+		n.mu.Lock()
+		offers, served := n.ledger.Offers(items)
+		n.mu.Unlock()
+		if _, err := l.Call(ctx, peer, &frame.Frame{Kind: frame.Push, Offers: offers}, laterAnswer); err != nil {
+			return err
+		}
+		items = items[served:]
+	}
+	return nil
+}
+
+// receive checks and stores a peer's records, and returns how many were new.
+func (n *Node) receive(offers []frame.Offer) (stored int) {
+	n.mu.Lock()
+	mesh := n.mesh
+	n.mu.Unlock()
+	records := make([]*record.Record, len(offers))
+	for i, o := range offers {
+		var err error
+		if records[i], err = n.cfg.seams.open(mesh, o.Raw); err != nil {
+			n.drops.count(err)
+		}
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	now := n.clock.bounds()
+	for i, r := range records {
+		if r == nil || mesh != n.mesh {
+			continue
+		}
+		before := n.ledger.Served(r.Kind, r.Name)
+		if err := n.ledger.Add(r, offers[i], now); err != nil {
+			if !errors.Is(err, ledger.ErrKnown) {
+				n.drops.count(err)
+			}
+			continue
+		}
+		if stored++; n.ledger.Warm() {
+			n.announce(r)
+		}
+		if n.isSelf(r.Name, r.Key) {
+			n.noteEcho()
+		} else if r.Status != nil && before != nil && before.Key == r.Key {
+			n.noteWanted(before.Status, r.Status)
+		}
+	}
+	if stored > 0 {
+		n.ledgerChanged()
+	}
+	return stored
+}
+
+// announce queues a hint of a new record. The caller holds mu.
+func (n *Node) announce(r *record.Record) {
+	if n.news == nil {
+		n.news = map[record.Sum]frame.Item{}
+	}
+	n.news[r.Slot] = frame.Item{Slot: r.Slot, Version: r.Version()}
+	n.wakeAnnounce.send()
+}
+
+// fanout picks whom to tell. With ln n + c listeners, a rumour misses any host at all once in e^c times.
+func fanout(l *link.Link) []link.Peer {
+	return l.Pick(7+int(math.Log(float64(l.Count()+1))), true)
+}
+
+func (n *Node) announceLoop() {
+	const gather, perPacket, mostPackets = 20 * time.Millisecond, 28, 4
+	for n.sleep(math.MaxInt64, n.wakeAnnounce) && n.sleep(gather, nil) {
+		n.mu.Lock()
+		l, news := n.link, n.news
+		n.news = nil
+		n.mu.Unlock()
+		if l == nil {
+			continue
+		}
+		peers := fanout(l)
+		if len(news) > perPacket*mostPackets {
+			l.Tell(peers, &frame.Frame{Kind: frame.Have})
+			continue
+		}
+		for items := range slices.Chunk(slices.Collect(maps.Values(news)), perPacket) {
+			l.Tell(peers, &frame.Frame{Kind: frame.Have, Items: items})
+		}
+	}
+}
+
+// pull fetches the hinted records that this host lacks and is not already fetching.
+func (n *Node) pull(f *frame.Frame) {
+	const mostInFlight = 512
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	l := n.link
+	if len(f.Items) == 0 || len(n.pulling)+len(f.Items) > mostInFlight {
+		offer(n.urgent, f.From)
+		return
+	}
+	items := slices.DeleteFunc(f.Items, func(item frame.Item) bool { return !n.ledger.Lacks(item) || n.pulling[item.Slot] >= item.Seq })
+	if len(items) == 0 || l == nil {
+		return
+	}
+	for _, item := range items {
+		n.pulling[item.Slot] = item.Seq
+	}
+	n.errands.Go(func() {
+		_, _ = n.fetch(n.ctx, l, f.From, items, firstAnswer) // a sync mends a failure
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		for _, item := range items {
+			delete(n.pulling, item.Slot)
+		}
+	})
+}
+
+// digest sums up the ledger for the answer to a probe, which can take no lock.
+type digest struct {
+	root  record.Sum
+	warm  bool
+	since time.Time
+}
+
+// handler is the Node as its link sees it.
+type handler struct{ *Node }
+
+func (h handler) Dropped(reason error) { h.drops.count(reason) }
+func (h handler) MembersChanged()      { h.wakeWatch.send() }
+
+func (h handler) Now() time.Time { return h.clock.local() }
+
+func (h handler) Digest() []byte { return slices.Clone(h.digest.Load().root[:8]) }
+
+// Probed turns memberlist's probe of one peer each second into a free check for lost hints.
+func (h handler) Probed(peer netip.AddrPort, theirs []byte) {
+	const settled = time.Second // a newer change is likely still on its way round
+	if ours := h.digest.Load(); !slices.Equal(theirs, ours.root[:8]) && time.Since(ours.since) > settled {
+		offer(h.doubtful, peer)
+	}
+}
+
+func (h handler) Hear(f *frame.Frame) {
+	switch f.Kind {
+	case frame.Have:
+		h.pull(f)
+	case frame.Commit:
+		h.hearCommit(Hint{f.Branch, f.Commit})
+	}
+}
+
+func (h handler) Serve(ctx context.Context, f *frame.Frame) *frame.Frame {
+	switch f.Kind {
+	case frame.Compare:
+		if f.Warm && !h.digest.Load().warm {
+			offer(h.urgent, f.From)
+		}
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		reply := h.ledger.Compare(f.Ranges)
+		reply.Warm = h.vouches()
+		return reply
+	case frame.Want:
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		offers, served := h.ledger.Offers(f.Items)
+		return &frame.Frame{Offers: offers, Served: uint64(served)}
+	case frame.Push:
+		h.receive(f.Offers)
+		return &frame.Frame{}
+	case frame.Facts:
+		return h.serveFacts(ctx)
+	}
+	return &frame.Frame{Error: "this pullet does not know that request"}
+}
