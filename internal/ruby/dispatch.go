@@ -109,10 +109,10 @@ func (in *Interp) findMethod(c *Class, name string) *method {
 	return m
 }
 
-// overrides reports whether Ruby code has defined the method of v.
-func (in *Interp) overrides(v Value, name string) bool {
+// Overrides reports whether Ruby code has defined the method of v.
+func (in *Interp) Overrides(v Value, name string) bool {
 	m := in.findMethod(in.dispatchClass(v), name)
-	return m != nil && m.native == nil
+	return m != nil && (m.native == nil || m.owner.owner != nil && m.owner.attached == nil)
 }
 
 // HasMethod reports whether the subset has a method of v, private or not. It never refuses.

@@ -274,7 +274,7 @@ func (w *keyWriter) object(v Value, depth int) {
 		keyer, _ = o.Data.(Keyer)
 	}
 	switch in := class.owner; {
-	case in != nil && in.overrides(v, "hash") && in.overrides(v, "eql?"):
+	case in != nil && in.Overrides(v, "hash") && in.Overrides(v, "eql?"):
 		w.text("o", ClassOf(v).Name)
 		w.write(in.Send(v, "hash"), depth+1)
 	case keyer != nil:

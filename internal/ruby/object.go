@@ -183,7 +183,7 @@ func duplicate(c *Call) Value {
 	if c.Name == "clone" && from.class != nil && from.class.attached != nil {
 		c.Refuse("clone of an object that has singleton methods")
 	}
-	if c.overrides(copied, "initialize_copy") {
+	if c.Overrides(copied, "initialize_copy") {
 		c.Send(copied, "initialize_copy", c.Self)
 	}
 	if freeze := c.Options().Option("freeze"); c.Name == "clone" {

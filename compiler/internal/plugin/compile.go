@@ -1,0 +1,241 @@
+package plugin
+
+import (
+	"strings"
+
+	"example.com/pullet/compiler/internal/call"
+	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/ruby"
+)
+
+// The parts of a compile that a scope leads to. The Data of each is that *scope,
+// but for a resource, a module and a source.
+var (
+	compilerClass    = class("Puppet::Parser::Compiler", ruby.ObjectClass)
+	catalogClass     = class("Puppet::Resource::Catalog", ruby.ObjectClass)
+	environmentClass = class("Puppet::Node::Environment", ruby.ObjectClass)
+	nodeClass        = class("Puppet::Node", ruby.ObjectClass)
+	loaderClass      = class("Puppet::Pops::Loaders", ruby.ObjectClass)
+	sourceClass      = class("Puppet::Resource::Type", ruby.ObjectClass)
+	moduleClass      = class("Puppet::Module", ruby.ObjectClass)
+	resourceClass    = class("Puppet::Resource", ruby.ObjectClass)
+	declaredClass    = class("Puppet::Parser::Resource", resourceClass)
+)
+
+func leadsTo(t *ruby.Table, names string, to *ruby.Class) {
+	t.Def(names, 0, 0, func(c *ruby.Call) ruby.Value { return ruby.NewObject(to, state[*scope](c)) })
+}
+
+type source struct{ kind, name, module string }
+
+func defineScopeParts(t *ruby.Table) {
+	leadsTo(t, "compiler", compilerClass)
+	leadsTo(t, "catalog", catalogClass)
+	leadsTo(t, "environment", environmentClass)
+	t.Def("findresource", 1, 2, findResource)
+	t.Def("resource", 0, 0, func(c *ruby.Call) ruby.Value {
+		return ruby.NewObject(declaredClass, state[*scope](c).inspector().Resource())
+	})
+	t.Def("tags", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Strs(state[*scope](c).inspector().Resource().Tags) })
+	t.Def("facts", 0, 0, func(c *ruby.Call) ruby.Value { return state[*scope](c).lookup(ruby.Str("facts")) })
+	t.Def("source", 0, 0, func(c *ruby.Call) ruby.Value {
+		s := state[*scope](c)
+		kind, name := s.inspector().Source()
+		return ruby.NewObject(sourceClass, source{kind, name, s.Module()})
+	})
+}
+
+func optional(text string) ruby.Value {
+	if text == "" {
+		return nil
+	}
+	return ruby.Str(text)
+}
+
+func defineSource(t *ruby.Table) {
+	t.Def("name", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(state[source](c).name) })
+	t.Def("type", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Symbol(state[source](c).kind) })
+	t.Def("module_name", 0, 0, func(c *ruby.Call) ruby.Value { return optional(state[source](c).module) })
+}
+
+func defineCompiler(t *ruby.Table) {
+	leadsTo(t, "catalog", catalogClass)
+	leadsTo(t, "environment", environmentClass)
+	leadsTo(t, "node", nodeClass)
+	leadsTo(t, "loaders", loaderClass)
+	t.Def("findresource", 1, 2, findResource)
+	t.Def("topscope", 0, 0, func(c *ruby.Call) ruby.Value { return runtimeOf(c).closureScope() })
+	t.Def("resources", 0, 0, listResources)
+}
+
+func certname(c *ruby.Call) ruby.Value { return ruby.Str(runtimeOf(c).world.Certname) }
+
+func defineNode(t *ruby.Table) {
+	t.Nest(environmentClass)
+	t.Def("name", 0, 0, certname)
+	leadsTo(t, "environment", environmentClass)
+}
+
+func defineLoader(t *ruby.Table) {
+	t.Def("private_environment_loader public_environment_loader", 0, 0, itself)
+	t.Def("load", 2, 2, func(c *ruby.Call) ruby.Value {
+		if c.Args[0] != ruby.Symbol("function") {
+			c.Refuse("loading a %s", c.ToS(c.Args[0]))
+		}
+		if s, name := state[*scope](c), c.ToName(c.Args[1]); s.inspector().HasFunction(name) {
+			return ruby.NewLambda(-2, func(args []ruby.Value) ruby.Value {
+				return s.rt.callFunction(s.rt.scopeOf(args[0]), name, args[1:], nil)
+			})
+		}
+		return nil
+	})
+}
+
+func (rt *Runtime) scopeOf(v ruby.Value) *scope {
+	s, ok := dataOf[*scope](v)
+	if !ok {
+		rt.in.Raise(ruby.TypeError, "expected a scope, got %s", ruby.Describe(v))
+	}
+	return s
+}
+
+func defineCatalog(t *ruby.Table) {
+	t.Def("name", 0, 0, certname)
+	t.Def("environment", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(runtimeOf(c).world.Environment) })
+	t.Def("classes", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Strs(state[*scope](c).inspector().Classes()) })
+	t.Def("resource", 1, 2, findResource)
+	t.Def("resources", 0, 0, listResources)
+}
+
+func listResources(c *ruby.Call) ruby.Value {
+	list := &ruby.Array{}
+	for _, r := range state[*scope](c).inspector().Resources() {
+		list.Items = append(list.Items, ruby.NewObject(declaredClass, r))
+	}
+	return list
+}
+
+func findResource(c *ruby.Call) ruby.Value {
+	if c.Arg(0) == nil {
+		return nil
+	}
+	if r, ok := state[*scope](c).inspector().FindResource(typeAndTitle(c)); ok {
+		return ruby.NewObject(declaredClass, r)
+	}
+	return nil
+}
+
+// typeAndTitle reads a type and a title, or else one reference.
+func typeAndTitle(c *ruby.Call) (typ, title string) {
+	typ = c.ToS(c.Args[0])
+	if c.Arg(1) != nil {
+		title = c.ToS(c.Args[1])
+	} else {
+		name, rest, ok := strings.Cut(typ, "[")
+		if !ok || name == "" || len(rest) < 2 || !strings.HasSuffix(rest, "]") {
+			c.Raise(ruby.ArgumentError, "No title provided and %s is not a valid resource reference", c.Inspect(c.Args[0]))
+		}
+		typ, title = name, rest[:len(rest)-1]
+	}
+	if typ = capitalized(typ); typ == "Class" && title != "main" {
+		title = capitalized(title)
+	}
+	return typ, title
+}
+
+func capitalized(name string) string {
+	parts := strings.Split(strings.ToLower(strings.TrimPrefix(name, "::")), "::")
+	for i, part := range parts {
+		if part != "" {
+			parts[i] = strings.ToUpper(part[:1]) + part[1:]
+		}
+	}
+	return strings.Join(parts, "::")
+}
+
+func defineEnvironment(t *ruby.Table) {
+	t.Def("name", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Symbol(runtimeOf(c).world.Environment) })
+	t.Def("to_s to_str", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(runtimeOf(c).world.Environment) })
+	t.Def("module", 1, 1, findModule)
+	t.Def("modules", 0, 0, func(c *ruby.Call) ruby.Value {
+		list := &ruby.Array{}
+		for _, m := range runtimeOf(c).world.Modules {
+			list.Items = append(list.Items, ruby.NewObject(moduleClass, m))
+		}
+		return list
+	})
+}
+
+func findModule(c *ruby.Call) ruby.Value {
+	for _, m := range runtimeOf(c).world.Modules {
+		if m.Name == c.ToS(c.Args[0]) {
+			return ruby.NewObject(moduleClass, m)
+		}
+	}
+	return nil
+}
+
+func defineModule(t *ruby.Table) {
+	t.Static("find", 1, 2, findModule)
+	t.Def("name", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(state[call.Module](c).Name) })
+	t.Def("path", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(state[call.Module](c).Dir) })
+}
+
+func defineResource(t *ruby.Table) {
+	self := state[call.ResourceView]
+	t.Nest(catalogClass, sourceClass)
+	t.Static("new", 1, 2, func(c *ruby.Call) ruby.Value { return reference(typeAndTitle(c)) })
+	t.Static("type_and_title", 2, 2, func(c *ruby.Call) ruby.Value {
+		typ, title := typeAndTitle(c)
+		return ruby.Strs([]string{typ, title})
+	})
+	t.Def("type", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(self(c).Type) })
+	t.Def("title", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(self(c).Title) })
+	t.Def("ref to_s inspect", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(self(c).Type + "[" + self(c).Title + "]") })
+	t.Def("name", 0, 0, func(c *ruby.Call) ruby.Value {
+		if name, ok := self(c).Parameters.Field("name"); ok && ruby.ClassOf(c.Self) == declaredClass {
+			return runtimeOf(c).toRuby(name)
+		} else if ruby.ClassOf(c.Self) == declaredClass {
+			return ruby.Str(self(c).Title)
+		}
+		return ruby.Str(self(c).Type + "/" + self(c).Title)
+	})
+	t.Def("==", 1, 1, func(c *ruby.Call) ruby.Value {
+		other, ok := dataOf[call.ResourceView](c.Args[0])
+		return ruby.Bool(ok && other.Type == self(c).Type && other.Title == self(c).Title)
+	})
+	t.Def("[]", 1, 1, func(c *ruby.Call) ruby.Value {
+		name := strings.ToLower(c.ToName(c.Args[0]))
+		if name == "title" {
+			return ruby.Str(self(c).Title)
+		}
+		v, _ := self(c).Parameters.Field(name)
+		return runtimeOf(c).toRuby(v)
+	})
+	t.Def("include? has_key? key?", 1, 1, func(c *ruby.Call) ruby.Value {
+		_, ok := self(c).Parameters.Field(c.ToName(c.Args[0]))
+		return ruby.Bool(ok)
+	})
+	t.Def("to_hash", 0, 0, resourceHash)
+	t.Def("tags", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Strs(self(c).Tags) })
+	t.Def("exported exported?", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Bool(self(c).Exported) })
+	t.Def("virtual virtual?", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Bool(self(c).Virtual) })
+	t.Def("file", 0, 0, func(c *ruby.Call) ruby.Value { return optional(self(c).File) })
+	t.Def("line", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Int(self(c).Line) })
+}
+
+func resourceHash(c *ruby.Call) ruby.Value {
+	r, h := state[call.ResourceView](c), &ruby.Hash{}
+	h.Set(ruby.Symbol("name"), ruby.Str(r.Title))
+	for name, v := range r.Parameters.All() {
+		if v != pcore.Undef {
+			h.Set(ruby.Symbol(pcore.ToString(name)), runtimeOf(c).toRuby(v))
+		}
+	}
+	return h
+}
+
+// reference is a resource that is only a type and a title.
+func reference(typ, title string) ruby.Value {
+	return ruby.NewObject(resourceClass, call.ResourceView{Type: typ, Title: title})
+}

@@ -1,0 +1,137 @@
+package plugin
+
+import (
+	"strings"
+
+	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/ruby"
+	"example.com/pullet/internal/rubybridge"
+)
+
+// The parts of Puppet::Pops that modules reach for.
+var (
+	popsModule      = module("Puppet::Pops")
+	stackModule     = module("Puppet::Pops::PuppetStack")
+	serialModule    = module("Puppet::Pops::Serialization")
+	evaluatorModule = module("Puppet::Pops::Evaluator")
+	supportModule   = module("Puppet::Pops::Evaluator::Runtime3ResourceSupport")
+	iterableModule  = module("Puppet::Pops::Types::Iterable")
+	asserterModule  = module("Puppet::Pops::Types::TypeAsserter")
+	factoryModule   = module("Puppet::Pops::Types::TypeFactory")
+	toDataClass     = class("Puppet::Pops::Serialization::ToDataConverter", ruby.ObjectClass)
+	fromDataClass   = class("Puppet::Pops::Serialization::FromDataConverter", ruby.ObjectClass)
+	calculatorClass = class("Puppet::Pops::Types::TypeCalculator", ruby.ObjectClass)
+	typeParserClass = class("Puppet::Pops::Types::TypeParser", ruby.ObjectClass)
+	describerClass  = class("Puppet::Pops::Types::TypeMismatchDescriber", ruby.ObjectClass)
+	deferredClass   = class("Puppet::Pops::Evaluator::DeferredValue", ruby.ObjectClass)
+)
+
+func nesting(classes ...*ruby.Class) func(*ruby.Table) {
+	return func(t *ruby.Table) { t.Nest(classes...) }
+}
+
+func argument(c *ruby.Call, i int) pcore.Value { return runtimeOf(c).fromRuby(c.Args[i]) }
+
+func typeArgument(c *ruby.Call, i int) pcore.Type {
+	return rubybridge.As[pcore.Type](c.Interp, c.Args[i])
+}
+
+// stateless defines a method on a class and on the instances that new and singleton give.
+func stateless(t *ruby.Table, names string, least, most int, f func(c *ruby.Call) pcore.Value) {
+	native := func(c *ruby.Call) ruby.Value { return runtimeOf(c).toRuby(f(c)) }
+	t.Static(names, least, most, native)
+	t.Def(names, least, most, native)
+	t.Static("singleton", 0, 0, func(c *ruby.Call) ruby.Value { return c.Send(c.Self, "new") })
+}
+
+func defineCalculator(t *ruby.Table) {
+	stateless(t, "infer", 1, 1, func(c *ruby.Call) pcore.Value { return pcore.Infer(argument(c, 0)) })
+	stateless(t, "infer_set", 1, 1, func(c *ruby.Call) pcore.Value { return pcore.InferDetailed(argument(c, 0)) })
+	stateless(t, "generalize", 1, 1, func(c *ruby.Call) pcore.Value { return pcore.Generalize(typeArgument(c, 0)) })
+	stateless(t, "instance?", 2, 2, func(c *ruby.Call) pcore.Value { return pcore.Boolean(typeArgument(c, 0).Accepts(argument(c, 1))) })
+	stateless(t, "assignable?", 2, 2, func(c *ruby.Call) pcore.Value {
+		return pcore.Boolean(pcore.Assignable(typeArgument(c, 0), typeArgument(c, 1)))
+	})
+}
+
+func defineTypeParser(t *ruby.Table) {
+	stateless(t, "parse", 1, 2, func(c *ruby.Call) pcore.Value { return (&resolver{rt: runtimeOf(c)}).parse(c.Text(0)) })
+}
+
+func defineDescriber(t *ruby.Table) {
+	stateless(t, "describe_mismatch", 3, 3, func(c *ruby.Call) pcore.Value {
+		var lines []string
+		for _, mismatch := range pcore.TypeMismatches(typeArgument(c, 1), typeArgument(c, 2)) {
+			lines = append(lines, c.ToS(c.Args[0])+" "+mismatch)
+		}
+		return pcore.String(strings.Join(lines, "\n "))
+	})
+}
+
+func defineAsserter(t *ruby.Table) {
+	t.Static("assert_instance_of", 3, 3, func(c *ruby.Call) ruby.Value {
+		runtimeOf(c).check(pcore.Assert(c.ToS(c.Args[0]), typeArgument(c, 1), argument(c, 2)))
+		return c.Args[2]
+	})
+}
+
+func defineFactory(t *ruby.Table) {
+	t.Static("any undef default scalar data numeric integer float boolean string binary timestamp timespan deferred",
+		0, 0, func(c *ruby.Call) ruby.Value {
+			rt := runtimeOf(c)
+			return rt.toRuby((&resolver{rt: rt}).parse(capitalized(c.Name)))
+		})
+}
+
+func defineIterable(t *ruby.Table) {
+	t.Static("on asserted_iterable", 1, 3, func(c *ruby.Call) ruby.Value {
+		i := min(len(c.Args)-1, 1)
+		iterator, ok := pcore.Iterate(argument(c, i))
+		if ok {
+			return runtimeOf(c).toRuby(iterator)
+		} else if c.Name != "on" {
+			c.Raise(ruby.ArgumentError, "wrong argument type (%s; is not Iterable.", ruby.ClassOf(c.Args[i]).Name)
+		}
+		return nil
+	})
+}
+
+func defineToData(t *ruby.Table) {
+	t.Static("convert", 1, 2, func(c *ruby.Call) ruby.Value {
+		options, _ := c.Arg(1).(*ruby.Hash)
+		if v := argument(c, 0); options.Option("rich_data") != ruby.False || pcore.IsData(v) {
+			return runtimeOf(c).toRuby(pcore.ToData(v))
+		}
+		return c.Refuse("%s.convert of rich data without rich_data", toDataClass.Name)
+	})
+}
+
+func defineFromData(t *ruby.Table) {
+	t.Static("convert", 1, 2, func(c *ruby.Call) ruby.Value {
+		rt := runtimeOf(c)
+		v, err := pcore.FromData(argument(c, 0), &resolver{rt: rt})
+		rt.check(err)
+		return rt.toRuby(v)
+	})
+}
+
+// defineStack knows only the innermost place in a manifest.
+func defineStack(t *ruby.Table) {
+	t.Static("top_of_stack stacktrace", 0, 0, func(c *ruby.Call) ruby.Value {
+		at, frame := runtimeOf(c).at, &ruby.Array{}
+		if !at.Known() {
+			return frame
+		}
+		if frame.Items = []ruby.Value{ruby.Str(at.File()), ruby.Int(at.Line)}; c.Name == "stacktrace" {
+			return ruby.NewArray(frame)
+		}
+		return frame
+	})
+}
+
+// defineSupport gives a type's name in the place of the type, which callers only hand to findresource.
+func defineSupport(t *ruby.Table) {
+	t.Static("find_resource_type find_resource_type_or_class", 2, 2, func(c *ruby.Call) ruby.Value {
+		return ruby.Str(strings.ToLower(c.ToS(c.Args[1])))
+	})
+}

@@ -1,0 +1,221 @@
+// Package plugin is Puppet as Ruby code sees it. It runs ERB templates, functions of both
+// APIs and data types on the interpreter, and reads the declarations of resource types.
+//
+// The classes here offer what real modules use. A call of anything else in Puppet's
+// namespace is refused by name.
+package plugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"example.com/pullet/compiler/internal/call"
+	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/ruby"
+	"example.com/pullet/internal/ruby/lib"
+	"example.com/pullet/internal/rubybridge"
+)
+
+// Runtime is the Ruby of one compile, or of one apply. It belongs to one goroutine.
+type Runtime struct {
+	in    *ruby.Interp
+	top   call.Scope
+	world *call.World
+
+	at      diag.Pos     // of the call in a manifest that is being served
+	scopes  []*scope     // that Ruby code has been given, and whose calls have not returned
+	closure *ruby.Object // the top scope, once it is asked for
+	handoff *handoff
+
+	functions map[*ruby.Class]*function
+	legacy    map[string]*legacyFunction
+	blocks    map[*ruby.Proc]call.Block
+	respelled map[string]string // the variables whose names Ruby cannot spell, by how it does
+	warned    map[string]bool
+	cache     *ruby.Object
+	types     *declarations
+	classes   map[*ruby.Class]*dataType
+}
+
+// New makes a Runtime whose functions have top as their closure scope.
+func New(top call.Scope) *Runtime {
+	world, in := top.World(), lib.New()
+	rt := &Runtime{in: in, top: top, world: world}
+	in.Host, in.Context = rt, world.Context
+	if world.Host != nil {
+		in.Now, in.Reach = world.Host.Now, world.Host.Reach
+		in.Backtick = rt.backtick
+	}
+	in.Print = func(text string) { world.Log.Printf(diag.Info, "%s", strings.TrimSuffix(text, "\n")) }
+	if world.Dir != "" {
+		in.LoadPath = append(in.LoadPath, filepath.Join(world.Dir, "lib"))
+	}
+	for _, module := range world.Modules {
+		in.LoadPath = append(in.LoadPath, module.Dir+"/lib")
+	}
+	in.SetConst(ruby.ObjectClass, "Puppet", puppetModule)
+	in.SetConst(ruby.ObjectClass, "Facter", facterModule)
+	in.SetConst(ruby.ObjectClass, "SemanticPuppet", rubybridge.SemanticModule)
+	rubybridge.Extend(in, extension{rt})
+	in.Include(ruby.ObjectClass, gettextModule)
+	return rt
+}
+
+func runtimeOf(c *ruby.Call) *Runtime { return c.Host.(*Runtime) }
+
+func (rt *Runtime) backtick(command string) ruby.Value {
+	output, err := rt.world.Host.Run([]string{"/bin/sh", "-c", command})
+	var exit interface{ ExitCode() int }
+	switch {
+	case err == nil:
+		rt.in.SetStatus(0)
+	case errors.As(err, &exit):
+		rt.in.SetStatus(exit.ExitCode())
+	default:
+		rt.in.Abort(err)
+	}
+	return ruby.Str(string(output))
+}
+
+// enter runs Ruby code on behalf of a place in a manifest.
+func (rt *Runtime) enter(at diag.Pos, f func()) error {
+	outer, scopes := rt.at, len(rt.scopes)
+	if at.Known() {
+		rt.at = at
+	}
+	err := rt.in.Protect(func() {
+		f()
+		for _, s := range rt.scopes[scopes:] {
+			s.writeBack()
+		}
+	})
+	rt.at, rt.scopes = outer, rt.scopes[:scopes]
+	return err
+}
+
+// explain turns what stopped Ruby code into an error for the evaluator.
+func explain(err error) error {
+	//nolint:errorlint // Protect returns these bare; one that is wrapped has been explained already.
+	switch e := err.(type) {
+	case *ruby.Refusal:
+		refusal := &diag.Error{Message: e.Reason(), At: e.At, Cause: e, Hint: "See docs/ruby.md for what pullet runs."}
+		if e.At.File() == "" {
+			// The caller's position says more than a line of an inline template does.
+			refusal.At = diag.Pos{}
+		}
+		return refusal
+	case *ruby.Exception:
+		if e.Err != nil && e.Error() == reasonOf(e.Err) {
+			return e.Err
+		}
+		return raisedAt(e, e.Error())
+	}
+	return err
+}
+
+func raisedAt(e *ruby.Exception, message string) *diag.Error {
+	err := &diag.Error{Message: message, Cause: e}
+	if ruby.ClassOf(e) == ruby.SyntaxError {
+		err.Message = e.At.Short() + ": " + message
+	}
+	if e.At.File() != "" {
+		err.Notes = []diag.Note{{At: e.At, Text: ruby.ClassOf(e).Name + " was raised here"}}
+	}
+	return err
+}
+
+func reasonOf(err error) string { return diag.Locate(err, diag.Pos{}).Message }
+
+// check raises in Ruby an error that the compiler returned.
+func (rt *Runtime) check(err error) {
+	if err == nil {
+		return
+	}
+	_, refused := errors.AsType[*ruby.Refusal](err)
+	if refused || errors.Is(err, call.ErrNotFound) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		rt.in.Abort(err)
+	}
+	class := parseError
+	if cause, ok := errors.AsType[*ruby.Exception](err); ok && cause.Error() == reasonOf(err) {
+		class = ruby.ClassOf(cause)
+	} else if errors.Is(err, call.ErrBreak) {
+		class = ruby.StopIteration
+	}
+	rt.raise(class, err)
+}
+
+func (rt *Runtime) raise(class *ruby.Class, err error) {
+	e := ruby.NewException(class, reasonOf(err))
+	e.Err = err
+	rt.in.Throw(e)
+}
+
+// Template renders ERB in a scope. The name is as the manifest wrote it; the path is "" for an inline template.
+func (rt *Runtime) Template(s call.Scope, name, path, text string) (string, error) {
+	file, err := ruby.ParseERB(path, text)
+	if err != nil {
+		syntax := diag.Locate(err, diag.Pos{})
+		return "", &diag.Error{Message: templateFailure(name, path, syntax.At, syntax.Message), Notes: fileNote(syntax.At)}
+	}
+	var rendered string
+	err = rt.enter(diag.Pos{}, func() {
+		wrapper := ruby.NewObject(wrapperClass, &wrapper{rt.newScope(s), path})
+		rendered = rt.in.ToS(rt.in.Run(file, wrapper, wrapperClass))
+	})
+	//nolint:errorlint // As in explain.
+	if e, ok := err.(*ruby.Exception); ok {
+		return "", raisedAt(e, templateFailure(name, path, e.At, e.Error()))
+	}
+	return rendered, explain(err)
+}
+
+func fileNote(at diag.Pos) []diag.Note {
+	if at.File() == "" {
+		return nil
+	}
+	return []diag.Note{{At: at, Text: "in this template"}}
+}
+
+func templateFailure(name, path string, at diag.Pos, detail string) string {
+	if path == "" {
+		return "Failed to parse inline template: " + detail
+	}
+	return fmt.Sprintf("Failed to parse template %s:\n  Filepath: %s\n  Line: %d\n  Detail: %s\n", name, at.File(), at.Line, detail)
+}
+
+// Helpers for declaring classes and their methods.
+
+func module(name string) *ruby.Class { return &ruby.Class{Name: name, IsModule: true} }
+
+func class(name string, super *ruby.Class) *ruby.Class { return &ruby.Class{Name: name, Super: super} }
+
+// state returns the Go side of the receiver.
+func state[T any](c *ruby.Call) T {
+	data, ok := dataOf[T](c.Self)
+	if !ok {
+		c.Refuse("a %s that the code has made itself", ruby.ClassOf(c.Self).Name)
+	}
+	return data
+}
+
+func dataOf[T any](v ruby.Value) (data T, ok bool) {
+	if o, isObject := v.(*ruby.Object); isObject {
+		data, ok = o.Data.(T)
+	}
+	return data, ok
+}
+
+func nothing(*ruby.Call) ruby.Value  { return nil }
+func itself(c *ruby.Call) ruby.Value { return c.Self }
+
+func always(v ruby.Value) ruby.Native { return func(*ruby.Call) ruby.Value { return v } }
+
+func set[K comparable, V any](m *map[K]V, key K, value V) {
+	if *m == nil {
+		*m = map[K]V{}
+	}
+	(*m)[key] = value
+}

@@ -1,0 +1,238 @@
+package plugin
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/pullet/compiler/internal/call"
+	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/ruby"
+	"example.com/pullet/internal/rubybridge"
+)
+
+var (
+	scopeClass   = class("Puppet::Parser::Scope", ruby.ObjectClass)
+	wrapperClass = class("Puppet::Parser::TemplateWrapper", ruby.ObjectClass)
+)
+
+// scope is a call.Scope as Ruby code holds it.
+type scope struct {
+	call.Scope
+	rt     *Runtime
+	object *ruby.Object
+	read   []variable // so that a variable is the same Ruby object each time
+}
+
+type variable struct {
+	name     string
+	original pcore.Value
+	copied   ruby.Value
+}
+
+// newScope makes the view of s for the call that is being served.
+func (rt *Runtime) newScope(s call.Scope) *scope {
+	made := &scope{Scope: s, rt: rt}
+	made.object = ruby.NewObject(scopeClass, made)
+	rt.scopes = append(rt.scopes, made)
+	return made
+}
+
+// closureScope is the top scope. Its variables are never rebound, as it outlives every call.
+func (rt *Runtime) closureScope() *ruby.Object {
+	if rt.closure == nil {
+		top := &scope{Scope: rt.top, rt: rt}
+		top.object = ruby.NewObject(scopeClass, top)
+		rt.closure = top.object
+	}
+	return rt.closure
+}
+
+func (s *scope) variable(name string) (ruby.Value, bool) {
+	if i := slices.IndexFunc(s.read, func(v variable) bool { return v.name == name }); i >= 0 {
+		return s.read[i].copied, true
+	}
+	original, ok := s.Var(name)
+	if !ok {
+		return nil, false
+	}
+	copied := s.rt.toRuby(original)
+	s.read = append(s.read, variable{name, original, copied})
+	return copied, true
+}
+
+// writeBack hands the manifest each value that Ruby code has changed in place.
+func (s *scope) writeBack() {
+	rebinder, ok := s.Scope.(call.Rebinder)
+	if !ok || s.object == s.rt.closure {
+		return
+	}
+	for i, v := range s.read {
+		if rubybridge.Changed(v.original, v.copied) {
+			s.read[i].original = s.rt.fromRuby(v.copied)
+			rebinder.Rebind(v.name, s.read[i].original)
+		}
+	}
+}
+
+// Get implements ruby.HashSource for to_hash, which leaves out what is undef.
+func (s *scope) Get(name string) (ruby.Value, bool) {
+	if name == "" || strings.Contains(name, "::") || name[0] >= '0' && name[0] <= '9' {
+		return nil, false
+	}
+	v, _ := s.variable(name)
+	return v, v != nil
+}
+
+// Keys implements ruby.HashSource.
+func (s *scope) Keys() []string { return s.VarNames() }
+
+func (s *scope) inspector() call.Inspector {
+	inspector, ok := s.Scope.(call.Inspector)
+	if !ok {
+		s.rt.in.Refuse("looking at the compile from a Deferred function")
+	}
+	return inspector
+}
+
+func (s *scope) lookup(name ruby.Value) ruby.Value {
+	text, ok := name.(*ruby.String)
+	if !ok {
+		s.rt.in.Raise(parseError, "Scope variable name %s is a %s, not a string", s.rt.in.Inspect(name), ruby.ClassOf(name).Name)
+	}
+	v, ok := s.variable(text.Text())
+	if ok {
+		return v
+	}
+	// Old code asks whether a variable exists by catching this.
+	if tag := ruby.Symbol("undefined_variable"); s.rt.in.Catches(tag) {
+		s.rt.in.ThrowTag(tag, nil)
+	}
+	if err := s.Unset(text.Text(), diag.Pos{}); err != nil {
+		if !strings.HasPrefix(reasonOf(err), "Undefined variable") {
+			s.rt.in.Abort(err) // a fact that could not be resolved
+		}
+		s.rt.raise(ruby.ArgumentError, err)
+	}
+	return nil
+}
+
+func defineScope(t *ruby.Table) {
+	self := state[*scope]
+	t.Def("lookupvar []", 1, 2, func(c *ruby.Call) ruby.Value { return self(c).lookup(c.Args[0]) })
+	t.Def("exist?", 1, 1, func(c *ruby.Call) ruby.Value {
+		_, ok := self(c).Var(c.Text(0))
+		return ruby.Bool(ok)
+	})
+	t.Def("include?", 1, 1, func(c *ruby.Call) ruby.Value {
+		v, ok := self(c).Var(c.Text(0))
+		return ruby.Bool(ok && v != pcore.Undef)
+	})
+	t.Def("setvar []=", 2, 3, func(c *ruby.Call) ruby.Value {
+		rt := runtimeOf(c)
+		rt.check(self(c).inspector().SetVar(c.Text(0), rt.fromRuby(c.Args[1])))
+		return c.Args[1]
+	})
+	t.Def("to_hash", 0, 1, func(c *ruby.Call) ruby.Value {
+		if len(c.Args) > 0 && !ruby.Truthy(c.Args[0]) {
+			c.Refuse("Scope#to_hash(false)")
+		}
+		return ruby.NewLazyHash(self(c))
+	})
+	t.Def("call_function", 2, 2, func(c *ruby.Call) ruby.Value {
+		return runtimeOf(c).callFunction(self(c), c.ToName(c.Args[0]), c.Send(ruby.Kernel, "Array", c.Args[1]).(*ruby.Array).Items, c.Block)
+	})
+	t.Private("method_missing", 1, ruby.Many, func(c *ruby.Call) ruby.Value {
+		method := c.ToName(c.Args[0])
+		name, ok := strings.CutPrefix(method, "function_")
+		if !ok {
+			c.Refuse("the method %s#%s", scopeClass.Name, method)
+		}
+		return runtimeOf(c).callLegacy(self(c), name, c.Args[1:])
+	})
+	t.Private("respond_to_missing?", 2, 2, func(c *ruby.Call) ruby.Value {
+		name, ok := strings.CutPrefix(c.ToName(c.Args[0]), "function_")
+		return ruby.Bool(ok && runtimeOf(c).hasLegacy(name))
+	})
+	t.Def("find_global_scope", 0, 0, func(c *ruby.Call) ruby.Value { return runtimeOf(c).closureScope() })
+	t.Def("to_s inspect", 0, 0, func(c *ruby.Call) ruby.Value {
+		return ruby.Str("Scope(" + c.ToS(c.Send(c.Self, "resource")) + ")")
+	})
+	defineLogging(t, self)
+}
+
+func defineLogging(t *ruby.Table, self func(*ruby.Call) *scope) {
+	t.Def(logLevels, 1, 1, func(c *ruby.Call) ruby.Value {
+		level, _ := diag.ParseLevel(c.Name)
+		self(c).Log(level, c.ToS(c.Args[0]))
+		return nil
+	})
+}
+
+const logLevels = "debug info notice warning err alert emerg crit"
+
+// wrapper is the self of a template.
+type wrapper struct {
+	scope *scope
+	path  string
+}
+
+// Ivar implements ruby.IvarSource.
+func (w *wrapper) Ivar(name string) (ruby.Value, bool) {
+	if v, ok := w.scope.Get(name[1:]); ok {
+		return v, true
+	}
+	// A fact may have a name that Ruby cannot spell; its other characters read as underscores.
+	rt := w.scope.rt
+	if rt.respelled == nil {
+		rt.respelled = map[string]string{}
+		for _, original := range rt.top.VarNames() {
+			if spelled := strings.Map(spellable, original); spelled != original {
+				rt.respelled[spelled] = original
+			}
+		}
+	}
+	return w.scope.Get(rt.respelled[name[1:]])
+}
+
+func spellable(r rune) rune {
+	if '0' <= r && r <= '9' || 'a' <= r|0x20 && r|0x20 <= 'z' {
+		return r
+	}
+	return '_'
+}
+
+// IvarNames implements ruby.IvarSource.
+func (w *wrapper) IvarNames() (names []string) {
+	for _, name := range w.scope.VarNames() {
+		if _, ok := w.scope.Get(name); ok {
+			names = append(names, "@"+strings.Map(spellable, name))
+		}
+	}
+	return names
+}
+
+func defineWrapper(t *ruby.Table) {
+	self := func(c *ruby.Call) *scope { return state[*wrapper](c).scope }
+	t.Complete("all_tags file= result benchmark which absolute_path? get_env withenv path_to_uri uri_encode " +
+		"symbolizehash deterministic_rand deterministic_rand_int thinmark replace_file")
+	t.Def("scope", 0, 0, func(c *ruby.Call) ruby.Value { return self(c).object })
+	t.Def("file", 0, 0, func(c *ruby.Call) ruby.Value {
+		if path := state[*wrapper](c).path; path != "" {
+			return ruby.Str(path)
+		}
+		return nil
+	})
+	t.Def("has_variable?", 1, 1, func(c *ruby.Call) ruby.Value {
+		return c.Send(self(c).object, "include?", ruby.Str(c.ToS(c.Args[0])))
+	})
+	t.Def("classes", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Strs(self(c).inspector().Classes()) })
+	t.Def("tags", 0, 0, func(c *ruby.Call) ruby.Value { return c.Raise(ruby.NotImplementedError, "Call 'all_tags' instead.") })
+	t.Def("to_s inspect", 0, 0, func(c *ruby.Call) ruby.Value {
+		if path := state[*wrapper](c).path; path != "" {
+			return ruby.Str("template[" + path + "]")
+		}
+		return ruby.Str("template[inline]")
+	})
+	defineLogging(t, self)
+}

@@ -1,0 +1,76 @@
+package rubybridge
+
+import (
+	"strings"
+	"sync"
+
+	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/ruby"
+)
+
+var anyTypeClass = &ruby.Class{Name: typesPrefix + "PAnyType", Super: ruby.ObjectClass, Includes: unordered}
+
+// typeKinds lists the kinds of type, each after its superclass and as "Kind<Superclass".
+const typeKinds = "Undef<Any Default<Any NotUndef<Any Optional<Any Variant<Any Type<Any Sensitive<Any Binary<Any " +
+	"Scalar<Any ScalarData<Scalar Numeric<ScalarData Integer<Numeric Float<Numeric Boolean<ScalarData " +
+	"String<ScalarData Enum<ScalarData Pattern<ScalarData Regexp<Scalar SemVer<Scalar Timestamp<Scalar Timespan<Scalar " +
+	"Collection<Any Array<Collection Hash<Collection Tuple<Any Struct<Any Iterable<Any Iterator<Any Callable<Any " +
+	"CatalogEntry<Any Resource<CatalogEntry Class<CatalogEntry SemVerRange<Any URI<Any Runtime<Any Init<Any " +
+	"Object<Any TypeSet<Any TypeAlias<Any TypeReference<Any"
+
+var typeClasses = sync.OnceValue(func() map[string]*ruby.Class {
+	classes := map[string]*ruby.Class{"Any": anyTypeClass}
+	for entry := range strings.FieldsSeq(typeKinds) {
+		kind, super, _ := strings.Cut(entry, "<")
+		classes[kind] = &ruby.Class{Name: typesPrefix + "P" + kind + "Type", Super: classes[super]}
+	}
+	classes["Sensitive"].Define(func(t *ruby.Table) { t.Nest(SensitiveClass) })
+	classes["Binary"].Define(func(t *ruby.Table) { t.Nest(binaryClass) })
+	classes["Resource"].Define(func(t *ruby.Table) {
+		t.Def("type_name", 0, 0, func(c *ruby.Call) ruby.Value { return optional(self[pcore.ResourceType](c).Name) })
+		t.Def("title", 0, 0, func(c *ruby.Call) ruby.Value { return optional(self[pcore.ResourceType](c).Title) })
+	})
+	classes["Class"].Define(func(t *ruby.Table) {
+		t.Def("class_name", 0, 0, func(c *ruby.Call) ruby.Value { return optional(self[pcore.ClassType](c).Name) })
+	})
+	return classes
+})
+
+func optional(text string) ruby.Value {
+	if text == "" {
+		return nil
+	}
+	return ruby.Str(text)
+}
+
+func typeClassOf(t pcore.Type) *ruby.Class {
+	kind, _ := pcore.Describe(t)
+	if _, ok := t.(*pcore.Alias); ok {
+		kind = "TypeAlias"
+	}
+	if class, ok := typeClasses()[kind]; ok {
+		return class
+	}
+	return anyTypeClass
+}
+
+func defineTypes(t *ruby.Table) {
+	for _, class := range typeClasses() {
+		t.Nest(class)
+	}
+	t.Nest(iteratorClass)
+}
+
+func defineType(t *ruby.Table) {
+	typ := self[pcore.Type]
+	t.Def("name", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(pcore.Name(typ(c))) })
+	t.Def("generalize", 0, 0, func(c *ruby.Call) ruby.Value { return ToRuby(c.Interp, pcore.Generalize(typ(c))) })
+	t.Def("instance?", 1, 1, func(c *ruby.Call) ruby.Value { return ruby.Bool(typ(c).Accepts(FromRuby(c.Interp, c.Args[0]))) })
+	t.Def("assignable?", 1, 1, func(c *ruby.Call) ruby.Value {
+		return ruby.Bool(pcore.Assignable(typ(c), As[pcore.Type](c.Interp, c.Args[0])))
+	})
+	t.Def("create", 0, ruby.Many, func(c *ruby.Call) ruby.Value {
+		v, err := pcore.New(typ(c), As[pcore.Array](c.Interp, ruby.NewArray(c.Args...)), c.Now)
+		return result(c, v, err)
+	})
+}
