@@ -14,6 +14,7 @@ import (
 
 	"example.com/pullet/compiler/internal/call"
 	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/pcore"
 	"example.com/pullet/internal/ruby"
 	"example.com/pullet/internal/ruby/lib"
 	"example.com/pullet/internal/rubybridge"
@@ -34,6 +35,7 @@ type Runtime struct {
 	legacy    map[string]*legacyFunction
 	blocks    map[*ruby.Proc]call.Block
 	respelled map[string]string // the variables whose names Ruby cannot spell, by how it does
+	assigned  map[*pcore.Hash]ruby.Value
 	warned    map[string]bool
 	cache     *ruby.Object
 	types     *declarations

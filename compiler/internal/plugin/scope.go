@@ -21,7 +21,7 @@ type scope struct {
 	call.Scope
 	rt     *Runtime
 	object *ruby.Object
-	read   []variable // so that a variable is the same Ruby object each time
+	read   []*variable // so that a variable is the same Ruby object each time
 }
 
 type variable struct {
@@ -48,17 +48,60 @@ func (rt *Runtime) closureScope() *ruby.Object {
 	return rt.closure
 }
 
+func (s *scope) cached(name string) *variable {
+	if i := slices.IndexFunc(s.read, func(v *variable) bool { return v.name == name }); i >= 0 {
+		return s.read[i]
+	}
+	return nil
+}
+
 func (s *scope) variable(name string) (ruby.Value, bool) {
-	if i := slices.IndexFunc(s.read, func(v variable) bool { return v.name == name }); i >= 0 {
-		return s.read[i].copied, true
+	v := s.cached(name)
+	if v != nil {
+		return v.copied, true
 	}
 	original, ok := s.Var(name)
 	if !ok {
 		return nil, false
 	}
-	copied := s.rt.toRuby(original)
-	s.read = append(s.read, variable{name, original, copied})
-	return copied, true
+	// A template that another has called shares its objects.
+	for _, outer := range s.rt.scopes {
+		if shared := outer.cached(name); shared != nil && outer.Scope == s.Scope && sameValue(shared.original, original) {
+			v = shared
+		}
+	}
+	if v == nil {
+		v = &variable{name: name, original: original}
+		if h, ok := original.(*pcore.Hash); ok {
+			v.copied = s.rt.assigned[h]
+		}
+		if v.copied == nil {
+			v.copied = s.rt.toRuby(original)
+		}
+	}
+	s.read = append(s.read, v)
+	return v.copied, true
+}
+
+// sameValue reports whether two collections are one, or two strings equal.
+func sameValue(a, b pcore.Value) bool {
+	switch a := a.(type) {
+	case *pcore.Hash, pcore.String:
+		return a == b
+	case pcore.Array:
+		other, ok := b.(pcore.Array)
+		return ok && len(a) == len(other) && (len(a) == 0 || &a[0] == &other[0])
+	}
+	return false
+}
+
+// assign converts a value for a variable. Whoever reads a Hash back gets the Ruby object itself.
+func (rt *Runtime) assign(v ruby.Value) pcore.Value {
+	converted := rt.fromRuby(v)
+	if h, ok := converted.(*pcore.Hash); ok {
+		set(&rt.assigned, h, v)
+	}
+	return converted
 }
 
 // writeBack hands the manifest each value that Ruby code has changed in place.
@@ -67,10 +110,10 @@ func (s *scope) writeBack() {
 	if !ok || s.object == s.rt.closure {
 		return
 	}
-	for i, v := range s.read {
+	for _, v := range s.read {
 		if rubybridge.Changed(v.original, v.copied) {
-			s.read[i].original = s.rt.fromRuby(v.copied)
-			rebinder.Rebind(v.name, s.read[i].original)
+			v.original = s.rt.assign(v.copied)
+			rebinder.Rebind(v.name, v.original)
 		}
 	}
 }
@@ -130,7 +173,7 @@ func defineScope(t *ruby.Table) {
 	})
 	t.Def("setvar []=", 2, 3, func(c *ruby.Call) ruby.Value {
 		rt := runtimeOf(c)
-		rt.check(self(c).inspector().SetVar(c.Text(0), rt.fromRuby(c.Args[1])))
+		rt.check(self(c).inspector().SetVar(c.Text(0), rt.assign(c.Args[1])))
 		return c.Args[1]
 	})
 	t.Def("to_hash", 0, 1, func(c *ruby.Call) ruby.Value {
