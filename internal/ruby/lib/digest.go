@@ -46,7 +46,7 @@ func init() {
 	})
 	digestBase.Define(defineDigestClass, defineDigest)
 	opensslModule.Define(func(t *table) {
-		t.Nest(opensslDigest, hmacClass, kdfModule, pkcs5Module, opensslRandom, class("OpenSSL::OpenSSLError", ruby.StandardError))
+		t.Nest(opensslDigest, hmacClass, kdfModule, pkcs5Module, opensslRandom, opensslError, x509Module, pkeyModule)
 	})
 	opensslDigest.Define(func(t *table) {
 		for name := range strings.FieldsSeq("MD5 SHA1 SHA224 SHA256 SHA384 SHA512") {

@@ -234,9 +234,16 @@ func replacementFor(encoding string) string {
 	return "?"
 }
 
+func escapeXML(s string, attribute bool) string {
+	if s = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(s); !attribute {
+		return s
+	}
+	return `"` + strings.NewReplacer(`"`, "&quot;", "'", "&apos;").Replace(s) + `"`
+}
+
 // transcode is String#encode.
 func transcode(c *call) (string, string) {
-	named := options(c, "invalid undef replace universal_newline crlf_newline")
+	named := options(c, "invalid undef replace universal_newline crlf_newline xml")
 	s, from, to := text(c), receiver(c).Encoding, ""
 	if len(c.Args) > 0 {
 		to = encodingArg(c.Interp, c.Args[0])
@@ -251,6 +258,9 @@ func transcode(c *call) (string, string) {
 	} else if flag(named, "crlf_newline") {
 		s = strings.ReplaceAll(s, "\n", "\r\n")
 	}
+	if kind := named.Option("xml"); kind != nil {
+		s = escapeXML(s, kind == ruby.Symbol("attr"))
+	}
 	if from == to && (!flag(named, "invalid") || from == binary) {
 		return s, to
 	}
@@ -261,6 +271,8 @@ func transcode(c *call) (string, string) {
 		switch {
 		case r >= 0 && ok:
 			b.add(char)
+		case r >= 0 && flag(named, "xml"):
+			b.add(fmt.Sprintf("&#x%X;", r))
 		case r == -1 && !flag(named, "invalid"):
 			c.Raise(invalidByteSequence, "%s on %s", inspectBytes(s[:size]), encodingName(from))
 		case r == -2 && !flag(named, "undef"):

@@ -1,13 +1,13 @@
 package lib
 
 import (
+	"crypto/rand"
 	"errors"
 	"strings"
 	"unicode/utf8"
 
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/pcore"
-	"example.com/pullet/internal/psych"
 	"example.com/pullet/internal/ruby"
 )
 
@@ -157,7 +157,35 @@ func reason(err error) string {
 	if e, ok := errors.AsType[*diag.Error](err); ok {
 		return e.Message
 	}
+	if e, ok := errors.AsType[*pcore.JSONError](err); ok {
+		return e.Reason
+	}
 	return err.Error()
+}
+
+// quoteLongIntegers turns each whole number that may not fit 64 bits into a string that starts with a marker,
+// since the parser would round it. The marker is empty if there is none.
+func quoteLongIntegers(source string) (quoted, marker string) {
+	var b strings.Builder
+	copied := 0
+	for i, inString := 0, false; i < len(source); i++ {
+		if source[i] == '\\' {
+			i++
+		} else if source[i] == '"' {
+			inString = !inString
+		} else if !inString && (isDigit(source[i]) || source[i] == '-') {
+			number := source[i : len(source)-len(strings.TrimLeft(source[i:], "0123456789+-.eE"))]
+			if digits := strings.TrimPrefix(number, "-"); len(digits) > 18 && isDigits(digits) && digits[0] != '0' {
+				if marker == "" {
+					marker = rand.Text()
+				}
+				b.WriteString(source[copied:i] + `"` + marker + number + `"`)
+				copied = i + len(number)
+			}
+			i += len(number) - 1
+		}
+	}
+	return b.String() + source[copied:], marker
 }
 
 func parseJSON(in *interp, source string, named *ruby.Hash) value {
@@ -169,13 +197,14 @@ func parseJSON(in *interp, source string, named *ruby.Hash) value {
 	if strings.Trim(source, whitespace) == "" || strings.HasPrefix(source, "\uFEFF") {
 		in.Raise(parserError, "unexpected token at '%s'", source[:min(len(source), 3)])
 	}
-	node, err := psych.LoadJSON(&diag.Source{Text: source})
+	source, marker := quoteLongIntegers(source)
+	parsed, err := pcore.ParseJSON([]byte(source))
 	if err != nil && strings.HasPrefix(reason(err), "nesting") {
 		in.Raise(nestingError, "%s", reason(err))
 	} else if err != nil {
 		in.Raise(parserError, "%s", reason(err))
 	}
-	return loading{in: in, symbols: flag(named, "symbolize_names"), limit: nestingLimit(in, named, jsonNesting)}.convert(node.Value)
+	return loading{in: in, marker: marker, symbols: flag(named, "symbolize_names"), limit: nestingLimit(in, named, jsonNesting)}.convert(parsed)
 }
 
 func defineJSON(t *table) {

@@ -2,7 +2,7 @@
 // core classes, and the standard libraries that templates and plugins require.
 //
 // A class's methods are built when it is first used. Whatever reads a file, the clock, the environment or a
-// source of randomness reports it to Interp.Reach. Nothing here writes a file or opens a connection.
+// source of randomness reports it to Interp.Reach. So does fetching a URL. Nothing here writes a file.
 package lib
 
 import (

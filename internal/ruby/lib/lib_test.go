@@ -3,6 +3,9 @@ package lib
 import (
 	"context"
 	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -101,7 +104,7 @@ func TestLimitsAndRefusals(t *testing.T) {
 		`Marshal.dump(1).size`:                              "the bytes of Marshal.dump",
 		`Object.new.to_yaml`:                                "to_yaml of a Object",
 		`Enumerator.new { _1 << 1 }.next`:                   "Enumerator#next",
-		`"a".encode("UTF-8", xml: :text)`:                   "the option :xml of encode",
+		`"a".encode("UTF-8", fallback: {})`:                 "the option :fallback of encode",
 	} {
 		if got := answer(New(), "begin; "+code+"; rescue Exception; end"); !strings.Contains(got, want) {
 			t.Errorf("%s\n got %.200s\nwant %s", code, got, want)
@@ -144,6 +147,28 @@ func TestProcessStateStaysInOneInterpreter(t *testing.T) {
 	}
 }
 
+func TestOpenURI(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if user, password, _ := r.BasicAuth(); r.URL.Path == "/who" {
+			fmt.Fprint(w, user, ":", password)
+		} else {
+			http.NotFound(w, r)
+		}
+	}))
+	defer server.Close()
+	var reached []string
+	in := New()
+	in.Reach = func(what string) { reached = append(reached, what) }
+	got := answer(in, `u = "`+server.URL+`"; [URI("#{u}/who?token=x").read,
+		OpenURI.open_uri("#{u}/who", http_basic_authentication: %w[a b]).read, (URI.open(u) rescue [$!.message, $!.io.status])]`)
+	if want := `[":", "a:b", ["404 Not Found", ["404", "Not Found"]]]`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	if want := "network " + server.Listener.Addr().String(); len(reached) != 3 || reached[0] != want {
+		t.Errorf("reached %q, want %q three times", reached, want)
+	}
+}
+
 // FuzzLibrary looks for arguments that crash a native method.
 func FuzzLibrary(f *testing.F) {
 	for _, file := range topics(f) {
@@ -152,8 +177,8 @@ func FuzzLibrary(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, code string) {
-		if strings.Contains(code, "Dir") || strings.Contains(code, "glob") {
-			return // a mutated pattern could walk the whole machine
+		if strings.Contains(code, "Dir") || strings.Contains(code, "glob") || strings.Contains(code, "URI") {
+			return // a mutation could walk the whole machine, or fetch a URL
 		}
 		in := New()
 		ctx, cancel := context.WithCancel(t.Context())

@@ -35,7 +35,8 @@ func init() {
 // loading makes Ruby values of parsed YAML or JSON.
 type loading struct {
 	in           *interp
-	symbols      bool // String keys become Symbols
+	symbols      bool   // String keys become Symbols
+	marker       string // see quoteLongIntegers
 	depth, limit int
 }
 
@@ -43,6 +44,9 @@ func (l loading) convert(v pcore.Value) value {
 	l.in.Grow(2 * itemSize)
 	switch v := v.(type) {
 	case pcore.String:
+		if digits, ok := strings.CutPrefix(string(v), l.marker); ok && l.marker != "" {
+			return leadingInteger(numeral(l.in, str(digits)), 10)
+		}
 		return str(string(v))
 	case pcore.Binary:
 		return Binary(string(v))

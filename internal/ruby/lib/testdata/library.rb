@@ -12,7 +12,7 @@ JSON.parse(nil)
 {"a" => [1, {"b" => nil}, []], :s => :t, "n" => "1", "t" => "true", "e" => "", "m" => "x\ny\n", 1.5 => {}, "u" => "é: x"}.to_yaml
 ["a".to_yaml, nil.to_yaml, 1.to_yaml, [].to_yaml, :a.to_yaml, YAML.dump({"a" => 1}), {"a" => {"b" => [1]}}.to_yaml(indentation: 4), ("word " * 30).strip.to_yaml(line_width: -1), "\xff".b.to_yaml, /a/i.to_yaml, Set[1].to_yaml, Time.utc(2020, 1, 2).to_yaml, Date.new(2020, 1, 2).to_yaml]
 a = [1]; s = +"x"; h = {}; {"a" => a, "b" => a, "c" => s, "d" => s, "e" => h, "f" => h}.to_yaml
-[YAML.load("a: [1, yes, ~, 1.5, '1', 0o7, 010]"), YAML.load(""), YAML.safe_load(""), YAML.unsafe_load(""), YAML.load("---\n"), YAML.load("# c\n", fallback: {}), YAML.safe_load("a: &x [1]\nb: *x", aliases: true), YAML.safe_load(":a: 1", permitted_classes: [Symbol]), YAML.load("a: {b: 1}", symbolize_names: true), YAML.unsafe_load("2020-01-02"), YAML.load("text")]
+[YAML.load("a: [1, yes, ~, 1.5, '1', 0o7, 010]"), YAML.load(""), YAML.safe_load(""), YAML.unsafe_load(""), YAML.load("---\n"), YAML.load("# c\n", fallback: {}), YAML.safe_load("a: &x [1]\nb: *x", aliases: true), YAML.safe_load(":a: 1", permitted_classes: [Symbol]), YAML.load("a: {b: 1}", symbolize_names: true), YAML.unsafe_load("2020-01-02").to_s, YAML.load("text")]
 YAML.safe_load(":a")
 YAML.load("2020-01-02")
 ["a: &x 1\nb: *x", "a: [", "a: b: c"].map { |s| YAML.load(s) rescue $!.class }

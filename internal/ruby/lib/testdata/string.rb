@@ -84,3 +84,4 @@ Float("1.")
 Float("")
 Float(nil)
 Hash(1)
+[%q(<a b="é">'&).encode(xml: :text), %q(<a b="é">'&).encode(xml: :attr), "é".encode("US-ASCII", xml: :text)]

@@ -1,0 +1,101 @@
+package lib
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"example.com/pullet/internal/ruby"
+)
+
+const fetchLimit = time.Minute
+
+var (
+	openURIModule = module("OpenURI")
+	httpError     = class("OpenURI::HTTPError", ruby.StandardError)
+)
+
+func init() {
+	openURIModule.Define(func(t *table) {
+		t.Nest(httpError)
+		t.Static("open_uri", 1, 2, openURI)
+	})
+	httpError.Define(func(t *table) { t.Def("io", 0, 0, hidden("io")) })
+	uriModule.Define(func(t *table) { t.Static("open", 1, 2, openURI) })
+	genericURI.Define(func(t *table) {
+		t.Def("open", 0, 1, func(c *call) value {
+			c.Args = append([]value{c.Self}, c.Args...)
+			return openURI(c)
+		})
+		t.Def("read", 0, 1, func(c *call) value { return c.Send(c.Send(c.Self, "open", c.Args...), "read") })
+	})
+	ruby.Export(openURIModule)
+	ruby.Provide("open-uri")
+}
+
+// hidden reads an instance variable that Ruby code cannot name, as it has no @.
+func hidden(name string) ruby.Native {
+	return func(c *call) value {
+		v, _ := c.Ivar(c.Self, name)
+		return v
+	}
+}
+
+func newRequest(ctx context.Context, c *call) *http.Request {
+	named, target := c.Options(), uriArg(c.Interp, c.Arg(0))
+	if !hasWord("http https", target["scheme"]) {
+		c.Refuse("opening a URL that is not http or https")
+	}
+	if target.has("userinfo") {
+		c.Raise(ruby.ArgumentError, "userinfo not supported.  [RFC3986]")
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
+	if err != nil {
+		c.Raise(invalidURI, "bad URI(is not URI?)")
+	}
+	if named == nil {
+		return request
+	}
+	for key, v := range named.All() {
+		if header, ok := key.(*ruby.String); ok {
+			request.Header.Set(header.Text(), c.ToS(v))
+		} else if key == ruby.Symbol("http_basic_authentication") {
+			request.SetBasicAuth(c.ToS(at(c.ToAry(v).Items, 0)), c.ToS(at(c.ToAry(v).Items, 1)))
+		} else {
+			c.Refuse("the option %s of open-uri", c.Inspect(key))
+		}
+	}
+	return request
+}
+
+// openURI fetches a URL into a StringIO. Its path and query may hold a token, so only the host is reported.
+func openURI(c *call) value {
+	ctx, cancel := context.WithTimeout(contextOf(c.Interp), fetchLimit)
+	defer cancel()
+	request := newRequest(ctx, c)
+	request.Close = true
+	c.Touch("network " + request.URL.Host)
+	response, err := http.DefaultClient.Do(request)
+	var body []byte
+	if err == nil {
+		defer response.Body.Close()
+		body, err = io.ReadAll(io.LimitReader(response.Body, ruby.MaxSize+1))
+	}
+	if e, ok := errors.AsType[*url.Error](err); ok {
+		err = e.Err
+	}
+	RaiseErrno(c.Interp, err, " - "+request.URL.Host)
+	c.Grow(len(body))
+	stream := c.Send(stringIOClass, "new", str(string(body)))
+	c.Def(c.Singleton(stream), "status", 0, 0, constant(ruby.Strs([]string{strconv.Itoa(response.StatusCode), http.StatusText(response.StatusCode)})))
+	if response.StatusCode/100 != 2 {
+		e := ruby.NewException(httpError, response.Status)
+		c.SetIvar(e, "io", stream)
+		c.Throw(e)
+	}
+	return keyOf(c, stream)
+}

@@ -1,0 +1,10 @@
+Hocon.parse("")
+Hocon.parse('{"a": 1, "b": [true, null, 1.5, "x\n"], "c": {}}')
+Hocon.parse("a = 1 # c\nb : two words // c\nc { d = 10s, e = 1.0, f = 1e3, g = 1.2.3, h = -2, i = /a/b, j = 1.50 x }\n")
+Hocon.parse("a.b.c = 1\na.b.d = 2\n\"x.y\".z = 3\nk l = 4\n1.5 = 6")
+Hocon.parse("a { x = 1, y = 2 }\nb = 0\na { z = 3, x = 4 }\na.w = 5\nb { c = 1 }\nd { e = 1 }\nd = 2")
+Hocon.parse("a = [1\n2,\n[3], { b = 1 },]\nc = [1] [2]\nd = { x = 1 } { y = 2 }")
+Hocon.parse('a = 1, b = ${a}, c = "v"${a} ${d.e}, d { e = x }, f = ${?nope}, g = [${?nope}], h = ${d} { i = 2 }')
+Hocon.parse("p = /bin\np = ${p}\":/sbin\"\nl = [1]\nl += 2\nm += 3\no { q = [1] }\no { q += 2 }")
+Hocon.parse("a = \"\"\"x\n\"y\"\"\"\"")
+["a", "a = ", "a = [1", "a = 1 }", "{ a = 1", "a = b:c", "a = \"x", "a = ${nope}", "a = [,]", "a = 1,,"].map { |s| Hocon.parse(s) rescue $!.is_a?(Hocon::ConfigError::ConfigParseError) }
