@@ -17,13 +17,12 @@ import (
 
 // scripts is the Ruby side of a Set.
 type scripts struct {
-	files    []*script
-	interp   *ruby.Interp // nil until a file is loaded
-	loading  int          // how many files are being loaded
-	order    int          // of the innermost of them
-	named    map[[2]string]*ruby.Object
-	environ  []string        // what with_env has set
-	deadline context.Context // ends commands; a time limit narrows it
+	files   []*script
+	interp  *ruby.Interp // nil until a file is loaded
+	loading int          // how many files are being loaded
+	order   int          // of the innermost of them
+	named   map[[2]string]*ruby.Object
+	environ []string // what with_env has set
 }
 
 func (s *Set) interp() *ruby.Interp {
@@ -38,11 +37,11 @@ func (s *Set) interp() *ruby.Interp {
 	}
 	in.Backtick = func(command string) ruby.Value { return ruby.Str(string(s.spawn(in, shell(command), nil).Stdout)) }
 	in.Print = func(text string) { s.say(diag.Info, "%s", strings.TrimSpace(text)) }
-	for _, class := range []*ruby.Class{facterModule, puppetModule, timeoutModule, open3Module} {
+	for _, class := range []*ruby.Class{facterModule, puppetModule, open3Module} {
 		in.SetConst(ruby.ObjectClass, class.Name, class)
 	}
 	in.Def(ruby.ObjectClass, "system", 1, ruby.Many, system)
-	s.scripts.interp, s.scripts.deadline = in, s.options.Context
+	s.scripts.interp = in
 	return in
 }
 
@@ -207,13 +206,12 @@ var errInvalid = errors.New("resolved to an invalid value")
 func (r *recipe) resolve() (v pcore.Value, err error) {
 	s := r.set
 	in := s.interp()
-	ctx := in.Context
+	outer, ctx := in.Context, in.Context
 	if r.timeout > 0 {
-		outer, cancel := in.Context, context.CancelFunc(nil)
+		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(outer, r.timeout)
 		in.Context = ctx
 		defer func() { cancel(); in.Context = outer }()
-		defer s.limitCommands(r.timeout)()
 	}
 	err = r.protect(func(in *ruby.Interp) {
 		if r.code != nil {
@@ -227,8 +225,8 @@ func (r *recipe) resolve() (v pcore.Value, err error) {
 		return nil, nil
 	case err == nil:
 		return v, nil
-	case s.options.Context.Err() != nil:
-	case r.timeout > 0 && ctx.Err() != nil, raised && in.IsA(e, timeoutError):
+	case outer.Err() != nil:
+	case r.timeout > 0 && ctx.Err() != nil, raised && ruby.ClassOf(e).Name == "Timeout::Error":
 		s.say(diag.Err, "Timed out after %g seconds while resolving %s", r.timeout.Seconds(), label)
 		return nil, nil
 	case errors.Is(err, errInvalid):

@@ -12,32 +12,28 @@ import (
 	"time"
 
 	"example.com/pullet/internal/ruby"
+	"example.com/pullet/internal/ruby/lib"
 	"example.com/pullet/internal/sys/proc"
 )
 
-// The ways in which a fact's code runs commands, and limits their time.
+// The ways in which a fact's code runs commands.
 var (
 	executionModule  = &ruby.Class{Name: "Facter::Core::Execution", IsModule: true}
 	executionFailure = &ruby.Class{Name: "Facter::Core::Execution::ExecutionFailure", Super: ruby.StandardError}
 	open3Module      = &ruby.Class{Name: "Open3", IsModule: true}
-	timeoutModule    = &ruby.Class{Name: "Timeout", IsModule: true}
-	timeoutError     = &ruby.Class{Name: "Timeout::Error", Super: ruby.RuntimeError}
 )
 
 func init() {
 	executionModule.Define(defineExecution)
 	open3Module.Define(defineOpen3)
-	timeoutModule.Define(defineTimeout)
 }
 
 // environ is the environment with what Ruby code has changed in it.
 func (s *Set) environ(in *ruby.Interp) []string {
 	env := slices.Clone(s.options.Environ)
-	if rubyEnv, ok := in.OwnConst(ruby.ObjectClass, "ENV"); ok {
-		for key, v := range in.ToHash(in.Send(rubyEnv, "to_h")).All() {
-			if name, value := in.ToS(key), in.ToS(v); os.Getenv(name) != value {
-				env = append(env, name+"="+value)
-			}
+	for _, variable := range lib.Environ(in) {
+		if name, value, _ := strings.Cut(variable, "="); os.Getenv(name) != value {
+			env = append(env, variable)
 		}
 	}
 	return append(env, s.scripts.environ...)
@@ -55,26 +51,16 @@ func shell(command string) []string {
 	return []string{"/bin/sh", "-c", command}
 }
 
-// limitCommands ends commands after limit, until the function that it returns is called.
-func (s *Set) limitCommands(limit time.Duration) func() {
-	outer := s.scripts.deadline
-	ctx, cancel := context.WithTimeout(outer, limit)
-	s.scripts.deadline = ctx
-	return func() { cancel(); s.scripts.deadline = outer }
-}
-
 // run runs a program and sets $?.
 func (s *Set) run(in *ruby.Interp, argv, env []string, limit time.Duration) (proc.Result, error) {
-	command := proc.Command{Argv: argv, Env: append(s.environ(in), env...), Timeout: cmp.Or(limit, commandTimeout)}
-	out, err := proc.Run(s.scripts.deadline, command)
+	command := proc.Command{Argv: argv, Dir: lib.WorkDir(in), Env: append(s.environ(in), env...), Timeout: cmp.Or(limit, commandTimeout)}
+	out, err := proc.Run(in.Context, command)
 	if errors.Is(err, syscall.ENOEXEC) {
 		command.Argv = append([]string{"/bin/sh"}, argv...)
-		out, err = proc.Run(s.scripts.deadline, command)
+		out, err = proc.Run(in.Context, command)
 	}
-	if s.options.Context.Err() != nil {
-		in.Abort(context.Cause(s.options.Context))
-	} else if s.scripts.deadline.Err() != nil {
-		in.Raise(timeoutError, "execution expired")
+	if in.Context.Err() != nil {
+		in.Abort(context.Cause(in.Context))
 	}
 	if in.SetStatus(out.Code); err != nil {
 		in.SetStatus(127)
@@ -195,15 +181,5 @@ func defineOpen3(t *ruby.Table) {
 			results = append(results, ruby.Str(string(out.Stderr)))
 		}
 		return ruby.NewArray(append(results, c.Global("$?"))...)
-	})
-}
-
-func defineTimeout(t *ruby.Table) {
-	t.Nest(timeoutError)
-	t.Function("timeout", 1, 1, func(c *ruby.Call) ruby.Value {
-		if limit := seconds(c.Interp, c.Args[0]); limit > 0 {
-			defer setOf(c.Interp).limitCommands(limit)()
-		}
-		return c.Yield(c.Args[0])
 	})
 }
