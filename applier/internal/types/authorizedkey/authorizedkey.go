@@ -71,7 +71,7 @@ func (k *key) wantOptions(options []string) {
 			k.Decl.Failf("options", `Option %s is not valid. A single option must either be of the form 'option' or 'option="value"'. `+
 				"Multiple options must be provided as an array", option)
 		}
-		if _, rest := cutOptions(option + " ."); rest != "." {
+		if _, rest := cutOptions(option + " ."); rest != "." && first == option {
 			k.problem = errors.New(`an option's quotes must be balanced, with a backslash before any quote inside them`)
 		}
 	}
