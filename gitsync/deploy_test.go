@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -95,7 +94,7 @@ func TestTreeIsWrittenAsCommitted(t *testing.T) {
 	if text, err := f.source().ReadFile(t.Context(), commit, "run"); string(text) != "#!/bin/sh\n" {
 		t.Errorf("ReadFile gave %q, %v", text, err)
 	}
-	if _, err := f.source().ReadFile(t.Context(), commit, "none"); !errors.Is(err, fs.ErrNotExist) {
+	if text, err := f.source().ReadFile(t.Context(), commit, "none"); text != nil || err != nil {
 		t.Errorf("a missing file gave %v", err)
 	}
 }

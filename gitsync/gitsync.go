@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -155,7 +154,7 @@ func (s *Source) verified(ctx context.Context, hash string, use func(*git.Reposi
 	})
 }
 
-// ReadFile gives a file at the top of a verified commit, or an error that matches fs.ErrNotExist.
+// ReadFile gives a file at the top of a verified commit, or nil if it has none.
 func (s *Source) ReadFile(ctx context.Context, commit, name string) (data []byte, err error) {
 	const limit = 8 << 20
 	err = s.verified(ctx, commit, func(_ *git.Repository, commit *object.Commit) error {
@@ -184,9 +183,6 @@ func (s *Source) ReadFile(ctx context.Context, commit, name string) (data []byte
 		data = append([]byte{}, text...)
 		return nil
 	})
-	if err == nil && data == nil {
-		return nil, fs.ErrNotExist
-	}
 	return data, err
 }
 

@@ -49,7 +49,8 @@ type record struct {
 
 func readRecord(dir string) (record, error) {
 	var r record
-	return r, atomicfile.ReadJSON(filepath.Join(dir, recordFile), format, &r)
+	err := atomicfile.ReadJSON(filepath.Join(dir, recordFile), format, &r)
+	return r, err
 }
 
 // intact reads the record in dir, and checks that the content beside it is as it was written.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -84,17 +85,23 @@ func settingUsage(key string) (usage string, boolean bool) {
 }
 
 // config loads the host's settings, with the running command's flags over them.
-func (a *app) config() (*config.Config, error) {
+func (a *app) config() (*config.Config, error) { return config.Load(a.configPath, a.settings()) }
+
+// settings gives the config keys that flags have set.
+func (a *app) settings() map[string]string {
 	set := map[string]string{}
 	a.flags.Visit(func(f *pflag.Flag) {
 		switch words := f.Annotations[settingKey]; len(words) {
 		case 1:
 			set[words[0]] = f.Value.String()
+			if list, ok := f.Value.(pflag.SliceValue); ok {
+				set[words[0]] = strings.Join(list.GetSlice(), ",")
+			}
 		case 2:
 			set[words[0]] = words[1]
 		}
 	})
-	return config.Load(a.configPath, set)
+	return set
 }
 
 func (a *app) checkOutputFlags() error {
@@ -123,11 +130,8 @@ func (a *app) style(w io.Writer) logging.Style {
 // printer logs warnings and worse to standard error, and the rest to out.
 func (a *app) printer(out io.Writer) *logging.Printer {
 	p := &logging.Printer{
-		Out: out, Err: a.stderr, Mask: a.mask, Level: diag.Notice,
+		Out: out, Err: a.stderr, Mask: a.mask, Level: diag.Notice, Format: a.logFormat(),
 		Style: a.style(out) && a.style(a.stderr), Detail: isTerminal(a.stderr),
-	}
-	if a.logdest == "json" {
-		p.Format = logging.JSON
 	}
 	if a.debug {
 		p.Level = diag.Debug

@@ -24,20 +24,20 @@ func init() { register(newVersion) }
 
 func newVersion(a *app) *cobra.Command {
 	const language = "8.10.0"
-	var asJSON bool
+	var asJSON *bool
 	cmd := &cobra.Command{
 		Use:     "version",
 		Short:   "Print pullet's version, and the Puppet that it follows",
 		GroupID: groupStart,
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			if asJSON {
+			if *asJSON {
 				return a.printJSON(map[string]any{"version": 1, "pullet": version(), "puppet": language, "go": runtime.Version()})
 			}
 			a.printf("pullet %s (Puppet %s, %s)\n", version(), language, runtime.Version())
 			return nil
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	asJSON = jsonFlag(cmd)
 	return cmd
 }

@@ -16,12 +16,6 @@ import (
 	"example.com/pullet/internal/sys/strictyaml"
 )
 
-// Defaults of the mesh, used once any of its keys is set.
-const (
-	DefaultMeshBind   = "0.0.0.0:7946"
-	DefaultMeshSecret = "mesh.secret" // beside the config file
-)
-
 // Default returns the settings of a host with no file, variables or flags.
 func Default() *Config {
 	return &Config{
@@ -78,11 +72,21 @@ func Load(path string, flags map[string]string) (*Config, error) {
 	}
 	cwd, _ := os.Getwd()
 	c.anchor(cwd)
-	if m := &c.Mesh; m.Bind != "" || m.Advertise != "" || m.SecretFile != "" || len(m.Join) > 0 {
-		m.Bind = cmp.Or(m.Bind, DefaultMeshBind)
-		m.SecretFile = cmp.Or(m.SecretFile, filepath.Join(filepath.Dir(cmp.Or(c.Path, DefaultPath)), DefaultMeshSecret))
+	_, err = os.Stat(c.defaultMeshSecret())
+	if m := c.Mesh; m.Bind != "" || m.Advertise != "" || m.SecretFile != "" || len(m.Join) > 0 || c.Path != "" && err == nil {
+		c.EnableMesh()
 	}
 	return c, c.validate()
+}
+
+// EnableMesh fills in the mesh's defaults. Load does so once any of its keys is set, or its secret is in the default place.
+func (c *Config) EnableMesh() {
+	c.Mesh.Bind = cmp.Or(c.Mesh.Bind, "0.0.0.0:7946")
+	c.Mesh.SecretFile = cmp.Or(c.Mesh.SecretFile, c.defaultMeshSecret())
+}
+
+func (c *Config) defaultMeshSecret() string {
+	return filepath.Join(filepath.Dir(cmp.Or(c.Path, DefaultPath)), "mesh.secret")
 }
 
 func (c *Config) readFile(path string) error {

@@ -1,6 +1,10 @@
 package diag
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
 
 // Level is one of Puppet's log levels.
 type Level int
@@ -58,7 +62,18 @@ func (l Log) Printf(level Level, format string, args ...any) {
 	}
 }
 
-// Error sends err, with its details if it is a diagnostic.
+// Error sends err, with its details if it is a diagnostic. Joined diagnostics are sent one by one.
 func (l Log) Error(err error) {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok && !slices.ContainsFunc(joined.Unwrap(), plain) {
+		for _, part := range joined.Unwrap() {
+			l.Error(part)
+		}
+		return
+	}
 	l.Emit(Entry{Level: Err, Message: err.Error(), Detail: Locate(err, Pos{})})
+}
+
+func plain(err error) bool {
+	_, ok := errors.AsType[*Error](err)
+	return !ok
 }

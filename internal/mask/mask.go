@@ -5,6 +5,7 @@ package mask
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -20,7 +21,8 @@ const MinLength = 4
 // Set is the secrets seen so far. It is safe for concurrent use, and a nil Set is empty.
 type Set struct {
 	mu    sync.RWMutex
-	forms map[string]struct{}
+	forms map[string]int // the age in which each was last added
+	age   int
 }
 
 // Add records a secret, with the forms that output gives it: line by line, and escaped.
@@ -47,9 +49,23 @@ func (s *Set) add(form string) {
 		return
 	}
 	if s.forms == nil {
-		s.forms = map[string]struct{}{}
+		s.forms = map[string]int{}
 	}
-	s.forms[form] = struct{}{}
+	s.forms[form] = s.age
+}
+
+// Age marks the end of a run. Once the set is large, secrets that the last
+// thousand runs have not seen are forgotten, so that rotation cannot grow it for ever.
+func (s *Set) Age() {
+	const large, runs = 2000, 1000
+	if s == nil {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.age++; len(s.forms) > large {
+		maps.DeleteFunc(s.forms, func(_ string, added int) bool { return s.age-added > runs })
+	}
 }
 
 // In reports whether text holds a secret.

@@ -1,0 +1,54 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"example.com/pullet/internal/sys/atomicfile"
+)
+
+const (
+	changesFile = "changes.json"
+	maxChanges  = 20_000
+)
+
+// changes outlives the reports, so that `why` can answer for a file that was written a year ago.
+type changes struct {
+	Version   int               `json:"version"`
+	Resources map[string]Change `json:"resources"`
+}
+
+func (a *agent) noteChanges(resources []string, change Change) error {
+	var c changes
+	if err := atomicfile.ReadJSON(a.path(changesFile), format, &c); errors.Is(err, atomicfile.ErrNewer) {
+		return err
+	} else if err != nil || c.Resources == nil {
+		c = changes{Version: format, Resources: map[string]Change{}}
+	}
+	for _, resource := range resources {
+		c.Resources[resource] = change
+	}
+	if excess := len(c.Resources) - maxChanges; excess > 0 {
+		oldest := slices.SortedFunc(maps.Keys(c.Resources), func(x, y string) int { return cmp.Compare(c.Resources[x].Run, c.Resources[y].Run) })
+		for _, resource := range oldest[:excess] {
+			delete(c.Resources, resource)
+		}
+	}
+	return atomicfile.WriteJSON(a.path(changesFile), c)
+}
+
+// lastChange gives nil for a resource that no run is known to have changed.
+func (a *agent) lastChange(_ context.Context, resource string) (*Change, error) {
+	var c changes
+	if err := atomicfile.ReadJSON(a.path(changesFile), format, &c); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	if change, ok := c.Resources[resource]; ok {
+		return &change, nil
+	}
+	return nil, nil
+}

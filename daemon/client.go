@@ -1,0 +1,126 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"syscall"
+
+	"example.com/pullet/internal/config"
+	"example.com/pullet/mesh"
+)
+
+// Client makes requests of a host: of its daemon if one is running, and otherwise in this process.
+type Client struct {
+	options Options
+	config  *config.Config
+	local   *agent
+}
+
+// NewClient loads the settings. It connects only when called.
+func NewClient(o Options) (*Client, error) {
+	c, err := o.Load()
+	return &Client{options: o, config: c}, err
+}
+
+// Close leaves the mesh, if a request joined it.
+func (c *Client) Close() {
+	if c.local != nil {
+		c.local.close()
+	}
+}
+
+// Running reports whether a daemon answers.
+func (c *Client) Running() bool {
+	conn, _ := c.dial()
+	return conn != nil && conn.Close() == nil
+}
+
+// dial gives neither a connection nor an error when no daemon is running.
+func (c *Client) dial() (conn net.Conn, err error) {
+	err = atSocket(c.config.StateDir, func(path string) error {
+		conn, err = net.Dial("unix", path)
+		return err
+	})
+	switch {
+	case err == nil, errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ECONNREFUSED):
+		return conn, nil
+	case errors.Is(err, fs.ErrPermission):
+		return nil, fmt.Errorf("%s is closed to this user; try again as root", c.config.StateDir)
+	}
+	return nil, fmt.Errorf("reach the daemon in %s: %w", c.config.StateDir, err)
+}
+
+// Call makes one request, and decodes its answer into out. What it logs goes to Options.Log.
+//
+//	route             in        out
+//	status            nil       Status
+//	run               Request   Report
+//	pause, pin        Hold      Status
+//	resume, unpin     nil       Status
+//	history           a limit   []Summary
+//	report            an ID     Report; 0 is the newest
+//	last-change       a ref     *Change
+func (c *Client) Call(ctx context.Context, route string, in, out any) error {
+	body, err := json.Marshal(in)
+	if err != nil {
+		return err
+	}
+	r := request{Version: format, Route: route, Body: body}
+	conn, err := c.dial()
+	if err != nil {
+		return err
+	}
+	var result json.RawMessage
+	if conn != nil {
+		result, err = c.remote(ctx, conn, r)
+	} else {
+		result, err = c.standIn(ctx, r)
+	}
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(result, out)
+}
+
+func (c *Client) remote(ctx context.Context, conn net.Conn, r request) (json.RawMessage, error) {
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	err := json.NewEncoder(conn).Encode(r)
+	for frames := json.NewDecoder(conn); err == nil; {
+		var f frame
+		switch err = frames.Decode(&f); {
+		case f.Log != nil:
+			c.options.Log.Emit(f.Log.unpack())
+		case f.Error != "":
+			return nil, errors.New(f.Error)
+		case f.Result != nil:
+			return f.Result, nil
+		}
+	}
+	if ctx.Err() != nil {
+		return nil, errors.New("stopped waiting; the daemon carries on")
+	}
+	return nil, fmt.Errorf("the daemon stopped answering: %w", err)
+}
+
+func (c *Client) standIn(ctx context.Context, r request) (json.RawMessage, error) {
+	mode := mesh.Visitor
+	if r.Route == "run" {
+		mode = mesh.Timer
+	}
+	if c.local == nil || c.local.mode != mode {
+		c.Close()
+		var err error
+		if c.local, err = newAgent(c.config, c.options, mode); err != nil {
+			return nil, err
+		}
+	}
+	if err := c.local.load(); err != nil {
+		return nil, err
+	}
+	return c.local.handle(ctx, r, nil) // its own log is already ours
+}

@@ -1,0 +1,111 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"os"
+	"runtime/debug"
+	"time"
+
+	"example.com/pullet/internal/diag"
+	"example.com/pullet/mesh"
+)
+
+const (
+	firstRetry = 15 * time.Second
+	minimumGap = 2 * time.Second // between a run and one that a peer's change causes
+)
+
+// loop runs whenever there is a reason to. It returns the agent that a reload made, or nil when ctx ends.
+func (a *agent) loop(ctx context.Context, hangups <-chan os.Signal) *agent {
+	var changed, released <-chan struct{}
+	if node, _ := a.mesh(); node != nil { // serve has opened it
+		changed, released = node.Changed(), node.RolloutChanged()
+	}
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	var due, ended time.Time
+	trigger, failures := "start", 0
+	schedule := func(reason string, in time.Duration) {
+		trigger, due = reason, time.Now().Add(in)
+		timer.Reset(in)
+	}
+	sooner := func(reason string, in time.Duration) {
+		if time.Until(due) > in {
+			schedule(reason, in)
+		}
+	}
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-hangups:
+			if next := a.reload(); next != nil {
+				return next
+			}
+		case reason := <-a.wake:
+			sooner(reason, 0)
+		case s := <-a.sightings:
+			if a.isNews(s) {
+				sooner(s.reason, 0)
+			}
+		case <-released:
+			sooner("rollout", jitter(time.Second))
+		case <-changed:
+			sooner("exports changed", max(0, minimumGap-time.Since(ended))+jitter(time.Second))
+		case <-a.ran:
+			ended = time.Now()
+			if a.current().State != mesh.OK {
+				sooner("retry", firstRetry)
+			}
+			a.afterRun(ctx)
+		case <-timer.C:
+			started := time.Now()
+			_, err := a.run(ctx, Request{}, trigger, nil)
+			if err != nil && !errors.Is(err, errPaused) && ctx.Err() == nil {
+				a.base.Error(err)
+			}
+			ended = time.Now()
+			// Splayed downwards, so that hosts drift apart and none waits longer than the interval.
+			schedule("interval", max(a.config.Interval-jitter(a.config.Interval/5)-ended.Sub(started), a.config.Interval/10))
+			if s := a.current(); errors.Is(err, errPaused) || err == nil && (s.State == mesh.OK || s.Held || a.config.Noop && s.Applied == s.Wanted.Commit) {
+				failures = 0
+			} else {
+				wait := firstRetry << min(failures, 12)
+				sooner("retry", wait+jitter(wait/2))
+				failures++
+			}
+			if until := a.nextExpiry(); until > 0 {
+				sooner("hold expired", until)
+			}
+			if err == nil {
+				a.afterRun(ctx)
+			}
+		}
+	}
+}
+
+func jitter(most time.Duration) time.Duration { return rand.N(most + 1) }
+
+// nextExpiry is how long until a pause or pin ends by itself, or 0.
+func (a *agent) nextExpiry() (soonest time.Duration) {
+	pause, pin := a.holds()
+	for _, h := range []*Hold{pause, pin} {
+		if h == nil || h.Until.IsZero() {
+			continue
+		}
+		if left := max(time.Until(h.Until), 0) + time.Millisecond; soonest == 0 || left < soonest {
+			soonest = left
+		}
+	}
+	return soonest
+}
+
+func (a *agent) afterRun(ctx context.Context) {
+	if a.exportsMoved(ctx) {
+		a.base.Printf(diag.Info, "That run changed what this host exports")
+		offer(a.wake, triggerSettle)
+	}
+	debug.FreeOSMemory() // the next run is minutes away
+}

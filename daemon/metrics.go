@@ -1,0 +1,109 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"example.com/pullet/mesh"
+)
+
+// serveMetrics offers /metrics and /healthz, if an address is configured. Anyone
+// who can reach it may read them, so they hold no error text and no reason.
+func (a *agent) serveMetrics(ctx context.Context, running *sync.WaitGroup) error {
+	if a.config.Metrics.Address == "" {
+		return nil
+	}
+	listener, err := net.Listen("tcp", a.config.Metrics.Address)
+	if err != nil {
+		return fmt.Errorf("metrics.address: %w", err)
+	}
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(prometheus.CollectorFunc(a.collect),
+		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	routes := http.NewServeMux()
+	routes.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true}))
+	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
+		s := a.status()
+		w.Header().Set("Content-Type", "application/json")
+		if s.State != mesh.OK {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+		_ = json.NewEncoder(w).Encode(map[string]any{ // the client has gone
+			"version": format, "state": s.State, "wanted_commit": s.WantedCommit, "applied_commit": s.AppliedCommit,
+		})
+	})
+	server := &http.Server{Handler: routes, ReadTimeout: 10 * time.Second, WriteTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
+	running.Go(func() { _ = server.Serve(listener) }) // it ends only by Close
+	running.Go(func() { <-ctx.Done(); _ = server.Close() })
+	return nil
+}
+
+func (a *agent) collect(metrics chan<- prometheus.Metric) {
+	emit := func(kind prometheus.ValueType, name, help string, value float64, labels ...string) {
+		var names, values []string
+		for i := 0; i < len(labels); i += 2 {
+			names, values = append(names, labels[i]), append(values, labels[i+1])
+		}
+		if m, err := prometheus.NewConstMetric(prometheus.NewDesc("pullet_"+name, help, names, nil), kind, value, values...); err == nil {
+			metrics <- m
+		}
+	}
+	gauge := func(name, help string, value float64, labels ...string) {
+		emit(prometheus.GaugeValue, name, help, value, labels...)
+	}
+	flag := func(b bool) float64 {
+		if b {
+			return 1
+		}
+		return 0
+	}
+	seconds := func(t time.Time) float64 { return float64(max(t.Unix(), 0)) }
+
+	s := a.status()
+	for _, state := range []string{mesh.OK, mesh.Failed, mesh.Stale, mesh.Paused} {
+		gauge("state", "1 for the state that the host is in.", flag(s.State == state), "state", state)
+		a.mu.Lock()
+		runs := a.counts[state]
+		a.mu.Unlock()
+		if state != mesh.Paused {
+			emit(prometheus.CounterValue, "runs_total", "Runs, by the state that they left.", float64(runs), "state", state)
+		}
+	}
+	gauge("state_since_timestamp_seconds", "When the host entered its state.", seconds(s.Since))
+	gauge("info", "What the host follows and has applied.", 1,
+		"environment", s.Environment, "wanted_commit", s.WantedCommit, "applied_commit", s.AppliedCommit)
+	gauge("pinned", "1 while the host is pinned.", flag(s.Pin != nil))
+	gauge("held", "1 while a rollout holds a commit back.", flag(s.Held))
+	gauge("problems", "Faults that do not stop enforcement; see pullet status.", float64(len(s.Problems)))
+
+	last := Summary{}
+	if s.LastRun != nil {
+		last = *s.LastRun
+	}
+	gauge("last_run_timestamp_seconds", "When the last run ended.", seconds(last.Ended()))
+	gauge("last_run_duration_seconds", "How long the last run took.", last.Seconds)
+	for outcome, n := range map[string]int{
+		"total": last.Counts.Total, "changed": last.Counts.Changed, "failed": last.Counts.Failed,
+		"skipped": last.Counts.Skipped, "refreshed": last.Counts.Refreshed, "pending": last.Counts.Pending,
+	} {
+		gauge("last_run_resources", "Resources of the last run.", float64(n), "outcome", outcome)
+	}
+	if m := s.Mesh; m != nil {
+		gauge("mesh_warm", "1 once the host has synced with the mesh.", flag(m.Warm))
+		gauge("mesh_members", "Hosts in reach.", float64(m.Members))
+		gauge("mesh_hosts", "Hosts known.", float64(m.Hosts))
+		gauge("mesh_synced_timestamp_seconds", "When the cache was last compared with a peer's.", seconds(m.Synced))
+		for reason, n := range m.Dropped {
+			emit(prometheus.CounterValue, "mesh_dropped_total", "Records and frames refused.", float64(n), "reason", reason)
+		}
+	}
+}

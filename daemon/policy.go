@@ -1,0 +1,59 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"example.com/pullet/gitsync"
+	"example.com/pullet/internal/diag"
+	"example.com/pullet/mesh"
+)
+
+const policyFile = "pullet.yaml"
+
+// policyTip finds the one branch that the fleet's policy is read from, whichever branch this host is on.
+func (a *agent) policyTip(heads gitsync.Heads) (gitsync.Revision, error) {
+	if a.config.PolicyBranch != "" {
+		return heads.Find(a.config.PolicyBranch)
+	}
+	if tip, err := heads.Find("production"); err == nil {
+		return tip, nil
+	}
+	return heads.Find(a.config.Environment)
+}
+
+// loadPolicy puts the repo's pullet.yaml in force. After any failure the last valid one stays.
+func (p *pass) loadPolicy(ctx context.Context, heads gitsync.Heads) {
+	if p.peers == nil || heads == nil {
+		return
+	}
+	tip, err := p.policyTip(heads)
+	var policy *mesh.Policy
+	if err == nil {
+		policy, err = p.readPolicy(ctx, tip.Commit)
+	}
+	if err != nil {
+		problem := fmt.Sprintf("the last valid %s stays in force: %v", policyFile, err)
+		p.log.Printf(diag.Warning, "%s", problem)
+		p.update(func(s *state) { s.PolicyError = problem })
+		return
+	}
+	p.peers.SetPolicy(policy)
+	p.update(func(s *state) { s.Policy, s.PolicyError = tip.Commit, "" })
+}
+
+func (p *pass) readPolicy(ctx context.Context, commit string) (*mesh.Policy, error) {
+	if p.config.Signers != "" && p.before.Policy != "" {
+		if older, err := p.source.Older(ctx, commit, p.before.Policy, time.Time{}); err != nil {
+			return nil, err
+		} else if older {
+			return nil, fmt.Errorf("commit %.12s is older than %.12s", commit, p.before.Policy)
+		}
+	}
+	data, err := p.source.ReadFile(ctx, commit, policyFile)
+	if err != nil || data == nil {
+		return nil, err
+	}
+	return mesh.ParsePolicy(policyFile, data)
+}

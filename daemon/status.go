@@ -1,0 +1,132 @@
+package daemon
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"example.com/pullet/internal/diag"
+	"example.com/pullet/mesh"
+)
+
+// Status is how a host stands.
+type Status struct {
+	Version int    `json:"version"`
+	Name    string `json:"name"`
+	// State is ok, failed, stale or paused. Only a host that has lately applied
+	// the commit that it should, with no failure, is ok.
+	State         string    `json:"state"`
+	WantedCommit  string    `json:"wanted_commit"`
+	AppliedCommit string    `json:"applied_commit"`
+	Error         string    `json:"error"`
+	Since         time.Time `json:"since,omitzero"`
+	Environment   string    `json:"environment"`
+	Branch        string    `json:"branch"`
+	Held          bool      `json:"held"` // by a rollout
+	Noop          bool      `json:"noop"`
+	Daemon        bool      `json:"daemon"`
+	Running       bool      `json:"running"` // known only to a daemon
+	Pause         *Hold     `json:"pause"`
+	Pin           *Hold     `json:"pin"`
+	LastRun       *Summary  `json:"last_run"`
+	// Problems are faults that do not stop the host from enforcing.
+	Problems []string     `json:"problems"`
+	Mesh     *mesh.Health `json:"mesh,omitempty"`
+}
+
+// subject is what a problem is about. Each has at most one.
+type subject int
+
+const (
+	aboutConfig subject = iota
+	aboutState
+	aboutReports
+	aboutSocket
+	aboutPublishing
+)
+
+// problem records err, or with nil that the trouble is over. It logs only a change.
+func (a *agent) problem(about subject, err error) {
+	a.mu.Lock()
+	_, known := a.problems[about]
+	if delete(a.problems, about); err != nil {
+		a.problems[about] = err.Error()
+	}
+	a.mu.Unlock()
+	if err != nil && (!known || about == aboutConfig) {
+		diag.Log(a.log).Printf(diag.Warning, "%v", err)
+	}
+}
+
+func (a *agent) status() Status {
+	pause, pin := a.holds()
+	a.mu.Lock()
+	last, node, started, problems := a.state, a.node, a.started, slices.Sorted(maps.Values(a.problems))
+	a.mu.Unlock()
+	if last.Wanted.Branch == "" {
+		last.Wanted.Branch = a.config.Environment
+	}
+	s := Status{
+		Version: format, Name: a.host.Certname, State: last.State, Error: last.Error, Since: last.Since,
+		WantedCommit: last.Wanted.Commit, AppliedCommit: last.Applied, Environment: last.Wanted.Environment(), Branch: last.Wanted.Branch,
+		Held: last.Held, Noop: a.config.Noop, Daemon: a.mode == mesh.Daemon, Running: !started.IsZero(),
+		Pause: pause, Pin: pin, LastRun: last.LastRun, Problems: append([]string{}, problems...),
+	}
+	if last.PolicyError != "" {
+		s.Problems = append(s.Problems, last.PolicyError)
+	}
+	if node != nil {
+		health := node.Health()
+		s.Mesh, s.Problems = &health, append(s.Problems, health.Problems...)
+	}
+	switch {
+	case pause != nil:
+		s.State, s.Since = mesh.Paused, pause.Since
+	case last.LastRun == nil:
+		s.State, s.Error = mesh.Stale, "no run has finished yet"
+	case s.State == mesh.OK:
+		a.checkOverdue(&s)
+	}
+	return s
+}
+
+// checkOverdue stops a success from standing for ever on a host whose daemon or timer has stopped.
+func (a *agent) checkOverdue(s *Status) {
+	grace := time.Minute
+	if s.Running {
+		grace = 30 * time.Minute
+	}
+	ended := s.LastRun.Ended()
+	due := ended.Add(2*a.config.Interval + grace)
+	if now := time.Now(); now.After(due) {
+		s.State, s.Since, s.Error = mesh.Stale, due, fmt.Sprintf("no run has finished for %s", now.Sub(ended).Round(time.Second))
+	} else if ended.After(now.Add(grace)) {
+		s.State, s.Since, s.Error = mesh.Stale, now, "the clock went back after the last run"
+	}
+}
+
+// announce tells the peers and systemd how the host stands.
+func (a *agent) announce() Status {
+	s := a.status()
+	a.notifier.status(s)
+	a.mu.Lock()
+	node := a.node
+	a.mu.Unlock()
+	if node == nil || a.mode == mesh.Visitor {
+		return s
+	}
+	shared := mesh.Status{
+		State: s.State, WantedCommit: s.WantedCommit, AppliedCommit: s.AppliedCommit, Error: s.Error,
+		Environment: s.Environment, Branch: s.Branch, Since: s.Since, Held: s.Held, Noop: s.Noop,
+	}
+	if s.Pause != nil {
+		shared.Pause = s.Pause.String()
+	}
+	if s.Pin != nil {
+		shared.Pin = cmp.Or(s.Pin.Branch, s.Pin.Commit)
+	}
+	node.SetStatus(shared)
+	return s
+}

@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"example.com/pullet/applier"
+	"example.com/pullet/daemon"
+)
+
+func init() { register(newStatus) }
+
+func newStatus(a *app) *cobra.Command {
+	var asJSON *bool
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Say how this host stands",
+		Long: `Say whether this host is ok, failed, stale or paused, since when, and why.
+It exits 0 whenever it can tell; scripts read "state" from --json.`,
+		GroupID: groupHost,
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.showStatus(cmd, "status", nil, *asJSON) },
+	}
+	asJSON = jsonFlag(cmd)
+	settingFlags(cmd, "state_dir")
+	return cmd
+}
+
+// showStatus makes a request that is answered with the host's status, and prints that.
+func (a *app) showStatus(cmd *cobra.Command, route string, in any, asJSON bool) error {
+	var s daemon.Status
+	if err := a.call(cmd.Context(), route, in, &s); err != nil {
+		return err
+	}
+	if asJSON {
+		return a.printJSON(s)
+	}
+	style := a.style(a.stdout)
+	since := ""
+	if !s.Since.IsZero() {
+		since = " for " + roughly(time.Since(s.Since))
+	}
+	a.printf("%s is %s%s\n", style.Bold(s.Name), style.State(s.State), since)
+	a.field("reason", s.Error)
+	if s.Pause != nil {
+		a.field("paused", s.Pause.String())
+	}
+	if s.Pin != nil {
+		a.field("pinned", fmt.Sprintf("to %s %s", cmp.Or(s.Pin.Branch, shortCommit(s.Pin.Commit)), s.Pin))
+	}
+	a.field("branch", s.Branch)
+	if s.WantedCommit != s.AppliedCommit {
+		a.field("wanted", shortCommit(s.WantedCommit))
+	}
+	a.field("applied", shortCommit(s.AppliedCommit))
+	if r := s.LastRun; r != nil {
+		a.field("last run", fmt.Sprintf("#%d, %s, in %.1fs: %s", r.ID, ago(r.Ended()), r.Seconds, describeCounts(r.Counts)))
+	}
+	a.field("daemon", describeDaemon(s))
+	if m := s.Mesh; m != nil {
+		text := fmt.Sprintf("%d of %s in reach", m.Members, count(m.Hosts, "host"))
+		if !m.Synced.IsZero() {
+			text += ", synced " + ago(m.Synced)
+		}
+		if !m.Warm {
+			text += ", cold"
+		}
+		a.field("mesh", text)
+	}
+	for _, problem := range s.Problems {
+		a.field("problem", problem)
+	}
+	return nil
+}
+
+func describeDaemon(s daemon.Status) string {
+	text := "not running"
+	if s.Running {
+		text = "running, in the middle of a run"
+	} else if s.Daemon {
+		text = "running"
+	}
+	if s.Noop {
+		text += "; noop is set"
+	}
+	return text
+}
+
+func describeCounts(c applier.Counts) string {
+	parts := []string{count(c.Total, "resource"), fmt.Sprintf("%d changed", c.Changed)}
+	for _, part := range []struct {
+		n    int
+		word string
+	}{{c.Refreshed, "refreshed"}, {c.Pending, "would change"}, {c.Failed, "failed"}, {c.Skipped, "skipped"}} {
+		if part.n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", part.n, part.word))
+		}
+	}
+	return strings.Join(parts, ", ")
+}

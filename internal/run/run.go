@@ -1,0 +1,128 @@
+// Package run makes one pass over a host, from facts through a catalog to its
+// application, as the daemon and `pullet apply` both do.
+package run
+
+import (
+	"context"
+	"path/filepath"
+	"time"
+
+	"example.com/pullet/applier"
+	"example.com/pullet/compiler"
+	"example.com/pullet/internal/catalog"
+	"example.com/pullet/internal/config"
+	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/facts"
+	"example.com/pullet/internal/mask"
+	"example.com/pullet/internal/pcore"
+)
+
+// Host is this machine, and what it keeps from one pass to the next.
+type Host struct {
+	Config   *config.Config
+	Certname string
+	Log      diag.Log
+	Mask     *mask.Set
+	Cache    *compiler.Cache // may be nil
+}
+
+// NewHost settles the host's name.
+func NewHost(c *config.Config, log diag.Log, secrets *mask.Set) *Host {
+	return &Host{Config: c, Certname: facts.New(facts.Options{Certname: c.Certname}).Certname(), Log: log, Mask: secrets}
+}
+
+// CompilerOptions gives the compiler the host's settings.
+func CompilerOptions(c *config.Config, environment string) compiler.Options {
+	return compiler.Options{
+		Name: environment, Basemodulepath: filepath.SplitList(c.Basemodulepath), HieraConfig: c.HieraConfig,
+		Strict: c.Strict, LaxVariables: !c.StrictVariables, LegacyFacts: c.IncludeLegacyFacts,
+	}
+}
+
+// Peers is what a compile can learn of other hosts.
+type Peers interface {
+	compiler.Exports
+	Query(query pcore.Value) (pcore.Value, error)
+}
+
+// Code is what to compile.
+type Code struct {
+	Dir     string // the environment's folder, or "" for a lone manifest
+	Options compiler.Options
+	Version string // for an environment with no working config_version
+	Node    Classification
+	Peers   Peers // nil without a mesh
+	Noop    bool
+}
+
+// Compiled is a catalog with all that applying it needs. It can be applied many times.
+type Compiled struct {
+	Catalog *catalog.Catalog
+	Result  *compiler.Result
+	Facts   *facts.Set
+	Modules []compiler.Module
+	Code    Code // what it was compiled from, less the peers
+	Seconds float64
+}
+
+// Facts gives a fresh view of the host's facts, with the custom ones of modules.
+func (h *Host) Facts(ctx context.Context, modules []compiler.Module, noop bool) *facts.Set {
+	dirs := make([]string, len(modules))
+	for i, m := range modules {
+		dirs[i] = m.Dir
+	}
+	return facts.New(facts.Options{
+		Context:  context.WithoutCancel(ctx), // a catalog in memory outlives its run; each fact has its own timeout
+		Certname: h.Certname, Noop: noop, Modules: dirs,
+		Legacy: h.Config.IncludeLegacyFacts, Cloud: h.Config.CloudFacts, Log: h.Log,
+	})
+}
+
+// Compile makes this host's catalog.
+func (h *Host) Compile(ctx context.Context, code Code) (*Compiled, error) {
+	const longest = 10 * time.Minute
+	started := time.Now()
+	code.Options.Cache = h.Cache
+	env, err := compiler.Open(code.Dir, code.Options)
+	if err != nil {
+		return nil, err
+	}
+	c := &Compiled{Modules: env.Modules(), Facts: h.Facts(ctx, env.Modules(), code.Noop)}
+	request := compiler.Request{
+		Certname: h.Certname, Facts: c.Facts, Classes: code.Node.Classes, Parameters: code.Node.Parameters,
+		Log: h.Log, Mask: h.Mask, Version: code.Version,
+	}
+	UsePeers(&request, code.Peers)
+	ctx, cancel := context.WithTimeout(ctx, longest)
+	defer cancel()
+	if c.Result, err = env.Compile(ctx, request); err != nil {
+		return nil, err
+	}
+	code.Peers = nil
+	c.Catalog, c.Code, c.Seconds = c.Result.Catalog, code, time.Since(started).Seconds()
+	return c, nil
+}
+
+// Prepare validates a catalog for this host. The caller sets only the options that vary by run.
+func (h *Host) Prepare(c *Compiled, options applier.Options) (*applier.Transaction, error) {
+	options.StateDir, options.Log, options.Mask, options.Facts = h.Config.StateDir, h.Log, h.Mask, c.FactHash()
+	for _, m := range c.Modules {
+		options.Modules = append(options.Modules, applier.Module(m))
+	}
+	options.Resolver = c.Result
+	return applier.Prepare(c.Catalog, options)
+}
+
+// Apply runs a prepared transaction, and closes the log as Puppet does.
+func (h *Host) Apply(ctx context.Context, t *applier.Transaction) *applier.Report {
+	report := t.Apply(ctx)
+	if report.Error == "" {
+		h.Log.Printf(diag.Notice, "Applied catalog in %.2f seconds", report.Seconds)
+	}
+	return report
+}
+
+// Announce logs a finished compile as Puppet does.
+func (h *Host) Announce(c *Compiled) {
+	h.Log.Printf(diag.Notice, "Compiled catalog for %s in environment %s in %.2f seconds", h.Certname, c.Catalog.Environment, c.Seconds)
+}
