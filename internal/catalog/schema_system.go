@@ -4,13 +4,15 @@ import "slices"
 
 // systemTypes names the types that systemSchema builds.
 var systemTypes = []string{
-	"apt_key", "archive", "cron", "file_line", "group", "host", "ini_setting", "ini_subsetting",
+	"alternatives", "apt_key", "archive", "cron", "file_line", "group", "host", "ini_setting", "ini_subsetting",
 	"mailalias", "mount", "package", "service", "ssh_authorized_key", "sshkey", "user", "yumrepo",
 }
 
 // systemSchema builds the schema of a type that manages software, accounts or a part of a file.
 func systemSchema(name string) *Schema {
 	switch name {
+	case "alternatives":
+		return alternativesSchema()
 	case "apt_key":
 		return aptKeySchema()
 	case "archive":
@@ -145,6 +147,15 @@ func groupSchema() *Schema {
 		toggle("forcelocal", "false", "Looks only at /etc/group, and writes with libuser. Needs libuser, as in Puppet."),
 		providedBy("groupadd"),
 	}, foreign("attribute_membership", "attributes", "ia_load_module"))}
+}
+
+func alternativesSchema() *Schema {
+	return &Schema{Name: "alternatives", Module: "alternatives", Doc: "Which program a generic name, such as `editor`, stands for.", Attributes: []Attribute{
+		{Name: "name", Doc: "The generic name.", Namevar: true},
+		{Name: "path", Doc: "The program, which must be one of those registered for the name.", Property: true},
+		{Name: "mode", Doc: "Whether the program of highest priority is chosen by itself.", Property: true, Values: []string{"auto", "manual"}},
+		providedBy("dpkg, rpm"),
+	}}
 }
 
 func aptKeySchema() *Schema {

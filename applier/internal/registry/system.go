@@ -3,6 +3,7 @@ package registry
 import (
 	"example.com/pullet/applier/internal/resource"
 	"example.com/pullet/applier/internal/types/account"
+	"example.com/pullet/applier/internal/types/alternatives"
 	"example.com/pullet/applier/internal/types/aptkey"
 	"example.com/pullet/applier/internal/types/archive"
 	"example.com/pullet/applier/internal/types/authorizedkey"
@@ -21,6 +22,8 @@ import (
 // system holds the types that manage packages, services, accounts and entries in files.
 func system(name string) (resource.Type, bool) {
 	switch name {
+	case "alternatives":
+		return alternatives.Type(), true
 	case "apt_key":
 		return aptkey.Type(), true
 	case "archive":
