@@ -7,6 +7,7 @@
 package cache
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -98,32 +99,45 @@ func Load(path string) (h Header, entries []ledger.Entry, err error) {
 	if _, err := os.Stat(path); err != nil {
 		return h, nil, err
 	}
-	err = transact(path, false, func(tx *bbolt.Tx) (err error) {
-		if h, err = readHeader(tx); err != nil {
-			return err
-		}
-		var root record.Sum
-		err = tx.Bucket([]byte(recordsBucket)).ForEach(func(_, value []byte) error {
-			data, err := unseal(value)
-			if err != nil {
+	// A part at a time: the pages that bbolt maps count as this process's memory until it closes.
+	const part = 8 << 20
+	var root record.Sum
+	for next := []byte{0}; next != nil && err == nil; {
+		err = transact(path, false, func(tx *bbolt.Tx) (err error) {
+			if h, err = readHeader(tx); err != nil {
 				return err
 			}
-			r, err := record.Decode(data[1:])
-			if err != nil {
-				return err
+			cursor, size := tx.Bucket([]byte(recordsBucket)).Cursor(), 0
+			key, value := cursor.Seek(next)
+			for ; key != nil && size < part; key, value = cursor.Next() {
+				e, err := decodeEntry(value)
+				if err != nil {
+					return err
+				}
+				entries, root, size = append(entries, e), ledger.Plus(root, e.Hash), size+len(value)
 			}
-			entries, root = append(entries, ledger.Entry{Record: r, Expired: data[0] != 0}), ledger.Plus(root, r.Hash)
+			if key != nil && bytes.Compare(key, next) <= 0 {
+				return errors.New("its keys are out of order")
+			}
+			if next = bytes.Clone(key); next == nil && root != h.Root {
+				return errors.New("records are missing")
+			}
 			return nil
 		})
-		if err == nil && root != h.Root {
-			err = errors.New("records are missing")
-		}
-		return err
-	})
+	}
 	if err != nil {
 		return Header{}, nil, err
 	}
 	return h, entries, nil
+}
+
+func decodeEntry(value []byte) (ledger.Entry, error) {
+	data, err := unseal(value)
+	if err != nil {
+		return ledger.Entry{}, err
+	}
+	r, err := record.Decode(data[1:])
+	return ledger.Entry{Record: r, Expired: data[0] != 0}, err
 }
 
 // Update applies changes to a cache whose root is was. An entry with no record is removed.

@@ -117,6 +117,9 @@ func files(e *catalog.Export) (paths []string) {
 	if len(paths) > 0 && e.Type != "File" { // a file's target is where its link points, not the file
 		return paths
 	}
+	if ensure, _ := text(e, "ensure"); e.Type == "File" && strings.ContainsAny(ensure, "/.") { // a link's target, in short
+		paths = append(paths, ensure)
+	}
 	name, renamed := text(e, "name")
 	if renamed {
 		paths = append(paths, name)
