@@ -73,6 +73,9 @@ func (l *loader) node(n *yaml.Node, depth int) (Node, error) {
 	if depth > MaxDepth {
 		return Node{}, diag.Errorf(l.at(n), tooDeep)
 	}
+	if bad := strayColon(n); bad != nil {
+		return Node{}, diag.Errorf(l.at(bad), "found unexpected ':' while scanning a plain scalar")
+	}
 	size, deepest := l.size, l.deepest
 	l.size += 1 + len(n.Value)/64
 	l.deepest = depth
@@ -95,6 +98,17 @@ func (l *loader) node(n *yaml.Node, depth int) (Node, error) {
 	}
 	l.deepest = max(l.deepest, deepest)
 	return out, err
+}
+
+// strayColon finds what Psych refuses and the library reads as text: the "a:" of [a:, b] or {a:}.
+func strayColon(n *yaml.Node) *yaml.Node {
+	for i := 0; n.Style&yaml.FlowStyle != 0 && i < len(n.Content); i++ {
+		item, hasValue := n.Content[i], n.Kind == yaml.MappingNode && i%2 == 0 && n.Content[i+1].ShortTag() != "!!null"
+		if item.Kind == yaml.ScalarNode && item.Style == 0 && !hasValue && strings.HasSuffix(item.Value, ":") {
+			return item
+		}
+	}
+	return nil
 }
 
 func (l *loader) alias(n *yaml.Node, depth int) (Node, error) {

@@ -46,20 +46,27 @@ func parseText(text string) (root *yaml.Node, err error) {
 	return doc.Content[0], nil
 }
 
-// question is a noncharacter that stands in for '?' while the library reads.
-const question = "\ufdd0"
+// The noncharacters that stand in for '?' and '\' while the library reads.
+const (
+	question  = "\ufdd0"
+	backslash = "\ufdd1"
+)
 
 // disguise rewrites what Psych accepts and the library refuses: a question mark inside
-// a plain scalar in a flow collection, as in [http://host/?q], and a version 1.2 directive.
+// a plain scalar in a flow collection, as in [http://host/?q], the escape \/, and a version 1.2 directive.
 func disguise(text string) (string, bool) {
-	if strings.Contains(text, question) {
+	if strings.ContainsAny(text, question+backslash) {
 		return text, false
 	}
 	var out strings.Builder
+	escaping := false
 	for i := range len(text) {
-		if text[i] == '?' && i > 0 && !strings.Contains(" \t\r\n[{,", text[i-1:i]) {
+		switch escaping = text[i] == '\\' && !escaping; {
+		case text[i] == '?' && i > 0 && !strings.Contains(" \t\r\n[{,", text[i-1:i]):
 			out.WriteString(question)
-		} else {
+		case escaping && strings.HasPrefix(text[i+1:], "/"):
+			out.WriteString(backslash)
+		default:
 			out.WriteByte(text[i])
 		}
 	}
@@ -74,7 +81,11 @@ func reveal(n *yaml.Node) {
 	if n == nil {
 		return
 	}
-	n.Value = strings.ReplaceAll(n.Value, question, "?")
+	escape := `\`
+	if n.Style&yaml.DoubleQuotedStyle != 0 {
+		escape = ""
+	}
+	n.Value = strings.ReplaceAll(strings.ReplaceAll(n.Value, question, "?"), backslash, escape)
 	for _, child := range n.Content {
 		reveal(child)
 	}

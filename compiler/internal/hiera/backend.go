@@ -78,8 +78,10 @@ func (s search) inDataHash(loc *location, name string) (hit, error) {
 func (s search) callDataHash(loc *location) (*dataFile, error) {
 	lv := loc.level
 	if lv.kind == dataHash && (lv.function == "yaml_data" || lv.function == "json_data") {
-		if loc.option != "path" {
-			return nil, inData(lv.at, needsPath, lv.function, dataHash)
+		if loc.option != "path" || lv.options.Len() > 0 {
+			err := inData(lv.at, needsPath, lv.function, dataHash)
+			err.Hint = "It takes a path and no options. Those under defaults reach every level that has none of its own."
+			return nil, err
 		}
 		return s.readData(lv.function, loc.value)
 	}
@@ -139,13 +141,9 @@ func (s search) callFunction(lv *level, args []pcore.Value) (pcore.Value, error)
 	}
 	if f == nil {
 		missing := inData(lv.at, "Unable to find '%s' function named '%s'", lv.kind, lv.function)
-		switch lv.function {
-		case "hocon_data":
+		missing.Hint = diag.DidYouMean(lv.function, []string{"yaml_data", "json_data", "eyaml_lookup_key", "hiera_vault"})
+		if lv.function == "hocon_data" {
 			missing.Hint = "pullet does not read HOCON: convert the data to YAML or JSON."
-		case "yaml_data", "json_data":
-			missing.Hint = "It is a data_hash function."
-		default:
-			missing.Hint = diag.DidYouMean(lv.function, []string{"yaml_data", "json_data", "eyaml_lookup_key", "hiera_vault"})
 		}
 		return nil, missing
 	}
@@ -154,4 +152,43 @@ func (s search) callFunction(lv *level, args []pcore.Value) (pcore.Value, error)
 		return nil, nil
 	}
 	return v, err
+}
+
+// builtinBackend makes yaml_data, json_data or a Backend callable from a backend that wraps it.
+func (h *Hiera) builtinBackend(name string) call.Function {
+	backend, count := h.Backends[name], 3
+	if name == "yaml_data" || name == "json_data" {
+		backend, count = nil, 2
+	} else if backend == nil {
+		return nil
+	}
+	return function(func(_ *call.Call, args []pcore.Value) (pcore.Value, error) {
+		if len(args) != count {
+			return nil, fmt.Errorf("'%s' expects %d arguments, got %d", name, count, len(args))
+		}
+		options, isHash := args[count-2].(*pcore.Hash)
+		outer, isContext := args[count-1].(*lookupContext)
+		if !isHash || !isContext {
+			return nil, fmt.Errorf("'%s' expects a Hash of options and a %s value", name, contextName)
+		}
+		loc := &location{level: outer.loc.level}
+		if path, ok := options.Field("path"); ok {
+			loc.option, loc.value = "path", pcore.ToString(path)
+		}
+		if backend != nil {
+			v, found, err := backend(pcore.ToString(args[0]), options, &lookupContext{outer.search, loc})
+			if err == nil && !found {
+				err = call.ErrNotFound
+			}
+			return v, err
+		}
+		if loc.option == "" {
+			return nil, fmt.Errorf(needsPath, name, dataHash)
+		}
+		data, err := h.readData(name, loc.value)
+		if err != nil {
+			return nil, err
+		}
+		return data.hash.Clone(), nil
+	})
 }

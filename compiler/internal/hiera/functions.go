@@ -15,7 +15,7 @@ type function func(*call.Call, []pcore.Value) (pcore.Value, error)
 func (f function) Call(c *call.Call, args []pcore.Value) (pcore.Value, error) { return f(c, args) }
 func (function) Returns() []string                                            { return nil }
 
-// Function returns lookup, hiera, hiera_array, hiera_hash or hiera_include, and nil for any other name.
+// Function returns lookup, hiera, hiera_array, hiera_hash, hiera_include or a backend written in Go, and nil for any other name.
 func (h *Hiera) Function(name string) call.Function {
 	var merge pcore.String
 	switch name {
@@ -28,7 +28,7 @@ func (h *Hiera) Function(name string) call.Function {
 	case "hiera_hash":
 		merge = "hash"
 	default:
-		return nil
+		return h.builtinBackend(name)
 	}
 	return function(func(c *call.Call, args []pcore.Value) (pcore.Value, error) {
 		return h.hieraFunction(c, name, merge, args)

@@ -253,6 +253,9 @@ func (in interpolator) unset(name string) error {
 		in.warn(code, in.at, "%s", strings.TrimSuffix("Interpolation failed with '"+name+"', but compilation continuing; "+hint, "; "))
 	default:
 		err := inData(in.at, "Undefined variable '%s'", name)
+		if cut := strings.LastIndex(bare, "::"); cut > 0 {
+			err = inData(in.at, "Undefined variable '%s'; class %s has not been evaluated, or does not set it", name, bare[:cut])
+		}
 		err.Hint = hint
 		return err
 	}
