@@ -2,7 +2,11 @@
 package applytest
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -97,6 +101,34 @@ func Twice(t testing.TB, options applier.Options, resources ...*catalog.Resource
 		t.Fatalf("the second run exits %d, want 0:\n%s", second.ExitCode, second.Log)
 	}
 	return first
+}
+
+// Write makes a file, and the directories above it.
+func Write(t testing.TB, path, content string) {
+	t.Helper()
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Holds checks the content of a file. One that does not exist holds "absent".
+func Holds(t testing.TB, path, want string) {
+	t.Helper()
+	got, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		got, err = []byte("absent"), nil
+	}
+	if err != nil || string(got) != want {
+		t.Errorf("%s holds %q (%v), want %q", path, got, err, want)
+	}
+}
+
+// Want checks what happened, as Events words it.
+func (r Result) Want(t testing.TB, events ...string) {
+	t.Helper()
+	if want := strings.Join(events, "\n"); r.Events() != want {
+		t.Errorf("events:\n%s\nwant:\n%s\nlog:\n%s", r.Events(), want, r.Log)
+	}
 }
 
 // Refused checks that resources fail validation with a message that holds want.

@@ -53,6 +53,7 @@ type Config struct {
 // Worker is the Ruby side of one run. It starts on demand, and again after it dies.
 type Worker struct {
 	config  Config
+	rubies  []string // the interpreters to try, in order
 	process *process
 	starts  int
 	lost    error     // why it will not start again
@@ -66,7 +67,8 @@ func New(config Config) *Worker {
 	if config.Timeout == 0 {
 		config.Timeout = defaultTimeout
 	}
-	return &Worker{config: config, made: map[catalog.Ref]traits{}}
+	rubies := []string{"/opt/puppetlabs/puppet/bin/ruby", "/usr/bin/ruby", "ruby"}
+	return &Worker{config: config, rubies: rubies, made: map[catalog.Ref]traits{}}
 }
 
 // request is one line to the script, which answers with any number of log lines and then a result or an error.
@@ -112,7 +114,7 @@ func (w *Worker) start(ctx context.Context) error {
 		return w.lost
 	}
 	w.lost = ErrUnavailable
-	for _, ruby := range []string{"/opt/puppetlabs/puppet/bin/ruby", "/usr/bin/ruby", "ruby"} {
+	for _, ruby := range w.rubies {
 		if ruby = host.Which(ruby); ruby == "" {
 			continue
 		}
