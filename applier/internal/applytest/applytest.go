@@ -4,7 +4,6 @@ package applytest
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -108,18 +107,6 @@ func Write(t testing.TB, path, content string) {
 	t.Helper()
 	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)); err != nil {
 		t.Fatal(err)
-	}
-}
-
-// Holds checks the content of a file. One that does not exist holds "absent".
-func Holds(t testing.TB, path, want string) {
-	t.Helper()
-	got, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		got, err = []byte("absent"), nil
-	}
-	if err != nil || string(got) != want {
-		t.Errorf("%s holds %q (%v), want %q", path, got, err, want)
 	}
 }
 

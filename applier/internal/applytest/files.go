@@ -18,10 +18,14 @@ func Seed(t testing.TB, content string) string {
 }
 
 // Holds checks a file's content, apart from any header that pullet puts on a file of entries.
+// A file that does not exist holds "absent".
 func Holds(t testing.TB, path, want string) {
 	t.Helper()
 	data, err := os.ReadFile(path)
 	got := string(data)
+	if os.IsNotExist(err) {
+		got, err = "absent", nil
+	}
 	for strings.HasPrefix(got, "# HEADER") {
 		_, got, _ = strings.Cut(got, "\n")
 	}
