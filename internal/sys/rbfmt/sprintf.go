@@ -17,7 +17,7 @@ const MaxWidth = 1 << 24
 type Arg interface {
 	Text() (string, error)      // to_s
 	Inspect() (string, error)   // inspect
-	Integer() (*big.Int, error) // Integer(), with a Float rounded down
+	Integer() (*big.Int, error) // Integer(), which drops a fraction
 	Float() (float64, error)    // Float()
 	IsString() bool             // decides what %c does
 }
@@ -329,6 +329,36 @@ func (s spec) float(verb byte, f float64) string {
 	return s.pad(prefix + digits)
 }
 
+// settleTie rounds to the even figure a number that is within a rounding error of halfway.
+// Ruby does so, where C goes by the exact binary value: 2.675 gives 2.68, not 2.67.
+func settleTie(f float64, verb byte, precision int) float64 {
+	const mostFigures = 14 // beyond which Ruby is exact too
+	_, written, _ := strings.Cut(strconv.FormatFloat(f, 'e', -1, 64), "e")
+	power, _ := strconv.Atoi(written)
+	figures := precision + 1
+	if verb == 'f' {
+		figures += power
+	}
+	if f == 0 || figures < 1 || figures > mostFigures {
+		return f
+	}
+	rest := f / math.Pow10(power)
+	if power < 0 {
+		rest = f * math.Pow10(-power)
+	}
+	tolerance := (2*rest + 7) * 0x1p-52 * math.Pow10(figures-1)
+	var kept int64
+	for range figures {
+		figure, fraction := math.Modf(rest)
+		kept, rest = kept*10+int64(figure), fraction*10
+	}
+	if math.Abs(rest/10-0.5) > tolerance {
+		return f
+	}
+	even, _ := strconv.ParseFloat(fmt.Sprintf("%de%d", kept+kept%2, power-figures+1), 64)
+	return even
+}
+
 // magnitude writes a finite number that is not negative, as C does.
 func (s spec) magnitude(verb byte, f float64) string {
 	precision, marker, trim := s.precision, "e", false
@@ -343,6 +373,9 @@ func (s spec) magnitude(verb byte, f float64) string {
 		if power, _ := strconv.Atoi(written); -4 <= power && power <= precision {
 			verb, precision = 'f', precision-power
 		}
+	}
+	if verb != 'x' {
+		f = settleTie(f, verb, precision)
 	}
 	mantissa, exponent, scaled := strings.Cut(strconv.FormatFloat(f, verb, precision, 64), marker)
 	if point := strings.Contains(mantissa, "."); point && trim {

@@ -21,7 +21,7 @@ func Float(f float64) string {
 	case math.IsInf(f, -1):
 		return "-Infinity"
 	}
-	if abs := math.Abs(f); abs != 0 && (abs < 1e-4 || abs >= 1e16) {
+	if abs := math.Abs(f); abs != 0 && (abs < 1e-4 || abs >= 1e15 && abs == math.Trunc(abs)) {
 		mantissa, exponent, _ := strings.Cut(strconv.FormatFloat(f, 'e', -1, 64), "e")
 		if !strings.Contains(mantissa, ".") {
 			mantissa += ".0"
@@ -51,8 +51,6 @@ func Inspect(s string) string {
 			b.WriteByte(`"\ntrfvbae`[escape])
 		case r == '#' && i+1 < len(s) && strings.IndexByte("{$@", s[i+1]) >= 0:
 			b.WriteString(`\#`)
-		case r == 0x7f:
-			b.WriteString(`\x7F`)
 		case unicode.IsGraphic(r) || unicode.In(r, unicode.Cf, unicode.Co):
 			b.WriteRune(r)
 		case r > 0xffff:
