@@ -12,6 +12,7 @@ type emitter struct {
 	strings.Builder
 	tree  *tree
 	limit rune
+	depth int
 }
 
 func (t *tree) emit(ascii bool) string {
@@ -66,7 +67,13 @@ func (e *emitter) node(n *node) {
 	case opBackref:
 		e.backref(n)
 	case opCall:
-		e.node(e.tree.groups[n.targets[0]-1])
+		if e.depth++; e.depth <= e.tree.depth {
+			e.group("(?:", e.tree.callee(n))
+		} else {
+			// Here anything matches, and sets a group. A result that needs none of this is exact; Find refuses the rest.
+			e.WriteString("(?<" + strconv.Itoa(len(e.tree.groups)+2) + ">(?s:.*?))")
+		}
+		e.depth--
 	case opIf:
 		e.group("(?("+strconv.Itoa(n.targets[0])+")(?:", n.subs[0])
 		e.group("|(?:", n.subs[1])

@@ -182,7 +182,7 @@ func (p *parser) unicodeEscape() []rune {
 // bracket reads a character class, after its opening bracket.
 func (p *parser) bracket(fold bool) charSet {
 	p.nest()
-	defer func() { p.depth-- }()
+	defer func() { p.nesting-- }()
 	negate := p.take("^")
 	if p.at("]") && !strings.Contains(p.src[p.pos+1:], "]") {
 		p.fail("empty char-class")

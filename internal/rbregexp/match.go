@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"sort"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 )
@@ -176,6 +177,10 @@ func (s *Searcher) Find(from int) (*Match, error) {
 	if found == nil {
 		return nil, nil
 	}
+	if g := found.GroupByName(strconv.Itoa(len(t.groups) + 2)); t.cut && g != nil && len(g.Captures) > 0 {
+		reason := fmt.Sprintf(`recursion through \g<...> more than %d deep is not supported`, t.depth)
+		return nil, &SyntaxError{Reason: reason, Source: s.re.source, Unsupported: true}
+	}
 	spans := make([]int, 2*len(t.groups)+2)
 	for i := range len(t.groups) + 1 {
 		spans[2*i], spans[2*i+1] = -1, -1
@@ -216,6 +221,10 @@ func (re *Regexp) MatchString(text string) (bool, error) {
 		return strings.Contains(text, re.tree.literal), nil
 	}
 	s := re.In(text)
+	if re.tree.cut {
+		m, err := s.Find(0)
+		return m != nil, err
+	}
 	prog, err := re.program(s.ascii)
 	if err != nil {
 		return false, err

@@ -10,8 +10,9 @@ import (
 const (
 	maxDepth  = 500
 	maxRepeat = 100000
-	// maxNodes bounds a pattern once its \g<...> calls are written out.
-	maxNodes = 1 << 20
+	// maxNodes and maxCalls bound the size and the depth of a pattern once its \g<...> calls are written out.
+	maxNodes = 1 << 15
+	maxCalls = 100
 	// rawByte+b stands for a byte that is not part of a character. The range is private use.
 	rawByte = 0x10FF00
 )
@@ -51,6 +52,8 @@ type tree struct {
 	groups  []*node
 	names   map[string][]int
 	keeps   bool
+	depth   int    // to which calls are written out
+	cut     bool   // some lie deeper, as the pattern is recursive
 	literal string // the text, when the pattern is nothing but plain text
 }
 
@@ -61,7 +64,7 @@ type parser struct {
 	flags   Flags
 	unicode bool // (?u): \w, \d and \s cover Unicode
 	ascii   bool // (?a): POSIX brackets and \b cover only ASCII
-	depth   int
+	nesting int
 	refs    []*node
 	behinds []*node
 }
@@ -120,14 +123,14 @@ func (p *parser) next() rune {
 }
 
 func (p *parser) nest() {
-	if p.depth++; p.depth > maxDepth {
+	if p.nesting++; p.nesting > maxDepth {
 		p.fail("parse depth limit over")
 	}
 }
 
 func (p *parser) alternatives() *node {
 	p.nest()
-	defer func() { p.depth-- }()
+	defer func() { p.nesting-- }()
 	n := p.sequence()
 	if !p.at("|") {
 		return n
@@ -403,8 +406,6 @@ func (p *parser) reference(kind op, target string) *node {
 		n.number = len(p.groups) + 1 + number
 	case target[0] == '+':
 		n.number = len(p.groups) + number
-	case number == 0 && kind == opCall:
-		p.refuse(`a recursive \g<...> call`)
 	default:
 		n.number = number
 	}
@@ -434,6 +435,8 @@ func (p *parser) resolve() {
 			if n.targets = p.names[n.name]; n.targets == nil {
 				p.fail("undefined name <" + n.name + "> reference")
 			}
+		case n.op == opCall && n.number == 0:
+			n.targets = []int{0}
 		case named != nil:
 			p.fail("numbered backref/call is not allowed. (use name)")
 		case n.number < 1 || n.number > len(p.groups):
@@ -443,8 +446,7 @@ func (p *parser) resolve() {
 		}
 	}
 	if len(p.refs) > 0 {
-		budget := maxNodes
-		p.checkCalls(p.root, map[*node]bool{}, &budget)
+		p.chooseDepth()
 	}
 	for _, n := range p.behinds {
 		branches := []*node{n}
@@ -459,22 +461,34 @@ func (p *parser) resolve() {
 	}
 }
 
-func (p *parser) checkCalls(n *node, open map[*node]bool, budget *int) {
-	if *budget--; *budget < 0 {
-		p.refuse(`so large a nest of \g<...> calls`)
+func (t *tree) callee(call *node) *node {
+	if call.targets[0] == 0 {
+		return t.root
 	}
-	if n.op == opCall {
-		n = p.groups[n.targets[0]-1]
-	}
-	if n.op == opCapture {
-		if open[n] {
-			p.refuse(`a recursive \g<...> call`)
+	return t.groups[call.targets[0]-1]
+}
+
+// chooseDepth finds how far calls can be written out, since regexp2 has none of its own.
+func (p *parser) chooseDepth() {
+	var size int
+	var cut bool
+	var measure func(n *node, depth int)
+	measure = func(n *node, depth int) {
+		if size++; n.op == opCall && depth == 0 {
+			cut = true
+		} else if n.op == opCall && size <= maxNodes {
+			measure(p.callee(n), depth-1)
 		}
-		open[n] = true
-		defer delete(open, n)
+		for _, sub := range n.subs {
+			measure(sub, depth)
+		}
 	}
-	for _, sub := range n.subs {
-		p.checkCalls(sub, open, budget)
+	for depth := 0; depth == 0 || p.cut && depth <= maxCalls; depth++ {
+		size, cut = 0, false
+		if measure(p.root, depth); depth > 0 && size > maxNodes {
+			return
+		}
+		p.depth, p.cut = depth, cut
 	}
 }
 
@@ -490,7 +504,10 @@ func (p *parser) width(n *node) int {
 	case opBackref, opIf:
 		return -1
 	case opCall:
-		return p.width(p.groups[n.targets[0]-1])
+		if p.cut {
+			return -1
+		}
+		return p.width(p.callee(n))
 	case opWrap:
 		if strings.HasPrefix(n.text, "(?<") {
 			return 0

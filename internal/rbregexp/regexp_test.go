@@ -75,11 +75,23 @@ func TestRunawayEndsWithoutShowingTheSubject(t *testing.T) {
 }
 
 func TestRefusesWhatItCannotTranslate(t *testing.T) {
-	for _, source := range []string{`(?<p>\(\g<p>*\))`, `a\g<0>?`, `(?~ab)`, `\X`, strings.Repeat("a", maxSource+1)} {
+	for _, source := range []string{`(?~ab)`, `\X`, strings.Repeat("a", maxSource+1)} {
 		var refusal *SyntaxError
 		if _, err := Compile(source, 0); !errors.As(err, &refusal) || !refusal.Unsupported {
 			t.Errorf("%.20s: got %v", source, err)
 		}
+	}
+}
+
+func TestRecursionIsExactOrRefused(t *testing.T) {
+	re := MustCompile(`\A(?<p>\(\g<p>*\))\z`, 0)
+	nested := func(depth int) string { return strings.Repeat("(", depth) + strings.Repeat(")", depth) }
+	if ok, err := re.MatchString(nested(maxCalls - 1)); !ok || err != nil {
+		t.Errorf("within the limit: got %v, %v", ok, err)
+	}
+	var refusal *SyntaxError
+	if _, err := re.MatchString(nested(maxCalls + 2)); !errors.As(err, &refusal) || !refusal.Unsupported {
+		t.Errorf("past the limit: got %v", err)
 	}
 }
 
@@ -95,7 +107,7 @@ func FuzzCompile(f *testing.F) {
 			return
 		}
 		var refusal *SyntaxError
-		if _, err := re.Split(subject, 0); errors.As(err, &refusal) {
+		if _, err := re.Split(subject, 0); errors.As(err, &refusal) && !re.tree.cut {
 			t.Fatalf("%v, as %s", err, re.tree.emit(true))
 		}
 		if ok, _ := MustCompile(Escape(source), Flags(flags)&NoEncoding).MatchString(source); !ok {

@@ -286,8 +286,8 @@ func glob(c *call) value {
 			reach(c.Interp, path.Join(base, pattern))
 			names = append(names, expand(c.Interp, base, "", strings.Split(pattern, "/"), flags)...)
 		}
-		if wild := strings.IndexAny(whole, "*?["); wild >= 0 && wild < strings.IndexByte(whole, '{') {
-			slices.SortStableFunc(names, comparePaths) // braces after a wildcard are matched in one walk
+		if wild := strings.Index(whole, "**/"); wild >= 0 && wild < strings.IndexByte(whole, '{') {
+			slices.SortStableFunc(names, comparePaths) // braces after ** are matched in one walk
 		}
 		push(c.Interp, found, ruby.Strs(names).Items...)
 	}

@@ -197,12 +197,13 @@ func parseJSON(in *interp, source string, named *ruby.Hash) value {
 	if strings.Trim(source, whitespace) == "" || strings.HasPrefix(source, "\uFEFF") {
 		in.Raise(parserError, "unexpected token at '%s'", source[:min(len(source), 3)])
 	}
-	source, marker := quoteLongIntegers(source)
-	parsed, err := pcore.ParseJSON([]byte(source))
+	quoted, marker := quoteLongIntegers(source)
+	parsed, err := pcore.ParseJSON([]byte(quoted))
 	if err != nil && strings.HasPrefix(reason(err), "nesting") {
 		in.Raise(nestingError, "%s", reason(err))
 	} else if err != nil {
-		in.Raise(parserError, "%s", reason(err))
+		source = strings.TrimLeft(source, whitespace)
+		in.Raise(parserError, "unexpected token at '%s': %v", strings.ToValidUTF8(source[:min(len(source), 32)], ""), err)
 	}
 	return loading{in: in, marker: marker, symbols: flag(named, "symbolize_names"), limit: nestingLimit(in, named, jsonNesting)}.convert(parsed)
 }

@@ -67,3 +67,6 @@ Gem::Version.new("a.b")
 ["~> 1.2", "~> 1.2.0", ">= 1.3", "!= 1.3", "1.3"].map { Gem::Requirement.new(_1).satisfied_by?(Gem::Version.new("1.3.0")) }
 [Timeout.timeout(5) { 1 }, Timeout.timeout(nil) { 2 }, (Timeout.timeout(0.01) { sleep 5 } rescue [$!.class, $!.message]), (Timeout.timeout(0.01, IOError) { loop { } } rescue $!.class)]
 [Dir["files/{lines,empty}.txt"], Dir["files/*.{yaml,txt}"], Dir["files/{sub,.}/*.{yaml,json}"]]
+[Dir["files/*.{txt,yaml}"], Dir["files/**/*.{txt,yaml}"]]
+t = Tempfile.new(["a", ".x"]); t.write("é"); t.puts 1; t.close; path = t.path; [File.read(path), File.extname(path), File.stat(path).mode & 0o777, t.unlink, t.path, File.exist?(path)]
+path = nil; [Tempfile.create("a") { |t| t << "x"; t.flush; File.read(path = t.path) }, File.exist?(path)]

@@ -5,7 +5,7 @@ cd "$(dirname "$0")"
 # shellcheck disable=SC2016 # the program is Ruby's
 ../../../../test/lab/lab run reference env LANG=C.UTF-8 TZ=UTC ruby -W0 -e '
 %w[base64 cgi date digest erb etc forwardable hocon hocon/config_factory ipaddr json openssl ostruct pathname securerandom set shellwords
-   singleton stringio strscan time timeout uri yaml zlib].each { require _1 }
+   singleton stringio strscan tempfile time timeout uri yaml zlib].each { require _1 }
 def fresh = binding
 Dir["*.rb"].each do |file|
   answers = File.readlines(file, chomp: true).map do |line|
