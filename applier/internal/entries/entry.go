@@ -1,6 +1,7 @@
 package entries
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -43,6 +44,10 @@ type Entry struct {
 
 	Peers []*resource.Decl // the catalog's resources of this type, once it is ordered
 
+	// written holds the records behind each file that this run wrote, and is shared with the peers.
+	// Parsing the file again would renumber its nameless entries, and drop a blank line that ends it for now.
+	written map[string]*Table
+
 	refusal error
 	edits   []Want
 	removed bool
@@ -54,6 +59,9 @@ func New(f *Format, d *resource.Decl, key string) *Entry {
 	e.Ensure = d.Enum("ensure", DefaultEnsure(d))
 	e.Base = Attrs{"name": pcore.String(d.Name())}
 	e.Forbid("name", d.Name(), "")
+	if old := entryOf(d); old != nil { // its Deferred values have just been resolved
+		e.Peers, e.written = old.Peers, old.written
+	}
 	return e
 }
 
@@ -92,12 +100,30 @@ func (e *Entry) WantText(name, forbidden string) (text string, declared bool) {
 }
 
 // Autorequire only takes note of the other resources of the type.
-func (e *Entry) Autorequire(l resource.Links) { e.Peers = l.OfType(e.Decl.Type) }
+func (e *Entry) Autorequire(l resource.Links) {
+	e.Peers = l.OfType(e.Decl.Type)
+	first := cmp.Or(entryOf(e.Peers[0]), e)
+	if first.written == nil {
+		first.written = map[string]*Table{}
+	}
+	e.written = first.written
+}
 
 // Edits names the file.
 func (e *Entry) Edits() []string { return []string{e.Target} }
 
 func (e *Entry) entry() *Entry { return e }
+
+func entryOf(d *resource.Decl) *Entry {
+	if r, ok := d.Impl.(interface{ entry() *Entry }); ok {
+		return r.entry()
+	}
+	return nil
+}
+
+func (e *Entry) read(ctx context.Context, h *host.Host, file string) (*Table, error) {
+	return e.Format.read(ctx, h, file, e.written[file])
+}
 
 // files lists the type's files in the order that Puppet reads them.
 func (e *Entry) files() []string {
@@ -106,8 +132,8 @@ func (e *Entry) files() []string {
 	}
 	files := []string{e.Format.Default}
 	for _, d := range e.Peers {
-		if peer, ok := d.Impl.(interface{ entry() *Entry }); ok && !slices.Contains(files, peer.entry().Target) {
-			files = append(files, peer.entry().Target)
+		if peer := entryOf(d); peer != nil && !slices.Contains(files, peer.Target) {
+			files = append(files, peer.Target)
 		}
 	}
 	return files
@@ -126,7 +152,7 @@ func (e *Entry) Find(ctx context.Context, h *host.Host) (Place, error) {
 	if e.refusal != nil {
 		return Place{}, e.refusal
 	}
-	t, err := e.Format.Read(ctx, h, e.Target)
+	t, err := e.read(ctx, h, e.Target)
 	if err != nil {
 		return Place{}, err
 	}
@@ -140,7 +166,7 @@ func (e *Entry) Find(ctx context.Context, h *host.Host) (Place, error) {
 	}
 	for _, file := range e.files() {
 		// A file that cannot be read fails the resources that name it, and no others.
-		if t, err := e.Format.Read(ctx, h, file); err == nil {
+		if t, err := e.read(ctx, h, file); err == nil {
 			if i, ok := t.last[e.Key]; ok {
 				return Place{t.Records[i], file, t, i}, nil
 			}
@@ -243,7 +269,7 @@ func (e *Entry) put(ctx context.Context, h *host.Host, at Place, edits []Want) e
 			delete(r.Attrs, w.Name)
 		}
 	}
-	t, err := e.Format.Read(ctx, h, e.Target)
+	t, err := e.read(ctx, h, e.Target)
 	if err != nil {
 		return err
 	}
@@ -268,6 +294,9 @@ func (e *Entry) write(ctx context.Context, h *host.Host, target string, records 
 		if err := h.Backup(target); err != nil {
 			return fmt.Errorf("Could not back up %s: %w", target, err)
 		}
+	}
+	if e.written != nil {
+		e.written[target] = newTable(text, records)
 	}
 	if e.Store != nil {
 		return e.Store(ctx, h, target, text)

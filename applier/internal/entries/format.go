@@ -129,10 +129,26 @@ func CutField(line string) (field, rest string) {
 type Table struct {
 	Records []Record
 	last    map[string]int
+	text    string
+}
+
+func newTable(text string, records []Record) *Table {
+	t := &Table{Records: records, last: make(map[string]int, len(records)), text: text}
+	for i, r := range records {
+		if r.Key != "" {
+			t.last[r.Key] = i
+		}
+	}
+	return t
 }
 
 // Read parses a file, once until something changes. A missing file is empty.
 func (f *Format) Read(ctx context.Context, h *host.Host, target string) (*Table, error) {
+	return f.read(ctx, h, target, nil)
+}
+
+// read gives known instead of parsing, if the file still has its text.
+func (f *Format) read(ctx context.Context, h *host.Host, target string, known *Table) (*Table, error) {
 	type key struct {
 		format *Format
 		target string
@@ -146,13 +162,10 @@ func (f *Format) Read(ctx context.Context, h *host.Host, target string) (*Table,
 		if err != nil {
 			return nil, err
 		}
-		t := &Table{Records: f.Records(target, text), last: map[string]int{}}
-		for i, r := range t.Records {
-			if r.Key != "" {
-				t.last[r.Key] = i
-			}
+		if known != nil && known.text == text {
+			return known, nil
 		}
-		return t, nil
+		return newTable(text, f.Records(target, text)), nil
 	})
 }
 

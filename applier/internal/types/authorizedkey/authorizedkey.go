@@ -160,23 +160,26 @@ func writeAs(h *host.Host, user, path, text string, perm host.Perm) error {
 		return err
 	}
 	defer e.Close()
-	writable := false
+	replace := func() error { return e.Replace(strings.NewReader(text), perm, nil) }
+	var old unix.Stat_t
 	err = h.AsUser(user, "", func() error {
-		old, err := e.Open(unix.O_WRONLY)
-		if writable = err == nil; writable {
-			_ = old.Close()
-		} else if !errors.Is(err, fs.ErrNotExist) {
+		f, err := e.Open(unix.O_WRONLY)
+		if err != nil {
 			return err
 		}
-		return e.Replace(strings.NewReader(text), perm, nil)
+		return errors.Join(unix.Fstat(int(f.Fd()), &old), f.Close())
 	})
-	if u, _ := h.User(user); writable && errors.Is(err, fs.ErrPermission) {
-		// Their own file in a folder that is not theirs, as in /etc/ssh/keys: only root can rename there.
-		if st, statErr := e.Stat(); statErr == nil && int(st.Uid) == u.UID {
-			return e.Replace(strings.NewReader(text), perm, nil)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	// Root replaces the user's own file: they may be unable to keep its group, or to rename in
+	// its folder, as in /etc/ssh/keys. On NFS it is root who may not.
+	if uid, _ := h.UID(user); err == nil && int(old.Uid) == uid {
+		if err := replace(); !errors.Is(err, fs.ErrPermission) {
+			return err
 		}
 	}
-	return err
+	return h.AsUser(user, "", replace)
 }
 
 // trusted reports whether dir and its parents below the top level are ours alone to write.

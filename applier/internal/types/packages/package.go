@@ -71,6 +71,9 @@ func declare(d *resource.Decl) resource.Resource {
 	if name := d.Value("name"); name != pcore.Undef && name.TypeName() != "String" {
 		d.Failf("name", "Name must be a String not %s", name.TypeName())
 	}
+	if old, ok := d.Impl.(*pkg); ok { // its Deferred values have just been resolved
+		p.peers = old.peers
+	}
 	if len(p.ensure) == 0 {
 		p.ensure = []string{present}
 	}
