@@ -64,6 +64,12 @@ func (c *Client) dial() (conn net.Conn, err error) {
 //	history           a limit   []Summary
 //	report            an ID     Report; 0 is the newest
 //	last-change       a ref     *Change
+//
+//	fleet, members, exports   nil            Survey
+//	peer-facts                names          []HostFacts
+//	prepare-order             mesh.Request   mesh.Order
+//	submit-order              it, signed     nothing
+//	rotation                  nil            mesh.Rotation
 func (c *Client) Call(ctx context.Context, route string, in, out any) error {
 	body, err := json.Marshal(in)
 	if err != nil {

@@ -36,6 +36,9 @@ func (a *agent) route(name string) handler {
 	case "last-change":
 		return typed(a.lastChange)
 	}
+	if h := a.meshRoute(name); h != nil {
+		return h
+	}
 	return func(context.Context, json.RawMessage, diag.Log) (any, error) {
 		return nil, fmt.Errorf("the running daemon does not know '%s': restart it, so that it matches this command", name)
 	}

@@ -117,6 +117,12 @@ func (a *agent) announce() Status {
 	if node == nil || a.mode == mesh.Visitor {
 		return s
 	}
+	node.SetStatus(s.shared())
+	return s
+}
+
+// shared is the part of s that the peers are told.
+func (s Status) shared() mesh.Status {
 	shared := mesh.Status{
 		State: s.State, WantedCommit: s.WantedCommit, AppliedCommit: s.AppliedCommit, Error: s.Error,
 		Environment: s.Environment, Branch: s.Branch, Since: s.Since, Held: s.Held, Noop: s.Noop,
@@ -127,6 +133,5 @@ func (a *agent) announce() Status {
 	if s.Pin != nil {
 		shared.Pin = cmp.Or(s.Pin.Branch, s.Pin.Commit)
 	}
-	node.SetStatus(shared)
-	return s
+	return shared
 }

@@ -91,17 +91,22 @@ func (c *collection) collect() (_ *answer, err error) {
 	if err != nil {
 		return nil, err
 	}
-	var sources []source
-	for _, s := range c.candidates(kept) {
-		if c.rule.Environments.Admit(c.opts.Environment, s.Environment) && c.take(s) {
-			sources = append(sources, s)
-		}
+	sources := c.candidates(kept)
+	c.exports, c.raws = make([]catalog.Export, 0, len(sources)), make([]blob, 0, len(sources))
+	sources = slices.DeleteFunc(sources, func(s source) bool {
+		return !c.rule.Environments.Admit(c.opts.Environment, s.Environment) || !c.take(s)
+	})
+	if len(sources) < cap(sources)/2 {
+		sources, c.raws = slices.Clone(sources), slices.Clone(c.raws) // they are kept until the next run
 	}
 	if c.skipped > mostWarnings {
 		c.warn("%s skips %d more exports", c.text, c.skipped-mostWarnings)
 	}
 	if err := c.settleDuplicates(last); err != nil {
 		return nil, err
+	}
+	if len(c.exports) == 0 {
+		c.exports = nil
 	}
 	// Each source keeps only what was taken from it.
 	at := 0
