@@ -104,11 +104,21 @@ func (e *Environment) version(ctx context.Context, req Request) string {
 	return cmp.Or(req.Version, strconv.FormatInt(time.Now().Unix(), 10))
 }
 
-// Render renders an EPP template outside any catalog, with a host's facts. The template is
-// a text if inline is set, and else a name as epp() takes it. Each of values is Puppet code
-// that gives a hash of arguments; the later win. The result is a String or a Sensitive.
-func (e *Environment) Render(ctx context.Context, req Request, template string, inline bool, values ...*diag.Source) (pcore.Value, error) {
-	return e.prepare(ctx, req).Render(template, inline, values)
+// Template is an EPP template with its arguments.
+type Template struct {
+	Name string // as epp() takes it; empty to render Text
+	Text string
+	// Values are arguments. Each of Code is Puppet code that gives a hash of more, the later winning.
+	Values *pcore.Hash
+	Code   []*diag.Source
+}
+
+// Render renders a template outside any catalog, with a host's facts. The result is a String or a Sensitive.
+func (e *Environment) Render(ctx context.Context, req Request, t Template) (pcore.Value, error) {
+	if t.Name == "" {
+		return e.prepare(ctx, req).Render("inline_epp", t.Text, t.Values, t.Code)
+	}
+	return e.prepare(ctx, req).Render("epp", t.Name, t.Values, t.Code)
 }
 
 // goFunction adapts a Function to the evaluator.

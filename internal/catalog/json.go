@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/pcore"
@@ -96,7 +97,10 @@ func (r *Resource) data(reveal bool) *pcore.Hash {
 		if !reveal {
 			v = pcore.Redact(v)
 		}
-		params.put(p.Name, pcore.ToData(v))
+		// A secret is listed as one even where Puppet has no need to write its value.
+		if title, ok := v.(pcore.String); v != pcore.Undef && (!ok || v == p.Value || string(title) != r.Title || p.Name != r.namevar()) {
+			params.put(p.Name, pcore.ToData(v))
+		}
 	}
 	if params.Len() > 0 {
 		f.put("parameters", params.Hash)
@@ -105,6 +109,13 @@ func (r *Resource) data(reveal bool) *pcore.Hash {
 		f.put("sensitive_parameters", pcore.Strings(sensitive))
 	}
 	return f.Hash
+}
+
+func (r *Resource) namevar() string {
+	if schema := Native(strings.ToLower(r.Type)); schema != nil && len(schema.Namevars()) == 1 {
+		return schema.Namevars()[0]
+	}
+	return "name"
 }
 
 // ParseJSON reads a catalog that Puppet or JSON wrote. Types, which may be nil, knows its Object types.

@@ -9,6 +9,7 @@ import (
 
 	"example.com/pullet/compiler"
 	"example.com/pullet/internal/facts"
+	"example.com/pullet/internal/run"
 )
 
 func init() { register(newCompile) }
@@ -31,10 +32,7 @@ func (a *app) openSubject(ctx context.Context, dir string, f subjectFlags) (*com
 	if err != nil {
 		return nil, req, err
 	}
-	options := compiler.Options{
-		Name: c.Environment, Basemodulepath: filepath.SplitList(c.Basemodulepath), HieraConfig: c.HieraConfig,
-		Strict: c.Strict, LaxVariables: !c.StrictVariables, LegacyFacts: c.IncludeLegacyFacts,
-	}
+	options := run.CompilerOptions(c, c.Environment)
 	if f.modulepath != "" {
 		options.Modulepath = filepath.SplitList(f.modulepath)
 	}

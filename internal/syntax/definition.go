@@ -8,7 +8,7 @@ func (p *parser) definition() Node {
 	case kwClass:
 		n = p.class(start.Pos)
 	case kwDefine:
-		n = &Define{Definition{start.Pos, p.qualify(p.definitionName()), Signature{Params: p.parameterList()}, p.block()}}
+		n = &Define{Definition{start.Pos, p.namespace + p.definitionName(), Signature{Params: p.parameterList()}, p.block()}}
 	case kwFunction:
 		n = &Function{Definition{start.Pos, p.definitionName(), Signature{p.parameterList(), p.returnType()}, p.block()}}
 	case kwNode:
@@ -20,10 +20,8 @@ func (p *parser) definition() Node {
 	return n
 }
 
-func (p *parser) qualify(name string) string { return strings.TrimPrefix(p.namespace+name, "::") }
-
 func (p *parser) class(at Pos) Node {
-	n := &Class{Definition: Definition{Pos: at, Name: p.qualify(p.definitionName())}}
+	n := &Class{Definition: Definition{Pos: at, Name: p.namespace + p.definitionName()}}
 	outer := p.namespace
 	p.namespace = n.Name + "::"
 	n.Params = p.parameterList()

@@ -25,7 +25,7 @@ func CheckText(syntax, text string) error {
 	var err error
 	switch segments[len(segments)-1] {
 	case "json":
-		checker, err = "JSON syntax checker: Cannot parse invalid JSON string.", json.Unmarshal([]byte(text), new(json.RawMessage))
+		checker, err = "JSON syntax checker: Cannot parse invalid JSON string.", json.Unmarshal(withoutComments(text), new(json.RawMessage))
 	case "base64":
 		checker = "Base64 syntax checker: Cannot parse invalid Base64 string -"
 		_, err = base64.StdEncoding.Strict().DecodeString(strings.Join(strings.Fields(text), ""))
@@ -38,6 +38,34 @@ func CheckText(syntax, text string) error {
 		return fmt.Errorf("Invalid produced text having syntax: '%s'. %s \"%w\"", syntax, checker, err)
 	}
 	return nil
+}
+
+// withoutComments blanks the comments that Ruby allows in JSON.
+func withoutComments(text string) []byte {
+	out := make([]byte, 0, len(text))
+	for i, inString := 0, false; i < len(text); i++ {
+		c, end := text[i], ""
+		switch {
+		case inString && c == '\\' && i+1 < len(text):
+			out, c = append(out, c), text[i+1]
+			i++
+		case c == '"':
+			inString = !inString
+		case !inString && strings.HasPrefix(text[i:], "/*"):
+			end = "*/"
+		case !inString && strings.HasPrefix(text[i:], "//"):
+			end = "\n"
+		}
+		if end != "" {
+			length := strings.Index(text[i+2:], end)
+			if length < 0 {
+				return append(out, text[i:]...)
+			}
+			c, i = ' ', i+1+length+len(end)
+		}
+		out = append(out, c)
+	}
+	return out
 }
 
 // checkNested parses code inside a heredoc. That code may hold more of the same, each level

@@ -151,7 +151,7 @@ func (l *lexer) unicodeEscape() (string, int) {
 	if ok {
 		if code, err := strconv.ParseUint(l.text[from:to], 16, 32); err == nil {
 			if !utf8.ValidRune(rune(code)) {
-				l.fail(l.i, "%s", malformed)
+				l.fail(l.i, "invalid byte sequence in UTF-8: %s", malformed)
 			}
 			return string(rune(code)), end - l.i
 		}

@@ -1,9 +1,12 @@
 package syntax
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	"example.com/pullet/internal/rbregexp"
 )
 
 // place is where a statement stands, which decides what may be defined there.
@@ -79,6 +82,8 @@ func (v *validator) check(n Node, where place) {
 	switch n := n.(type) {
 	case *Variable:
 		v.variable(n)
+	case *Regexp:
+		v.regexp(n)
 	case *Array:
 		v.values(n.Items...)
 	case *Hash:
@@ -176,6 +181,14 @@ func (v *validator) values(operands ...Node) {
 		case *Collector, *Class, *Define, *Function, *NodeDef, *TypeAlias:
 			v.fail(n.At(), "Invalid use of expression. %s does not produce a value", upperLabel(n))
 		}
+	}
+}
+
+// regexp refuses what Ruby would. A pattern that only pullet cannot run is left until it is reached.
+func (v *validator) regexp(n *Regexp) {
+	_, err := rbregexp.Compile(n.Source, 0)
+	if wrong, ok := errors.AsType[*rbregexp.SyntaxError](err); ok && !wrong.Unsupported {
+		v.fail(n.Pos, "%v", err)
 	}
 }
 

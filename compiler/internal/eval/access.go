@@ -26,6 +26,11 @@ func (s *scope) access(n *syntax.Access) (pcore.Value, error) {
 	}
 	keys := make(pcore.Array, len(n.Keys))
 	for i, key := range n.Keys {
+		if name, ok := key.(*syntax.TypeName); ok && v == (pcore.ClassType{}) {
+			err := s.fail(key, "Illegal Class name in class reference. A TypeReference['%s']-Type cannot be used where a String is expected", name.Name)
+			err.Hint = "Write Class['" + className(name.Name) + "']."
+			return nil, err
+		}
 		if keys[i], err = s.eval(key); err != nil {
 			return nil, err
 		}
@@ -140,6 +145,9 @@ func (s *scope) span(n *syntax.Access, of string, keys pcore.Array, length int) 
 // specialise gives a type its parameters, or reads the attributes of the resource that it names.
 func (s *scope) specialise(n *syntax.Access, t pcore.Type, keys pcore.Array) (pcore.Value, error) {
 	ref, _ := reference(t)
+	if t == (pcore.ResourceType{}) && len(keys) == 1 && is[pcore.ResourceType](keys[0]) {
+		return keys[0], nil
+	}
 	if ref.Title == "" {
 		v, err := pcore.Parameterize(t, keys)
 		if err != nil {

@@ -22,23 +22,51 @@ func (s *scope) signature(n *syntax.Signature) (*signature, error) {
 	optional := false
 	for _, p := range n.Params {
 		t, err := s.dataType(p.Type)
+		if err == nil {
+			err = reserved(p.Name)
+		}
 		if err != nil {
 			return nil, err
-		}
-		if p.Rest {
-			t, _ = typeArgument(t, "Array")
 		}
 		if p.Default == nil && !p.Rest && optional {
 			return nil, s.fail(p, "Parameter $%s is required but appears after optional parameters", p.Name)
 		}
 		optional = p.Default != nil || p.Rest
-		sig.Params = append(sig.Params, pcore.Param{Name: p.Name, Type: t, Optional: optional, Repeated: p.Rest})
+		if p.Rest {
+			sig.Params = append(sig.Params, restParams(p.Name, t)...)
+		} else {
+			sig.Params = append(sig.Params, pcore.Param{Name: p.Name, Type: t, Optional: optional})
+		}
 	}
 	var err error
 	if n.Returns != nil {
 		sig.returns, err = s.dataType(n.Returns)
 	}
 	return sig, err
+}
+
+// restParams spells out a parameter that captures the rest. An Array as its type
+// gives the type of each argument, and how many there may be.
+func restParams(name string, t pcore.Type) []pcore.Param {
+	const endless = 1000 // a larger bound is as good as none
+	element, isArray := typeArgument(t, "Array")
+	bounds := [2]pcore.Integer{0, endless}
+	if _, parameters := pcore.Describe(t); isArray {
+		sizes := slices.DeleteFunc(slices.Clone(parameters), func(v pcore.Value) bool { return is[pcore.Type](v) })
+		for i, size := range sizes {
+			if n, ok := size.(pcore.Integer); ok {
+				bounds[i] = min(n, endless)
+			}
+		}
+	}
+	var params []pcore.Param
+	for i := range bounds[1] {
+		last := i == bounds[0] && bounds[1] == endless
+		if params = append(params, pcore.Param{Name: name, Type: element, Optional: i >= bounds[0], Repeated: last}); last {
+			break
+		}
+	}
+	return params
 }
 
 // check refuses arguments of the wrong number or type.

@@ -66,6 +66,9 @@ func (s *scope) child(r *resource) *scope {
 	inner := &scope{c: s.c, parent: s, next: s.global, global: s.global, source: r.def, resource: r}
 	inner.vars = newTable[pcore.Value](len(r.def.params) + 8)
 	title, name := pcore.Value(pcore.String(r.Title)), r.get("name")
+	if r.oddTitle != nil {
+		title = r.oddTitle
+	}
 	if !pcore.Truthy(name) {
 		name = title
 	}
@@ -153,6 +156,11 @@ func (s *scope) bindParameters() error {
 		}
 	}
 	for _, p := range r.def.params {
+		if err := reserved(p.Name); err != nil {
+			return c.errorAt(p.In(c.unit.Src), "%w", err)
+		} else if p.Name == "module_name" || p.Name == "caller_module_name" {
+			return c.errorAt(p.In(c.unit.Src), "Cannot reassign variable '$%s'", p.Name)
+		}
 		if s.vars.find(p.Name) == nil {
 			s.vars.add(p.Name, unbound{})
 		}

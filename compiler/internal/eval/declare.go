@@ -3,6 +3,7 @@ package eval
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
@@ -40,7 +41,7 @@ func (s *scope) declaration(n syntax.Node) (v pcore.Value, err error) {
 
 // body is one title-and-attributes part of a resource expression, evaluated.
 type body struct {
-	titles []string
+	titles pcore.Array
 	params table[param]
 }
 
@@ -115,7 +116,7 @@ func (s *scope) notResourceType(n syntax.Node, v pcore.Value) error {
 	return err
 }
 
-func (s *scope) titles(in *syntax.Resource, n syntax.Node, seen *table[struct{}]) (titles []string, isDefault bool, err error) {
+func (s *scope) titles(in *syntax.Resource, n syntax.Node, seen *table[struct{}]) (titles pcore.Array, isDefault bool, err error) {
 	v, err := s.eval(n)
 	if err != nil {
 		return nil, false, err
@@ -137,7 +138,7 @@ func (s *scope) titles(in *syntax.Resource, n syntax.Node, seen *table[struct{}]
 		case title == "":
 			return nil, false, s.fail(n, "Empty string title at %d. Title strings must have a length greater than zero.", i)
 		default:
-			titles = append(titles, string(title))
+			titles = append(titles, v)
 		}
 		if seen.find(string(title)) != nil {
 			return nil, false, s.fail(in, "The title '%s' has already been used in this resource expression", pcore.ToString(v))
@@ -166,7 +167,7 @@ func (s *scope) attributes(list []syntax.Attribute, take func(name string, p par
 		}
 		p := param{value: v, at: a.In(s.c.unit.Src), source: s.source, adds: a.Append}
 		if a.Name != "*" {
-			if err := take(a.Name, p); err != nil {
+			if err := take(a.Name, p.shared(a.Name)); err != nil {
 				return err
 			}
 			continue
@@ -180,7 +181,7 @@ func (s *scope) attributes(list []syntax.Attribute, take func(name string, p par
 			if !is[pcore.String](e.Key) {
 				return s.fail(a.Value, "The name of an attribute must be a String, got %s", generalType(e.Key))
 			}
-			if err := take(pcore.ToString(e.Key), p); err != nil {
+			if err := take(pcore.ToString(e.Key), p.shared(pcore.ToString(e.Key))); err != nil {
 				return err
 			}
 		}
@@ -214,14 +215,18 @@ func (s *scope) create(references pcore.Array, typeName string, form syntax.Form
 		var err error
 		if k, err = c.findKind(typeName); err != nil {
 			return nil, err
-		} else if k == nil {
+		} else if k == nil || k.def == nil && strings.HasPrefix(typeName, "::") {
 			return nil, &diag.Error{Message: fmt.Sprintf("Unknown resource type: '%s'", typeName), Hint: c.kindHint(typeName)}
 		}
 	}
-	for i, title := range b.titles {
+	for i, v := range b.titles {
+		title := pcore.ToString(v)
 		r := &resource{
 			kind: k, params: b.params, at: at, scope: s, source: s.source,
 			virtual: form != syntax.Regular, exported: form == syntax.Exported,
+		}
+		if !is[pcore.String](v) {
+			r.oddTitle = v
 		}
 		if i < len(b.titles)-1 {
 			r.params = b.params.clone()
@@ -236,7 +241,7 @@ func (s *scope) create(references pcore.Array, typeName string, form syntax.Form
 		if err != nil {
 			return nil, err
 		}
-		references = append(references, r.value())
+		references = append(references, pcore.ResourceType{Name: r.Type, Title: r.Title})
 	}
 	return references, nil
 }

@@ -183,7 +183,7 @@ func (s *scope) heredoc(n *syntax.Heredoc) (pcore.Value, error) {
 		return v, err
 	}
 	if err := syntax.CheckText(n.Syntax, string(v.(pcore.String))); err != nil {
-		return nil, s.blame(err, n)
+		return nil, s.fail(n.Text, "%w", err)
 	}
 	return v, nil
 }

@@ -33,6 +33,12 @@ func (c *Compile) finish() error {
 			return err
 		}
 	}
+	// An alias that came by an override or from a container is claimed too late for a relationship to use.
+	for _, r := range c.resources {
+		if err := c.claimAliases(r); err != nil && !r.virtual {
+			return diag.Locate(err, r.at)
+		}
+	}
 	return nil
 }
 
@@ -181,14 +187,15 @@ func (r *resource) catalogKind() catalog.Kind {
 // with no undef, and without a namevar that only repeats the title.
 func (c *Compile) finalParams(r *resource) ([]catalog.Param, error) {
 	params := make([]catalog.Param, 0, len(r.params.rows))
-	if r == c.mainStage || r.def == c.main {
-		params = append(params, catalog.Param{Name: "name", Value: pcore.String("main")})
-	}
 	parts, err := r.kind.parseTitle(r.Title)
 	if err != nil {
 		return nil, err
 	}
 	namevar := r.kind.namevar()
+	if r == c.mainStage || r.def == c.main || r.oddTitle != nil {
+		// In Puppet these titles are no strings, so they differ from the namevar.
+		params = append(params, catalog.Param{Name: namevar, Value: pcore.String(r.Title)})
+	}
 	for i := 0; len(parts) > 0 && i < len(r.kind.schema.Attributes); i++ {
 		name := r.kind.schema.Attributes[i].Name
 		if part, ok := parts[name]; ok && (name != namevar || part != r.Title) {
@@ -196,10 +203,10 @@ func (c *Compile) finalParams(r *resource) ([]catalog.Param, error) {
 		}
 	}
 	for _, row := range r.params.rows {
-		if row.value.value == pcore.Undef {
+		if row.value.value == pcore.Undef || row.name == namevar && namevar != "name" && r.get("name") != pcore.Undef {
 			continue
 		}
-		p := catalog.Param{Name: strings.ToLower(row.name), At: row.value.at}
+		p := catalog.Param{Name: row.name, At: row.value.at}
 		if p.Value, err = c.finalValue(p.Name, row.value.value); err != nil {
 			return nil, err
 		}

@@ -35,26 +35,28 @@ func scopeFunctionNames() []string {
 
 func defineScopeFunctions() {
 	scopeFunctions.byName = map[string]call.Function{}
-	add := func(name, params, returns string, run scopeCall) {
-		scopeFunctions.byName[name] = &builtin.Func{Name: name, Params: params, Result: returns,
+	add := func(name, params, returns string, run scopeCall) *builtin.Func {
+		f := &builtin.Func{Name: name, Params: params, Result: returns,
 			Run: func(site *call.Call, args []pcore.Value) (pcore.Value, error) {
 				return run(site.Scope.(*scope), site, args)
 			}}
+		scopeFunctions.byName[name] = f
+		return f
 	}
 	const some, rendered = "Any +$names", "Variant[String, Sensitive[String]]"
 	const arguments = `Hash[Pattern[/^\w+$/], Any] $parameters?`
 	add("include", some, "", declaring(includeClasses))
 	add("contain", some, "", declaring(includeClasses))
 	add("require", some, "", declaring(includeClasses))
-	add("realize", some, "", declaring(realize))
-	add("tag", some, "", declaring(tag))
-	add("tagged", some, "", declaring(tagged))
-	add("create_resources", "Any *$args", "", declaring(createResources))
+	add("realize", some, "", declaring(realize)).Legacy = true
+	add("tag", some, "", declaring(tag)).Legacy = true
+	add("tagged", some, "", declaring(tagged)).Legacy = true
+	add("create_resources", "Any $type, Any +$hashes", "", declaring(createResources)).Legacy = true
 	add("defined", "Variant[String, Type[CatalogEntry], Type[Type[CatalogEntry]]] +$vals", "", defined)
 	add("epp", "String $path, "+arguments, rendered, epp)
 	add("inline_epp", "String $template, "+arguments, rendered, inlineEPP)
-	add("template", some, "", erb)
-	add("inline_template", some, "", erb)
+	add("template", some, "", erb).Legacy = true
+	add("inline_template", some, "", erb).Legacy = true
 	add("return", "Any $value?", "", leave)
 	add("next", "Any $value?", "", leave)
 	add("break", "", "", func(s *scope, site *call.Call, _ []pcore.Value) (pcore.Value, error) {
@@ -177,7 +179,7 @@ func tagged(s *scope, _ *call.Call, args []pcore.Value) (pcore.Value, error) {
 
 func createResources(s *scope, site *call.Call, args []pcore.Value) (pcore.Value, error) {
 	switch {
-	case len(args) < 2 || len(args) > 3:
+	case len(args) > 3:
 		return nil, fmt.Errorf("create_resources(): wrong number of arguments (%d given; must be 2 or 3)", len(args))
 	case !is[*pcore.Hash](args[1]):
 		return nil, errors.New("create_resources(): second argument must be a hash")
@@ -193,40 +195,39 @@ func createResources(s *scope, site *call.Call, args []pcore.Value) (pcore.Value
 	if typeName == "class" && form != syntax.Regular {
 		return nil, errors.New("Classes are not virtualizable")
 	}
-	var defaults *pcore.Hash
+	var defaults table[param]
 	if len(args) == 3 {
-		defaults = args[2].(*pcore.Hash)
-	}
-	references := pcore.Array{}
-	for _, e := range args[1].(*pcore.Hash).Entries() {
-		b, err := s.bodyOf(site, e, defaults)
-		if err == nil {
-			references, err = s.create(references, typeName, form, site.At, b)
-		}
-		if err != nil {
+		if err := s.setAll(&defaults, args[2].(*pcore.Hash), site); err != nil {
 			return nil, err
 		}
 	}
-	return references, nil
+	for _, e := range args[1].(*pcore.Hash).Entries() {
+		own, ok := e.Value.(*pcore.Hash)
+		if !ok {
+			return nil, fmt.Errorf("create_resources(): no implicit conversion of %s into Hash: the attributes of '%s' must be a hash",
+				strings.Replace(e.Value.TypeName(), "Undef", "nil", 1), pcore.ToString(e.Key))
+		}
+		b := body{asArray(e.Key), defaults.clone()}
+		if err := s.setAll(&b.params, own, site); err != nil {
+			return nil, err
+		}
+		if _, err := s.create(nil, typeName, form, site.At, b); err != nil {
+			return nil, err
+		}
+	}
+	return pcore.Undef, nil
 }
 
-// bodyOf reads one entry of create_resources' hash.
-func (s *scope) bodyOf(site *call.Call, e pcore.Entry, defaults *pcore.Hash) (b body, err error) {
-	own, ok := e.Value.(*pcore.Hash)
-	if !ok {
-		return b, fmt.Errorf("create_resources(): no implicit conversion of %s into Hash: the attributes of '%s' must be a hash",
-			strings.Replace(e.Value.TypeName(), "Undef", "nil", 1), pcore.ToString(e.Key))
-	}
-	for _, title := range asArray(e.Key) {
-		b.titles = append(b.titles, pcore.ToString(title))
-	}
-	for _, p := range slices.Concat(defaults.Entries(), own.Entries()) {
-		if p.Value, err = passed(p.Value); err != nil {
-			return b, err
+func (s *scope) setAll(params *table[param], attributes *pcore.Hash, site *call.Call) error {
+	for _, e := range attributes.Entries() {
+		v, err := passed(e.Value)
+		if err != nil {
+			return err
 		}
-		b.params.set(pcore.ToString(p.Key), param{value: p.Value, at: site.At, source: s.source})
+		name := pcore.ToString(e.Key)
+		params.set(name, param{value: v, at: site.At, source: s.source}.shared(name))
 	}
-	return b, nil
+	return nil
 }
 
 func defined(s *scope, _ *call.Call, args []pcore.Value) (pcore.Value, error) {
@@ -266,7 +267,7 @@ func (s *scope) defines(v pcore.Value) (bool, error) {
 	case ref.Type == "Class" && wrapped:
 		def, err := c.findClass(ref.Title)
 		return def != nil, err
-	case ref.Title == "":
+	case ref.Title == "" || ref.Type == "Node":
 		k, err := c.findKind(ref.Type)
 		return k != nil, err
 	}

@@ -33,6 +33,11 @@ func vendored(module string) bool {
 	return module == "" || strings.HasSuffix(module, "_core") && module != "mailalias_core"
 }
 
+func isCoreKind(name string) bool {
+	schema := catalog.Native(name)
+	return schema != nil && schema.Module == ""
+}
+
 // findKind finds a type of resource by name, or gives nil.
 func (c *Compile) findKind(name string) (*kind, error) {
 	if k := c.kinds[name]; k != nil {
@@ -96,7 +101,7 @@ func (c *Compile) accepts(r *resource, name string) (bool, error) {
 	if decided {
 		return known, nil
 	}
-	known = k.schema.Attribute(strings.ToLower(name)) != nil
+	known = k.schema.Attribute(name) != nil
 	// Neither of these need be spelled out in a declaration.
 	implicit := name == "ensure" || name == "provider"
 	if k.ruby.Path != "" && (!known || !implicit && !strings.Contains(k.rubyText, name)) {

@@ -219,6 +219,10 @@ func (s *scope) holdsElement(array pcore.Array, part pcore.Value) (found bool, e
 	for i := 0; !found && err == nil && i < len(array); i++ {
 		switch part.(type) {
 		case pcore.Type, *pcore.Regexp:
+			if isPassedReference(part) {
+				found = pcore.Equal(array[i], part)
+				continue
+			}
 			found, err = s.matches(part, array[i])
 		case pcore.String, *pcore.SemVer:
 			found, err = s.matches(array[i], part)

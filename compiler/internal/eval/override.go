@@ -1,8 +1,6 @@
 package eval
 
 import (
-	"slices"
-
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/pcore"
 	"example.com/pullet/internal/syntax"
@@ -78,7 +76,7 @@ func (c *Compile) apply(o override, r *resource) error {
 				return c.alreadySet(r, name, *old, p)
 			}
 			if p.adds {
-				p.value = slices.Clip(pcore.Flatten(old.value, p.value))
+				p.value, p.list = pcore.Flatten(old.value, p.value), nil
 			}
 		}
 		if err := c.set(r, name, p); err != nil {

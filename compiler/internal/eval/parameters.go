@@ -74,14 +74,16 @@ func (k *complaints) err(subject string) error {
 
 // deferredMismatches matches a Deferred to a parameter by what its function is declared to return.
 func (c *Compile) deferredMismatches(t pcore.Type, d *pcore.Deferred) ([]string, error) {
-	if t.Accepts(d) || strings.HasPrefix(d.Name, "$") {
+	if t == pcore.AnyType || strings.HasPrefix(d.Name, "$") {
 		return nil, nil
 	}
 	f, err := c.function(d.Name)
 	if err != nil {
 		return nil, err
 	}
-	if f == nil {
+	if f == nil && t.Accepts(d) {
+		return nil, nil
+	} else if f == nil {
 		return nil, &diag.Error{Message: fmt.Sprintf("Unknown function: '%s'.", d.Name), Hint: c.functionHint(d.Name)}
 	}
 	returns, err := c.returnTypes(f)

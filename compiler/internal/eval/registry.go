@@ -105,8 +105,8 @@ func (c *Compile) register(u *loader.Unit) error {
 		case *syntax.NodeDef:
 			err = c.defineNode(u, n)
 		case *syntax.Function:
-			if is[*puppetFunction](c.functions[n.Name]) {
-				err = c.errorAt(n.In(u.Src), "Attempt to redefine entity '%s': the function is already defined", n.Name)
+			if old, ok := c.functions[n.Name].(*puppetFunction); ok {
+				err = c.redefinedEntity("function/"+n.Name, old.node.In(old.unit.Src), n.In(u.Src))
 			}
 			c.functions[n.Name] = &puppetFunction{unit: u, node: n}
 		case *syntax.TypeAlias:
@@ -147,10 +147,23 @@ func (c *Compile) define(kind definitionKind, u *loader.Unit, n *syntax.Definiti
 	return nil
 }
 
+// redefinedEntity reports a second function or type of one name. The first has no position if it is Puppet's own.
+func (c *Compile) redefinedEntity(name string, first, at diag.Pos) error {
+	if !first.Known() {
+		return c.errorAt(at, "Attempt to redefine entity 'runtime/%s'. Originally set by Puppet's type system", name)
+	}
+	err := c.errorAt(at, "Attempt to redefine entity 'runtime/%s'. Originally set at %s", name, lineOf(first))
+	err.Notes = []diag.Note{{At: first, Text: "first defined here"}}
+	return err
+}
+
 func (c *Compile) redefined(old, def *definition) error {
+	if old.kind == defineKind && def.kind == defineKind || !old.at.Known() {
+		return c.redefinedEntity("type/"+def.name, old.at, def.at)
+	}
 	labels := map[definitionKind]string{classKind: "Class", defineKind: "Definition", nodeKind: "Node"}
 	verdict := "cannot redefine"
-	if old.kind != def.kind || def.kind == defineKind {
+	if old.kind != def.kind {
 		verdict = "cannot be redefined as a " + strings.ToLower(labels[def.kind])
 	}
 	err := c.errorAt(def.at, "%s '%s' is already defined %s; %s", labels[old.kind], def.name, lineOf(old.at), verdict)

@@ -105,7 +105,6 @@ func (o operand) refs(left bool) []catalog.Ref {
 
 // drawArrows turns each arrow into a before or a notify on the resources at its tail.
 func (c *Compile) drawArrows() error {
-	owned := map[*param]bool{} // arrays made here, which may be appended to
 	drawn := 0
 	for _, a := range c.arrows {
 		for _, tail := range a.from {
@@ -115,16 +114,23 @@ func (c *Compile) drawArrows() error {
 				if drawn += len(sources) * len(targets); drawn > maxArrows {
 					return c.errorAt(a.at, "Arrows relate more than the limit of %d pairs of resources", maxArrows)
 				}
-				if err := c.draw(a, sources, targets, owned); err != nil {
+				if err := c.draw(a, sources, targets); err != nil {
 					return err
 				}
+			}
+		}
+	}
+	for _, r := range c.resources {
+		for _, attribute := range [...]string{"before", "notify"} {
+			if p := r.params.find(attribute); p != nil && p.list != nil {
+				p.value = *p.list
 			}
 		}
 	}
 	return nil
 }
 
-func (c *Compile) draw(a arrow, sources, targets []catalog.Ref, owned map[*param]bool) error {
+func (c *Compile) draw(a arrow, sources, targets []catalog.Ref) error {
 	if len(sources) == 0 || len(targets) == 0 {
 		return nil
 	}
@@ -146,15 +152,18 @@ func (c *Compile) draw(a arrow, sources, targets []catalog.Ref, owned map[*param
 			r.params.add(a.attribute, param{value: pcore.Undef, at: a.at, source: r.source})
 		}
 		p := r.params.find(a.attribute)
-		if !owned[p] {
-			p.value, owned[p] = compact(slices.Clone(asArray(p.value))), true
+		if p.list == nil {
+			p.list = new(compact(slices.Clone(asArray(p.value))))
 		}
-		p.value = append(p.value.(pcore.Array), names...)
+		*p.list = append(*p.list, names...)
 	}
 	return nil
 }
 
 func (c *Compile) notFound(at diag.Pos, ref catalog.Ref, where string) *diag.Error {
+	if ref.Title == "" {
+		return c.errorAt(at, "No title provided and %q is not a valid resource reference", ref)
+	}
 	err := c.errorAt(at, "Could not find resource '%s' %s", ref, where)
 	var titles []string
 	for _, r := range c.resources {

@@ -22,6 +22,8 @@ type resource struct {
 	source *definition
 	origin step // what led to its declaration
 	order  int
+	// oddTitle is a title that is no String, which only create_resources lets through.
+	oddTitle pcore.Value
 
 	tags      []string
 	inherited int // how many of its scope's tags it has
@@ -41,6 +43,17 @@ type param struct {
 	at     diag.Pos
 	source *definition
 	adds   bool
+	// list is the array of a before or a notify. Puppet gives all the resources that one
+	// attribute is written for the same array, so an arrow from one extends it for all.
+	list *pcore.Array
+}
+
+// shared gives p a list, if it is an array that arrows can extend.
+func (p param) shared(name string) param {
+	if array, ok := p.value.(pcore.Array); ok && (name == "before" || name == "notify") {
+		p.list = new(slices.Clip(array))
+	}
+	return p
 }
 
 // graph is the catalog under construction.
@@ -95,6 +108,7 @@ func (c *Compile) declareBuiltins() {
 	}
 	stage, _ := c.findKind("stage") // a core type is always there
 	c.mainStage = add(&resource{Ref: catalog.Ref{Type: "Stage", Title: "main"}, kind: stage}, "stage")
+	c.mainStage.source = nil // no code declared it, so none may override it
 
 	settings := &definition{kind: classKind, name: "settings", unit: c.main.unit}
 	c.named["settings"], c.classList = settings, append(c.classList, "settings")
@@ -124,14 +138,6 @@ func reference(v pcore.Value) (catalog.Ref, bool) {
 	return catalog.Ref{}, false
 }
 
-// value gives the reference to r.
-func (r *resource) value() pcore.Value {
-	if r.Type == "Class" {
-		return pcore.NewClassType(r.Title)
-	}
-	return pcore.ResourceType{Name: r.Type, Title: r.Title}
-}
-
 // find finds a declared resource by its title, an alias or its namevar.
 func (c *Compile) find(typ, title string) *resource {
 	ref := catalog.Ref{Type: typ, Title: title}
@@ -139,7 +145,7 @@ func (c *Compile) find(typ, title string) *resource {
 		return r
 	}
 	if ref.Type = catalog.Capitalize(typ); ref.Type == "Class" {
-		if ref = classRef(title); ref.Title == "" || ref.Title == "Main" && c.known[ref] == nil {
+		if ref = classRef(title); ref.Title == "" {
 			ref.Title = "main"
 		}
 	}
@@ -180,7 +186,7 @@ func (c *Compile) declare(r *resource) error {
 		return err
 	}
 	r.addTag(strings.ToLower(r.Type))
-	if validTag(r.Title) {
+	if validTag(r.Title) && r.oddTitle == nil {
 		r.addTag(strings.ToLower(r.Title))
 	}
 	if r.kind == nil {
@@ -214,12 +220,8 @@ func (c *Compile) claimNames(r *resource) error {
 		return clash(old, fmt.Sprintf("Duplicate declaration: %s is already declared%s; cannot redeclare", r.Ref, declaredAt(old.at)))
 	}
 	c.known[r.Ref] = r
-	if aliases := r.get("alias"); aliases != pcore.Undef {
-		for _, alias := range compact(pcore.Flatten(aliases)) {
-			if err := c.alias(r, pcore.Array{alias}); err != nil {
-				return err
-			}
-		}
+	if err := c.claimAliases(r); err != nil {
+		return err
 	}
 	if r.def == nil && r.kind.schema.Shared {
 		return nil
@@ -229,6 +231,17 @@ func (c *Compile) claimNames(r *resource) error {
 		return err
 	}
 	return c.alias(r, identity)
+}
+
+func (c *Compile) claimAliases(r *resource) error {
+	if aliases := r.get("alias"); aliases != pcore.Undef {
+		for _, alias := range compact(pcore.Flatten(aliases)) {
+			if err := c.alias(r, pcore.Array{alias}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (c *Compile) alias(r *resource, identity pcore.Array) error {

@@ -215,10 +215,18 @@ func (s *scope) variableHint(variable string) string {
 	return fmt.Sprintf("The class %s has not been evaluated. Include it before this.", class)
 }
 
-// SetVar assigns a variable of the innermost lambda, or else of the scope.
-func (s *scope) SetVar(name string, v pcore.Value) error {
+// reserved refuses the names that no code may bind.
+func reserved(name string) error {
 	if name == "trusted" || name == "facts" || name == "server_facts" {
 		return fmt.Errorf("Attempt to assign to a reserved variable name: '$%s'", name)
+	}
+	return nil
+}
+
+// SetVar assigns a variable of the innermost lambda, or else of the scope.
+func (s *scope) SetVar(name string, v pcore.Value) error {
+	if err := reserved(name); err != nil {
+		return err
 	}
 	vars, taken := &s.vars, false
 	if s.locals != nil {

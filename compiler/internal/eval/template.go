@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"example.com/pullet/compiler/internal/call"
@@ -136,6 +135,9 @@ func (s *scope) template(u *loader.Unit, site *call.Call, optional []pcore.Value
 func (s *scope) bindNamed(u *loader.Unit, given *pcore.Hash) error {
 	vars := &s.locals.table
 	for _, p := range u.Params {
+		if err := reserved(p.Name); err != nil {
+			return err
+		}
 		v, ok := given.Field(p.Name)
 		if !ok || v == pcore.Undef && p.Default != nil {
 			v = unbound{}
@@ -197,35 +199,29 @@ func erb(s *scope, site *call.Call, args []pcore.Value) (pcore.Value, error) {
 	return pcore.String(out.String()), nil
 }
 
-// Render renders an EPP template outside any catalog, with the top scope's facts.
-// The template is a text if inline is set, and else a name as epp() takes it.
-// Each of values is Puppet code that gives a hash of arguments, the later winning.
-func (c *Compile) Render(template string, inline bool, values []*diag.Source) (pcore.Value, error) {
+// Render calls epp or inline_epp outside any catalog. Each of code gives a hash of further values.
+func (c *Compile) Render(function, template string, values *pcore.Hash, code []*diag.Source) (pcore.Value, error) {
 	c.declareBuiltins()
-	args := []pcore.Value{pcore.String(template)}
-	var given pcore.Value = pcore.NewHash(0)
-	for _, src := range values {
+	values = values.Clone()
+	for _, src := range code {
 		file, err := syntax.Parse(src)
 		if err != nil {
 			return nil, err
 		}
 		c.unit = &loader.Unit{File: file, Src: src}
 		v, err := c.top.block(file.Body)
-		switch {
-		case err != nil:
+		if err != nil {
 			return nil, c.uncaught(err)
-		case is[*pcore.Hash](v):
-			given, _ = merge(given.(*pcore.Hash), v) // two hashes always merge
-			args = append(slices.Clip(args[:1]), given)
-		case v != pcore.Undef:
+		}
+		more, ok := v.(*pcore.Hash)
+		if !ok && v != pcore.Undef {
 			return nil, diag.Errorf(diag.Pos{Src: src}, "The values must evaluate to a Hash or undef, got %s", v.TypeName())
 		}
+		for name, value := range more.All() {
+			values.Set(name, value)
+		}
 	}
-	function := "epp"
-	if inline {
-		function = "inline_epp"
-	}
-	v, err := c.top.Call(function, diag.Pos{}, args, nil)
+	v, err := c.top.Call(function, diag.Pos{}, pcore.Array{pcore.String(template), values}, nil)
 	if err != nil {
 		return nil, c.uncaught(err)
 	}

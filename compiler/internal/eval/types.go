@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -28,9 +29,11 @@ type typeScope struct {
 
 func (c *Compile) defineAlias(u *loader.Unit, n *syntax.TypeAlias) error {
 	name := strings.ToLower(n.Name)
-	_, core := pcore.CoreType(n.Name)
-	if _, taken := c.aliases[name]; taken || core {
-		return c.errorAt(n.In(u.Src), "Attempt to redefine entity '%s': the type is already defined", n.Name)
+	if old, taken := c.aliases[name]; taken {
+		return c.redefinedEntity("type/"+name, old.node.In(old.unit.Src), n.In(u.Src))
+	}
+	if _, core := pcore.CoreType(n.Name); core || isCoreKind(name) {
+		return c.redefinedEntity("type/"+name, diag.Pos{}, n.In(u.Src))
 	}
 	c.aliases[name] = alias{u, n}
 	return nil
@@ -82,7 +85,7 @@ func (s *scope) dataType(n syntax.Node) (pcore.Type, error) {
 	if !ok {
 		return nil, s.fail(n, "Expected a type, got %s", pcore.Label(v))
 	}
-	if constant(n) {
+	if computed(n) == nil {
 		s.c.typeNodes[n] = t
 	}
 	return t, nil
@@ -98,12 +101,6 @@ func typeArgument(t pcore.Type, base string) (pcore.Type, bool) {
 		return parameters[0].(pcore.Type), true
 	}
 	return pcore.AnyType, true
-}
-
-func constant(n syntax.Node) bool {
-	all := !is[*syntax.Variable](n) && !is[*syntax.Call](n)
-	syntax.Children(n, func(child syntax.Node) { all = all && constant(child) })
-	return all
 }
 
 // ResolveType finds a type by its name: a core type, an alias, an Object type or a type of resource.
@@ -143,7 +140,7 @@ func (c *Compile) namedType(name string) (pcore.Type, error) {
 	if name == "puppet::lookupcontext" {
 		return hiera.ContextType, nil
 	}
-	if schema := catalog.Native(name); schema != nil && schema.Module == "" {
+	if isCoreKind(name) {
 		return nil, nil
 	}
 	place := c.in.Env.DataType(name)
@@ -169,7 +166,20 @@ func (c *Compile) namedType(name string) (pcore.Type, error) {
 	return nil, nil
 }
 
+// computed finds a part of a named type's body that is more than a literal, or gives nil.
+func computed(n syntax.Node) (found syntax.Node) {
+	switch n.(type) {
+	case *syntax.Variable, *syntax.Binary, *syntax.Call, *syntax.Interpolation, *syntax.If, *syntax.Case, *syntax.Selector:
+		return n
+	}
+	syntax.Children(n, func(child syntax.Node) { found = cmp.Or(found, computed(child)) })
+	return found
+}
+
 func (c *Compile) evaluateAlias(a alias) (pcore.Type, error) {
+	if n := computed(a.node.Value); n != nil {
+		return nil, diag.Errorf(n.At().In(a.unit.Src), "The expression is not a valid type specification: %s cannot be part of one", syntax.Article(syntax.Label(n)))
+	}
 	if err := c.enter(); err != nil {
 		return nil, err
 	}

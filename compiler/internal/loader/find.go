@@ -47,7 +47,7 @@ func (e *Environment) search(name string, look func(dir, inner string) string) P
 	}
 	if qualified {
 		if dir := e.modules[space]; dir != "" {
-			return Place{Path: look(dir, inner), Module: space}
+			return Place{look(dir, inner), space, name}
 		}
 		return Place{}
 	}

@@ -26,7 +26,7 @@ type Unit struct {
 type Place struct {
 	Path   string // empty if there is none
 	Module string
-	// namespace starts the name of all that a module's manifest may define.
+	// namespace starts the name of all that a module's file may define.
 	namespace string
 }
 
