@@ -46,12 +46,12 @@ func TestCloudFacts(t *testing.T) {
 	url, _ := mockMetadata(t)
 	const onAzure, onGoogle = "-- sys/class/dmi/id/product_name --\nVirtual Machine\n", "-- sys/class/dmi/id/bios_vendor --\nGoogle\n"
 	for _, c := range [][3]string{
-		{onEC2, "ec2_metadata", `{"instance-id":"i-1","public-keys":{"0":{"key":"ssh"}},"iam":{}}`},
+		{onEC2, "ec2_metadata", `{"iam":{},"instance-id":"i-1","public-keys":{"0":{"key":"ssh"}}}`},
 		{onEC2, "ec2_userdata", `"#!/bin/sh"`},
 		{onEC2, "cloud.provider", `"aws"`},
 		{onEC2, "gce", "null"},
 		{onAzure, "az_metadata.compute.name", `"vm"`},
-		{onGoogle, "gce.instance", `{"zone":"z","attributes":{"ssh-keys":["a","b"]}}`},
+		{onGoogle, "gce.instance", `{"attributes":{"ssh-keys":["a","b"]},"zone":"z"}`},
 		{"", "cloud", "null"},
 	} {
 		s, _ := fakeHost(t, filesOf(c[0]), Options{Cloud: true, CloudURL: url})

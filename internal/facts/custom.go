@@ -41,6 +41,7 @@ func (s *Set) interp() *ruby.Interp {
 		in.SetConst(ruby.ObjectClass, class.Name, class)
 	}
 	in.Def(ruby.ObjectClass, "system", 1, ruby.Many, system)
+	in.Def(in.Singleton(ruby.IOClass), "popen", 1, 2, popen)
 	s.scripts.interp = in
 	return in
 }
@@ -327,7 +328,7 @@ func normalize(in *ruby.Interp, v ruby.Value) pcore.Value {
 	case *ruby.Hash:
 		hash := pcore.NewHash(v.Len())
 		for key, value := range v.All() {
-			hash.Set(normalize(in, key), normalize(in, value))
+			hash.Set(pcore.String(in.ToS(key)), normalize(in, value))
 		}
 		return hash
 	}

@@ -99,11 +99,13 @@ func (s *Set) execute(in *ruby.Interp, command string, expand bool, limit time.D
 	return strings.Trim(string(out.Stdout), " \t\n\v\f\r\x00"), nil
 }
 
+func whichProgram(c *ruby.Call) ruby.Value {
+	return toRuby(text(setOf(c.Interp).which(c.Interp, c.Text(0))))
+}
+
 func defineExecution(t *ruby.Table) {
 	t.Nest(executionFailure)
-	t.Function("which", 1, 1, func(c *ruby.Call) ruby.Value {
-		return toRuby(text(setOf(c.Interp).which(c.Interp, c.Text(0))))
-	})
+	t.Function("which", 1, 1, whichProgram)
 	t.Static("exec", 1, 1, func(c *ruby.Call) ruby.Value {
 		if out, err := setOf(c.Interp).execute(c.Interp, c.Text(0), true, 0); err == nil {
 			return ruby.Str(out)
@@ -167,6 +169,21 @@ func system(c *ruby.Call) ruby.Value {
 		return nil
 	}
 	return ruby.Bool(out.Code == 0)
+}
+
+// popen is IO.popen for reading. The command runs to its end first.
+func popen(c *ruby.Call) ruby.Value {
+	if len(c.Args) > 1 && c.Text(1) != "r" {
+		c.Refuse("IO.popen for writing")
+	}
+	c.Args = spread(c.Args[0])
+	argv, env := commandOf(c)
+	class, _ := c.OwnConst(ruby.ObjectClass, "StringIO")
+	output := c.Send(class, "new", ruby.Str(string(setOf(c.Interp).spawn(c.Interp, argv, env).Stdout)))
+	if c.Block != nil {
+		return c.Yield(output)
+	}
+	return output
 }
 
 func defineOpen3(t *ruby.Table) {

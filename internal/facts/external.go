@@ -56,9 +56,9 @@ func (s *Set) addExternal(path string) {
 	values, ok := v.(*pcore.Hash)
 	switch {
 	case err != nil:
-		s.options.Log.Emit(diag.Entry{Level: diag.Err, Source: "Facter", Message: "Failed to handle " + path + " as external facts: " + err.Error()})
+		s.say(diag.Err, "Failed to handle %s as external facts: %v", path, err)
 	case !ok && v != nil && pcore.Truthy(v):
-		s.options.Log.Emit(diag.Entry{Level: diag.Err, Source: "Facter", Message: "Structured data fact file " + path + " was parsed but no key=>value data was returned."})
+		s.say(diag.Err, "Structured data fact file %s was parsed but no key=>value data was returned.", path)
 	}
 	for name, value := range values.All() {
 		s.defineValue(pcore.ToString(name), externalWeight, plainData(value))
@@ -95,7 +95,13 @@ func (s *Set) parseExternal(path string) (pcore.Value, error) {
 	var root psych.Node
 	switch extension {
 	case ".txt":
-		return keyValues(src.Text), nil
+		values := keyValues(src.Text)
+		for name, value := range values.All() {
+			if line := pcore.ToString(name) + "=" + pcore.ToString(value); strings.TrimSpace(line) != line || strings.Contains(line, " = ") {
+				s.say(diag.Warning, "%s: the spaces around %q are part of the fact, as they are for Facter", path, pcore.ToString(name))
+			}
+		}
+		return values, nil
 	case ".json":
 		root, err = psych.LoadJSON(src)
 	default:
@@ -118,7 +124,7 @@ func (s *Set) runExternal(path string) (pcore.Value, error) {
 		return nil, err
 	}
 	if complaint := strings.TrimSpace(string(out.Stderr)); complaint != "" {
-		s.options.Log.Emit(diag.Entry{Level: diag.Warning, Source: "Facter", Message: "Command " + path + " completed with the following stderr message: " + complaint})
+		s.say(diag.Warning, "Command %s completed with the following stderr message: %s", path, complaint)
 	}
 	text := strings.TrimSpace(string(out.Stdout))
 	if strings.ContainsAny(text, ":{") {
@@ -133,8 +139,8 @@ func (s *Set) runExternal(path string) (pcore.Value, error) {
 // keyValues reads lines of name=value. Spaces are kept, as Facter keeps them.
 func keyValues(text string) *pcore.Hash {
 	values := pcore.NewHash(0)
-	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
-		if name, value, _ := strings.Cut(strings.TrimRight(line, "\r\n"), "="); name != "" && value != "" {
+	for line := range strings.FieldsFuncSeq(strings.TrimPrefix(text, "\ufeff"), func(c rune) bool { return c == '\n' || c == '\r' }) {
+		if name, value, _ := strings.Cut(line, "="); name != "" && value != "" {
 			values.Set(pcore.String(name), pcore.String(strings.ToValidUTF8(value, "\ufffd")))
 		}
 	}

@@ -18,6 +18,7 @@ var (
 	factClass       = &ruby.Class{Name: "Facter::Util::Fact", Super: ruby.ObjectClass}
 	resolutionClass = &ruby.Class{Name: "Facter::Util::Resolution", Super: ruby.ObjectClass}
 	puppetModule    = &ruby.Class{Name: "Puppet", IsModule: true}
+	puppetUtil      = &ruby.Class{Name: "Puppet::Util", IsModule: true}
 	settingsClass   = &ruby.Class{Name: "Puppet::Settings", Super: ruby.ObjectClass}
 )
 
@@ -28,7 +29,11 @@ func init() {
 	factClass.Define(defineFact)
 	resolutionClass.Define(defineResolution, defineExecution)
 	puppetModule.Define(definePuppet)
-	settingsClass.Define(func(t *ruby.Table) { t.Def("[] value", 1, 1, setting) })
+	settingsClass.Define(func(t *ruby.Table) {
+		t.Def("[] value interpolate", 1, 1, setting)
+		t.Def("values", 2, 2, func(c *ruby.Call) ruby.Value { return c.Self }) // the same in every environment and section
+	})
+	puppetUtil.Define(func(t *ruby.Table) { t.Function("which", 1, 1, whichProgram) })
 }
 
 func logAt(level diag.Level) ruby.Native {
@@ -215,6 +220,7 @@ func setting(c *ruby.Call) ruby.Value {
 }
 
 func definePuppet(t *ruby.Table) {
+	t.Nest(puppetUtil)
 	t.Static("[]", 1, 1, setting)
 	t.Static("settings", 0, 0, func(*ruby.Call) ruby.Value { return ruby.NewObject(settingsClass, nil) })
 	t.Static("version", 0, 0, func(*ruby.Call) ruby.Value { return ruby.Str(puppetVersion) })

@@ -156,21 +156,41 @@ func (s *Set) Fact(name string) (pcore.Value, bool, error) {
 	if r.value == nil || r.core && !s.options.Legacy && IsLegacy(name) {
 		return pcore.Undef, false, r.err
 	}
-	return sanitize(r.value), true, nil
+	return sanitize(r.value, true), true, nil
 }
 
-// sanitize replaces undef inside a fact with an empty string, as Puppet does.
-func sanitize(v pcore.Value) pcore.Value {
-	if !pcore.Holds(v, func(part pcore.Value) bool { return part == pcore.Undef }) {
-		return v
-	}
-	v, _ = pcore.Rewrite(v, func(part pcore.Value) (pcore.Value, error) {
-		if part == pcore.Undef {
-			return pcore.String(""), nil
+// sanitize gives a fact as manifests see it. Puppet makes undef inside one an empty string, and
+// Facter makes keys text and sorts them, though not those of a hash that is inside an array.
+func sanitize(v pcore.Value, sorted bool) pcore.Value {
+	switch v := v.(type) {
+	case pcore.Array:
+		out := make(pcore.Array, len(v))
+		for i, item := range v {
+			out[i] = sanitize(item, false)
 		}
-		return part, nil
-	})
+		return out
+	case *pcore.Hash:
+		fields := make([]field, v.Len())
+		for i, e := range v.Entries() {
+			fields[i] = field{pcore.ToString(e.Key), sanitize(e.Value, sorted)}
+		}
+		if sorted {
+			slices.SortStableFunc(fields, func(a, b field) int { return strings.Compare(a.name, b.name) })
+		}
+		return hashOf(fields)
+	}
+	if v == pcore.Undef {
+		return pcore.String("")
+	}
 	return v
+}
+
+// failed names the fact in an error of Fact's.
+func failed(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("Could not resolve the fact '%s': %w", name, err)
 }
 
 // Names lists each fact that may have a value: in the file's order, or else sorted. It runs no custom fact's block.
@@ -185,13 +205,14 @@ func (s *Set) Names() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.prepare()
-	names = append(s.host.names(), "clientcert", "clientversion", "clientnoop")
-	names = append(names, s.scriptNames()...)
+	names = append(s.host.names(), s.scriptNames()...)
 	for name := range s.defined {
 		names = append(names, name)
 	}
 	slices.Sort(names)
-	return slices.Compact(names)
+	client := []string{"clientcert", "clientversion", "clientnoop"} // Puppet adds these last
+	names = slices.DeleteFunc(slices.Compact(names), func(name string) bool { return slices.Contains(client, name) })
+	return append(names, client...)
 }
 
 // All resolves every fact. With an error it still returns those that have a value.
@@ -206,7 +227,7 @@ func (s *Set) All() (*pcore.Hash, error) {
 		if v, ok, err := s.Fact(name); ok {
 			all.Set(pcore.String(name), v)
 		} else if err != nil {
-			failures = append(failures, err)
+			failures = append(failures, failed(name, err))
 		}
 	}
 	return all, errors.Join(failures...)
@@ -246,7 +267,7 @@ func (s *Set) Query(query string) (pcore.Value, bool, error) {
 			return v, nil
 		}
 		if s.fixed != nil || err != nil || !IsLegacy(name) {
-			return nil, err
+			return nil, failed(name, err)
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()

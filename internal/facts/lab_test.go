@@ -27,7 +27,7 @@ func TestFactsEqualPuppets(t *testing.T) {
 	const (
 		moving = `^(load_averages|system_uptime|uptime|memoryfree|swapfree|processors\.speed)|\.(available|used|capacity)(_bytes)?$`
 		// docs/facts.md lists these.
-		different = `^(client(cert|noop|version)|extlib__puppet_config|mountpoints|hypervisors\.kvm)|^disks\.\w+\.serial|^partitions\..*\.mount$`
+		different = `^(client(cert|noop|version)|mountpoints|hypervisors\.kvm)|^disks\.\w+\.serial|^partitions\..*\.mount$`
 		// Puppet would otherwise try the metadata address of a cloud.
 		noCloud = `facts: { blocklist: ["EC2", "GCE", "az_metadata", "cloud"] }`
 	)

@@ -120,7 +120,7 @@ func (s *Set) keep(name string, r result) result {
 		if problem.At.Known() { // leave the position to the manifest that reads the fact
 			problem.Notes = append([]diag.Note{{At: problem.At, Text: "in this fact"}}, problem.Notes...)
 		}
-		problem.Message, problem.At = "Could not resolve the fact '"+name+"': "+problem.Error(), diag.Pos{}
+		problem.Message, problem.At = problem.Error(), diag.Pos{}
 		problem.Hint = "An external fact or FACTER_" + name + " can stand in for it."
 		r.err = &problem
 	}

@@ -41,10 +41,11 @@ func (s *Set) defineNative(path string, order int) bool {
 // is or was installed its folders are kept, so that no file that a module puts there moves.
 func (h *host) setting(name string) pcore.Value {
 	vardir, confdir, codedir := cmp.Or(h.StateDir, "/var/lib/pullet"), "/etc/puppetlabs/puppet", "/etc/puppetlabs/code"
+	ssldir, certname := confdir+"/ssl", func() string { return cmp.Or(h.Certname, strings.ToLower(h.hostname().fqdn)) }
 	if h.uid == 0 && h.exists("/opt/puppetlabs/puppet/cache") {
 		vardir = "/opt/puppetlabs/puppet/cache"
 	} else if h.uid == 0 && h.exists("/var/cache/puppet") {
-		vardir, confdir, codedir = "/var/cache/puppet", "/etc/puppet", "/etc/puppet/code"
+		vardir, confdir, codedir, ssldir = "/var/cache/puppet", "/etc/puppet", "/etc/puppet/code", "/var/lib/puppet/ssl"
 	}
 	switch name {
 	case "vardir":
@@ -60,7 +61,19 @@ func (h *host) setting(name string) pcore.Value {
 	case "environment":
 		return text(cmp.Or(h.Environment, "production"))
 	case "certname":
-		return text(cmp.Or(h.Certname, strings.ToLower(h.hostname().fqdn)))
+		return text(certname())
+	case "config":
+		return text(confdir + "/puppet.conf")
+	case "ssldir":
+		return text(ssldir)
+	case "localcacert":
+		return text(ssldir + "/certs/ca.pem")
+	case "hostcert":
+		return text(ssldir + "/certs/" + certname() + ".pem")
+	case "hostpubkey":
+		return text(ssldir + "/public_keys/" + certname() + ".pem")
+	case "hostprivkey":
+		return text(ssldir + "/private_keys/" + certname() + ".pem")
 	case "noop":
 		return pcore.Boolean(h.Noop)
 	}

@@ -158,6 +158,12 @@ func syntaxError(src *diag.Source, text string, cause error) error {
 			message += ": YAML allows no tab in indentation"
 		}
 	}
+	for n := max(line-1, 1); n <= line; n++ {
+		if shown, _ := src.Line(n); strings.Contains(shown, "\u00a0") {
+			message += fmt.Sprintf(": line %d has a no-break space, which YAML takes for text", n)
+			break
+		}
+	}
 	return &diag.Error{Message: message, At: diag.Pos{Src: src, Line: int32(line)}, Hint: hint}
 }
 

@@ -79,7 +79,7 @@ func (s section) present(names ...string) []string {
 // configReader keeps the first mistake that it meets.
 type configReader struct {
 	config
-	err error
+	err *diag.Error
 }
 
 func (r *configReader) fail(at diag.Pos, format string, args ...any) {
@@ -95,8 +95,8 @@ func (r *configReader) mismatch(at diag.Pos, format string, args ...any) {
 func (r *configReader) expect(n psych.Node, where, want string) bool {
 	got := n.Value.TypeName()
 	switch {
-	case got != want && want == "Array":
-		r.mismatch(n.At, "%sexpects an Array value, got %s", where, got)
+	case got != want && (want == "Array" || want == "Integer"):
+		r.mismatch(n.At, "%sexpects an %s value, got %s", where, want, got)
 	case got != want:
 		r.mismatch(n.At, "%sexpects a %s value, got %s", where, want, got)
 	case n.Value == pcore.String(""):
@@ -113,9 +113,9 @@ func (r *configReader) check(s section, known ...string) {
 	for i, e := range s.Value.(*pcore.Hash).Entries() {
 		name, n := pcore.ToString(e.Key), s.Children[i]
 		if !slices.Contains(known, name) {
-			first := r.err == nil
-			if r.mismatch(n.At, "%sunrecognized key '%s'", s.where, name); first {
-				r.err.(*diag.Error).Hint = diag.DidYouMean(name, known) //nolint:errorlint // made just above
+			if r.err == nil {
+				r.mismatch(n.At, "%sunrecognized key '%s'", s.where, name)
+				r.err.Hint = diag.DidYouMean(name, known)
 			}
 			continue
 		}
@@ -191,7 +191,10 @@ func parseConfig(src *diag.Source) (*config, error) {
 	default:
 		r.fail(version.At, "This runtime does not support hiera.yaml version %d", r.version)
 	}
-	return &r.config, r.err
+	if r.err != nil {
+		return nil, r.err
+	}
+	return &r.config, nil
 }
 
 func literal(text string) psych.Node { return psych.Node{Value: pcore.String(text)} }

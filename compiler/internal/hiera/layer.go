@@ -93,7 +93,8 @@ func (h *Hiera) openLayer(place, module, path, provider string) (*layer, error) 
 	case c.version == 3 && place == "Global":
 		return nil, inData(file, "pullet does not support hiera.yaml version 3: convert the global layer to version 5")
 	case c.version == 3 && h.strict() == "error":
-		return nil, inData(file, "hiera.yaml version 3 cannot be used in %s", map[string]string{"Module": "a module", "Environment": "an environment"}[place])
+		article := map[string]string{"Module": "a", "Environment": "an"}[place]
+		return nil, inData(file, "hiera.yaml version 3 cannot be used in %s %s: the file does not say 'version: 5'", article, kind)
 	case c.version == 3:
 		h.warn("hiera-version", file, "%s: hiera.yaml version 3 found at the %s root was ignored", path, kind)
 		c = nil
