@@ -77,10 +77,17 @@ func NewProc(f func(args []Value) Value) *Proc {
 	return &Proc{arity: -1, native: func(a arguments) Value { return f(a.list) }}
 }
 
-// NewLambda is NewProc for something that is a lambda and has an arity.
-func NewLambda(arity int, f func(args []Value) Value) *Proc {
+// NewBlock is NewProc for something that has an arity.
+func NewBlock(arity int, f func(args []Value) Value) *Proc {
 	p := NewProc(f)
-	p.arity, p.lambda = arity, true
+	p.arity = arity
+	return p
+}
+
+// NewLambda is NewBlock for something that is a lambda.
+func NewLambda(arity int, f func(args []Value) Value) *Proc {
+	p := NewBlock(arity, f)
+	p.lambda = true
 	return p
 }
 

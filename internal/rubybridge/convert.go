@@ -38,35 +38,31 @@ func (f Foreign) String() string {
 	return text
 }
 
-// ToRuby converts a value. Undef becomes nil, and a lazy Hash stays lazy.
+// ToRuby converts a value. Undef becomes nil, and a lazy Hash stays lazy, and is frozen.
 func ToRuby(in *ruby.Interp, v pcore.Value) ruby.Value { return (&copier{in: in}).toRuby(v) }
 
 // copier makes one Ruby object of a collection that occurs twice, since to_yaml shows that as an alias.
 type copier struct {
-	in   *ruby.Interp
-	seen map[identity]ruby.Value
-	deep bool // the outermost collection cannot occur again, so it is not remembered
+	in    *ruby.Interp
+	seen  map[Identity]ruby.Value
+	parts []part // each collection, outermost first
 }
 
-type identity struct {
-	hash   *pcore.Hash
-	first  *pcore.Value
-	length int
-}
-
-func (c *copier) once(id identity, convert func() ruby.Value) ruby.Value {
+func (c *copier) once(original pcore.Value, convert func() ruby.Value) ruby.Value {
+	id, _ := IdentityOf(original)
 	v, ok := c.seen[id]
 	if ok {
 		return v
 	}
-	inner := c.deep
-	c.deep = true
+	i := len(c.parts)
+	c.parts = append(c.parts, part{original: original})
 	c.in.Enter()
 	v = convert()
 	c.in.Leave()
-	if inner && id.length > 0 {
+	// The outermost collection cannot occur again.
+	if c.parts[i].copied = v; i > 0 {
 		if c.seen == nil {
-			c.seen = map[identity]ruby.Value{}
+			c.seen = map[Identity]ruby.Value{}
 		}
 		c.seen[id] = v
 	}
@@ -88,12 +84,14 @@ func (c *copier) toRuby(v pcore.Value) ruby.Value {
 		if len(v) == 0 {
 			return &ruby.Array{}
 		}
-		return c.once(identity{first: &v[0], length: len(v)}, func() ruby.Value { return c.array(v) })
+		return c.once(v, func() ruby.Value { return c.array(v) })
 	case *pcore.Hash:
 		if v.Lazy() {
-			return ruby.NewLazyHash(lazySource{in, v})
+			h := ruby.NewLazyHash(lazySource{in, v})
+			h.Freeze()
+			return h
 		}
-		return c.once(identity{hash: v, length: v.Len()}, func() ruby.Value { return c.hash(v) })
+		return c.once(v, func() ruby.Value { return c.hash(v) })
 	case *pcore.Regexp:
 		return lib.NewRegexp(v.Regexp)
 	case pcore.Sensitive:
@@ -149,7 +147,7 @@ type lazySource struct {
 
 func (s lazySource) Get(key string) (ruby.Value, bool) {
 	v, ok := s.hash.Field(key)
-	return ToRuby(s.in, v), ok
+	return Freeze(ToRuby(s.in, v)), ok
 }
 
 func (s lazySource) Keys() []string {
@@ -243,55 +241,22 @@ func objectFromRuby(in *ruby.Interp, o *ruby.Object) (pcore.Value, bool) {
 	return nil, false
 }
 
-// Changed reports whether Ruby code has altered what ToRuby made of original.
-// A Hash that is still lazy has not changed.
-func Changed(original pcore.Value, copied ruby.Value) bool {
-	switch original := original.(type) {
-	case pcore.String:
-		s, ok := copied.(*ruby.String)
-		return !ok || s.Text() != string(original)
-	case pcore.Integer:
-		return copied != ruby.Int(original)
-	case pcore.Boolean:
-		return copied != ruby.Bool(original)
-	case pcore.Array:
-		list, ok := copied.(*ruby.Array)
-		if !ok || len(list.Items) != len(original) {
-			return true
+// Freeze freezes plain data at every depth, as Puppet does to facts.
+func Freeze(v ruby.Value) ruby.Value {
+	switch v := v.(type) {
+	case *ruby.String:
+		v.Freeze()
+	case *ruby.Array:
+		v.Freeze()
+		for _, item := range v.Items {
+			Freeze(item)
 		}
-		for i, item := range original {
-			if Changed(item, list.Items[i]) {
-				return true
+	case *ruby.Hash:
+		if v.Freeze(); v.Source() == nil {
+			for _, value := range v.All() {
+				Freeze(value)
 			}
 		}
-		return false
-	case *pcore.Hash:
-		h, ok := copied.(*ruby.Hash)
-		return !ok || h.Source() == nil && hashChanged(original, h)
-	case pcore.Float:
-		f, ok := copied.(ruby.Float)
-		return !ok || f < ruby.Float(original) || f > ruby.Float(original)
 	}
-	// Nothing else can change in place, so it is enough to see that it has not given way to plain data.
-	switch copied.(type) {
-	case nil:
-		return original != pcore.Undef
-	case *ruby.String, ruby.Int, ruby.Float, ruby.Bool, *ruby.Array, *ruby.Hash:
-		return true
-	}
-	return original == pcore.Undef
-}
-
-func hashChanged(original *pcore.Hash, copied *ruby.Hash) bool {
-	entries := original.Entries()
-	if copied.Len() != len(entries) {
-		return true
-	}
-	for key, v := range copied.All() {
-		if Changed(entries[0].Key, key) || Changed(entries[0].Value, v) {
-			return true
-		}
-		entries = entries[1:]
-	}
-	return false
+	return v
 }

@@ -23,3 +23,13 @@ shared = [Kernel, Comparable, Enumerable]
   line.call("#{name}-", hidden) if %w[BasicObject Kernel Object Module Class].include?(name)
   line.call("#{name}.", mod.singleton_methods(false))
 end
+
+# pullet's own classes of these names have other superclasses, so each line has all that is inherited.
+types = Puppet::Pops::Types
+%w[Parser::Scope Parser::TemplateWrapper Parser::Resource Resource Pops::Time::Timestamp Pops::Time::Timespan
+   Pops::Types::PAnyType].map { |name| Puppet.const_get(name) }.push(SemanticPuppet::Version, SemanticPuppet::VersionRange).each do |mod|
+  line.call("#{mod}#", mod.instance_methods - Object.instance_methods)
+end
+types.constants.grep(/\AP[A-Z]\w+Type\z/).sort.map { |name| types.const_get(name) }.select { |mod| mod < types::PAnyType }.each do |mod|
+  line.call("#{mod}#", mod.instance_methods - types::PAnyType.instance_methods)
+end

@@ -18,6 +18,16 @@ type Inspector interface {
 	Classes() []string
 	// SetVar assigns a variable of this scope.
 	SetVar(name string, v pcore.Value) error
+	// Defaults gives the resource defaults in force for a capitalised type.
+	Defaults(typ string) *pcore.Hash
+	// Namevar is the attribute that "name" stands for in a capitalised type.
+	Namevar(typ string) string
+	// AllTags lists the tags of the catalog so far.
+	AllTags() []string
+	// Rebind gives the variable that Var finds under name another value, because Ruby code has changed it in place.
+	Rebind(name string, v pcore.Value)
+	// Rewrite passes the values of variables and parameters through replace, for the same reason.
+	Rewrite(replace func(pcore.Value) pcore.Value)
 	// HasFunction reports whether Call would find a function.
 	HasFunction(name string) bool
 }
@@ -30,11 +40,4 @@ type ResourceView struct {
 	Exported, Virtual bool
 	File              string
 	Line              int
-}
-
-// Rebinder is a Scope that lets a template's change to a value reach the manifest, as it does
-// in Puppet, where both hold the same Ruby object.
-type Rebinder interface {
-	// Rebind replaces the value of the variable that Var finds under name, in the scope that has it.
-	Rebind(name string, v pcore.Value)
 }

@@ -38,7 +38,47 @@ func (s *scope) renderERB(name, path, text string) (string, error) {
 	return s.c.ruby().Template(s, name, path, text)
 }
 
-// Rebind implements call.Rebinder.
+// The part of call.Inspector that only Ruby has a use for.
+
+func (s *scope) AllTags() []string { return s.c.tags.names() }
+
+func (s *scope) Namevar(typ string) string {
+	if k := s.c.kinds[strings.ToLower(typ)]; k != nil && len(k.keys) == 1 {
+		return k.keys[0]
+	}
+	return "name"
+}
+
+func (s *scope) Defaults(typ string) *pcore.Hash {
+	defaults := &pcore.Hash{}
+	for _, d := range s.defaultsFor(typ).rows {
+		defaults.Set(pcore.String(d.name), d.value.value)
+	}
+	return defaults
+}
+
+func (s *scope) Rewrite(replace func(pcore.Value) pcore.Value) {
+	rewrite := func(vars *table[pcore.Value]) {
+		for i := range vars.rows {
+			vars.rows[i].value = replace(vars.rows[i].value)
+		}
+	}
+	for _, class := range s.c.scopes {
+		rewrite(&class.vars)
+	}
+	for _, r := range s.c.resources {
+		for i := range r.params.rows {
+			r.params.rows[i].value.value = replace(r.params.rows[i].value.value)
+		}
+	}
+	for ; s != nil; s = s.next {
+		rewrite(&s.vars)
+		for l := s.locals; l != nil; l = l.outer {
+			rewrite(&l.table)
+		}
+	}
+}
+
 func (s *scope) Rebind(variable string, v pcore.Value) {
 	class, name := splitVariable(variable)
 	qualified := strings.Contains(variable, "::")

@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"slices"
 	"strings"
 
 	"example.com/pullet/compiler/internal/call"
@@ -9,7 +10,7 @@ import (
 )
 
 // The parts of a compile that a scope leads to. The Data of each is that *scope,
-// but for a resource, a module and a source.
+// but for a resource, a parameter, a module and a source.
 var (
 	compilerClass    = class("Puppet::Parser::Compiler", ruby.ObjectClass)
 	catalogClass     = class("Puppet::Resource::Catalog", ruby.ObjectClass)
@@ -19,6 +20,7 @@ var (
 	sourceClass      = class("Puppet::Resource::Type", ruby.ObjectClass)
 	moduleClass      = class("Puppet::Module", ruby.ObjectClass)
 	resourceClass    = class("Puppet::Resource", ruby.ObjectClass)
+	paramClass       = class("Puppet::Parser::Resource::Param", ruby.ObjectClass)
 	declaredClass    = class("Puppet::Parser::Resource", resourceClass)
 )
 
@@ -36,7 +38,17 @@ func defineScopeParts(t *ruby.Table) {
 	t.Def("resource", 0, 0, func(c *ruby.Call) ruby.Value {
 		return ruby.NewObject(declaredClass, state[*scope](c).inspector().Resource())
 	})
-	t.Def("tags", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Strs(state[*scope](c).inspector().Resource().Tags) })
+	t.Def("parent_module_name", 0, 0, func(c *ruby.Call) ruby.Value {
+		name, _ := state[*scope](c).Var("caller_module_name")
+		return optional(pcore.ToString(name))
+	})
+	t.Def("lookupdefaults", 1, 1, func(c *ruby.Call) ruby.Value {
+		defaults := &ruby.Hash{}
+		for name, v := range state[*scope](c).inspector().Defaults(c.ToS(c.Args[0])).All() {
+			defaults.Set(ruby.Symbol(pcore.ToString(name)), ruby.NewObject(paramClass, v))
+		}
+		return defaults
+	})
 	t.Def("facts", 0, 0, func(c *ruby.Call) ruby.Value { return state[*scope](c).lookup(ruby.Str("facts")) })
 	t.Def("source", 0, 0, func(c *ruby.Call) ruby.Value {
 		s := state[*scope](c)
@@ -56,6 +68,10 @@ func defineSource(t *ruby.Table) {
 	t.Def("name", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(state[source](c).name) })
 	t.Def("type", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Symbol(state[source](c).kind) })
 	t.Def("module_name", 0, 0, func(c *ruby.Call) ruby.Value { return optional(state[source](c).module) })
+}
+
+func defineParam(t *ruby.Table) {
+	t.Def("value", 0, 0, func(c *ruby.Call) ruby.Value { return runtimeOf(c).toRuby(state[pcore.Value](c)) })
 }
 
 func defineCompiler(t *ruby.Table) {
@@ -193,7 +209,7 @@ func defineResource(t *ruby.Table) {
 	t.Def("title", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(self(c).Title) })
 	t.Def("ref to_s inspect", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(self(c).Type + "[" + self(c).Title + "]") })
 	t.Def("name", 0, 0, func(c *ruby.Call) ruby.Value {
-		if name, ok := self(c).Parameters.Field("name"); ok && ruby.ClassOf(c.Self) == declaredClass {
+		if name, ok := self(c).Parameters.Field(namevar(c)); ok && ruby.ClassOf(c.Self) == declaredClass {
 			return runtimeOf(c).toRuby(name)
 		} else if ruby.ClassOf(c.Self) == declaredClass {
 			return ruby.Str(self(c).Title)
@@ -208,6 +224,8 @@ func defineResource(t *ruby.Table) {
 		name := strings.ToLower(c.ToName(c.Args[0]))
 		if name == "title" {
 			return ruby.Str(self(c).Title)
+		} else if name == "name" {
+			name = namevar(c)
 		}
 		v, _ := self(c).Parameters.Field(name)
 		return runtimeOf(c).toRuby(v)
@@ -218,15 +236,25 @@ func defineResource(t *ruby.Table) {
 	})
 	t.Def("to_hash", 0, 0, resourceHash)
 	t.Def("tags", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Strs(self(c).Tags) })
+	t.Def("tagged?", 1, ruby.Many, func(c *ruby.Call) ruby.Value {
+		return ruby.Bool(slices.ContainsFunc(c.Args, func(tag ruby.Value) bool {
+			return slices.Contains(self(c).Tags, strings.ToLower(c.ToS(tag)))
+		}))
+	})
 	t.Def("exported exported?", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Bool(self(c).Exported) })
 	t.Def("virtual virtual?", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Bool(self(c).Virtual) })
 	t.Def("file", 0, 0, func(c *ruby.Call) ruby.Value { return optional(self(c).File) })
 	t.Def("line", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Int(self(c).Line) })
 }
 
+func namevar(c *ruby.Call) string {
+	rt := runtimeOf(c)
+	return rt.scopeOf(rt.closureScope()).inspector().Namevar(state[call.ResourceView](c).Type)
+}
+
 func resourceHash(c *ruby.Call) ruby.Value {
 	r, h := state[call.ResourceView](c), &ruby.Hash{}
-	h.Set(ruby.Symbol("name"), ruby.Str(r.Title))
+	h.Set(ruby.Symbol(namevar(c)), ruby.Str(r.Title))
 	for name, v := range r.Parameters.All() {
 		if v != pcore.Undef {
 			h.Set(ruby.Symbol(pcore.ToString(name)), runtimeOf(c).toRuby(v))

@@ -8,6 +8,7 @@ import (
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/pcore"
 	"example.com/pullet/internal/ruby"
+	"example.com/pullet/internal/rubybridge"
 )
 
 var (
@@ -77,23 +78,39 @@ func (f *function) Call(c *call.Call, args []pcore.Value) (result pcore.Value, e
 		defer delete(rt.blocks, inv.block)
 		if h != nil {
 			inv.args = h.args
-		} else {
-			inv.args = rt.allToRuby(args)
+			h.result, result = f.run(inv)
+			h.answered = true
+			return
 		}
-		var v ruby.Value
+		copied := rubybridge.NewCopy(rt.in, pcore.Array(args))
+		inv.args = copied.Value.(*ruby.Array).Items
+		_, result = f.run(inv)
+		publish(c.Scope, copied)
+	})
+	return result, explain(err)
+}
+
+// run gives the result in both forms.
+func (f *function) run(inv *invocation) (v ruby.Value, result pcore.Value) {
+	rt := f.rt
+	body := func() ruby.Value {
 		if rt.in.Overrides(f.instance, "call") {
 			v = rt.in.SendBlock(f.instance, "call", inv.block, slices.Insert(slices.Clone(inv.args), 0, inv.scope(rt))...)
 		} else {
 			v, result = f.dispatch(inv)
 		}
-		if result == nil {
-			result = rt.fromRuby(v)
-		}
-		if h != nil {
-			h.result, h.answered = v, true
-		}
-	})
-	return result, explain(err)
+		return nil
+	}
+	// A backend may say "not found" in the way that its context does.
+	if !slices.ContainsFunc(inv.checked, contextType{}.Accepts) {
+		body()
+	} else if _, thrown := rt.in.Catch(ruby.Symbol("no_such_key"), body); thrown {
+		rt.in.Abort(call.ErrNotFound)
+	}
+	if result == nil {
+		result = rt.fromRuby(v)
+	}
+	return v, result
 }
 
 // invocation is the arguments of one call, in both forms.

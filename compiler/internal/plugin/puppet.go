@@ -61,6 +61,7 @@ func init() {
 	environmentClass.Define(defineEnvironment)
 	nodeClass.Define(defineNode)
 	loaderClass.Define(defineLoader)
+	paramClass.Define(defineParam)
 	sourceClass.Define(defineSource)
 	moduleClass.Define(defineModule)
 	resourceClass.Define(defineResource)

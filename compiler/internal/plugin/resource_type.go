@@ -209,6 +209,8 @@ func newType(c *ruby.Call) ruby.Value {
 	}
 	if c.HasMethod(d.class, "title_patterns") {
 		d.readPatterns(c, c.Send(d.class, "title_patterns"))
+	} else if d.Namevars() == nil {
+		d.patterns = []titlePattern{}
 	} else if len(d.Namevars()) > 1 {
 		c.Raise(devError, "you must specify title patterns when there are two or more key attributes")
 	}
@@ -284,6 +286,8 @@ func registerType(c *ruby.Call) ruby.Value {
 			re := regexpOf(c, c.ToHash(entry).Option("pattern"))
 			d.patterns = append(d.patterns, titlePattern{re, re.Names()})
 		}
+	} else if namevars := d.Namevars(); len(namevars) > 1 {
+		d.patterns = []titlePattern{{rbregexp.MustCompile("(.*)", rbregexp.Multiline), namevars[:1]}}
 	}
 	types.finish(d)
 	return d.class

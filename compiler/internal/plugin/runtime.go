@@ -14,7 +14,6 @@ import (
 
 	"example.com/pullet/compiler/internal/call"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
 	"example.com/pullet/internal/ruby"
 	"example.com/pullet/internal/ruby/lib"
 	"example.com/pullet/internal/rubybridge"
@@ -35,7 +34,7 @@ type Runtime struct {
 	legacy    map[string]*legacyFunction
 	blocks    map[*ruby.Proc]call.Block
 	respelled map[string]string // the variables whose names Ruby cannot spell, by how it does
-	assigned  map[*pcore.Hash]ruby.Value
+	assigned  map[rubybridge.Identity]*rubybridge.Copy
 	warned    map[string]bool
 	cache     *ruby.Object
 	types     *declarations
@@ -58,6 +57,7 @@ func New(top call.Scope) *Runtime {
 	for _, module := range world.Modules {
 		in.LoadPath = append(in.LoadPath, module.Dir+"/lib")
 	}
+	in.Require = rt.require
 	in.SetConst(ruby.ObjectClass, "Puppet", puppetModule)
 	in.SetConst(ruby.ObjectClass, "Facter", facterModule)
 	in.SetConst(ruby.ObjectClass, "SemanticPuppet", rubybridge.SemanticModule)
@@ -67,6 +67,17 @@ func New(top call.Scope) *Runtime {
 }
 
 func runtimeOf(c *ruby.Call) *Runtime { return c.Host.(*Runtime) }
+
+// require supplies the one file of Puppet's that adds a top-level constant.
+func (rt *Runtime) require(name string) bool {
+	if name != "puppet_x" {
+		return false
+	}
+	if _, ok := rt.in.OwnConst(ruby.ObjectClass, "PuppetX"); !ok {
+		rt.in.SetConst(ruby.ObjectClass, "PuppetX", rt.in.NewClass("", nil))
+	}
+	return true
+}
 
 func (rt *Runtime) backtick(command string) ruby.Value {
 	output, err := rt.world.Host.Run([]string{"/bin/sh", "-c", command})
@@ -157,6 +168,9 @@ func (rt *Runtime) raise(class *ruby.Class, err error) {
 
 // Template renders ERB in a scope. The name is as the manifest wrote it; the path is "" for an inline template.
 func (rt *Runtime) Template(s call.Scope, name, path, text string) (string, error) {
+	if path != "" {
+		text = strings.TrimPrefix(text, "\uFEFF")
+	}
 	file, err := ruby.ParseERB(path, text)
 	if err != nil {
 		syntax := diag.Locate(err, diag.Pos{})

@@ -22,12 +22,12 @@ type scope struct {
 	rt     *Runtime
 	object *ruby.Object
 	read   []*variable // so that a variable is the same Ruby object each time
+	late   []string    // set by the template, and so not among its instance variables
 }
 
 type variable struct {
-	name     string
-	original pcore.Value
-	copied   ruby.Value
+	name string
+	*rubybridge.Copy
 }
 
 // newScope makes the view of s for the call that is being served.
@@ -56,64 +56,65 @@ func (s *scope) cached(name string) *variable {
 }
 
 func (s *scope) variable(name string) (ruby.Value, bool) {
-	v := s.cached(name)
-	if v != nil {
-		return v.copied, true
+	if v := s.cached(name); v != nil {
+		return v.Value, true
 	}
 	original, ok := s.Var(name)
 	if !ok {
 		return nil, false
 	}
-	// A template that another has called shares its objects.
+	// Another template that is running, or that has left a Hash in a variable, shares its object.
+	id, identified := rubybridge.IdentityOf(original)
+	v := &variable{name, s.rt.assigned[id]}
 	for _, outer := range s.rt.scopes {
-		if shared := outer.cached(name); shared != nil && outer.Scope == s.Scope && sameValue(shared.original, original) {
-			v = shared
+		if shared := outer.cached(name); shared != nil && outer.Scope == s.Scope {
+			if other, _ := rubybridge.IdentityOf(shared.Original); other == id && (identified || pcore.Identical(shared.Original, original)) {
+				v = shared
+			}
 		}
 	}
-	if v == nil {
-		v = &variable{name: name, original: original}
-		if h, ok := original.(*pcore.Hash); ok {
-			v.copied = s.rt.assigned[h]
-		}
-		if v.copied == nil {
-			v.copied = s.rt.toRuby(original)
+	if v.Copy == nil {
+		v.Copy = rubybridge.NewCopy(s.rt.in, original)
+		if name == "facts" || name == "trusted" || name == "server_facts" {
+			rubybridge.Freeze(v.Value)
 		}
 	}
 	s.read = append(s.read, v)
-	return v.copied, true
+	return v.Value, true
 }
 
-// sameValue reports whether two collections are one, or two strings equal.
-func sameValue(a, b pcore.Value) bool {
-	switch a := a.(type) {
-	case *pcore.Hash, pcore.String:
-		return a == b
-	case pcore.Array:
-		other, ok := b.(pcore.Array)
-		return ok && len(a) == len(other) && (len(a) == 0 || &a[0] == &other[0])
+// keep makes c what Ruby code gets when it next reads c's value, symbols and all.
+func (rt *Runtime) keep(c *rubybridge.Copy) pcore.Value {
+	if id, ok := rubybridge.IdentityOf(c.Original); ok {
+		set(&rt.assigned, id, c)
 	}
-	return false
+	return c.Original
 }
 
-// assign converts a value for a variable. Whoever reads a Hash back gets the Ruby object itself.
-func (rt *Runtime) assign(v ruby.Value) pcore.Value {
-	converted := rt.fromRuby(v)
-	if h, ok := converted.(*pcore.Hash); ok {
-		set(&rt.assigned, h, v)
+// publish shows the whole compile what Ruby code has done to c, and reports whether it has done anything.
+func publish(to call.Scope, c *rubybridge.Copy) bool {
+	inspector, ok := to.(call.Inspector)
+	if !ok {
+		return false
 	}
-	return converted
+	changes := c.Sync()
+	if len(changes) > 0 {
+		inspector.Rewrite(func(v pcore.Value) pcore.Value {
+			v, _ = rubybridge.Replace(v, changes)
+			return v
+		})
+	}
+	return changes != nil
 }
 
 // writeBack hands the manifest each value that Ruby code has changed in place.
 func (s *scope) writeBack() {
-	rebinder, ok := s.Scope.(call.Rebinder)
-	if !ok || s.object == s.rt.closure {
+	if s.object == s.rt.closure {
 		return
 	}
 	for _, v := range s.read {
-		if rubybridge.Changed(v.original, v.copied) {
-			v.original = s.rt.assign(v.copied)
-			rebinder.Rebind(v.name, v.original)
+		if publish(s.Scope, v.Copy) {
+			s.inspector().Rebind(v.name, s.rt.keep(v.Copy))
 		}
 	}
 }
@@ -173,7 +174,8 @@ func defineScope(t *ruby.Table) {
 	})
 	t.Def("setvar []=", 2, 3, func(c *ruby.Call) ruby.Value {
 		rt := runtimeOf(c)
-		rt.check(self(c).inspector().SetVar(c.Text(0), rt.assign(c.Args[1])))
+		rt.check(self(c).inspector().SetVar(c.Text(0), rt.keep(rubybridge.Adopt(rt.in, c.Args[1]))))
+		self(c).late = append(self(c).late, c.Text(0))
 		return c.Args[1]
 	})
 	t.Def("to_hash", 0, 1, func(c *ruby.Call) ruby.Value {
@@ -189,7 +191,7 @@ func defineScope(t *ruby.Table) {
 		method := c.ToName(c.Args[0])
 		name, ok := strings.CutPrefix(method, "function_")
 		if !ok {
-			c.Refuse("the method %s#%s", scopeClass.Name, method)
+			c.NoMethod(c.Self, method)
 		}
 		return runtimeOf(c).callLegacy(self(c), name, c.Args[1:])
 	})
@@ -222,6 +224,9 @@ type wrapper struct {
 
 // Ivar implements ruby.IvarSource.
 func (w *wrapper) Ivar(name string) (ruby.Value, bool) {
+	if slices.Contains(w.scope.late, name[1:]) {
+		return nil, false
+	}
 	if v, ok := w.scope.Get(name[1:]); ok {
 		return v, true
 	}
@@ -257,8 +262,7 @@ func (w *wrapper) IvarNames() (names []string) {
 
 func defineWrapper(t *ruby.Table) {
 	self := func(c *ruby.Call) *scope { return state[*wrapper](c).scope }
-	t.Complete("all_tags file= result benchmark which absolute_path? get_env withenv path_to_uri uri_encode " +
-		"symbolizehash deterministic_rand deterministic_rand_int thinmark replace_file")
+	t.Def("all_tags", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Strs(self(c).inspector().AllTags()) })
 	t.Def("scope", 0, 0, func(c *ruby.Call) ruby.Value { return self(c).object })
 	t.Def("file", 0, 0, func(c *ruby.Call) ruby.Value {
 		if path := state[*wrapper](c).path; path != "" {

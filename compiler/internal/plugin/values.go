@@ -93,7 +93,7 @@ func (rt *Runtime) toProc(block call.Block) *ruby.Proc {
 	if most != arity {
 		arity = -arity - 1
 	}
-	p := ruby.NewLambda(arity, func(args []ruby.Value) ruby.Value {
+	p := ruby.NewBlock(arity, func(args []ruby.Value) ruby.Value {
 		result, err := block.Yield(rt.allFromRuby(args)...)
 		if _, isMistake := errors.AsType[*diag.Error](err); err != nil && !isMistake && !errors.Is(err, call.ErrBreak) {
 			rt.in.Abort(err) // a return() on its way out, which no rescue takes

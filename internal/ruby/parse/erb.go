@@ -14,8 +14,10 @@ import (
 func ERB(path, text string, trim bool, locals ...string) (*File, error) {
 	src := &diag.Source{Path: path, Text: text}
 	if len(text) > MaxSize {
-		return program(src, text, nil)
+		return program(src, text, false, nil)
 	}
+	comment, _, _ := strings.Cut(text, "%>")
+	frozen := strings.HasPrefix(comment, "<%#") && frozenLiterals(comment[2:])
 	var out script
 	out.Grow(len(text) + len(text)/2)
 	out.add("_erbout = +''")
@@ -57,7 +59,7 @@ func ERB(path, text string, trim bool, locals ...string) (*File, error) {
 	}
 	out.text(plain.String())
 	out.add("_erbout")
-	return program(src, out.String(), locals)
+	return program(src, out.String(), frozen, locals)
 }
 
 // cutTag splits text at the first %>. In the code before it, %%> stands for %>.

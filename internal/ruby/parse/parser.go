@@ -57,10 +57,10 @@ type scope struct {
 // An error is a *diag.Error.
 func Ruby(path, text string, locals ...string) (*File, error) {
 	text = strings.TrimPrefix(text, "\uFEFF")
-	return program(&diag.Source{Path: path, Text: text}, text, locals)
+	return program(&diag.Source{Path: path, Text: text}, text, frozenLiterals(text), locals)
 }
 
-func program(src *diag.Source, text string, locals []string) (file *File, err error) {
+func program(src *diag.Source, text string, frozen bool, locals []string) (file *File, err error) {
 	if len(text) > MaxSize {
 		return nil, diag.Errorf(diag.Pos{Src: src}, "Ruby code of more than %d MB is too large", MaxSize>>20)
 	}
@@ -83,7 +83,7 @@ func program(src *diag.Source, text string, locals []string) (file *File, err er
 			panic(r)
 		}
 	}()
-	p.frozen = frozenLiterals(text)
+	p.frozen = frozen
 	main := p.open(false)
 	p.scope.names = slices.Clone(locals)
 	body := p.statements()
