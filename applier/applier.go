@@ -39,8 +39,6 @@ type Options struct {
 	Log      diag.Log
 	Mask     *mask.Set // secrets that travel as plain strings
 	Resolver Resolver
-	// BeforeChange, if set, is called once, before the first change is made.
-	BeforeChange func()
 	// WorkerTimeout bounds each request to the Ruby worker. Zero is 15 minutes.
 	WorkerTimeout time.Duration
 }

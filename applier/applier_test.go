@@ -201,7 +201,7 @@ func TestCancellingFinishesTheCurrentResource(t *testing.T) {
 	transaction, err := applier.Prepare(applytest.Catalog(
 		declare("exec", "/bin/sleep 0.1; echo >"+dir+"/current"),
 		declare("file", dir+"/next", "ensure", "file"),
-	), applier.Options{BeforeChange: cancel})
+	), applier.Options{Log: func(diag.Entry) { cancel() }}) // the first entry is the command starting
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -63,10 +63,6 @@ func (n *node) refreshesItself() bool {
 
 // mutate runs something that changes the host.
 func (n *node) mutate(f func() error) error {
-	if hook := n.t.options.BeforeChange; hook != nil {
-		n.t.options.BeforeChange = nil
-		hook()
-	}
 	defer n.t.host.Changed()
 	_, err := guard(func() (struct{}, error) { return struct{}{}, f() })
 	return err

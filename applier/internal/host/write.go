@@ -194,8 +194,12 @@ type staged struct {
 }
 
 // Sibling gives an unused hidden name in the same directory. It shares e's descriptor.
+// The name is the same each time, so that what a killed run left under it is removed.
 func (e Entry) Sibling() Entry {
-	name := "." + e.Name[:min(len(e.Name), 200)] + ".pullet-" + rand.Text()[:10]
+	name := "." + e.Name[:min(len(e.Name), 200)] + ".pullet-new"
+	if err := unix.Unlinkat(e.Dir, name, 0); err != nil && !errors.Is(err, unix.ENOENT) {
+		name += rand.Text()
+	}
 	return Entry{e.Dir, name, filepath.Join(filepath.Dir(e.Path), name)}
 }
 

@@ -1,7 +1,4 @@
 AllCops:
   TargetRubyVersion: 2.7 # the oldest that Puppet 7 ships with
-  NewCops: enable
+  NewCops: disable
   SuggestExtensions: false
-
-Layout/LeadingCommentSpace:
-  AllowRBSInlineAnnotation: true

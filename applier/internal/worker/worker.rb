@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 # Answers pullet's requests about Ruby resources, one JSON object a line: requests on
-# descriptor 3, replies on 4. Comments that start with "#:" are RBS signatures.
+# descriptor 3, replies on 4. Types are given as inline RBS.
 
 begin
   require 'json'
@@ -19,13 +19,13 @@ module Pullet
     [REQUESTS, REPLIES].each { |io| io.close_on_exec = true }
     REPLIES.sync = true
 
-    #: (Hash[Symbol, untyped]) -> void
+    # @rbs (Hash[Symbol, untyped]) -> void
     def self.write(reply)
       REPLIES.write("#{JSON.generate(plain(reply))}\n")
     end
 
     # Reduces a value to what JSON can carry. A Sensitive prints as redacted.
-    #: (untyped) -> untyped
+    # @rbs (untyped) -> untyped
     def self.plain(value)
       case value
       when Hash then value.to_h { |key, item| [plain(key.to_s), plain(item)] }
@@ -39,7 +39,7 @@ module Pullet
   # Points Puppet's libraries at the run's modules and log.
   module Setup
     class << self
-      #: (Hash[String, untyped]) -> void
+      # @rbs (Hash[String, untyped]) -> void
       def call(config)
         modules = config['modules'] || []
         $LOAD_PATH.concat(modules.map { |dir| File.join(dir, 'lib') })
@@ -53,7 +53,7 @@ module Pullet
       private
 
       # Nothing of an installed agent's configuration or state is used.
-      #: (Hash[String, untyped]) -> Array[String]
+      # @rbs (Hash[String, untyped]) -> Array[String]
       def arguments(config)
         scratch = Dir.mktmpdir('pullet-worker')
         owner = Process.pid
@@ -63,7 +63,7 @@ module Pullet
          '--clientbucketdir', File.join(state, 'clientbucket'), '--default_file_terminus', 'file_server']
       end
 
-      #: (String, Array[String]) -> void
+      # @rbs (String, Array[String]) -> void
       def enter(name, modules)
         name = 'production' unless Puppet::Node::Environment.valid_name?(name)
         environment = Puppet::Node::Environment.create(name.to_sym, modules.map { |dir| File.dirname(dir) }.uniq)
@@ -72,7 +72,7 @@ module Pullet
         Puppet.push_context(loaders: Puppet::Pops::Loaders.new(environment), rich_data: true)
       end
 
-      #: () -> void
+      # @rbs () -> void
       def forward_logs
         Puppet::Util::Log.prepend(Sourced)
         Puppet::Util::Log.newdesttype(:pullet) do
@@ -86,13 +86,13 @@ module Pullet
 
   # Keeps the object that a log entry came from, since pullet knows its path and this side does not.
   module Sourced
-    #: (untyped) -> void
+    # @rbs (untyped) -> void
     def source=(source)
       @origin = source
       super
     end
 
-    #: () -> Hash[Symbol, untyped]
+    # @rbs () -> Hash[Symbol, untyped]
     def for_pullet
       owner = @origin.respond_to?(:resource) ? @origin.resource : @origin
       property = @origin.name if @origin.is_a?(Puppet::Parameter)
@@ -106,7 +106,7 @@ module Pullet
     PATHS = %i[path target incl context].freeze
 
     class << self
-      #: (Hash[String, untyped]) -> Puppet::Resource
+      # @rbs (Hash[String, untyped]) -> Puppet::Resource
       def build(spec)
         resource = Puppet::Resource.new(spec['type'], spec['title'], environment: Puppet.lookup(:current_environment))
         resource.file, resource.line = spec.values_at('file', 'line')
@@ -115,7 +115,7 @@ module Pullet
         resource
       end
 
-      #: (untyped) -> untyped
+      # @rbs (untyped) -> untyped
       def decode(data)
         return Puppet::Pops::Evaluator::DeferredValue.new(-> {}) if data.is_a?(Hash) && data['__ptype'] == 'Pending'
 
@@ -123,7 +123,7 @@ module Pullet
         value.is_a?(Puppet::Pops::Types::PBinaryType::Binary) ? value.binary_buffer : value
       end
 
-      #: (Puppet::Type) -> Hash[Symbol, untyped]
+      # @rbs (Puppet::Type) -> Hash[Symbol, untyped]
       def describe(resource)
         { type: resource.type, title: resource.title, identity: identity(resource), edits: edits(resource),
           refreshes: resource.respond_to?(:refresh), self_refresh: resource.self_refresh? ? true : false,
@@ -131,19 +131,19 @@ module Pullet
           depth_first: resource.depthfirst?, removing: resource.deleting? ? true : false }
       end
 
-      #: (Puppet::Type) -> Hash[Symbol, untyped]
+      # @rbs (Puppet::Type) -> Hash[Symbol, untyped]
       def metaparameters(resource)
         (RELATIONSHIPS + %i[noop schedule loglevel]).to_h { |name| [name, resource[name]] }.compact
       end
 
-      #: (Puppet::Type) -> Hash[Symbol, untyped]
+      # @rbs (Puppet::Type) -> Hash[Symbol, untyped]
       def state(resource)
         resource.to_resource.prune_parameters(parameters_to_include: [:provider]).parameters
       end
 
       private
 
-      #: (Puppet::Resource, Symbol, untyped) -> void
+      # @rbs (Puppet::Resource, Symbol, untyped) -> void
       def assign(resource, name, value)
         if value.is_a?(Puppet::Pops::Types::PSensitiveType::Sensitive)
           resource.sensitive_parameters += [name]
@@ -152,14 +152,14 @@ module Pullet
         resource[name] = value
       end
 
-      #: (Puppet::Type) -> String?
+      # @rbs (Puppet::Type) -> String?
       def identity(resource)
         key = resource.uniqueness_key
         key.first.to_s if resource.isomorphic? && key.size == 1
       end
 
       # A guess at the files that a resource writes into, so that their diffs can be withheld.
-      #: (Puppet::Type) -> Array[String]
+      # @rbs (Puppet::Type) -> Array[String]
       def edits(resource)
         paths = PATHS.filter_map { |name| resource.value(name) }.grep(%r{\A/})
         paths.map { |path| path.delete_prefix('/files').chomp('/') }.uniq
@@ -169,13 +169,13 @@ module Pullet
 
   # Compares one resource with the system, and changes it a property at a time.
   class Comparison
-    #: (Puppet::Type) -> void
+    # @rbs (Puppet::Type) -> void
     def initialize(resource)
       @resource = resource
       @current = resource.retrieve_resource.to_hash
     end
 
-    #: () -> Array[Hash[Symbol, untyped]]
+    # @rbs () -> Array[Hash[Symbol, untyped]]
     def changes
       existence = @resource.property(:ensure)
       return [describe(existence)] if existence && differs?(existence)
@@ -184,7 +184,7 @@ module Pullet
       (@resource.properties - [existence]).select { |property| differs?(property) }.map { |found| describe(found) }
     end
 
-    #: (String) -> String
+    # @rbs (String) -> String
     def sync(name)
       property = @resource.property(name)
       property.sync
@@ -193,19 +193,19 @@ module Pullet
 
     private
 
-    #: (Puppet::Property) -> boolish
+    # @rbs (Puppet::Property) -> boolish
     def differs?(property)
       property.should && !property.safe_insync?(@current[property.name])
     end
 
-    #: (Puppet::Property) -> Hash[Symbol, untyped]
+    # @rbs (Puppet::Property) -> Hash[Symbol, untyped]
     def describe(property)
       { property: property.name, secret: property.sensitive ? true : false,
         from: property.is_to_s(@current[property.name]).to_s, to: property.should_to_s(property.should).to_s,
         message: (message(property) if property.noop), absorbs: property.event.invalidate_refreshes ? true : false }
     end
 
-    #: (Puppet::Property) -> String
+    # @rbs (Puppet::Property) -> String
     def message(property)
       property.sensitive ? '' : property.change_to_s(@current[property.name], property.should).to_s
     end
@@ -213,14 +213,15 @@ module Pullet
 
   # The Ruby side's copy of the catalog.
   class Catalog
-    attr_reader :resources #: Puppet::Resource::Catalog
+    # @rbs @resources: Puppet::Resource::Catalog
+    attr_reader :resources
 
-    #: () -> void
+    # @rbs () -> void
     def initialize
       @resources = Puppet::Resource::Catalog.new(Puppet[:certname], Puppet.lookup(:current_environment))
     end
 
-    #: (Array[Hash[String, untyped]]) -> Array[Hash[Symbol, untyped]]
+    # @rbs (Array[Hash[String, untyped]]) -> Array[Hash[Symbol, untyped]]
     def declare(specs)
       own, others = specs.partition { |spec| spec['kind'] == 'own' }
       others.each { |spec| show(spec) }
@@ -229,7 +230,7 @@ module Pullet
       added.map { |resource| resource.is_a?(Hash) ? resource : checked { finish(resource) } }
     end
 
-    #: (Puppet::Type, untyped) -> Array[Hash[Symbol, untyped]]
+    # @rbs (Puppet::Type, untyped) -> Array[Hash[Symbol, untyped]]
     def adopt(parent, generated)
       [generated].flatten.compact.map do |resource|
         known = @resources.resource(resource.ref)
@@ -243,7 +244,7 @@ module Pullet
 
     private
 
-    #: (Hash[String, untyped], ?untyped) -> Puppet::Type
+    # @rbs (Hash[String, untyped], ?untyped) -> Puppet::Type
     def add(spec, type = Puppet::Type.type(spec['type'].downcase))
       raise Puppet::Error, "Resource type '#{spec['type']}' was not found" unless type
 
@@ -253,7 +254,7 @@ module Pullet
     end
 
     # pullet has validated its own resources. One that Puppet cannot model still has a name to refer to.
-    #: (Hash[String, untyped]) -> void
+    # @rbs (Hash[String, untyped]) -> void
     def show(spec)
       Puppet::Util::Log.level = :crit
       return if spec['kind'] == 'native' && !checked { add(spec) }.is_a?(Hash)
@@ -263,14 +264,14 @@ module Pullet
       Puppet::Util::Log.level = :info
     end
 
-    #: (Puppet::Type) -> Hash[Symbol, untyped]
+    # @rbs (Puppet::Type) -> Hash[Symbol, untyped]
     def finish(resource)
       resource.eachparameter { |parameter| parameter.post_compile if parameter.respond_to?(:post_compile) }
       resource.pre_run_check
       Resources.describe(resource)
     end
 
-    #: () { () -> untyped } -> untyped
+    # @rbs () { () -> untyped } -> untyped
     def checked
       yield
     rescue StandardError, ScriptError => e
@@ -282,7 +283,7 @@ module Pullet
   class Session
     RELATIONS = { require: :source, subscribe: :source, before: :target, notify: :target }.freeze
 
-    #: () -> void
+    # @rbs () -> void
     def serve
       Channel::REQUESTS.each_line do |line|
         request = JSON.parse(line, max_nesting: false)
@@ -293,7 +294,7 @@ module Pullet
       end
     end
 
-    #: (Hash[String, untyped]) -> nil
+    # @rbs (Hash[String, untyped]) -> nil
     def configure(config)
       Setup.call(config)
       @catalog = Catalog.new
@@ -301,12 +302,12 @@ module Pullet
       nil
     end
 
-    #: (Array[Hash[String, untyped]]) -> Array[Hash[Symbol, untyped]]
+    # @rbs (Array[Hash[String, untyped]]) -> Array[Hash[Symbol, untyped]]
     def declare(specs)
       @catalog.declare(specs)
     end
 
-    #: (Hash[String, untyped]) -> nil
+    # @rbs (Hash[String, untyped]) -> nil
     def update(spec)
       resolved = Resources.build(spec)
       @resource.parameters.each do |name, parameter|
@@ -319,18 +320,18 @@ module Pullet
       nil
     end
 
-    #: () -> Array[Hash[Symbol, untyped]]
+    # @rbs () -> Array[Hash[Symbol, untyped]]
     def generate
       @catalog.adopt(@resource, @resource.generate)
     end
 
-    #: () -> Array[Hash[Symbol, untyped]]
+    # @rbs () -> Array[Hash[Symbol, untyped]]
     def expand
       prefetch
       @catalog.adopt(@resource, @resource.eval_generate)
     end
 
-    #: () -> Array[Hash[Symbol, untyped]]
+    # @rbs () -> Array[Hash[Symbol, untyped]]
     def relate
       RELATIONS.flat_map do |relation, far_end|
         @resource.public_send(:"auto#{relation}", @catalog.resources).map do |edge|
@@ -340,7 +341,7 @@ module Pullet
       end
     end
 
-    #: () -> nil
+    # @rbs () -> nil
     def suitable
       return if @resource.suitable?
       raise "Could not find a suitable provider for #{@resource.type}" unless @resource.provider
@@ -348,44 +349,44 @@ module Pullet
       raise "Provider #{@resource.provider.class.name} is not functional on this host"
     end
 
-    #: () -> Array[Hash[Symbol, untyped]]
+    # @rbs () -> Array[Hash[Symbol, untyped]]
     def plan
       prefetch
       @comparison = Comparison.new(@resource)
       @comparison.changes
     end
 
-    #: (String) -> String
+    # @rbs (String) -> String
     def sync(name)
       @comparison.sync(name)
     end
 
-    #: () -> nil
+    # @rbs () -> nil
     def flush
       @resource.flush
       nil
     end
 
-    #: () -> nil
+    # @rbs () -> nil
     def refresh
       @resource.refresh
       nil
     end
 
-    #: () -> Hash[Symbol, untyped]
+    # @rbs () -> Hash[Symbol, untyped]
     def read
       prefetch
       @resource.class.properties.each { |property| @resource.newattr(property) }
       Resources.state(@resource)
     end
 
-    #: (String) -> Array[Hash[Symbol, untyped]]
+    # @rbs (String) -> Array[Hash[Symbol, untyped]]
     def list(name)
       type = Puppet::Type.type(name.downcase) or raise 'no module has it'
       type.instances.map { |resource| { title: resource.title, state: Resources.state(resource) } }
     end
 
-    #: () -> nil
+    # @rbs () -> nil
     def finish
       @providers.each { |provider| provider.post_resource_eval if provider.respond_to?(:post_resource_eval) }
       nil
@@ -393,7 +394,7 @@ module Pullet
 
     private
 
-    #: () -> void
+    # @rbs () -> void
     def prefetch
       suitable
       provider = @resource.provider.class

@@ -162,7 +162,7 @@ func (p plan) openContent(ctx context.Context) (io.ReadCloser, error) {
 			return nil, err
 		}
 	}
-	if !host.IsHTTP(source.location) {
+	if !source.inModule && !host.IsHTTP(source.location) { // whoever can put a link in a module already has root
 		return host.OpenFile(source.location)
 	}
 	r, err := p.h.OpenSource(ctx, source.location)

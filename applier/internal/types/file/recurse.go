@@ -98,7 +98,7 @@ func (f *file) addCopies(h *host.Host, walk fileset.Walk, found children) error 
 		entries, err := walk.List(root)
 		for _, e := range entries {
 			if found[e.Path] == nil {
-				found[e.Path] = []catalog.Param{resource.Attr("source", filepath.Join(root, e.Path))}
+				found[e.Path] = []catalog.Param{resource.Attr("source", source+"/"+e.Path)}
 			}
 		}
 		if err != nil || f.d.String("sourceselect") != "all" {

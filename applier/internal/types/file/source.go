@@ -18,6 +18,7 @@ import (
 type origin struct {
 	status
 	location string // a local path or a URL
+	inModule bool
 	target   string // of a link
 	checksum string // what an HTTP server said of it, if anything
 }
@@ -47,7 +48,7 @@ func (f *file) describe(ctx context.Context, h *host.Host, source string) (*orig
 	if err != nil {
 		return nil, err
 	}
-	o := &origin{location: path}
+	o := &origin{location: path, inModule: strings.HasPrefix(source, "puppet:")}
 	o.status, err = stat(path, f.follow)
 	switch {
 	case err != nil, o.kind == regular, o.kind == directory:

@@ -1,0 +1,137 @@
+//go:build lab
+
+package applier_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"example.com/pullet/internal/labtest"
+)
+
+// prelude gives a script pullet, and "apply CODE ARGS...", which fails unless pullet exits with CODE.
+func prelude(binary string) string {
+	return fmt.Sprintf(`set -ex
+PATH=%s:$PATH
+apply() { local want=$1 got=0; shift; pullet apply --detailed-exitcodes --modulepath /modules:%s "$@" >/log 2>&1 || got=$?; cat /log; test $got = $want; }
+`, filepath.Dir(binary), labtest.HostModules)
+}
+
+func TestAsRoot(t *testing.T) {
+	binary := labtest.Binary(t)
+	for _, c := range []struct{ name, image, script string }{
+		{"the owner of a directory cannot redirect a write", labtest.Bare, `
+			mkdir -m 700 /victim; echo precious >/victim/conf; install -d -o daemon /home/d /home/d/own
+			ln -s /victim /home/d/sub; ln -s /victim/conf /home/d/conf; ln -s /victim/conf /home/d/conf.bak; ln -s own /home/d/fine
+			chown -h daemon /home/d/*
+			for code in "file { '/home/d/sub/conf': content => x }" "file { '/home/d/sub/new': ensure => directory }" \
+				"file { '/home/d/sub/conf': owner => daemon }" "file { '/home/d/sub/conf': ensure => absent }" \
+				"file { '/home/d/conf': mode => '0666', links => follow }" "file { '/copy': source => '/home/d/conf', links => follow }" \
+				"file_line { 'l': path => '/home/d/conf', line => x }" "tidy { '/home/d/sub/conf': }"; do
+				apply 4 -e "$code"; grep -q 'unsafe symlink' /log
+			done
+			apply 2 -e "file { '/home/d/conf': content => x, owner => daemon } file { '/home/d/fine/conf': content => x }"
+			apply 2 -e "file { '/home/d/conf': content => y, backup => '.bak' } file { '/home/d': recurse => true, owner => bin, mode => '0666' }"
+			test "$(ls /victim; cat /victim/conf; stat -c '%U %a' /victim /victim/conf)" = $'conf\nprecious\nroot 700\nroot 644'
+			test -f /home/d/own/conf`},
+		{"a full disk leaves the old content", labtest.Bare, `
+			mkdir /small; mount -t tmpfs -o size=64k tmpfs /small; echo old >/small/conf; head -c 1M /dev/urandom >/big
+			apply 4 -e "file { '/small/conf': source => '/big' }"; grep -q 'no space left' /log
+			test "$(ls -A /small; cat /small/conf)" = $'conf\nold'`},
+		{"a kill leaves the old content", labtest.Bare, `
+			echo old >/conf
+			apply 137 -e "file { '/conf': content => new, validate_cmd => 'kill -9 \$PPID # %' }"
+			test "$(cat /conf)" = old
+			apply 2 -e "file { '/conf': content => new }"
+			test -z "$(ls -A / | grep pullet-)"`},
+		{"SIGTERM finishes the current resource", labtest.Bare, `
+			apply 1 -e "exec { '/bin/kill -TERM \$PPID; sleep 1; touch /current': } file { '/next': ensure => file }"
+			test -e /current -a ! -e /next`},
+		{"a file that is a mount point is written in place", labtest.Bare, `
+			echo 'longer and old' >/outside; touch /conf; mount --bind /outside /conf
+			apply 2 -e "file { '/conf': content => new }"; test "$(cat /outside)" = new`},
+		{"a Ruby type without Ruby says what to install", labtest.Bare, `
+			apply 6 -e "augeas { 'a': changes => 'rm /files/etc/hosts/1' } file { '/apart': ensure => file }"
+			grep -q 'Augeas.*install the openvox-agent or puppet-agent package' /log; test -e /apart`},
+		{"a Ruby type that dies fails alone", labtest.Reference, `
+			install -D /dev/stdin /modules/m/lib/puppet/type/thing.rb <<-'END'
+			Puppet::Type.newtype(:thing) do
+			  newparam(:name, namevar: true)
+			  newproperty(:done) do
+			    def retrieve; Process.kill(:KILL, Process.pid) if resource[:name] == 'dies'; end
+			    def sync; File.write("/#{resource[:name]}", ''); end
+			  end
+			end
+			END
+			apply 6 -e "thing { ['before', 'dies', 'after']: done => yes } file { '/apart': ensure => file }"
+			grep -q 'Thing.dies.*the Ruby worker died' /log; test -e /before -a -e /after -a -e /apart`},
+		{"augeas applies through the worker, and hides a secret", labtest.Reference, `
+			echo 'A=1' >/etc/default/app
+			code="augeas { 'a': incl => '/etc/default/app', lens => 'Shellvars.lns', changes => 'set A 2' }
+				~> exec { '/bin/cp /etc/default/app /seen': refreshonly => true }"
+			apply 2 --show_diff -e "$code"; grep -qx +A=2 /log; grep -qx A=2 /seen; apply 0 -e "$code"
+			apply 2 --show_diff --debug -e "augeas { 'a': incl => '/etc/default/app', lens => 'Shellvars.lns', changes => Sensitive('set B swordfish') }"
+			grep -q swordfish /etc/default/app; test -z "$(grep swordfish /log)"`},
+		{"pullet resource reads back what applies", labtest.Reference, `
+			pullet resource file /made ensure=directory mode=0750 | grep -qx "  mode     => '0750',"
+			for what in 'user daemon' 'group' 'host' 'package bash'; do pullet resource $what >/read.pp; grep -q ensure /read.pp; apply 0 /read.pp; done
+			pullet resource --modulepath /usr/share/puppet/modules alternatives awk | grep -q 'path.*awk'
+			pullet resource --modulepath /usr/share/puppet/modules alternatives | grep -q "^alternatives { 'awk':"
+			if pullet resource file /no/parent ensure=file; then false; fi`},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			if r := labtest.Run(t, c.image, labtest.Dir(t), prelude(binary)+c.script, filepath.Dir(binary)); r.Code != 0 {
+				t.Error(r.Output)
+			}
+		})
+	}
+}
+
+func boot(t *testing.T, image, name string, binds ...string) (h *labtest.Host, script string) {
+	t.Helper()
+	t.Parallel()
+	binary := labtest.Binary(t)
+	return labtest.Boot(t, image, fmt.Sprintf("applier-%s-%d", name, os.Getpid()), 0, append(binds, filepath.Dir(binary))...), prelude(binary)
+}
+
+func TestApacheServesAVhostWithoutRuby(t *testing.T) {
+	h, script := boot(t, labtest.Bare, "apache")
+	h.Write("/site.pp", `
+		class { 'apache': default_vhost => false }
+		apache::vhost { 'shop.example.test': port => 8080, docroot => '/var/www/shop' }
+		file { '/var/www/shop/index.html': content => "open for business\n" }`, 0o644)
+	answer := h.Must(script + `apply 2 /site.pp; apply 0 /site.pp; test -z "$(command -v ruby)"
+		exec 3<>/dev/tcp/127.0.0.1/8080; printf 'GET / HTTP/1.0\r\nHost: shop.example.test\r\n\r\n' >&3; tail -n 1 <&3`)
+	if !strings.HasSuffix(answer, "open for business\n") {
+		t.Error(answer)
+	}
+}
+
+func TestPostgreSQLDatabaseThroughTheWorker(t *testing.T) {
+	h, script := boot(t, labtest.Reference, "postgresql")
+	h.Write("/site.pp", `
+		include postgresql::server
+		postgresql::server::db { 'shop': user => 'shop', password => Sensitive('swordfish') }`, 0o644)
+	h.Must(script + `apply 2 --show_diff /site.pp; test -z "$(grep swordfis[h] /log)"; apply 0 /site.pp
+		test "$(PGPASSWORD=swordfish psql -h 127.0.0.1 -U shop -Atc 'select current_database()' shop)" = shop`)
+}
+
+func TestPuppetFindsNothingToChange(t *testing.T) {
+	const environment = "/etc/puppet/code/environments/production"
+	for _, role := range []string{"web", "lb", "cache"} {
+		t.Run(role, func(t *testing.T) {
+			repo := filepath.Join(labtest.Root(t), "test/fleet/control-repo")
+			h, script := boot(t, labtest.Reference, role, repo)
+			// A new host's SSH keys become facts only after its first run.
+			h.Must(script + fmt.Sprintf(`rm -rf %[1]s; mkdir -p $(dirname %[1]s); cp -r %[2]s %[1]s
+				flags='--certname %[3]s1.example.test --basemodulepath %[4]s %[1]s/manifests'
+				pullet apply $flags; pullet apply $flags; pullet apply --detailed-exitcodes $flags; fleet-health
+				puppet apply --noop --show_diff --color=false --detailed-exitcodes $flags >/log 2>&1; cat /log
+				grep -q 'Applied catalog' /log; test -z "$(grep '(noop)\|Would have' /log)"`, environment, repo, role, labtest.HostModules))
+		})
+	}
+}
