@@ -44,6 +44,7 @@ type agent struct {
 	started  time.Time     // of the running pass, or zero
 	memory   *run.Compiled // the last good catalog
 	settled  int           // the last run that exportsMoved looked into
+	leaseDue time.Time     // when a Vault lease next needs a run, or zero
 	watching watch
 	problems map[subject]string
 	counts   map[string]int // runs by the state that they left

@@ -59,6 +59,7 @@ func (a *agent) loop(ctx context.Context, hangups <-chan os.Signal) *agent {
 			if a.current().State != mesh.OK {
 				sooner("retry", firstRetry)
 			}
+			a.deadlines(sooner)
 			a.afterRun(ctx)
 		case <-timer.C:
 			started := time.Now()
@@ -76,9 +77,7 @@ func (a *agent) loop(ctx context.Context, hangups <-chan os.Signal) *agent {
 				sooner("retry", wait+jitter(wait/2))
 				failures++
 			}
-			if until := a.nextExpiry(); until > 0 {
-				sooner("hold expired", until)
-			}
+			a.deadlines(sooner)
 			if err == nil {
 				a.afterRun(ctx)
 			}
@@ -88,18 +87,24 @@ func (a *agent) loop(ctx context.Context, hangups <-chan os.Signal) *agent {
 
 func jitter(most time.Duration) time.Duration { return rand.N(most + 1) }
 
-// nextExpiry is how long until a pause or pin ends by itself, or 0.
-func (a *agent) nextExpiry() (soonest time.Duration) {
-	pause, pin := a.holds()
-	for _, h := range []*Hold{pause, pin} {
-		if h == nil || h.Until.IsZero() {
-			continue
-		}
-		if left := max(time.Until(h.Until), 0) + time.Millisecond; soonest == 0 || left < soonest {
-			soonest = left
+// deadlines asks for a run when a pause or pin ends by itself, and before a lease does.
+func (a *agent) deadlines(sooner func(reason string, in time.Duration)) {
+	by := func(reason string, at time.Time) {
+		if !at.IsZero() {
+			sooner(reason, max(time.Until(at), 0)+10*time.Millisecond)
 		}
 	}
-	return soonest
+	pause, pin := a.holds()
+	if pause != nil {
+		by("pause expired", pause.Until)
+	}
+	if pin != nil {
+		by("pin expired", pin.Until)
+	}
+	a.mu.Lock()
+	due := a.leaseDue
+	a.mu.Unlock()
+	by("lease due", due)
 }
 
 func (a *agent) afterRun(ctx context.Context) {

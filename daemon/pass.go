@@ -90,6 +90,7 @@ func (a *agent) run(ctx context.Context, request Request, trigger string, listen
 			return Report{}, err
 		}
 	}
+	defer a.tendLeases(ctx) // also while paused
 	p := &pass{agent: a, request: request, log: a.log, before: a.current()}
 	if p.peers, err = a.mesh(); err != nil {
 		return Report{}, err
@@ -109,6 +110,13 @@ func (a *agent) run(ctx context.Context, request Request, trigger string, listen
 	}
 	p.conclude()
 	return p.report, nil
+}
+
+func (a *agent) tendLeases(ctx context.Context) {
+	due := a.host.Secrets.EndRun(ctx)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.leaseDue = due
 }
 
 var errPaused = errors.New("paused")

@@ -30,6 +30,7 @@ func (a *agent) exportsMoved(ctx context.Context) bool {
 		return false
 	}
 	defer release()
+	defer a.tendLeases(ctx)
 	code := before.Code
 	code.Peers = node.View(ctx, mesh.ViewOptions{Environment: before.Catalog.Environment})
 	quiet := *a.host

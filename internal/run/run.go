@@ -15,6 +15,7 @@ import (
 	"example.com/pullet/internal/facts"
 	"example.com/pullet/internal/mask"
 	"example.com/pullet/internal/pcore"
+	"example.com/pullet/secrets"
 )
 
 // Host is this machine, and what it keeps from one pass to the next.
@@ -23,12 +24,16 @@ type Host struct {
 	Certname string
 	Log      diag.Log
 	Mask     *mask.Set
+	Secrets  *secrets.Store
 	Cache    *compiler.Cache // may be nil
 }
 
 // NewHost settles the host's name.
-func NewHost(c *config.Config, log diag.Log, secrets *mask.Set) *Host {
-	return &Host{Config: c, Certname: facts.New(facts.Options{Certname: c.Certname}).Certname(), Log: log, Mask: secrets}
+func NewHost(c *config.Config, log diag.Log, masked *mask.Set) *Host {
+	return &Host{
+		Config: c, Certname: facts.New(facts.Options{Certname: c.Certname}).Certname(), Log: log, Mask: masked,
+		Secrets: secrets.New(secrets.Options{Vault: c.Vault, StateDir: c.StateDir, Interval: c.Interval, Log: log, Mask: masked}),
+	}
 }
 
 // CompilerOptions gives the compiler the host's settings.
@@ -93,6 +98,7 @@ func (h *Host) Compile(ctx context.Context, code Code) (*Compiled, error) {
 		Log: h.Log, Mask: h.Mask, Version: code.Version,
 	}
 	UsePeers(&request, code.Peers)
+	UseSecrets(&request, h.Secrets, c.Modules)
 	ctx, cancel := context.WithTimeout(ctx, longest)
 	defer cancel()
 	if c.Result, err = env.Compile(ctx, request); err != nil {
