@@ -77,7 +77,7 @@ func arraySlice(in *interp, items, args []value) value {
 	if !ok {
 		return nil
 	}
-	return list(slices.Clone(items[start:end])...)
+	return list(copyOf(in, items[start:end])...)
 }
 
 func tryConvert[T value](conversion string) ruby.Native {
@@ -277,8 +277,11 @@ func defineArrayReading(t *table) {
 	})
 	t.Def("index", 0, 1, findIndex)
 	t.Def("rindex", 0, 1, func(c *call) value {
+		if len(c.Args) == 0 && c.Block == nil {
+			return enumerate(c)
+		}
 		test := equalOrPasses(c)
-		for i, item := range slices.Backward(items(c)) {
+		for i, item := range slices.Backward(copyOf(c.Interp, items(c))) {
 			if test(item) {
 				return ruby.Int(i)
 			}
@@ -313,7 +316,7 @@ func defineArrayReading(t *table) {
 		return all[found]
 	})
 	t.Def("reverse", 0, 0, func(c *call) value {
-		reversed := slices.Clone(items(c))
+		reversed := copyOf(c.Interp, items(c))
 		slices.Reverse(reversed)
 		return list(reversed...)
 	})
@@ -464,7 +467,7 @@ func defineArrayEditing(t *table) {
 		}
 		return found
 	})
-	cut := func(c *call) value {
+	t.Def("slice!", 1, 2, func(c *call) value {
 		a, bounds := editable[*ruby.Array](c), c.Args
 		removed := arraySlice(c.Interp, a.Items, bounds)
 		if !isWindow(bounds) {
@@ -474,9 +477,8 @@ func defineArrayEditing(t *table) {
 			splice(c.Interp, a, start, end-start)
 		}
 		return removed
-	}
-	t.Def("slice!", 1, 2, cut)
-	t.Def("delete_at", 1, 1, cut)
+	})
+	t.Def("delete_at", 1, 1, func(c *call) value { return c.Send(c.Self, "slice!", ruby.Int(c.Int(0))) })
 }
 
 func fill(c *call, a *ruby.Array) {

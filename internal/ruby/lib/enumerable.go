@@ -63,7 +63,7 @@ func push(in *interp, a *ruby.Array, items ...value) {
 func collect(in *interp, v value) []value {
 	switch v := v.(type) {
 	case *ruby.Array:
-		return slices.Clone(v.Items)
+		return copyOf(in, v.Items)
 	case *ruby.Range:
 		if v.End == nil {
 			in.Raise(ruby.RangeError, "cannot convert endless range to an array")
@@ -109,6 +109,15 @@ func yieldAll(c *call, items iter.Seq[value]) value {
 		c.Yield(item)
 	}
 	return c.Self
+}
+
+// listOrYield returns the items, or else gives each to the block and returns nil.
+func listOrYield(c *call, items *ruby.Array) value {
+	if c.Block == nil {
+		return items
+	}
+	yieldAll(c, slices.Values(items.Items))
+	return nil
 }
 
 func defineWalking(t *table) {
@@ -448,9 +457,7 @@ func defineGrouping(t *table) {
 		c.NeedBlock()
 		return sliced(c, nil, func(last, item value) bool { return passes(c, last, item) == (c.Name == "slice_when") })
 	})
-	t.Def("slice_before", 0, 1, func(c *call) value {
-		return sliced(c, predicate(c), nil)
-	})
+	t.Def("slice_before", 0, 1, func(c *call) value { return sliced(c, predicate(c), nil) })
 	t.Def("slice_after", 0, 1, func(c *call) value {
 		test := predicate(c)
 		return sliced(c, nil, func(last, _ value) bool { return test(last) })

@@ -17,7 +17,7 @@ import (
 	"example.com/pullet/internal/ruby"
 )
 
-const fileTests = "exist? file? directory? symlink? socket? pipe? chardev? blockdev? zero? size? setuid? setgid? sticky? " +
+const fileTests = "exist? file? directory? symlink? socket? pipe? chardev? blockdev? zero? size? owned? grpowned? setuid? setgid? sticky? " +
 	"readable? writable? executable? readable_real? writable_real? executable_real? world_readable? world_writable?"
 
 var (
@@ -117,6 +117,10 @@ func (s fileStatus) test(name string) value {
 			return nil
 		}
 		return ruby.Int(mode.Perm())
+	case "owned":
+		return ruby.Bool(int(s.info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid())
+	case "grpowned":
+		return ruby.Bool(int(s.info.Sys().(*syscall.Stat_t).Gid) == os.Getegid())
 	case "setuid", "setgid", "sticky":
 		return ruby.Bool(mode&map[string]fs.FileMode{"setuid": fs.ModeSetuid, "setgid": fs.ModeSetgid, "sticky": fs.ModeSticky}[name] != 0)
 	case "readable", "writable", "executable":
@@ -291,11 +295,7 @@ func glob(c *call) value {
 		}
 		push(c.Interp, found, ruby.Strs(names).Items...)
 	}
-	if c.Block == nil {
-		return found
-	}
-	yieldAll(c, slices.Values(found.Items))
-	return nil
+	return listOrYield(c, found)
 }
 
 // children lists a folder in the system's order, as Ruby does.

@@ -323,6 +323,7 @@ func defineHashEditing(t *table) {
 		return h
 	})
 	t.Def("merge", 0, many, func(c *call) value {
+		churn(c.Interp, entries(c).Len()*4*itemSize)
 		h := entries(c).Clone()
 		if sub := ruby.ClassOf(c.Self); sub != ruby.HashClass {
 			h.SetClass(sub)

@@ -140,6 +140,9 @@ func defineBits(t *table) {
 	t.Def("<<", 1, 1, func(c *call) value { return shift(c.Interp, c.Self, c.Int(0)) })
 	t.Def(">>", 1, 1, func(c *call) value { return shift(c.Interp, c.Self, -c.Int(0)) })
 	t.Def("[]", 1, 2, func(c *call) value {
+		if r, ok := c.Args[0].(*ruby.Range); ok {
+			c.Args = []value{r.Begin, c.Send(r, "size")}
+		}
 		mask := add(shift(c.Interp, ruby.Int(1), intOr(c, 1, 1)), ruby.Int(-1))
 		return c.Send(shift(c.Interp, c.Self, -c.Int(0)), "&", mask)
 	})

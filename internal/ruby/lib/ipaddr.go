@@ -141,7 +141,11 @@ func (a address) operand(in *interp, v value) address {
 	if s, ok := v.(*ruby.String); ok {
 		return parseAddress(in, s.Text())
 	}
-	return host(bigOf(toInteger(in, in.Send(v, "to_i"))), a.bits)
+	n := bigOf(toInteger(in, in.Send(v, "to_i")))
+	if n.Sign() < 0 || n.BitLen() > a.bits {
+		in.Raise(invalidAddress, "invalid address: %s", n)
+	}
+	return host(n, a.bits)
 }
 
 func defineAddress(t *table, names string, args int, f func(c *call, a address) value) {
@@ -229,7 +233,10 @@ func defineIPText(t *table) {
 		version := map[int]int{32: 4, 128: 6}[a.bits]
 		return str(fmt.Sprintf("#<%s: IPv%d:%s/%s>", ruby.ClassOf(c.Self).Name, version, a.full(), host(a.mask, a.bits).full()))
 	})
-	defineAddress(t, "reverse ip6_arpa", 0, func(_ *call, a address) value {
+	defineAddress(t, "reverse ip6_arpa", 0, func(c *call, a address) value {
+		if c.Name == "ip6_arpa" && a.bits != 128 {
+			c.Raise(invalidAddress, "not an IPv6 address: %s", a.n)
+		}
 		labels, zone := strings.Split(a.full(), "."), ".in-addr.arpa"
 		if a.bits == 128 {
 			labels, zone = strings.Split(strings.ReplaceAll(a.full(), ":", ""), ""), ".ip6.arpa"

@@ -6,6 +6,8 @@
 package lib
 
 import (
+	"runtime/metrics"
+	"slices"
 	"strings"
 
 	"example.com/pullet/internal/ruby"
@@ -136,13 +138,36 @@ func extend(in *interp, has, gains int) {
 	in.Grow(gains)
 }
 
-// joinCost accounts for a new value made of two others. A small left side is taken to replace its
-// original, as in text += line, which would otherwise use up the budget in a long template.
-func joinCost(in *interp, left, right int) {
-	if left > 1<<18 {
-		right += left
+// churned counts the bytes copied since the heap was last looked at.
+type churned int
+
+// churn accounts for a copy that usually replaces its original, as in text += line. Charging those to the budget would
+// stop a long template, so they are instead held to the size of the heap.
+func churn(in *interp, bytes int) {
+	if bytes < 1<<10 {
+		return
 	}
-	in.Grow(right)
+	total := ruby.Local[churned](in)
+	if *total += churned(bytes); *total < ruby.MaxSize {
+		return
+	}
+	*total = 0
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	if metrics.Read(live); live[0].Value.Uint64() > ruby.MaxAllocated {
+		in.Exceed("more than %d MB of values", ruby.MaxAllocated>>20)
+	}
+}
+
+// joinCost accounts for a new value made of two others.
+func joinCost(in *interp, left, right int) {
+	extend(in, left, right)
+	churn(in, left)
+}
+
+// copyOf copies items that are about to be a new Array.
+func copyOf(in *interp, items []value) []value {
+	churn(in, len(items)*itemSize)
+	return slices.Clone(items)
 }
 
 // A buffer builds text within the interpreter's memory budget.

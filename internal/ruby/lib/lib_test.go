@@ -169,6 +169,33 @@ func TestOpenURI(t *testing.T) {
 	}
 }
 
+// TestNoArgumentCrashesAMethod calls each method that Ruby's classes have with values from the edges.
+func TestNoArgumentCrashesAMethod(t *testing.T) {
+	samples := map[string]string{
+		"String": `+"é\xff a"`, "Array": `[1, [2, "a"], nil]`, "Hash": `{1 => [2]}`, "Range": `-2..2**62`, "Integer": `-2**63`,
+		"Float": `1e300`, "Symbol": `:é`, "Regexp": `/(a)|/`, "MatchData": `"éa".match(/(b)?a/)`, "Set": `Set[1]`,
+		"Enumerable": `[[], 1].each`, "Time": `Time.at(2**40)`, "Date": `Date.new(2000)`, "IPAddr": `IPAddr.new("::1/64")`,
+	}
+	edges := []string{"", "nil", "-1", "2**63 - 1", "-2**63", "2**70", "0.0 / 0", `""`, `"\xff".b`, "[]", "{}", "(-9..2**63 - 1)", "//",
+		"2**63 - 1, 2**63 - 1", "1, -2**63", `//, -9`, `-9, ""`, `2**63 - 1, 1, ""`}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel() // ends a long loop at its first check
+	for _, line := range fileLines(t, "../known.txt") {
+		key, methods, _ := strings.Cut(line, "# ")
+		for method := range strings.FieldsSeq(methods) {
+			for i := 0; i < len(edges) && samples[key] != ""; i++ {
+				in := New()
+				in.Context = ctx
+				code := fmt.Sprintf("(%s).__send__(%q, %s) { |x| x }", samples[key], method, edges[i])
+				_, err := in.EvalString("", code)
+				if r, ok := errors.AsType[*ruby.Refusal](err); ok && r.Stack != nil {
+					t.Errorf("%s: %v", code, r)
+				}
+			}
+		}
+	}
+}
+
 // FuzzLibrary looks for arguments that crash a native method.
 func FuzzLibrary(f *testing.F) {
 	for _, file := range topics(f) {

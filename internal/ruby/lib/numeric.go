@@ -236,7 +236,10 @@ func defineArithmetic(t *table) {
 	t.Def("remainder", 1, 1, operator(func(in *interp, a, b value) value {
 		divide(in, a, b)
 		return ruby.NewInteger(new(big.Int).Rem(bigOf(a), bigOf(b)))
-	}, plain(math.Mod)))
+	}, func(in *interp, x, y float64) value {
+		floatModulo(in, x, y)
+		return ruby.Float(math.Mod(x, y))
+	}))
 	t.Def("**", 1, 1, operator(power, func(in *interp, x, y float64) value {
 		if x < 0 && y != math.Round(y) {
 			in.Refuse("a fractional power of a negative number, which is a Complex,")

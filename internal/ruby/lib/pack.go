@@ -15,7 +15,7 @@ import (
 func init() {
 	ruby.ArrayClass.Define(func(t *table) { t.Def("pack", 1, 1, pack) })
 	ruby.StringClass.Define(func(t *table) {
-		t.Def("unpack", 1, 1, func(c *call) value { return unpack(c) })
+		t.Def("unpack", 1, 1, func(c *call) value { return listOrYield(c, unpack(c)) })
 		t.Def("unpack1", 1, 1, func(c *call) value { return at(unpack(c).Items, 0) })
 	})
 }

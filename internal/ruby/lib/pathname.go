@@ -125,12 +125,7 @@ func definePathnameFiles(t *table) {
 	t.Def("each_line", 0, 2, func(c *call) value { return via(c, fileClass, "foreach") })
 	t.Def("entries", 0, 0, func(c *call) value { return asPathnames(c.Interp, via(c, dirClass, "entries")) })
 	t.Def("fnmatch fnmatch?", 1, 2, func(c *call) value { return ruby.Bool(fnmatch(c.Text(0), ownPath(c), intOr(c, 1, 0))) })
-	listed := func(c *call, names value) value {
-		if c.Block == nil {
-			return asPathnames(c.Interp, names)
-		}
-		return c.SendBlock(asPathnames(c.Interp, names), "each", c.Block)
-	}
+	listed := func(c *call, names value) value { return listOrYield(c, asPathnames(c.Interp, names)) }
 	t.Def("children each_child", 0, 1, func(c *call) value {
 		names := children(c.Interp, ownPath(c))
 		for i := 0; i < len(names) && c.Arg(0) != ruby.False; i++ {

@@ -105,6 +105,17 @@ func defineRange(t *table) {
 		}
 		return ruby.Bool(tally(c, equalOrPasses(c), true, 1) == 1)
 	})
+	t.Def("overlap?", 1, 1, func(c *call) value {
+		a := bounds(c)
+		b, ok := c.Args[0].(*ruby.Range)
+		if !ok {
+			c.Raise(ruby.TypeError, "wrong argument type %s (expected Range)", ruby.Describe(c.Args[0]))
+		}
+		gap := func(from, to *ruby.Range) bool {
+			return isEmptyRange(c.Interp, &ruby.Range{Begin: from.Begin, End: to.End, Exclusive: to.Exclusive})
+		}
+		return ruby.Bool(!gap(a, a) && !gap(b, b) && !gap(a, b) && !gap(b, a))
+	})
 	t.Def("step %", 0, 1, rangeStep)
 }
 

@@ -269,6 +269,7 @@ func defineMatchData(t *table) {
 	def("values_at", 0, many, func(c *call, m *matchData) value {
 		return c.Send(mapArgs(c, func(v value) value { return c.Send(m, "[]", v) }), "flatten")
 	})
+	def("match", 1, 1, func(c *call, m *matchData) value { return m.group(m.groupNumber(c.Interp, c.Args[0])) })
 	def("to_a", 0, 0, func(_ *call, m *matchData) value { return list(m.groups()...) })
 	def("captures deconstruct", 0, 0, func(_ *call, m *matchData) value { return list(m.groups()[1:]...) })
 	def("size length", 0, 0, func(_ *call, m *matchData) value { return ruby.Int(m.Len()) })

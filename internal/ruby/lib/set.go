@@ -83,6 +83,13 @@ func defineSet(t *table) {
 	t.Def("^", 1, 1, func(c *call) value {
 		return newSet(c, c.Send(c.Send(other(c), "-", setItems(c)), "+", c.Send(setItems(c), "-", other(c))))
 	})
+	t.Def("classify", 0, 0, func(c *call) value {
+		groups := c.ToHash(c.Forward(setItems(c), "group_by", 0))
+		for key, group := range groups.All() {
+			groups.Set(key, newSet(c, group))
+		}
+		return groups
+	})
 	t.Def("intersect? disjoint?", 1, 1, func(c *call) value {
 		return ruby.Bool(ruby.Truthy(c.Send(setItems(c), "intersect?", other(c))) == (c.Name == "intersect?"))
 	})

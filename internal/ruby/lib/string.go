@@ -20,7 +20,13 @@ func receiver(c *call) *ruby.String { return c.Self.(*ruby.String) }
 func text(c *call) string           { return receiver(c).Text() }
 
 // derived makes a String in the receiver's encoding.
-func derived(c *call, s string) *ruby.String { return encoded(s, receiver(c).Encoding) }
+func derived(c *call, s string) *ruby.String {
+	churn(c.Interp, len(s))
+	if from := receiver(c); from.Encoding != "" && !isWide(from.Encoding) && !isASCII(s) && isASCII(from.Text()) && utf8.ValidString(s) {
+		return str(s) // an argument brought UTF-8 into ASCII text
+	}
+	return encoded(s, receiver(c).Encoding)
+}
 
 func derivedList(c *call, parts []string) *ruby.Array {
 	reserve(c.Interp, len(parts), itemSize)
@@ -38,7 +44,7 @@ func transform(t *table, name string, least, most int, f func(c *call, s string)
 		s := editable[*ruby.String](c)
 		before := s.Text()
 		s.Set(f(c, before))
-		return ifChanged(c, s.Text() != before || hasWord("reverse succ next scrub", name))
+		return ifChanged(c, s.Text() != before || hasWord("reverse succ next scrub unicode_normalize", name))
 	})
 }
 
@@ -411,6 +417,9 @@ func defineStringParts(t *table) {
 		return nil
 	})
 	t.Def("byteslice", 1, 2, func(c *call) value {
+		if _, ok := c.Args[0].(*ruby.Range); !ok {
+			c.Int(0)
+		}
 		if part, ok := c.Forward(encoded(text(c), binary), "[]", 0).(*ruby.String); ok {
 			return derived(c, part.Text())
 		}

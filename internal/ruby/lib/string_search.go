@@ -17,6 +17,9 @@ func locate(c *call, args []value) (start, end int, ok bool) {
 	s := receiver(c)
 	switch selector := args[0].(type) {
 	case *ruby.String:
+		if len(args) > 1 {
+			c.ToInt(selector)
+		}
 		start = strings.Index(s.Text(), selector.Text())
 		return start, start + len(selector.Text()), start >= 0
 	case *Regexp:

@@ -13,7 +13,7 @@ func init() { ruby.SymbolClass.Define(defineSymbol) }
 func defineSymbol(t *table) {
 	name := func(c *call) string { return string(c.Self.(ruby.Symbol)) }
 	t.Def("to_s id2name name", 0, 0, func(c *call) value { return str(name(c)) })
-	t.Def("to_sym", 0, 0, itself)
+	t.Def("to_sym intern", 0, 0, itself)
 	t.Def("to_proc", 0, 0, func(c *call) value { return c.SymbolProc(c.Self.(ruby.Symbol)) })
 	t.Def("== ===", 1, 1, func(c *call) value { return ruby.Bool(c.Self == c.Args[0]) })
 	t.Def("inspect", 0, 0, func(c *call) value {

@@ -292,8 +292,15 @@ func defineTime(t *table) {
 		}
 		return NewTime(plusSeconds(c.Interp, when(c), ruby.Float(-toFloat(c.Interp, c.Args[0]))))
 	})
-	t.Def("round", 0, 0, func(c *call) value { return NewTime(when(c).Round(time.Second)) })
-	t.Def("floor", 0, 0, func(c *call) value { return NewTime(when(c).Truncate(time.Second)) })
+	t.Def("round floor ceil", 0, 1, func(c *call) value {
+		unit := time.Duration(math.Pow10(9 - min(max(intOr(c, 0, 0), 0), 9)))
+		return NewTime(when(c).Add(map[string]time.Duration{"round": unit / 2, "ceil": unit - 1}[c.Name]).Truncate(unit))
+	})
+	t.Def("to_datetime", 0, 0, func(c *call) value { return dateOf(dateTimeClass, when(c)) })
+	t.Def("to_a", 0, 0, func(c *call) value {
+		c.Args = ruby.Strs(strings.Fields("sec min hour day month year wday yday isdst zone")).Items
+		return mapArgs(c, func(name value) value { return c.Send(c.Self, c.ToS(name)) })
+	})
 	t.Def("to_s", 0, 0, func(c *call) value { return stamp(when(c), "%F %T ", "%z", "UTC") })
 	t.Def("inspect", 0, 0, func(c *call) value { return stamp(when(c), "%F %T"+when(c).Format(".999999999")+" ", "%z", "UTC") })
 	t.Def("rfc2822 rfc822", 0, 0, func(c *call) value { return stamp(when(c), "%a, %d %b %Y %T ", "%z", "-0000") })

@@ -94,7 +94,10 @@ func (l loading) deeper() loading {
 }
 
 func loadYAML(c *call) value {
-	named := options(c, "permitted_classes permitted_symbols aliases filename fallback symbolize_names freeze")
+	var named *ruby.Hash
+	if len(c.Args) > 1 {
+		named = options(c, "permitted_classes permitted_symbols aliases filename fallback symbolize_names freeze")
+	}
 	needArgs(c, 1, 1)
 	source := &diag.Source{}
 	name, fromFile := strings.CutSuffix(c.Name, "_file")

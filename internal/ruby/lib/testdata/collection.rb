@@ -80,3 +80,4 @@ c = Class.new { extend Forwardable; def_delegators :@a, :size, :map; def_delegat
 r = Random.new(5); [17, 33, 64, 150].map { |n| (1..n).map { [_1, r.rand(6)] }.sort_by(&:last).map(&:first) }
 [(1..30).sort_by { (_1 % 4).to_f }, (1..30).sort_by { (_1 % 4).to_s }, (1..30).sort_by { [_1 % 4] }, (1..30).sort_by { 0 }]
 [(1..12).max_by(3) { _1 % 4 }.map { _1 % 4 }, (1..12).min_by(3) { _1 % 4 }.map { _1 % 4 }]
+[(1..3).overlap?(3..4), (1...3).overlap?(3..), Set[1, 2, 3].classify(&:odd?), 7[1..2], [1, 2].rindex.to_a, 65.chr.ljust(2, "é").length]
