@@ -71,7 +71,7 @@ func defineSource(t *ruby.Table) {
 }
 
 func defineParam(t *ruby.Table) {
-	t.Def("value", 0, 0, func(c *ruby.Call) ruby.Value { return runtimeOf(c).toRuby(state[pcore.Value](c)) })
+	t.Def("value", 0, 0, func(c *ruby.Call) ruby.Value { return runtimeOf(c).stored(state[pcore.Value](c)) })
 }
 
 func defineCompiler(t *ruby.Table) {
@@ -228,7 +228,7 @@ func defineResource(t *ruby.Table) {
 			name = namevar(c)
 		}
 		v, _ := self(c).Parameters.Field(name)
-		return runtimeOf(c).toRuby(v)
+		return runtimeOf(c).stored(v)
 	})
 	t.Def("include? has_key? key?", 1, 1, func(c *ruby.Call) ruby.Value {
 		_, ok := self(c).Parameters.Field(c.ToName(c.Args[0]))
@@ -257,11 +257,14 @@ func resourceHash(c *ruby.Call) ruby.Value {
 	h.Set(ruby.Symbol(namevar(c)), ruby.Str(r.Title))
 	for name, v := range r.Parameters.All() {
 		if v != pcore.Undef {
-			h.Set(ruby.Symbol(pcore.ToString(name)), runtimeOf(c).toRuby(v))
+			h.Set(ruby.Symbol(pcore.ToString(name)), runtimeOf(c).stored(v))
 		}
 	}
 	return h
 }
+
+// stored converts the value of a resource's parameter.
+func (rt *Runtime) stored(v pcore.Value) ruby.Value { return rt.withReferences(v, rt.toRuby) }
 
 // reference is a resource that is only a type and a title.
 func reference(typ, title string) ruby.Value {

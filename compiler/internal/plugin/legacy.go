@@ -111,7 +111,7 @@ func (f *legacyFunction) Call(c *call.Call, args []pcore.Value) (result pcore.Va
 	err = f.rt.enter(c.At, func() {
 		list := make([]ruby.Value, len(args))
 		for i, arg := range args {
-			if list[i] = f.rt.toLegacy(arg); list[i] == nil {
+			if list[i] = f.rt.withReferences(arg, f.rt.toLegacy); list[i] == nil {
 				list[i] = ruby.Str("")
 			}
 		}
@@ -123,22 +123,25 @@ func (f *legacyFunction) Call(c *call.Call, args []pcore.Value) (result pcore.Va
 // Returns implements call.Function.
 func (*legacyFunction) Returns() []string { return nil }
 
-// toLegacy converts an argument to what Puppet 3 had: most rich values become text.
-func (rt *Runtime) toLegacy(v pcore.Value) ruby.Value {
+// withReferences converts v so that a reference is a Puppet::Resource, as it is in a resource's
+// parameters. Each other value that is no collection goes through leaf.
+func (rt *Runtime) withReferences(v pcore.Value, leaf func(pcore.Value) ruby.Value) ruby.Value {
 	switch v := v.(type) {
 	case pcore.Array:
+		rt.in.Grow(16 * len(v))
 		list := &ruby.Array{Items: make([]ruby.Value, len(v))}
 		for i, item := range v {
-			list.Items[i] = rt.toLegacy(item)
+			list.Items[i] = rt.withReferences(item, leaf)
 		}
 		return list
 	case *pcore.Hash:
 		if v.Lazy() {
-			break
+			return ruby.NewLazyHash(rt.toRuby(v).(*ruby.Hash).Source())
 		}
+		rt.in.Grow(64 * v.Len())
 		h := ruby.NewHash(v.Len())
 		for key, value := range v.All() {
-			h.Set(rt.toLegacy(key), rt.toLegacy(value))
+			h.Set(rt.withReferences(key, leaf), rt.withReferences(value, leaf))
 		}
 		return h
 	case pcore.ResourceType:
@@ -146,6 +149,11 @@ func (rt *Runtime) toLegacy(v pcore.Value) ruby.Value {
 	case pcore.ClassType:
 		return reference("Class", capitalized(v.Name))
 	}
+	return leaf(v)
+}
+
+// toLegacy converts a value to what Puppet 3 had: most rich ones become text.
+func (rt *Runtime) toLegacy(v pcore.Value) ruby.Value {
 	switch v.TypeName() {
 	case "Regexp":
 		return ruby.Str(rt.in.Inspect(rt.toRuby(v)))

@@ -57,7 +57,6 @@ func New(top call.Scope) *Runtime {
 	for _, module := range world.Modules {
 		in.LoadPath = append(in.LoadPath, module.Dir+"/lib")
 	}
-	in.Require = rt.require
 	in.SetConst(ruby.ObjectClass, "Puppet", puppetModule)
 	in.SetConst(ruby.ObjectClass, "Facter", facterModule)
 	in.SetConst(ruby.ObjectClass, "SemanticPuppet", rubybridge.SemanticModule)
@@ -68,28 +67,17 @@ func New(top call.Scope) *Runtime {
 
 func runtimeOf(c *ruby.Call) *Runtime { return c.Host.(*Runtime) }
 
-// require supplies the one file of Puppet's that adds a top-level constant.
-func (rt *Runtime) require(name string) bool {
-	if name != "puppet_x" {
-		return false
-	}
-	if _, ok := rt.in.OwnConst(ruby.ObjectClass, "PuppetX"); !ok {
-		rt.in.SetConst(ruby.ObjectClass, "PuppetX", rt.in.NewClass("", nil))
-	}
-	return true
-}
-
 func (rt *Runtime) backtick(command string) ruby.Value {
 	output, err := rt.world.Host.Run([]string{"/bin/sh", "-c", command})
-	var exit interface{ ExitCode() int }
-	switch {
-	case err == nil:
-		rt.in.SetStatus(0)
-	case errors.As(err, &exit):
-		rt.in.SetStatus(exit.ExitCode())
-	default:
-		rt.in.Abort(err)
+	code := 0
+	if err != nil {
+		// The host tells of an exit status in Puppet's words.
+		_, outcome, _ := strings.Cut(err.Error(), command+"' returned ")
+		if _, unread := fmt.Sscanf(outcome, "%d:", &code); unread != nil {
+			rt.in.Abort(err)
+		}
 	}
+	rt.in.SetStatus(code)
 	return ruby.Str(string(output))
 }
 
