@@ -86,7 +86,7 @@ func (f *script) scan(path string, loadPath []string, seen map[string]bool) {
 	}
 }
 
-// wordsAfter yields the rest of line after each place where it has word, other than as a method of something.
+// wordsAfter yields the rest of line after each place where it has word, other than as a method or a flag.
 func wordsAfter(line, word string) func(func(string) bool) {
 	return func(yield func(string) bool) {
 		for at := 0; ; {
@@ -96,7 +96,7 @@ func wordsAfter(line, word string) func(func(string) bool) {
 			}
 			before, rest := line[:at+i], line[at+i+len(word):]
 			at += i + len(word)
-			joined := before != "" && strings.Contains(wordCharacters+".", before[len(before)-1:]) && !strings.HasSuffix(before, "Kernel.")
+			joined := before != "" && strings.Contains(wordCharacters+".-", before[len(before)-1:]) && !strings.HasSuffix(before, "Kernel.")
 			if !joined && leading(rest, wordCharacters) == "" && !yield(rest) {
 				return
 			}

@@ -157,6 +157,7 @@ func (h *Hiera) cachedFileData(path string, block call.Block) (pcore.Value, erro
 	if v, ok := h.fileData[path]; ok {
 		return v, nil
 	}
+	h.noteIfOutside(path)
 	src, err := psych.ReadFile(path)
 	if err != nil {
 		return nil, err

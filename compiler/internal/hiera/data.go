@@ -1,8 +1,10 @@
 package hiera
 
 import (
+	"slices"
 	"strings"
 
+	"example.com/pullet/compiler/internal/call"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/pcore"
 	"example.com/pullet/internal/psych"
@@ -126,6 +128,7 @@ func (h *Hiera) readData(function, path string) (*dataFile, error) {
 	if function == "json_data" {
 		parse = parseJSON
 	}
+	h.noteIfOutside(path)
 	data, err := cached(h.Cache, function, path, parse)
 	switch {
 	case err != nil:
@@ -141,6 +144,14 @@ func (h *Hiera) readData(function, path string) (*dataFile, error) {
 	}
 	h.recordFile(path, data)
 	return data, nil
+}
+
+// noteIfOutside reports data that is this machine's own, and so may differ where the host compiles.
+func (h *Hiera) noteIfOutside(path string) {
+	under := func(dir string) bool { return dir != "" && strings.HasPrefix(path, dir+"/") }
+	if h.World.Host != nil && !under(h.World.Dir) && !slices.ContainsFunc(h.World.Modules, func(m call.Module) bool { return under(m.Dir) }) {
+		h.World.Host.Reach("file " + path)
+	}
 }
 
 // warnOfForeignKeys tells of keys in a module's data that no lookup will take from it.

@@ -15,8 +15,11 @@ import (
 // Values that each repeat the next one twice would otherwise never finish.
 const maxExpansion = 64 << 20
 
-// expansionCost is what each interpolation, and each value that one yields, counts beyond its text.
-const expansionCost = 64
+// What each interpolation, and each value that one yields, counts beyond its text.
+const (
+	interpolationCost = 512
+	valueCost         = 64
+)
 
 // interpolator replaces %{...} in data or in hiera.yaml.
 type interpolator struct {
@@ -183,10 +186,10 @@ func (in interpolator) expression(method, argument string) (v pcore.Value, err e
 }
 
 func weight(v pcore.Value) int {
-	sum := 0
+	sum := interpolationCost
 	pcore.Holds(v, func(part pcore.Value) bool {
 		text, _ := part.(pcore.String)
-		sum += expansionCost + len(text)
+		sum += valueCost + len(text)
 		return sum > maxExpansion
 	})
 	return sum
