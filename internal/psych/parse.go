@@ -131,7 +131,7 @@ func syntaxError(src *diag.Source, text string, cause error) error {
 		message += " while scanning a simple key"
 	case "found unexpected end of stream", "found unexpected document indicator":
 		message += " while scanning a quoted scalar"
-	case "found unknown escape character", "did not find expected hexdecimal number": //nolint:misspell // the library's spelling
+	case "found unknown escape character", "did not find expected hexdecimal number":
 		message += " while parsing a quoted scalar"
 		hint = "In single quotes a backslash is only a backslash."
 	case "found a tab character that violates indentation":

@@ -98,7 +98,8 @@ func oneArgument(block call.Block) error {
 }
 
 func (a *lookupArguments) set(name string, v pcore.Value, optional bool) error {
-	ok, want := false, ""
+	var ok bool
+	var want string
 	hash, isHash := v.(*pcore.Hash)
 	switch name {
 	case "name":
