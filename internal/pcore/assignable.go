@@ -96,7 +96,7 @@ func (r *relation) basic(t *basic, from Type) bool {
 	case kOptional:
 		return k == kUndef || r.holds(t.inner(0), from)
 	case kNotUndef:
-		if u, ok := as(from, kNotUndef); ok && r.holds(t.inner(0), u.inner(0)) {
+		if k == kNotUndef && (len(t.of) == 0 || Identical(t, from)) {
 			return true
 		}
 		return !r.holds(from, UndefType) && r.holds(t.inner(0), from)
@@ -134,8 +134,10 @@ func (r *relation) parameterized(t, u *basic) bool {
 	case kString, kEnum, kPattern:
 		return isTextKind(u.kind) && textAssignable(t, u)
 	case kCollection:
-		return kCollection <= u.kind && u.kind <= kStruct && t.sizes().covers(u.sizes())
-	case kArray, kTuple:
+		return kCollection <= u.kind && u.kind <= kStruct && t.sizes().covers(u.listedSizes())
+	case kArray:
+		return (u.kind == kArray || u.kind == kTuple) && t.sizes().covers(u.listedSizes()) && r.elements(t, u)
+	case kTuple:
 		return (u.kind == kArray || u.kind == kTuple) && t.sizes().covers(u.sizes()) && r.elements(t, u)
 	case kHash:
 		return r.hash(t, u)
@@ -167,6 +169,14 @@ func (r *relation) parameterized(t, u *basic) bool {
 		return len(u.args) > 0 && r.holds(t.inner(0), u.inner(0)) && r.members(t.args[0].(*Hash), u.args[0].(*Hash))
 	}
 	return Identical(t, u)
+}
+
+// listedSizes is sizes as an Array or a Collection sees it, to which a Tuple or a Struct is just as long as its list.
+func (t *basic) listedSizes() span {
+	if t.size == nil && (t.kind == kTuple || t.kind == kStruct) {
+		return *sizeOf(len(t.of))
+	}
+	return t.sizes()
 }
 
 func textAssignable(t, u *basic) bool {
@@ -250,7 +260,7 @@ func (r *relation) members(wanted, given *Hash) bool {
 			return false
 		}
 		narrower := is[Type](pattern) && is[Type](v) && r.holds(pattern.(Type), v.(Type))
-		if !narrower && !Identical(pattern, v) && !Matches(pattern, v) {
+		if !narrower && !Identical(pattern, v) && !matches(pattern, v) {
 			return false
 		}
 	}

@@ -148,18 +148,13 @@ func compareNumbers(a, b Value) (order int, ok bool) {
 	return 0, false
 }
 
-// Matches reports whether v fits a pattern as it does for the =~ operator, where a String is
-// a regexp. Any other pattern must equal v.
-func Matches(pattern, v Value) bool {
-	if source, ok := pattern.(String); ok {
-		re, err := NewRegexp(string(source))
-		return err == nil && Matches(re, v)
-	}
+// matches reports whether v fits a parameter of a URI or Object type, as it would an option of a case.
+func matches(pattern, v Value) bool {
 	switch pattern := pattern.(type) {
 	case Type:
 		return pattern.Accepts(v)
 	case *Regexp:
-		return (&basic{kind: kPattern, args: Array{pattern}}).Accepts(v)
+		return exactly(kPattern, pattern).Accepts(v)
 	}
 	return Equal(pattern, v)
 }

@@ -3,6 +3,7 @@ package pcore
 import (
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -141,6 +142,19 @@ func (f *format) string(text string) (string, error) {
 	return f.fit(f.either(text, Quote(text)))
 }
 
+// inspectBytes is Ruby's inspect for a String that has no encoding.
+func inspectBytes(bytes string) string {
+	var b strings.Builder
+	for _, c := range []byte(bytes) {
+		if text := rbfmt.Inspect(string(rune(c))); c < utf8.RuneSelf && !strings.Contains(text, `\u`) {
+			b.WriteString(text[1 : len(text)-1])
+		} else {
+			fmt.Fprintf(&b, `\x%02X`, c)
+		}
+	}
+	return `"` + b.String() + `"`
+}
+
 func (f *format) binary(b Binary) (string, error) {
 	text := b.String()
 	switch f.letter {
@@ -165,5 +179,5 @@ func (f *format) binary(b Binary) (string, error) {
 	case 'T':
 		text = "BINARY"
 	}
-	return f.fit(f.either(text, rbfmt.Inspect(text)))
+	return f.fit(f.either(text, inspectBytes(text)))
 }

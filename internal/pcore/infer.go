@@ -197,8 +197,12 @@ func (t *basic) mapInner(change func(Type) Type) *basic {
 }
 
 // normalize gives the simplest form of a type, in which Puppet keeps aliases and words its messages.
+// As in Puppet, it loses the size of a Collection and of an Array[Any].
 func normalize(t Type) Type {
 	b, ok := t.(*basic)
+	if ok && (b.kind == kCollection || b.kind == kArray && len(b.of) == 0) {
+		return bare(b.kind)
+	}
 	if !ok || len(b.of) == 0 {
 		return t
 	}
@@ -250,6 +254,9 @@ func normalizeVariant(options []Type) Type {
 		if others, ranges := extract(options, func(b *basic) bool { return b.kind == k }); len(ranges) > 1 {
 			options = append(joinRanges(ranges), others...)
 		}
+	}
+	if len(options) == len(flat.of) {
+		return flat
 	}
 	return Variant(options...)
 }

@@ -176,7 +176,7 @@ func (c *checker) fields(t *basic, h *Hash) bool {
 func membersMatch(v Value, patterns *Hash) bool {
 	for name, pattern := range patterns.All() {
 		member, found, err := CallMember(v, ToString(name), nil, nil)
-		if !found || err != nil || !Matches(pattern, member) {
+		if !found || err != nil || !matches(pattern, member) {
 			return false
 		}
 	}

@@ -15,6 +15,7 @@ type Iterator struct {
 	at      func(i int64) Value
 	element func() Type
 	pairs   bool
+	counts  int // 1 or -1 for a range of Integers, by its direction
 }
 
 // Iterate returns the sequence of an Iterable value: elements, [key, value] pairs, characters or numbers.
@@ -48,7 +49,7 @@ func Iterate(v Value) (*Iterator, bool) {
 		if v.kind == kInteger && isIterable(v) {
 			from, to := v.args[0].(Integer), v.args[1].(Integer)
 			n := int64(min(uint64(to-from), math.MaxInt64-1)) + 1
-			return &Iterator{n: n, at: func(i int64) Value { return from + Integer(i) }, element: func() Type { return v }}, true
+			return &Iterator{n: n, at: func(i int64) Value { return from + Integer(i) }, element: func() Type { return v }, counts: 1}, true
 		}
 	}
 	return nil, false
@@ -143,7 +144,7 @@ func (it *Iterator) Array() (Array, error) {
 
 // Reverse gives the same values, last first.
 func (it *Iterator) Reverse() *Iterator {
-	return &Iterator{n: it.n, at: func(i int64) Value { return it.at(it.n - 1 - i) }, element: it.element}
+	return &Iterator{n: it.n, at: func(i int64) Value { return it.at(it.n - 1 - i) }, element: it.element, counts: -it.counts}
 }
 
 // Step gives the first value and every nth after it.
@@ -151,5 +152,10 @@ func (it *Iterator) Step(n int64) *Iterator {
 	if n == 1 || it.n == 0 {
 		return it
 	}
-	return &Iterator{n: (it.n-1)/n + 1, at: func(i int64) Value { return it.at(i * n) }, element: it.element}
+	reach := it.n - 1
+	if over := reach % n; it.counts < 0 && over > 0 {
+		// Puppet trims the wrong amount from a range that counts down, and may lose its last step.
+		reach = max(0, reach-(n-over))
+	}
+	return &Iterator{n: reach/n + 1, at: func(i int64) Value { return it.at(i * n) }, element: it.element, counts: it.counts}
 }

@@ -33,6 +33,16 @@ func Mismatches(t Type, v Value) []string {
 	return mapSlice(explain(t, InferDetailed(v), nil), mismatch.String)
 }
 
+// ParameterMismatches is Mismatches for a parameter of a class, a defined type or a template.
+// There Puppet lets a value through if it can find no words against it, as for [1] and Array[Any, 2].
+func ParameterMismatches(t Type, v Value) []string {
+	found := Mismatches(t, v)
+	if len(found) > 0 && (kindOf(t) == kCollection || !Same(v, Array{})) && Assignable(normalize(t), InferDetailed(v)) {
+		return nil
+	}
+	return found
+}
+
 // TypeMismatches is Mismatches for a value of which only the type is known.
 func TypeMismatches(t, actual Type) []string {
 	if Assignable(t, actual) {
@@ -193,7 +203,7 @@ func explain(expected, actual Type, at path) []mismatch {
 	if found := describe(expected, actual, at); len(found) > 0 {
 		return found
 	}
-	return typeMismatch(at, expected, actual)
+	return []mismatch{{path: at, expected: expected, actual: actual}}
 }
 
 func findUnresolved(t Type, seen map[*Alias]bool) (string, bool) {
@@ -217,10 +227,11 @@ func findUnresolved(t Type, seen map[*Alias]bool) (string, bool) {
 }
 
 func describe(expected, actual Type, at path) []mismatch {
-	if Assignable(expected, actual) {
+	normal := normalize(expected)
+	if Assignable(normal, actual) {
 		return nil
 	}
-	return describeAs(normalize(expected), expected, actual, at)
+	return describeAs(normal, expected, actual, at)
 }
 
 // describeAs looks into a type that a message should call by another: its alias, or the Optional around it.

@@ -3,28 +3,21 @@ package pcore
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 )
 
-// Context is what New may need from outside. Either field may be nil.
-type Context struct {
-	Now   func() time.Time // for Timestamp()
-	Types Resolver         // for Type('Name')
-}
+// clock is all that a constructor may need from outside.
+type clock func() time.Time
 
 // New is the function new(): it makes an instance of t, and checks that it is one.
 // The clock is for Timestamp(), and may be nil.
 func New(t Type, args []Value, now func() time.Time) (Value, error) {
-	return Context{Now: now}.New(t, args)
-}
-
-// New is the package's New, with names resolved.
-func (c Context) New(t Type, args []Value) (Value, error) {
 	if len(args) == 1 && kindOf(t) != kInit && t.Accepts(args[0]) {
 		return args[0], nil
 	}
-	v, err := c.construct(t, args)
+	v, err := clock(now).construct(t, args)
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +27,7 @@ func (c Context) New(t Type, args []Value) (Value, error) {
 	return v, nil
 }
 
-func (c Context) construct(t Type, args Array) (Value, error) {
+func (c clock) construct(t Type, args Array) (Value, error) {
 	switch u := Unalias(t).(type) {
 	case *ObjectType:
 		return u.construct(args)
@@ -46,7 +39,7 @@ func (c Context) construct(t Type, args Array) (Value, error) {
 			if list, ok := args[0].(Array); ok && len(u.args) == 0 && !u.takes(args) {
 				args = list
 			}
-			return c.New(u.of[0], slices.Concat(args, u.args))
+			return New(u.of[0], slices.Concat(args, u.args), c)
 		}
 		if made := constructorOf(u.kind); made != nil {
 			return made.call(c, args)
@@ -60,7 +53,7 @@ type constructor struct {
 	name    string   // as Puppet's messages have it
 	forms   []string // signatures
 	aliases []string
-	build   func(c Context, form int, args Array) (Value, error)
+	build   func(c clock, form int, args Array) (Value, error)
 	// refuse has better words than the signatures for some calls that fit none.
 	refuse func(args Array) error
 
@@ -93,7 +86,7 @@ func constructorOf(k kind) *constructor {
 	return slot.made
 }
 
-func (k *constructor) call(c Context, args Array) (Value, error) {
+func (k *constructor) call(c clock, args Array) (Value, error) {
 	form, err := Dispatch(k.name, k.signatures, args, nil)
 	if err == nil {
 		return k.build(c, form, args)
@@ -183,24 +176,35 @@ func defineConstructor(k kind) *constructor {
 	case kRegexp:
 		return regexpConstructor()
 	case kType:
-		return fromOne("new_type", "String[1] $type_string", func(c Context, v Value) (Value, error) {
-			return ParseType(ToString(v), c.Types)
+		return fromOne("new_type", "String[1] $type_string", func(v Value) (Value, error) {
+			return ParseType(ToString(v), coreResources{})
 		})
 	case kSensitive:
-		return fromOne("new_Sensitive", "Any $value", func(_ Context, v Value) (Value, error) {
+		return fromOne("new_Sensitive", "Any $value", func(v Value) (Value, error) {
 			if is[Sensitive](v) {
 				return v, nil
 			}
 			return NewSensitive(v), nil
 		})
 	case kNotUndef:
-		return fromOne("new_unit", "Any $from", func(_ Context, v Value) (Value, error) { return v, nil })
+		return fromOne("new_unit", "Any $from", func(v Value) (Value, error) { return v, nil })
 	}
 	return nil
 }
 
-func fromOne(name, form string, convert func(Context, Value) (Value, error)) *constructor {
-	return &constructor{name: name, forms: []string{form}, build: func(c Context, _ int, args Array) (Value, error) {
-		return convert(c, args[0])
+// coreResources is all that Type('text') can see in Puppet beyond the core types: it looks up no alias.
+type coreResources struct{}
+
+func (coreResources) ResolveType(name string) (Type, error) {
+	const names = " exec file filebucket group notify package resources schedule service stage tidy user "
+	if strings.Contains(names, " "+strings.ToLower(name)+" ") {
+		return NewResourceType(name, ""), nil
+	}
+	return nil, nil
+}
+
+func fromOne(name, form string, convert func(Value) (Value, error)) *constructor {
+	return &constructor{name: name, forms: []string{form}, build: func(_ clock, _ int, args Array) (Value, error) {
+		return convert(args[0])
 	}}
 }

@@ -11,7 +11,7 @@ func arrayConstructor() *constructor {
 		name:   "new_array",
 		forms:  []string{"Variant[Array, Hash, Binary, Iterable] $from, Boolean[false] $wrap?", "Any $from, Boolean[true] $wrap"},
 		refuse: refuseConversion("Array"),
-		build: func(_ Context, form int, args Array) (Value, error) {
+		build: func(_ clock, form int, args Array) (Value, error) {
 			if is[Array](args[0]) {
 				return args[0], nil
 			}
@@ -35,7 +35,7 @@ func hashConstructor() *constructor {
 			"NewHashOption = Enum[tree, hash_tree]",
 		},
 		forms: []string{"TreeArray $from, NewHashOption $build_option?", "KeyValueArray $from", "Any $from"},
-		build: func(_ Context, form int, args Array) (Value, error) {
+		build: func(_ clock, form int, args Array) (Value, error) {
 			switch {
 			case len(args) == 2:
 				return hashFromTree(args[0].(Array), args[1] == String("hash_tree"))

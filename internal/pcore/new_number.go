@@ -103,7 +103,7 @@ func integerConstructor() *constructor {
 			"NamedArgs = Struct[{from => Convertible, Optional[radix] => Radix, Optional[abs] => Boolean}]",
 		},
 		forms: []string{"Convertible $from, Radix $radix?, Boolean $abs?", "NamedArgs $hash_args"},
-		build: func(_ Context, form int, args Array) (Value, error) {
+		build: func(_ clock, form int, args Array) (Value, error) {
 			if form == 1 {
 				args = fieldsOf(args[0], "from", "radix", "abs")
 			}
@@ -114,7 +114,10 @@ func integerConstructor() *constructor {
 			return n, err
 		},
 		refuse: func(args Array) error {
-			if is[*Hash](args[0]) {
+			if named, ok := args[0].(*Hash); ok {
+				if _, ok := named.Field("from"); !ok {
+					return Assert("Integer.new", constructorOf(kInteger).signatures[1].Params[0].Type, named)
+				}
 				args = fieldsOf(args[0], "from", "radix", "abs")
 			}
 			radix, ok := argument(args, 1).(Integer)
@@ -162,7 +165,7 @@ func floatConstructor(k kind) *constructor {
 			"NamedArgs = Struct[{from => Convertible, Optional[abs] => Boolean}]",
 		},
 		forms: []string{"Convertible $from, Boolean $abs?", "NamedArgs $hash_args"},
-		build: func(_ Context, form int, args Array) (Value, error) {
+		build: func(_ clock, form int, args Array) (Value, error) {
 			if form == 1 {
 				args = fieldsOf(args[0], "from", "abs")
 			}
@@ -188,7 +191,7 @@ func refuseConversion(to string) func(Array) error {
 
 func booleanConstructor() *constructor {
 	made := fromOne("new_boolean", "Variant[Integer, Float, Boolean, Enum['false', 'true', yes, no, y, n, true]] $from",
-		func(_ Context, v Value) (Value, error) {
+		func(v Value) (Value, error) {
 			if isNumber(v) {
 				return Boolean(!Same(v, Integer(0))), nil
 			}

@@ -14,7 +14,7 @@ func regexpConstructor() *constructor {
 	return &constructor{
 		name:  "new_float", // Puppet's own slip, which users will have met
 		forms: []string{"String $pattern, Boolean $escape?"},
-		build: func(_ Context, _ int, args Array) (Value, error) {
+		build: func(_ clock, _ int, args Array) (Value, error) {
 			if Truthy(argument(args, 1)) {
 				return NewRegexp(rbregexp.Escape(ToString(args[0])))
 			}
@@ -32,7 +32,7 @@ func binaryConstructor() *constructor {
 			"ArrayHash = Struct[{value => Array[ByteInteger]}]", "BinaryArgsHash = Variant[StringHash, ArrayHash]",
 		},
 		forms: []string{"String $str, Base64Format $format?", "Array[ByteInteger] $byte_array", "BinaryArgsHash $hash_args"},
-		build: func(_ Context, form int, args Array) (Value, error) {
+		build: func(_ clock, form int, args Array) (Value, error) {
 			if form == 2 {
 				args = fieldsOf(args[0], "value", "format")
 			}
@@ -82,13 +82,13 @@ func timestampConstructor() *constructor {
 			"", "Variant[Integer, Float] $seconds", "String[1] $string, Formats $format?, String[1] $timezone?",
 			"Struct[{string => String[1], Optional[format] => Formats, Optional[timezone] => String[1]}] $hash_arg",
 		},
-		build: func(c Context, form int, args Array) (Value, error) {
+		build: func(c clock, form int, args Array) (Value, error) {
 			switch form {
 			case 0:
-				if c.Now == nil {
+				if c == nil {
 					return NewTimestamp(time.Now()), nil
 				}
-				return NewTimestamp(c.Now()), nil
+				return NewTimestamp(c()), nil
 			case 1:
 				s, err := fromNumber(args[0])
 				return Timestamp{s}, err
@@ -111,7 +111,7 @@ func timespanConstructor() *constructor {
 			"Struct[{string => String[1], Optional[format] => Formats}] $hash_arg",
 			"Struct[{Optional[negative] => Boolean, Optional[" + strings.Join(spanParts[:], "] => Integer, Optional[") + "] => Integer}] $hash_arg",
 		},
-		build: func(_ Context, form int, args Array) (Value, error) {
+		build: func(_ clock, form int, args Array) (Value, error) {
 			switch form {
 			case 0:
 				s, err := fromNumber(args[0])
@@ -145,7 +145,7 @@ func versionConstructor() *constructor {
 			"PositiveInteger $major, PositiveInteger $minor, PositiveInteger $patch, SemVerQualifier $prerelease?, SemVerQualifier $build?",
 			"SemVerHash $hash_args",
 		},
-		build: func(_ Context, form int, args Array) (Value, error) {
+		build: func(_ clock, form int, args Array) (Value, error) {
 			switch form {
 			case 0:
 				return ParseSemVer(ToString(args[0]))
@@ -173,7 +173,7 @@ func versionRangeConstructor() *constructor {
 			fmt.Sprintf("SemVerRangeHash = Struct[{min => %s, Optional[max] => %[1]s, Optional[exclude_max] => Boolean}]", limit),
 		},
 		forms: []string{"SemVerRangeString $str", limit + " $min, " + limit + " $max, Boolean $exclude_max?", "SemVerRangeHash $hash_args"},
-		build: func(_ Context, form int, args Array) (Value, error) {
+		build: func(_ clock, form int, args Array) (Value, error) {
 			switch form {
 			case 0:
 				return ParseSemVerRange(ToString(args[0]))
@@ -192,7 +192,7 @@ func uriConstructor() *constructor {
 	return &constructor{
 		name:  "new_error", // Puppet's own slip, which users will have met
 		forms: []string{"String[1] $uri", "Struct[{" + strings.Replace(fields, "[port] => String[1]", "[port] => Integer[0]", 1) + "}] $hash"},
-		build: func(_ Context, form int, args Array) (Value, error) {
+		build: func(_ clock, form int, args Array) (Value, error) {
 			if form == 1 {
 				return uriFromParts(args[0].(*Hash))
 			}
@@ -212,7 +212,7 @@ func stringConstructor() *constructor {
 			"Formats = Variant[Default, String[1], TypeMap]",
 		},
 		forms: []string{"Convertible $from, Formats $string_formats?"},
-		build: func(_ Context, _ int, args Array) (Value, error) {
+		build: func(_ clock, _ int, args Array) (Value, error) {
 			text, err := Format(args[0], argument(args, 1))
 			return String(text), err
 		},

@@ -15,7 +15,12 @@ func Parameterize(t Type, args []Value) (Value, error) {
 		if t.kind != kCallable && t.kind != kInit && t.kind != kStruct {
 			args = Flatten(args...)
 		}
-		return brackets{t, args}.apply()
+		v, err := brackets{t, args}.apply()
+		if err != nil && !strings.Contains(err.Error(), "-Type") {
+			// Puppet says so of the errors that do not name a type.
+			err = fmt.Errorf("Error while evaluating a '[]' expression, %w", err)
+		}
+		return v, err
 	case ResourceType:
 		return t.parameterize(args)
 	case ClassType:
@@ -74,8 +79,7 @@ func (b brackets) apply() (Value, error) {
 		if err := b.types(b.args[:1]); err != nil {
 			return nil, err
 		}
-		t := &basic{kind: k, of: valuesAsTypes(b.args[:1]), args: b.args[1:]}
-		return t, nil
+		return &basic{kind: k, of: valuesAsTypes(b.args[:1]), args: b.args[1:]}, nil
 	case kReference:
 		return nil, fmt.Errorf("Resource type not found: %s", strings.Trim(ToString(b.base.args), "[]"))
 	}
@@ -350,6 +354,9 @@ func (b brackets) fromHash() (Value, error) {
 		valueType, ok := value.(Type)
 		if !ok {
 			valueType = generalType(value)
+		}
+		if is[String](value) {
+			valueType = &basic{kind: kRuntime, args: Array{String("ruby"), value}}
 		}
 		name, optional, err := structKey(key, valueType)
 		if err != nil {

@@ -6,6 +6,8 @@ import (
 	"strings"
 )
 
+const initHashKey String = "_pcore_init_hash"
+
 // structElement is one field of a Struct on its way to or from rich data.
 type structElement struct{ key, value Value }
 
@@ -16,8 +18,6 @@ func metaFields(k kind) []string {
 	switch k {
 	case kInteger, kFloat, kTimestamp, kTimespan:
 		return []string{"from", "to"}
-	case kBoolean:
-		return []string{"value"}
 	case kString:
 		return []string{"size_type_or_value"}
 	case kRegexp:
@@ -44,7 +44,7 @@ func metaFields(k kind) []string {
 		return []string{"elements"}
 	case kVariant:
 		return []string{"types"}
-	case kOptional, kNotUndef, kType, kSensitive, kIterable, kIterator:
+	case kOptional, kNotUndef, kType, kIterable, kIterator:
 		return []string{"type"}
 	case kInit:
 		return []string{"type", "init_args"}
@@ -76,9 +76,13 @@ func (e *encoder) typ(t Type) Value {
 	case *Alias:
 		return e.record(name, []Entry{{String("name"), String(t.name)}, {String("type_expr"), Undef}, {String("resolved_type"), t.Resolved()}})
 	case *ObjectType:
-		return e.record(name, t.initHash().Entries())
+		return e.record(name, []Entry{{initHashKey, t.initHash()}})
 	case *TypeSet:
-		return e.record(name, append(slices.Clip(t.init.Entries()), Entry{String("types"), t.types}))
+		init := t.init.Clone()
+		if t.types.Len() > 0 {
+			init.Set(String("types"), t.types)
+		}
+		return e.record(name, []Entry{{initHashKey, init}})
 	case ResourceType:
 		values = slices.DeleteFunc(Array{String(t.Name), String(t.Title)}, func(v Value) bool { return v == String("") })
 	case ClassType:
@@ -88,7 +92,8 @@ func (e *encoder) typ(t Type) Value {
 	case *basic:
 		values = e.metaValues(t)
 	}
-	for len(values) > 0 && is[undef](values[len(values)-1]) {
+	isDefault := func(v Value) bool { return is[undef](v) || k == kHash && Identical(v, AnyType) }
+	for k != kCallable && len(values) > 0 && isDefault(values[len(values)-1]) {
 		values = values[:len(values)-1]
 	}
 	record := e.record(name, nil)
@@ -116,6 +121,8 @@ func (e *encoder) metaValues(t *basic) Array {
 	switch t.kind {
 	case kInteger, kFloat, kTimestamp, kTimespan:
 		return replaced(t.args, Default, Undef)
+	case kBoolean, kSensitive:
+		return nil // Puppet's format has no place for their parameters
 	case kString:
 		return append(slices.Clip(t.args), size)
 	case kRegexp:
@@ -143,6 +150,8 @@ func (e *encoder) metaValues(t *basic) Array {
 			elements = append(elements, e.record("Pcore::StructElement", []Entry{{String("key_type"), t.keyType(i)}, {String("value_type"), value}}))
 		}
 		return Array{elements}
+	case kCallable:
+		return append(types, Undef, Undef, Undef)[:3]
 	case kInit:
 		if len(t.args) > 0 {
 			return append(types, t.args)
@@ -163,6 +172,10 @@ func replaced(values Array, old, with Value) Array {
 }
 
 func (d *decoder) typ(meta string, data *Hash) (Value, error) {
+	if init := hashField(data, string(initHashKey)); init != nil {
+		data = init.Clone()
+		data.Set(String(typeKey), Undef)
+	}
 	name := ToString(fieldOr(data, "name", Undef))
 	var define func(*Hash) error
 	var t Type
@@ -236,6 +249,10 @@ func (d *decoder) rebuild(k kind, values Array) (Value, error) {
 	case kTuple:
 		if size, err := sizeFrom(values[1:]); err == nil {
 			given = slices.Concat(Flatten(values[0]), size.bounds())
+		}
+	case kHash:
+		if is[undef](values[1]) {
+			given = append(given, AnyType)
 		}
 	case kStruct:
 		fields := &Hash{}

@@ -30,6 +30,8 @@ func RubyInspect(v Value) string {
 		return "nil"
 	case defaultValue:
 		return ":default"
+	case *SemVerRange:
+		return v.canonical()
 	case Sensitive:
 		return "#<" + v.String() + ">"
 	case Array:

@@ -92,6 +92,9 @@ func (t Timestamp) String() string { return rbtime.Strftime(t.Time(), "%FT%T.%N 
 
 // Format is strftime(). The zone is an offset, an abbreviation, "current", or empty for UTC.
 func (t Timestamp) Format(format, zone string) (string, error) {
+	if rbtime.IsCutShort(format) {
+		return "", fmt.Errorf("invalid format: %s", format)
+	}
 	if zone == "" {
 		return rbtime.Strftime(t.Time(), format), nil
 	}
@@ -185,14 +188,11 @@ func TimeArithmetic(op byte, a, b Value) (result Value, handled bool, err error)
 		if op == '+' || op == '*' && is[Timespan](b) {
 			return TimeArithmetic(op, b, a)
 		}
-		if op != '-' {
+		if op != '-' || is[Timestamp](b) {
 			return nil, true, fmt.Errorf("Operator '%c' is not applicable to %s when right side is %s.", op, Label(a), Label(b))
 		}
 		s, err := fromNumber(a)
-		if a = (Timespan{s}); is[Timestamp](b) {
-			a = Timestamp{s}
-		}
-		if err != nil {
+		if a = (Timespan{s}); err != nil {
 			return nil, true, err
 		}
 	}

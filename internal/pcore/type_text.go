@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-func (t *basic) String() string { return (&typeWriter{}).text(t) }
+func (t *basic) String() string { return (&typeWriter{expand: t.kind == kObject}).text(t) }
 
 // expanded writes a type with each alias and Object type followed by its definition.
 func expanded(t Type) string { return (&typeWriter{expand: true}).text(t) }
@@ -36,6 +36,10 @@ func (w *typeWriter) text(v Value) string {
 func (w *typeWriter) value(v Value) {
 	switch v := v.(type) {
 	case *basic:
+		if v.kind == kObject && w.expand {
+			w.WriteString("Object[{}]")
+			return
+		}
 		w.WriteString(Name(v))
 		if parameters := v.parameters(); len(parameters) > 0 {
 			w.array(parameters)
@@ -219,6 +223,10 @@ func (t *basic) parameters() Array {
 	case kOptional, kNotUndef:
 		if s, ok := as(t.inner(0), kString); ok && len(s.args) > 0 {
 			return s.args
+		}
+	case kRuntime:
+		if len(t.args) > 0 {
+			return Array{verbatim(ToString(t.args[0])), t.args[1]}
 		}
 	case kCallable:
 		return t.callableParameters()

@@ -118,6 +118,8 @@ func (u *URI) part(name string) (Value, bool) {
 	switch i := slices.Index(uriParts[:], name); {
 	case i < 0:
 		return nil, false
+	case i == uriPath && u.text(uriScheme) == "ftp":
+		return String(strings.TrimPrefix(u.text(i), "/")), true
 	case u.parts[i] != nil:
 		return u.parts[i], true
 	case i == uriPort:
@@ -169,7 +171,9 @@ func (u *URI) Merge(reference Value) (*URI, error) {
 	}
 	copy(r.parts[:uriPath], u.parts[:uriPath])
 	if base := u.text(uriPath); path == "" {
-		r.parts[uriPath], r.parts[uriQuery] = String(base), cmp.Or(r.parts[uriQuery], u.parts[uriQuery])
+		if r.parts[uriPath] = String(base); r.parts[uriQuery] == nil {
+			r.parts[uriQuery], r.parts[uriFragment] = u.parts[uriQuery], cmp.Or(r.parts[uriFragment], u.parts[uriFragment])
+		}
 		return r, nil
 	} else if path[0] != '/' {
 		path = cmp.Or(base[:strings.LastIndexByte(base, '/')+1], "/") + path

@@ -31,12 +31,16 @@ var digestFuncs = []Func{
 	{Name: "fqdn_rand", Params: "Any $max, Any *$seed_and_downcase", Legacy: true, Run: fqdnRand},
 }
 
+func notAString(v pcore.Value) error {
+	return fmt.Errorf("no implicit conversion of %s into String", v.TypeName())
+}
+
 type algorithm string
 
 func (a algorithm) digest(_ *call.Call, args []pcore.Value) (pcore.Value, error) {
 	s, ok := args[0].(pcore.String)
 	if !ok {
-		return nil, fmt.Errorf("no implicit conversion of %s into String", args[0].TypeName())
+		return nil, notAString(args[0])
 	}
 	start, ok := map[algorithm]func() hash.Hash{
 		"md5": md5.New, "sha1": sha1.New, "sha224": sha256.New224, "sha256": sha256.New,

@@ -6,7 +6,10 @@ import (
 )
 
 var formatFuncs = []Func{
-	{Name: "sprintf", Params: "String $format, Any *$values", Legacy: true, Run: func(_ *call.Call, args []pcore.Value) (pcore.Value, error) {
+	{Name: "sprintf", Params: "Any $format, Any *$values", Legacy: true, Run: func(_ *call.Call, args []pcore.Value) (pcore.Value, error) {
+		if !is[pcore.String](args[0]) {
+			return nil, notAString(args[0])
+		}
 		return asString(pcore.Sprintf(text(args[0]), args[1:]...))
 	}},
 	{Name: "scanf", Params: "String $data, String $format, Callable &block?", Run: func(c *call.Call, args []pcore.Value) (pcore.Value, error) {

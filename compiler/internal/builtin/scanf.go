@@ -77,7 +77,7 @@ func (c conversion) pattern() string {
 	case "d", "u":
 		return `[-+]?\d+`
 	case "i":
-		return `[-+]?(?:0[xX]\h+|0[0-7]*|\d+)`
+		return `[-+]?(?:0[xX]\h+|0[0-7]+|[1-9]\d*)`
 	case "o":
 		return `[-+]?[0-7]+`
 	case "x", "X":

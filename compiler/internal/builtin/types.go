@@ -56,7 +56,7 @@ func isUnknownType(err error) bool {
 
 func construct(c *call.Call, t pcore.Value, args []pcore.Value) (pcore.Value, error) {
 	now := func() time.Time { return c.Scope.World().Host.Now() }
-	return pcore.Context{Now: now, Types: scopeTypes{c.Scope}}.New(t.(pcore.Type), args)
+	return pcore.New(t.(pcore.Type), args, now)
 }
 
 func newValue(c *call.Call, args []pcore.Value) (pcore.Value, error) {

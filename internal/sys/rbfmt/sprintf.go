@@ -56,7 +56,7 @@ type spec struct {
 
 func (p *printer) choose(style string) error {
 	if p.style != "" && p.style != style {
-		return fmt.Errorf("%s mixed with %s", style, p.style)
+		return fmt.Errorf("%s argument after %s ones", style, p.style)
 	}
 	p.style = style
 	return nil

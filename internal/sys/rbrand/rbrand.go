@@ -27,7 +27,7 @@ func New(seed *big.Int) *Random {
 		key[i] = binary.BigEndian.Uint32(digits[len(digits)-4*(i+1):])
 	}
 	// Ruby marks the length of a long seed with a leading 1, and so drops one that it finds.
-	if key[len(key)-1] == 1 && len(key) > 1 {
+	if key[len(key)-1] == 1 && len(key) > 2 {
 		key = key[:len(key)-1]
 	}
 	r := &Random{next: words}

@@ -71,6 +71,11 @@ func scanDirective(text string) (d directive, size int) {
 	return d, 0
 }
 
+// IsCutShort reports whether a format ends in a lone %, which Ruby refuses and Strftime writes as it is.
+func IsCutShort(format string) bool {
+	return (len(format)-len(strings.TrimRight(format, "%")))%2 == 1
+}
+
 // Strftime is Time#strftime. %Z writes the name of t's zone, which a fixed offset may lack.
 func Strftime(t time.Time, format string) string {
 	var out strings.Builder
