@@ -44,8 +44,7 @@ module Pullet
         modules = config['modules'] || []
         $LOAD_PATH.concat(modules.map { |dir| File.join(dir, 'lib') })
         Puppet.initialize_settings(arguments(config))
-        Puppet[:certname] = config['certname'] unless config['certname'].empty?
-        Puppet[:noop], Puppet[:show_diff] = config.values_at('noop', 'show_diff')
+        %w[certname noop show_diff].each { |name| Puppet[name] = config[name] unless config[name] == '' }
         forward_logs
         enter(config['environment'], modules)
       end
