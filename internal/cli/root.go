@@ -96,3 +96,6 @@ func (a *app) root() *cobra.Command {
 func normalizeFlag(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 	return pflag.NormalizedName(strings.ReplaceAll(name, "_", "-"))
 }
+
+// Commands gives the tree of commands, from which man pages and completions are made.
+func Commands() *cobra.Command { return (&app{}).root() }

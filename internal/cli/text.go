@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -14,6 +15,9 @@ import (
 
 // width is how many columns text may fill. Off a terminal nothing is wrapped, so that grep finds a whole message.
 func (a *app) width() int {
+	if columns, _ := strconv.Atoi(os.Getenv("COLUMNS")); columns >= 40 {
+		return columns
+	}
 	if f, ok := a.stdout.(*os.File); ok {
 		if columns, _, err := term.GetSize(int(f.Fd())); err == nil && columns >= 40 {
 			return columns

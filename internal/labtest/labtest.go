@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -42,17 +44,39 @@ func Root(t testing.TB) string {
 // Binary returns a static pullet built from this tree. Its folder can be bound into a host.
 func Binary(t testing.TB) string {
 	t.Helper()
+	root := Root(t)
 	// One fixed place lets go build skip the link when nothing has changed.
-	path := filepath.Join(Root(t), "dist", "test", "pullet")
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		t.Fatal(err)
-	}
-	build := exec.Command("flock", filepath.Dir(path), "go", "build", "-buildvcs=false", "-o", path, "./cmd/pullet")
-	build.Dir, build.Env = Root(t), append(os.Environ(), "CGO_ENABLED=0")
-	if out, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("build pullet: %v\n%s", err, out)
+	path := filepath.Join(root, "dist", "test", "pullet")
+	built.once.Do(func() { built.err = build(root, path) })
+	if built.err != nil {
+		t.Fatal(built.err)
 	}
 	return path
+}
+
+var built struct {
+	once sync.Once
+	err  error
+}
+
+func build(root, path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX); err != nil { // packages are tested side by side
+		return err
+	}
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", path, "./cmd/pullet")
+	cmd.Dir, cmd.Env = root, append(os.Environ(), "CGO_ENABLED=0")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("build pullet: %w\n%s", err, out)
+	}
+	return nil
 }
 
 // Modules returns the folder of the lab's Forge modules on this machine.

@@ -1,0 +1,4 @@
+version: 5
+hierarchy:
+  - name: Every host
+    path: common.yaml

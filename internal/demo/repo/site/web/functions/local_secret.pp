@@ -1,0 +1,3 @@
+function web::local_secret(String[1] $path) >> Sensitive[String] {
+  Sensitive(file($path))
+}
