@@ -100,6 +100,8 @@ func (n *Node) Health() Health {
 		}
 	}
 	switch cutOff := n.link != nil && alone(n.link) && n.contact.failure != nil; {
+	case !h.Warm && n.link == nil:
+		say("this host is cold, so it knows little or nothing of the others")
 	case !h.Warm:
 		say("this host is cold: %s", n.coldReason())
 	case cutOff && !h.Synced.IsZero():

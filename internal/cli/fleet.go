@@ -36,7 +36,8 @@ func newFleet(a *app) *cobra.Command {
 		Long: `List the hosts by commit and state, with errors, pauses, pins, and who is
 waiting for whom. A host that is out of reach, or overdue for a run, is silent,
 whatever it last said. It works from any host, and exits 0 whenever it can
-tell; --save-facts exits 1 if a host gave no facts.`,
+tell, which a cold host cannot; with --json, "mesh.warm" says that instead.
+--save-facts exits 1 if a host gave no facts.`,
 		GroupID: groupFleet,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -105,7 +106,9 @@ func (a *app) followFleet(ctx context.Context, client *daemon.Client, o fleetOpt
 			a.printFleet(time.Now().Format(time.TimeOnly)+" "+heading, s)
 			a.printf("\n")
 		default:
-			a.printFleet(heading, s)
+			if a.printFleet(heading, s); s.Mesh != nil && !s.Mesh.Warm {
+				err = exit(1)
+			}
 		}
 		if shown = hosts; err != nil || !o.watch || !pause(ctx, time.Second) {
 			return err

@@ -1,0 +1,2 @@
+// Package mesh tests the mesh through real pullet processes.
+package mesh
