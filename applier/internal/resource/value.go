@@ -1,7 +1,7 @@
 package resource
 
 import (
-	"strings"
+	"strconv"
 
 	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/pcore"
@@ -21,15 +21,15 @@ func Text(v pcore.Value) (string, bool) {
 }
 
 // Quote shows text as Puppet's log does: 'text'.
-func Quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `\'`) + "'" }
+func Quote(text string) string { return pcore.Quote(text) }
 
 // QuoteList shows texts as Puppet's log does: ['a', 'b'].
 func QuoteList(texts []string) string { return Show(pcore.Strings(texts)) }
 
 // Show gives any value as Puppet's log does.
 func Show(v pcore.Value) string {
-	if text, ok := v.(pcore.String); ok {
-		return Quote(string(text))
+	if f, ok := v.(pcore.Float); ok {
+		return strconv.FormatFloat(float64(f), 'f', 6, 64)
 	}
 	return pcore.Inspect(v)
 }

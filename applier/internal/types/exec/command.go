@@ -11,8 +11,8 @@ import (
 	"syscall"
 
 	"example.com/pullet/applier/internal/host"
-	"example.com/pullet/applier/internal/resource"
 	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/pcore"
 )
 
 const notFound = 127 // the shell's code for a command that does not exist
@@ -25,7 +25,7 @@ type command struct {
 
 func (c command) String() string {
 	if c.list {
-		return resource.QuoteList(c.words)
+		return pcore.RubyInspect(pcore.Strings(c.words))
 	}
 	return c.words[0]
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"crypto/sha512"
 	"encoding/hex"
+	"fmt"
 	"hash"
 	"io"
 	"os"
@@ -81,6 +82,9 @@ func sumFile(kind, path string, s status) (string, error) {
 		return "{ctime}" + timestamp(s.ctime), nil
 	case "none":
 		return "{none}", nil
+	}
+	if newHash(kind) == nil {
+		return "", fmt.Errorf("Invalid checksum type '%s'", kind)
 	}
 	r, err := os.Open(path)
 	if err != nil {

@@ -76,8 +76,12 @@ func (f *file) parseAttribute(name string) {
 		}
 	case "content":
 		switch v := d.Value(name).(type) {
-		case pcore.String, pcore.Binary, pcore.Array:
+		case pcore.String, pcore.Binary:
 			f.content, f.hasContent = d.String(name), true
+		case pcore.Array: // Puppet writes the last
+			for _, f.content = range d.Strings(name) {
+				f.hasContent = true
+			}
 		default:
 			d.Failf(name, "Munging failed for value %s: content must be a String or Binary, not %s", resource.Show(v), v.TypeName())
 		}
@@ -109,8 +113,12 @@ func (f *file) parseAttribute(name string) {
 		f.recurse = d.Enum(name, "false") != "false"
 	case "force", "purge", "show_diff", "selinux_ignore_defaults":
 		d.Bool(name, false)
-	case "sourceselect", "source_permissions", "checksum":
+	case "sourceselect", "source_permissions":
 		d.Enum(name, "")
+	case "checksum":
+		if d.Has("content") || d.Has("source") || d.Has("audit") {
+			d.Enum(name, "")
+		}
 	case "recurselimit", "max_files":
 		if n := d.Int(name, 0); n < -1 || n < 0 && name == "recurselimit" {
 			d.Failf(name, "Invalid value %d. It cannot be negative.", n)

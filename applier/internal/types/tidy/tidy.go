@@ -67,6 +67,8 @@ func quantity(d *resource.Decl, name, implied string, units map[string]int64) in
 	n, err := strconv.ParseInt(strings.TrimSuffix(text, unit), 10, 64)
 	if unit != "" {
 		implied = strings.ToLower(unit[:1])
+	} else if len(text) > 1 || d.Value(name).TypeName() != "String" { // Puppet implies the unit only for a String of one digit
+		d.Failf(name, "Invalid tidy %s %s. Give it a unit, as in '%s%s'.", name, text, text, implied)
 	}
 	switch scale := units[implied]; {
 	case err != nil || scale != 0 && n > math.MaxInt64/scale:
