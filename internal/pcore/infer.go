@@ -43,6 +43,10 @@ func Infer(v Value) Type {
 		return deferredType()
 	case *Object:
 		return v.inferType()
+	case ResourceType:
+		return wrap(kType, ResourceType{Name: v.Name, Title: v.Title})
+	case ClassType:
+		return wrap(kType, ClassType{Name: v.Name})
 	case Type:
 		return wrap(kType, v)
 	}

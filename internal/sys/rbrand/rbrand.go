@@ -26,14 +26,14 @@ func New(seed *big.Int) *Random {
 	for i := range key {
 		key[i] = binary.BigEndian.Uint32(digits[len(digits)-4*(i+1):])
 	}
-	// Ruby marks the length of a long seed with a leading 1, and so drops one that it finds.
-	if key[len(key)-1] == 1 && len(key) > 2 {
-		key = key[:len(key)-1]
-	}
 	r := &Random{next: words}
 	if len(key) == 1 {
 		r.fill(key[0])
 		return r
+	}
+	// Ruby marks the length of a long seed with a leading 1, and so drops one that it finds.
+	if key[len(key)-1] == 1 {
+		key = key[:len(key)-1]
 	}
 	r.fill(19650218)
 	r.stir(key)
