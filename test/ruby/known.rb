@@ -15,13 +15,14 @@ shared = [Kernel, Comparable, Enumerable]
    Integer Float String Symbol Array Hash Range Regexp MatchData Struct Enumerator Set Time Date IPAddr Pathname Math
    Random Singleton Forwardable Exception StandardError RuntimeError ArgumentError TypeError NameError NoMethodError
    KeyError IndexError StopIteration FrozenError ZeroDivisionError RangeError ScriptError LoadError
-   NotImplementedError IOError SystemCallError].each do |name|
+   NotImplementedError IOError SystemCallError File Dir IO URI URI::Generic Psych JSON Base64 CGI Shellwords
+   Digest::Base SecureRandom StringIO Etc].each do |name|
   mod = Object.const_get(name)
   parts = mod.is_a?(Class) ? mod.ancestors.take_while { |a| a != mod.superclass } - shared : [mod]
   line.call("#{name}#", parts.flat_map { |part| part.instance_methods(false) })
   hidden = parts.flat_map { |part| part.private_instance_methods(false) }
   line.call("#{name}-", hidden) if %w[BasicObject Kernel Object Module Class].include?(name)
-  line.call("#{name}.", mod.singleton_methods(false))
+  line.call("#{name}.", mod.singleton_methods)
 end
 
 # pullet's own classes of these names have other superclasses, so each line has all that is inherited.

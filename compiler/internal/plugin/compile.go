@@ -205,7 +205,8 @@ func defineResource(t *ruby.Table) {
 		typ, title := typeAndTitle(c)
 		return ruby.Strs([]string{typ, title})
 	})
-	t.Def("type", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(self(c).Type) })
+	// The name stands in for the type itself, which callers only hand to findresource.
+	t.Def("type resource_type", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(self(c).Type) })
 	t.Def("title", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(self(c).Title) })
 	t.Def("ref to_s inspect", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(self(c).Type + "[" + self(c).Title + "]") })
 	t.Def("name", 0, 0, func(c *ruby.Call) ruby.Value {

@@ -56,7 +56,7 @@ func (rt *Runtime) loadLegacy(name, path string) *legacyFunction {
 
 // findLegacy returns a module's function, or nil.
 func (rt *Runtime) findLegacy(name string) *legacyFunction {
-	if f := rt.legacy[name]; f != nil || !filepath.IsLocal(name) {
+	if f, sought := rt.legacy[name]; sought || !filepath.IsLocal(name) {
 		return f
 	}
 	for _, dir := range rt.in.LoadPath {
@@ -65,6 +65,7 @@ func (rt *Runtime) findLegacy(name string) *legacyFunction {
 			return rt.loadLegacy(name, path)
 		}
 	}
+	set(&rt.legacy, name, nil)
 	return nil
 }
 
@@ -85,12 +86,12 @@ func (rt *Runtime) callLegacy(s *scope, name string, args []ruby.Value) ruby.Val
 	case list == nil:
 		return rt.in.Raise(ruby.ArgumentError, "custom functions must be called with a single array that contains the arguments. "+
 			"For example, function_example([1]) instead of function_example(1)")
+	case rt.findLegacy(name) != nil:
+		return rt.legacy[name].run(s, list)
 	case among(modernCore, name):
 		return rt.in.Raise(parseError, "%s() can only be called using the 4.x function API. See Scope#call_function", name)
-	case among(legacyCore, name):
-		return rt.callFunction(s, name, list.Items, nil)
 	}
-	return rt.legacy[name].run(s, list)
+	return rt.callFunction(s, name, list.Items, nil)
 }
 
 func (f *legacyFunction) run(s *scope, args *ruby.Array) ruby.Value {

@@ -200,6 +200,9 @@ func defineUtil(t *ruby.Table) {
 		return n
 	})
 	t.Function("absolute_path?", 1, 2, func(c *ruby.Call) ruby.Value {
+		if _, ok := c.Args[0].(*ruby.String); !ok {
+			return ruby.False
+		}
 		if c.Arg(1) == ruby.Symbol("windows") {
 			return ruby.Bool(isWindowsAbsolute(strings.ReplaceAll(c.Text(0), `\`, "/")))
 		}

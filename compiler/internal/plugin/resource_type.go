@@ -35,6 +35,7 @@ type declaration struct {
 	catalog.Schema
 	class    *ruby.Class
 	patterns []titlePattern
+	finish   func()
 }
 
 type titlePattern struct {
@@ -53,8 +54,14 @@ func (rt *Runtime) ResourceType(name, path string) (*catalog.Schema, error) {
 		if d.byName[name] == nil {
 			d.rt.in.Load(path)
 		}
+		// A file may go on adding attributes after the body of its type has ended.
+		if made := d.byName[name]; made != nil && made.finish != nil {
+			made.finish()
+			made.finish = nil
+		}
 	})
 	if err != nil {
+		delete(d.byName, name)
 		failure := diag.Locate(explain(err), diag.Pos{})
 		failure.Message = fmt.Sprintf("Could not autoload puppet/type/%s: %s", name, failure.Message)
 		if d.unloaded != nil {
@@ -148,20 +155,21 @@ func (d *declaration) add(a catalog.Attribute) {
 func (d *declarations) begin(name string) *declaration {
 	made := &declaration{Schema: catalog.Schema{Name: name}, class: d.rt.in.NewClass(typeClass.Name+"::"+capitalized(name), typeClass)}
 	set(&d.byClass, made.class, made)
+	set(&d.byName, name, made)
 	return made
 }
 
-func (d *declarations) finish(made *declaration) {
-	for _, dir := range d.rt.in.LoadPath {
-		if found, _ := fs.Glob(os.DirFS(filepath.Join(dir, "puppet/provider", made.Name)), "*.rb"); found != nil {
-			made.add(catalog.Attribute{Name: "provider"})
+// complete adds what both APIs leave unsaid.
+func (d *declaration) complete(in *ruby.Interp) {
+	for _, dir := range in.LoadPath {
+		if found, _ := fs.Glob(os.DirFS(filepath.Join(dir, "puppet/provider", d.Name)), "*.rb"); found != nil {
+			d.add(catalog.Attribute{Name: "provider"})
 			break
 		}
 	}
-	if made.patterns != nil {
-		made.Key = made.key
+	if d.patterns != nil {
+		d.Key = d.key
 	}
-	set(&d.byName, made.Name, made)
 }
 
 // key implements catalog.Schema.Key.
@@ -186,11 +194,16 @@ func (d *declaration) key(title string) map[string]string {
 }
 
 func newType(c *ruby.Call) ruby.Value {
-	types := runtimeOf(c).types
-	d := types.begin(c.ToName(c.Args[0]))
+	d := runtimeOf(c).types.begin(c.ToName(c.Args[0]))
 	if c.Block != nil {
 		c.ClassExec(d.class, c.Block)
 	}
+	d.finish = func() { d.readClass(c) }
+	return d.class
+}
+
+// readClass takes what a classic type says through its methods and variables.
+func (d *declaration) readClass(c *ruby.Call) {
 	hasMethod := func(name string) bool {
 		_, _, _, found := c.Takes(d.class, name)
 		return found
@@ -214,8 +227,7 @@ func newType(c *ruby.Call) ruby.Value {
 	} else if len(d.Namevars()) > 1 {
 		c.Raise(devError, "you must specify title patterns when there are two or more key attributes")
 	}
-	types.finish(d)
-	return d.class
+	d.complete(c.Interp)
 }
 
 func (d *declaration) readPatterns(c *ruby.Call, list ruby.Value) {
@@ -257,7 +269,9 @@ func defineType(t *ruby.Table) {
 	})
 	t.Static("provide providify", 0, 2, func(c *ruby.Call) ruby.Value {
 		declared(c).add(catalog.Attribute{Name: "provider"})
-		return nil
+		provider := ruby.NewObject(ruby.ObjectClass, nil)
+		c.Def(c.Singleton(provider), "method_missing", 1, ruby.Many, nothing)
+		return provider
 	})
 	t.Static("desc doc=", 1, 1, func(c *ruby.Call) ruby.Value {
 		c.SetIvar(c.Self, "@doc", c.Args[0])
@@ -289,7 +303,7 @@ func registerType(c *ruby.Call) ruby.Value {
 	} else if namevars := d.Namevars(); len(namevars) > 1 {
 		d.patterns = []titlePattern{{rbregexp.MustCompile("(.*)", rbregexp.Multiline), namevars[:1]}}
 	}
-	types.finish(d)
+	d.complete(c.Interp)
 	return d.class
 }
 
