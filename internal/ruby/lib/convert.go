@@ -134,7 +134,9 @@ func toArray(in *interp, v value) *ruby.Array {
 // lenient runs a conversion, and gives nil for a failure if the call says exception: false.
 func lenient(c *call, convert func() value) (v value) {
 	if c.Keywords && options(c, "exception").Option("exception") == ruby.False {
-		c.Rescue(func() { v = convert() })
+		if c.Rescue(func() { v = convert() }) != nil {
+			return nil
+		}
 		return v
 	}
 	return convert()

@@ -215,9 +215,10 @@ func defineIPAddr(t *table) {
 	})
 	defineAddress(t, "<=> ==", 1, func(c *call, a address) value {
 		var other address
-		if c.Rescue(func() { other = a.operand(c.Interp, c.Args[0]) }); c.Name == "==" {
-			return ruby.Bool(other.bits == a.bits && a.n.Cmp(other.n) == 0)
-		} else if other.bits != a.bits {
+		ordered := c.Rescue(func() { other = a.operand(c.Interp, c.Args[0]) }) == nil && other.bits == a.bits
+		if c.Name == "==" {
+			return ruby.Bool(ordered && a.n.Cmp(other.n) == 0)
+		} else if !ordered {
 			return nil
 		}
 		return ruby.Int(a.n.Cmp(other.n))
