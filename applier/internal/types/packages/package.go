@@ -316,6 +316,9 @@ func (p *pkg) Plan(ctx context.Context, h *host.Host) ([]resource.Change, error)
 		if met {
 			return p.markChange(is), nil
 		}
+		if !slices.Contains([]string{present, absent, purged, latest}, wanted) {
+			break // Puppet looks no further than a list's first version
+		}
 	}
 	wanted := p.ensure[0]
 	c := resource.Change{Property: "ensure", From: resource.Show(p.word(is)), To: resource.Quote(goal), Do: func(ctx context.Context) error {
