@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/pcore"
 	"example.com/pullet/internal/ruby"
 )
 
@@ -19,6 +20,7 @@ var (
 	resolutionClass = &ruby.Class{Name: "Facter::Util::Resolution", Super: ruby.ObjectClass}
 	puppetModule    = &ruby.Class{Name: "Puppet", IsModule: true}
 	puppetUtil      = &ruby.Class{Name: "Puppet::Util", IsModule: true}
+	packageUtil     = &ruby.Class{Name: "Puppet::Util::Package", IsModule: true}
 	settingsClass   = &ruby.Class{Name: "Puppet::Settings", Super: ruby.ObjectClass}
 )
 
@@ -33,7 +35,13 @@ func init() {
 		t.Def("[] value interpolate", 1, 1, setting)
 		t.Def("values", 2, 2, func(c *ruby.Call) ruby.Value { return c.Self }) // the same in every environment and section
 	})
-	puppetUtil.Define(func(t *ruby.Table) { t.Function("which", 1, 1, whichProgram) })
+	puppetUtil.Define(func(t *ruby.Table) {
+		t.Nest(packageUtil)
+		t.Function("which", 1, 1, whichProgram)
+	})
+	packageUtil.Define(func(t *ruby.Table) {
+		t.Function("versioncmp", 2, 2, func(c *ruby.Call) ruby.Value { return ruby.Int(pcore.CompareVersions(c.Text(0), c.Text(1))) })
+	})
 }
 
 func logAt(level diag.Level) ruby.Native {
