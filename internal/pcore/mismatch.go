@@ -321,8 +321,8 @@ func describeCollection(t *basic, shown Type, u *basic, at path) (found []mismat
 	if !t.sizes().covers(u.sizes()) {
 		return []mismatch{{path: at, problem: wrongSize, wanted: t.sizes(), got: u.sizes()}}
 	}
-	switch {
-	case u.kind == kTuple:
+	switch u.kind {
+	case kTuple:
 		for i, element := range u.of {
 			index := i
 			if t.kind == kTuple {
@@ -330,7 +330,7 @@ func describeCollection(t *basic, shown Type, u *basic, at path) (found []mismat
 			}
 			found = append(found, describe(t.element(i), element, at.to("index %d", index))...)
 		}
-	case u.kind == kStruct:
+	case kStruct:
 		for i, key := range u.args {
 			found = append(found, describe(t.inner(0), u.keyType(i), at.to("key of entry '%s'", key))...)
 			found = append(found, describe(t.inner(1), u.of[i], at.to("entry '%s'", key))...)

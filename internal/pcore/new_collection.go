@@ -40,7 +40,7 @@ func hashConstructor() *constructor {
 			case len(args) == 2:
 				return hashFromTree(args[0].(Array), args[1] == String("hash_tree"))
 			case form < 2:
-				return HashOf(slices.Concat(mapSlice(args[0].(Array), func(pair Value) Array { return pair.(Array) })...)...), nil
+				return HashOf(unpair(args[0].(Array))...), nil
 			case is[*Hash](args[0]):
 				return args[0], nil
 			}
@@ -55,6 +55,11 @@ func hashConstructor() *constructor {
 			return HashOf(flat...), err
 		},
 	}
+}
+
+// unpair lists the keys and values of pairs in turn.
+func unpair(pairs Array) Array {
+	return slices.Concat(mapSlice(pairs, func(pair Value) Array { return pair.(Array) })...)
 }
 
 // treeBuilder puts values at paths. It copies a container that it was given before it first writes to it.

@@ -42,7 +42,7 @@ func (e *encoder) encode(v Value) Value {
 		return Array(mapSlice(v, e.encode))
 	case *Hash:
 		if slices.ContainsFunc(v.Entries(), func(e Entry) bool { return !isPlainKey(e.Key) }) {
-			return tagged("Hash", e.encode(Array(slices.Concat(mapSlice(v.Pairs(), func(p Value) Array { return p.(Array) })...))))
+			return tagged("Hash", e.encode(unpair(v.Pairs())))
 		}
 		return e.fields(NewHash(v.Len()), v.Entries())
 	case defaultValue:

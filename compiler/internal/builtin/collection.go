@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"fmt"
 	"strings"
 
 	"example.com/pullet/compiler/internal/call"
@@ -24,10 +25,11 @@ var collectionFuncs = []Func{
 		return flatten(args)
 	}},
 	{Name: "join", Params: "Array $arg, String $delimiter?", Run: func(_ *call.Call, args []pcore.Value) (pcore.Value, error) {
-		if err := pcore.CheckSize(args[0]); err != nil {
+		delimiter := text(optional(args, 1))
+		if err := checkJoinedSize(args[0], len(delimiter)); err != nil {
 			return nil, err
 		}
-		return pcore.String(join(args[0].(pcore.Array), text(optional(args, 1)))), nil
+		return pcore.String(join(args[0].(pcore.Array), delimiter)), nil
 	}},
 	{Name: "unique", Run: unique, Forms: []Form{
 		{Params: "String $string, Callable[String] &block?"},
@@ -67,6 +69,22 @@ func flatten(values pcore.Array) (pcore.Array, error) {
 		return nil, err
 	}
 	return pcore.Flatten(values...), nil
+}
+
+// checkJoinedSize refuses a text that would be vast, as one long String that is listed many times makes it.
+func checkJoinedSize(values pcore.Value, gap int) error {
+	if err := pcore.CheckSize(values); err != nil {
+		return err
+	}
+	size := 0
+	if pcore.Holds(values, func(v pcore.Value) bool {
+		s, _ := v.(pcore.String)
+		size += len(s) + gap
+		return size > pcore.MaxText
+	}) {
+		return fmt.Errorf("the joined text is too long: the limit is %d MiB", pcore.MaxText>>20)
+	}
+	return nil
 }
 
 // join is Ruby's, in which a nested array that is empty still takes a place.

@@ -147,7 +147,8 @@ func (d directive) number(n int64, width int) string {
 }
 
 func numericField(t time.Time, verb byte) (value int64, width int, ok bool) {
-	n, width := 0, 2
+	var n int
+	width = 2
 	isoYear, isoWeek := t.ISOWeek()
 	sinceMonday := (int(t.Weekday()) + 6) % 7
 	switch verb {
