@@ -79,7 +79,11 @@ type Transaction struct {
 func Prepare(c *catalog.Catalog, options Options) (*Transaction, error) {
 	t := newTransaction(c, options)
 	for _, step := range []func(context.Context) []error{t.declare, t.generate, t.relate, t.checkOffline, t.checkCycles} {
-		if errs := step(context.Background()); len(errs) > 0 {
+		errs, crash := guard(func() ([]error, error) { return step(context.Background()), nil })
+		if crash != nil {
+			errs = []error{crash}
+		}
+		if len(errs) > 0 {
 			t.Close()
 			for _, err := range errs {
 				if d, ok := errors.AsType[*diag.Error](err); ok {

@@ -208,7 +208,7 @@ func (t *Transaction) due(n *node) (bool, error) {
 	return s.Matches(t.remember().Checked[t.stateKey(n)], time.Now()), nil
 }
 
-// guard turns a panic in a resource type into the failure of one resource.
+// guard turns a panic in a resource type into an error, so that it cannot end a daemon.
 func guard[T any](f func() (T, error)) (result T, err error) {
 	defer func() {
 		if problem := recover(); problem != nil {

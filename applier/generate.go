@@ -237,6 +237,9 @@ func (v view) Resolve(ctx context.Context, d *resource.Decl) error {
 }
 
 func (v view) Amend(d *resource.Decl, p catalog.Param) error {
+	if d.Owner.(*node).foreign {
+		return fmt.Errorf("%s is applied by the Ruby worker, so its %s cannot be set from here", d.Ref, p.Name)
+	}
 	amended := *d.Resource
 	amended.Params = append(slices.DeleteFunc(slices.Clone(d.Params), func(old catalog.Param) bool { return old.Name == p.Name }), p)
 	d.Resource = &amended

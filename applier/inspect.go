@@ -8,7 +8,6 @@ import (
 
 	"example.com/pullet/applier/internal/resource"
 	"example.com/pullet/internal/catalog"
-	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/pcore"
 )
 
@@ -45,8 +44,7 @@ func List(ctx context.Context, typ string, options Options) ([]*catalog.Resource
 func Read(ctx context.Context, r *catalog.Resource, options Options) (*catalog.Resource, error) {
 	t := newTransaction(&catalog.Catalog{Resources: []*catalog.Resource{r}}, options)
 	defer t.Close()
-	// What a declaration lacks for applying does not matter for reading, but a Ruby resource must be whole.
-	if errs := t.declare(ctx); len(errs) > 0 && (t.nodes[0].Impl == nil || t.nodes[0].foreign) {
+	if errs := t.declare(ctx); len(errs) > 0 {
 		return nil, errs[0]
 	}
 	n := t.nodes[0]
@@ -58,11 +56,11 @@ func Read(ctx context.Context, r *catalog.Resource, options Options) (*catalog.R
 		return declaration(r.Ref, state), nil
 	}
 	if n.kind == nil || n.kind.List == nil {
-		return declaration(r.Ref, nil), n.Err()
+		return declaration(r.Ref, nil), nil
 	}
 	found, err := n.kind.List(ctx, &t.host)
 	if err != nil {
-		return nil, diag.Locate(err, r.At)
+		return nil, err
 	}
 	for _, instance := range found {
 		if instance.Title == r.Title {
