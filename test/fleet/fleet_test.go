@@ -67,7 +67,7 @@ git: { timeout: 10s }
 mesh: { bind: "0.0.0.0:7946", join: ["198.18.0.11:7946"], secret_file: /etc/pullet/mesh.secret }
 vault: { address: "http://%[1]s:8200", token_file: /etc/pullet/vault.token }
 `, f.server.Address), 0o600)
-		h.Must(fmt.Sprintf("! command -v ruby git; install '%s' /usr/bin/pullet; cp '%s/pullet.service' /etc/systemd/system/", binary, units))
+		h.Must(fmt.Sprintf("command -v ruby git && exit 1; install '%s' /usr/bin/pullet; cp '%s/pullet.service' /etc/systemd/system/", binary, units))
 		return h
 	}
 	f.web1, f.web2, f.lb1 = boot("web1", 11), boot("web2", 12), boot("lb1", 13)

@@ -30,9 +30,9 @@ func TestPackage(t *testing.T) {
 	repo := gittest.New(t, filepath.Join(dir, "control"))
 	repo.Commit("manifests/site.pp", `file { '/etc/motd': content => "converged\n" }`)
 	h := labtest.Boot(t, labtest.Bare, "packaged", 0, dir)
-	h.Must(`cd ` + dir + `; dpkg -i 1.0.0/*.deb; ! systemctl is-active pullet
+	h.Must(`cd ` + dir + `; dpkg -i 1.0.0/*.deb; systemctl is-active pullet && exit 1
 		test -s /usr/share/man/man1/pullet.1; bash -n /usr/share/bash-completion/completions/pullet
-		pullet init --repo control; ! test -e /etc/systemd/system/pullet.service`)
+		pullet init --repo control; test ! -e /etc/systemd/system/pullet.service`)
 	h.Await(patience, "pullet status | grep 'is ok'; grep converged /etc/motd")
 	h.Must(`systemctl reload pullet; systemctl status pullet | grep 'Status: "ok on production'
 		journalctl -u pullet -p notice -o cat | grep '^/Stage.*File./etc/motd'`)

@@ -27,7 +27,7 @@ define sinks ($secret, $fail) {
   file { "/srv/${title}": ensure => directory }
   file { "/srv/${title}/file": content => $secret, backup => true, validate_cmd => $fail ? { true => '/bin/sh -c "cat %; false"', default => undef } }
   concat { "${dir}/concat": }
-  concat::fragment { "${title} secret": target => "${dir}/concat", content => $secret }
+  concat_fragment { "${title} secret": target => "${dir}/concat", content => $secret }
   concat::fragment { "${title} plain": target => "${dir}/concat", content => "plain ${facts['round']}\n" }
   # A file that is no secret itself, but that others write secrets into.
   file { "/srv/${title}/shared": content => "round ${facts['round']}\n" }
