@@ -9,6 +9,8 @@ import (
 type (
 	// Backend is a Hiera lookup_key function written in Go.
 	Backend = hiera.Backend
+	// BackendContext is what a Backend may ask of the lookup that called it.
+	BackendContext = hiera.BackendContext
 	// Query is a Hiera lookup made from outside any manifest.
 	Query = hiera.Query
 	// Answer is the outcome of a Query.

@@ -14,7 +14,7 @@ func (s *scope) access(n *syntax.Access) (pcore.Value, error) {
 		return nil, err
 	}
 	if hash, ok := v.(*pcore.Hash); ok && len(n.Keys) == 1 {
-		key, err := s.eval(n.Keys[0])
+		key, err := s.bounded(n.Keys[0])
 		if err != nil {
 			return nil, err
 		}
@@ -31,7 +31,7 @@ func (s *scope) access(n *syntax.Access) (pcore.Value, error) {
 			err.Hint = "Write Class['" + className(name.Name) + "']."
 			return nil, err
 		}
-		if keys[i], err = s.eval(key); err != nil {
+		if keys[i], err = s.bounded(key); err != nil {
 			return nil, err
 		}
 	}

@@ -65,9 +65,17 @@ func (s *scope) include(names []string, at diag.Pos) ([]*resource, error) {
 func (s *scope) child(r *resource) *scope {
 	inner := &scope{c: s.c, parent: s, next: s.global, global: s.global, source: r.def, resource: r}
 	inner.vars = newTable[pcore.Value](len(r.def.params) + 8)
-	title, name := pcore.Value(pcore.String(r.Title)), r.get("name")
-	if r.oddTitle != nil {
-		title = r.oddTitle
+	inner.vars.add("module_name", pcore.String(r.def.unit.Module))
+	inner.vars.add("caller_module_name", pcore.String(s.source.unit.Module))
+	return inner
+}
+
+// bindTitle sets $title and $name. It comes after the lookup of a class's parameters, which does not see them.
+func (s *scope) bindTitle() {
+	r := s.resource
+	title, name := r.oddTitle, r.get("name")
+	if title == nil {
+		title = pcore.String(r.Title)
 	}
 	if !pcore.Truthy(name) {
 		name = title
@@ -75,11 +83,8 @@ func (s *scope) child(r *resource) *scope {
 	if r.def.kind == classKind {
 		title, name = pcore.String(r.def.name), pcore.String(strings.ToLower(pcore.ToString(name)))
 	}
-	inner.vars.add("module_name", pcore.String(r.def.unit.Module))
-	inner.vars.add("caller_module_name", pcore.String(s.source.unit.Module))
-	inner.vars.add("title", title)
-	inner.vars.add("name", name)
-	return inner
+	s.vars.add("title", title)
+	s.vars.add("name", name)
 }
 
 // evaluate runs the body of a class or a defined resource, once.
@@ -89,8 +94,10 @@ func (c *Compile) evaluate(r *resource) error {
 	}
 	r.evaluated, r.round = true, c.round
 	r.inheritTags()
-	s := r.scope.child(r)
-	if parent := r.def.parent; parent != nil {
+	var s *scope
+	if parent := r.def.parent; parent == nil {
+		s = r.scope.child(r)
+	} else {
 		if err := c.evaluate(c.known[classRef(parent.name)]); err != nil {
 			return err
 		}
@@ -108,6 +115,7 @@ func (c *Compile) evaluate(r *resource) error {
 			return err
 		}
 	}
+	s.bindTitle()
 	if err := s.bindParameters(); err != nil {
 		return err
 	}

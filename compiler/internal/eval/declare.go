@@ -117,7 +117,7 @@ func (s *scope) notResourceType(n syntax.Node, v pcore.Value) error {
 }
 
 func (s *scope) titles(in *syntax.Resource, n syntax.Node, seen *table[struct{}]) (titles pcore.Array, isDefault bool, err error) {
-	v, err := s.eval(n)
+	v, err := s.bounded(n)
 	if err != nil {
 		return nil, false, err
 	}

@@ -87,6 +87,25 @@ func (s *scope) compound(n syntax.Node) (pcore.Value, error) {
 	return pcore.Undef, nil // a definition, which was registered when its file was read
 }
 
+// bounded evaluates an expression whose value will be walked to its leaves. A few lines
+// can build, by sharing, a value that would take years to walk.
+func (s *scope) bounded(n syntax.Node) (pcore.Value, error) {
+	v, err := s.eval(n)
+	if err != nil {
+		return nil, err
+	}
+	return v, s.checkSize(n, v)
+}
+
+func (s *scope) checkSize(n syntax.Node, v pcore.Value) error {
+	if hash, ok := v.(*pcore.Hash); ok && !hash.Lazy() || is[pcore.Array](v) {
+		if err := pcore.CheckSize(v); err != nil {
+			return s.fail(n, "%w", err)
+		}
+	}
+	return nil
+}
+
 func (s *scope) block(body []syntax.Node) (v pcore.Value, err error) {
 	v = pcore.Undef
 	for _, n := range body {
@@ -135,6 +154,9 @@ func (s *scope) hash(n *syntax.Hash) (pcore.Value, error) {
 	hash := pcore.NewHash(len(n.Entries))
 	for _, e := range n.Entries {
 		key, value, err := s.pair(e.Key, e.Value)
+		if err == nil {
+			err = s.checkSize(e.Key, key)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -228,6 +228,10 @@ func (c *Compile) finalValue(attribute string, v pcore.Value) (pcore.Value, erro
 	if is[pcore.String](v) {
 		return v, nil
 	}
+	// This also resolves any $facts within, which must not outlive the compile as a lazy hash.
+	if err := pcore.CheckSize(v); err != nil {
+		return nil, err
+	}
 	if array, ok := v.(pcore.Array); ok {
 		if isRelationship(attribute) {
 			v = compact(pcore.Flatten(array))
@@ -235,8 +239,6 @@ func (c *Compile) finalValue(attribute string, v pcore.Value) (pcore.Value, erro
 			v = flat
 		}
 	}
-	// $facts must not stay lazy: it belongs to this goroutine, and to the time before the apply.
-	pcore.Holds(v, func(pcore.Value) bool { return false })
 	if c.facts.failure != nil {
 		return nil, c.facts.takeFailure()
 	}

@@ -91,6 +91,9 @@ func leave(_ *scope, site *call.Call, args []pcore.Value) (pcore.Value, error) {
 
 // includeClasses is include, contain and require.
 func includeClasses(s *scope, site *call.Call, args []pcore.Value) (pcore.Value, error) {
+	if err := pcore.CheckSize(pcore.Array(args)); err != nil {
+		return nil, err
+	}
 	references := pcore.Flatten(args...)
 	names := make([]string, len(references))
 	for i, v := range references {

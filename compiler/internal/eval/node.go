@@ -96,6 +96,7 @@ func (c *Compile) evaluateNode() error {
 	r.inheritTags()
 	s := c.top.child(r)
 	s.global, s.match, c.node = s, match, s
+	s.bindTitle()
 	if err := c.addClass(def.name); err != nil {
 		return err
 	}

@@ -71,6 +71,11 @@ func (s *scope) binary(n *syntax.Binary) (pcore.Value, error) {
 	}
 	switch n.Op {
 	case syntax.Equal, syntax.NotEqual:
+		if left.TypeName() == right.TypeName() && s.checkSize(n, left) != nil {
+			if err := s.checkSize(n, right); err != nil {
+				return nil, err
+			}
+		}
 		s.lintCompared(n, left, right)
 		return pcore.Boolean(pcore.Equal(left, right) == (n.Op == syntax.Equal)), nil
 	case syntax.Less, syntax.LessEqual, syntax.Greater, syntax.GreaterEqual:

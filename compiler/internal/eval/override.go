@@ -26,7 +26,7 @@ func (s *scope) newOverride(n syntax.Node, attributes []syntax.Attribute) (overr
 }
 
 func (s *scope) overrideResources(n *syntax.Override) (pcore.Value, error) {
-	targets, err := s.eval(n.Target)
+	targets, err := s.bounded(n.Target)
 	if err != nil {
 		return nil, err
 	}

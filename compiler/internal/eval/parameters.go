@@ -42,7 +42,9 @@ func (k *complaints) check(c *Compile, p *syntax.Param, src *diag.Source, t pcor
 		if problems, err = c.deferredMismatches(t, d); err != nil {
 			return err
 		}
-	} else if !t.Accepts(v) {
+	} else if ok, err := pcore.Check(t, v); err != nil {
+		return err
+	} else if !ok && !pcore.Assignable(t, pcore.InferDetailed(v)) { // so a bare Optional takes anything
 		problems = pcore.Mismatches(t, v)
 	}
 	for _, problem := range problems {

@@ -58,6 +58,9 @@ func (s *scope) relate(n *syntax.Relationship) (pcore.Value, error) {
 
 // operands gives the distinct ends that one side of an arrow names, and their values.
 func (s *scope) operands(n *syntax.Relationship, side pcore.Value) (ends []operand, values pcore.Array, err error) {
+	if err := s.checkSize(n, side); err != nil {
+		return nil, nil, err
+	}
 	values = pcore.Array{}
 	var seen table[struct{}]
 	for _, v := range pcore.Flatten(side) {

@@ -87,7 +87,7 @@ func inlineEPP(s *scope, site *call.Call, args []pcore.Value) (pcore.Value, erro
 	}
 	u.Module = s.c.unit.Module
 	v, err := s.template(u, site, args[1:], false)
-	if inner, ok := errors.AsType[*diag.Error](err); ok && inner.At.Src == u.Src {
+	if inner, ok := errors.AsType[*diag.Error](err); ok && inner.At.File() == u.Src.Path && site.At.File() != u.Src.Path {
 		s.c.raised = nil // a place in no file: the call's is needed too
 	}
 	return v, err
