@@ -64,6 +64,7 @@ func (n *Node) hosts() (hosts []known) {
 		records = append(records, own.Record)
 	}
 	slices.SortFunc(records, func(a, b *record.Record) int { return cmp.Compare(a.Name, b.Name) })
+	hosts = make([]known, 0, len(records))
 	now, waves := n.clock.now(), n.ledger.Policy().Rollout
 	for _, r := range records {
 		s := r.Status

@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -118,10 +119,19 @@ func megabytes(field string) (mb float64) {
 	return mb / 1024
 }
 
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
 func BenchmarkTenThousandHosts(b *testing.B) {
 	const hosts = 10_000
 	n := crowd(b, hosts)
+	spent := cpuTime()
 	report := func(b *testing.B) {
+		b.ReportMetric((cpuTime()-spent).Seconds()*1000/float64(b.N), "cpu-ms/op")
+		defer func() { spent = cpuTime() }()
 		b.ReportMetric(megabytes("VmHWM"), "peak-RSS-MB")
 		runtime.GC()
 		var stats runtime.MemStats

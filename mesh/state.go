@@ -3,6 +3,7 @@ package mesh
 import (
 	"crypto/ed25519"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -204,6 +205,15 @@ func (n *Node) save() error {
 	return err
 }
 
+// writeState does without indenting, which in a large fleet would triple the memory that a save takes.
+func writeState(path string, state any) error {
+	data, err := json.Marshal(state)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(path, data, 0o600)
+}
+
 // step is one file to write, without the lock, and what to note afterwards, with it.
 type step struct {
 	write func() error
@@ -216,7 +226,7 @@ func (n *Node) unsaved() (steps []step) {
 		return nil
 	}
 	add := func(name string, state any, done func(ok bool)) {
-		steps = append(steps, step{func() error { return atomicfile.WriteJSON(n.path(name), state) }, done})
+		steps = append(steps, step{func() error { return writeState(n.path(name), state) }, done})
 	}
 	if !d.keySaved {
 		add(keyFile, keyState{stateVersion, n.key.Seed()}, func(ok bool) { d.keySaved = ok })

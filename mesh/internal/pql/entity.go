@@ -65,7 +65,7 @@ func (s *selection) rows() iter.Seq[*row] {
 		var lagging []string
 		for _, r.host = range s.hosts {
 			if !s.exports {
-				r.inventory = r.host.Host.Inventory()
+				r.inventory = r.host.Host.Inventory(s.classes)
 			}
 			if slices.ContainsFunc(s.factsRead, func(path string) bool { return !policy.Covers(r.inventory.FactNames, path) }) {
 				lagging = append(lagging, r.host.Name)

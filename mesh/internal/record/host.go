@@ -69,7 +69,7 @@ func DecodeHost(body string) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, err = decodeInventory(h.inventory)
+	_, err = decodeInventory(h.inventory, false)
 	return h, err
 }
 
@@ -145,17 +145,19 @@ func encodeInventory(inventory Inventory) (string, error) {
 	return string(w), err
 }
 
-// Inventory decodes the host's classes and facts.
-func (h *Host) Inventory() Inventory {
-	inventory, _ := decodeInventory(h.inventory) // DecodeHost checked it
+// Inventory decodes the host's facts and, if asked, its classes, which are the bulk of it.
+func (h *Host) Inventory(classes bool) Inventory {
+	inventory, _ := decodeInventory(h.inventory, classes) // DecodeHost checked it
 	return inventory
 }
 
-func decodeInventory(raw string) (inventory Inventory, err error) {
+func decodeInventory(raw string, classes bool) (inventory Inventory, err error) {
 	err = wire.Read(raw, func(f wire.Field) (err error) {
 		switch f.Tag {
 		case 1:
-			inventory.Classes = append(inventory.Classes, f.Text)
+			if classes {
+				inventory.Classes = append(inventory.Classes, f.Text)
+			}
 		case 2:
 			inventory.FactNames = append(inventory.FactNames, f.Text)
 		case 3:
