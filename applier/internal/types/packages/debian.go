@@ -18,7 +18,7 @@ type dpkg struct{ *pkg }
 var errNoDeb = errors.New("You cannot install dpkg packages without a source")
 
 func (d dpkg) query(context.Context) (state, error) {
-	type key struct{ name string }
+	type key struct{}
 	index, err := host.Cached(d.host, key{}, func() (debIndex, error) {
 		return indexDebs(dpkgDir, d.company(func(*pkg) bool { return true }))
 	})

@@ -48,7 +48,7 @@ func (s systemd) enabled(ctx context.Context) (is string, settled bool, err erro
 		}
 		state, on = strings.TrimSpace(result.Stdout), result.Code == 0
 		if state == "" && !on && host.Which("invoke-rc.d") != "" {
-			return debian{initScript{s.service}}.enabled(ctx)
+			return debian{initScript(s)}.enabled(ctx)
 		}
 	}
 	switch {
