@@ -42,8 +42,10 @@ type Runtime struct {
 }
 
 // New makes a Runtime whose functions have top as their closure scope.
-func New(top call.Scope) *Runtime {
-	world, in := top.World(), lib.New()
+func New(top call.Scope) *Runtime { return newRuntime(top, top.World()) }
+
+func newRuntime(top call.Scope, world *call.World) *Runtime {
+	in := lib.New()
 	rt := &Runtime{in: in, top: top, world: world}
 	in.Host, in.Context = rt, world.Context
 	if world.Host != nil {

@@ -1,0 +1,108 @@
+package compiler
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"example.com/pullet/compiler/internal/call"
+	"example.com/pullet/compiler/internal/plugin"
+	"example.com/pullet/internal/catalog"
+	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/facts"
+	"example.com/pullet/internal/ruby"
+)
+
+// The verdicts on a Plugin.
+const (
+	VerdictNative  = "native"  // pullet runs it, or has its own
+	VerdictWorker  = "worker"  // a resource type that needs Ruby and Puppet's libraries on the host
+	VerdictRefused = "refused" // it has a line that pullet refuses, if a run reaches that line
+)
+
+// Plugin is one Ruby file of a module, and whether pullet can run it.
+type Plugin struct {
+	Kind               string // "template", "function", "fact", "type" or "datatype"
+	Module, Name, Path string
+	Verdict            string
+	Reason             string   // for a verdict other than native
+	At                 diag.Pos // of what is refused
+}
+
+// Audit judges every template, function, fact and type in Ruby on the module path, and runs none.
+// It sees syntax, requires, constants and their methods, but not the methods of other values,
+// so a native verdict is no promise. If ctx ends, it returns what it has so far.
+func (e *Environment) Audit(ctx context.Context) []Plugin {
+	world, dirs := &call.World{Context: ctx, Dir: e.files.Dir}, []string{}
+	for _, m := range e.Modules() {
+		world.Modules, dirs = append(world.Modules, call.Module(m)), append(dirs, m.Dir)
+	}
+	forCode := plugin.Auditor(world)
+	forFacts, replaced := facts.Auditor(ctx, dirs)
+	var found []Plugin
+	for _, m := range world.Modules {
+		for _, p := range rubyFiles(m) {
+			switch {
+			case ctx.Err() != nil:
+				return found
+			case p.Kind == "type" && catalog.Native(p.Name) == nil:
+				p.Verdict, p.Reason = VerdictWorker, "its provider is Ruby, so a host that applies it needs Puppet's libraries"
+			case p.Kind == "type", p.Kind == "fact" && replaced(p.Path):
+			case p.Kind == "fact":
+				p.judge(forFacts)
+			default:
+				p.judge(forCode)
+			}
+			found = append(found, p)
+		}
+	}
+	return found
+}
+
+func rubyFiles(m call.Module) (found []Plugin) {
+	for _, place := range []struct{ kind, folder, extension string }{
+		{"template", "templates", ".erb"},
+		{"function", "lib/puppet/functions", ".rb"},
+		{"function", "lib/puppet/parser/functions", ".rb"},
+		{"fact", "lib/facter", ".rb"},
+		{"type", "lib/puppet/type", ".rb"},
+		{"datatype", "lib/puppet/datatypes", ".rb"},
+	} {
+		folder := filepath.Join(m.Dir, place.folder)
+		// A folder that is missing or unreadable offers a compile nothing either.
+		_ = fs.WalkDir(os.DirFS(folder), ".", func(path string, entry fs.DirEntry, _ error) error {
+			name, ok := strings.CutSuffix(path, place.extension)
+			// Below the folders of facts and types there are only helpers.
+			if !ok || entry.IsDir() || strings.Contains(name, "/") && (place.kind == "fact" || place.kind == "type") {
+				return nil
+			}
+			if name = strings.ReplaceAll(name, "/", "::"); place.kind == "template" {
+				name = m.Name + "/" + path
+			}
+			found = append(found, Plugin{Kind: place.kind, Module: m.Name, Name: name, Path: filepath.Join(folder, path), Verdict: VerdictNative})
+			return nil
+		})
+	}
+	return found
+}
+
+func (p *Plugin) judge(in *ruby.Interp) {
+	parse := ruby.Parse
+	if p.Kind == "template" {
+		parse = ruby.ParseERB
+	}
+	text, err := os.ReadFile(p.Path)
+	if err != nil {
+		p.Verdict, p.Reason = VerdictRefused, err.Error()
+		return
+	}
+	file, err := parse(p.Path, string(text))
+	if err != nil {
+		located := diag.Locate(err, diag.Pos{})
+		p.Verdict, p.Reason, p.At = VerdictRefused, located.Message, located.At
+	} else if refusal := in.Foresee(file); refusal != nil {
+		p.Verdict, p.Reason, p.At = VerdictRefused, refusal.Reason()+"; this counts only if that line is reached", refusal.At
+	}
+}
