@@ -290,7 +290,7 @@ func (e *Entry) write(ctx context.Context, h *host.Host, target string, records 
 	if err != nil {
 		return err
 	}
-	if e.Format.Load == nil && !e.Decl.Owner.Secret() && !e.Decl.Sensitive("") {
+	if e.Format.Load == nil && e.written[target] == nil && !e.Decl.Owner.Secret() && !e.Decl.Sensitive("") {
 		if err := h.Backup(target); err != nil {
 			return fmt.Errorf("Could not back up %s: %w", target, err)
 		}

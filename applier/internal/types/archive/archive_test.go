@@ -137,3 +137,19 @@ func TestPathReachesACommandAsText(t *testing.T) {
 		t.Errorf("the folder holds %v", left)
 	}
 }
+
+func TestPasswordStaysOffTheDownloadersCommandLine(t *testing.T) {
+	dir := t.TempDir()
+	// This curl downloads its own arguments and then its settings.
+	const curl = "#!/bin/sh\n{ echo \"$*\"; cat \"$2\"; } >\"$7\"\n"
+	if err := os.WriteFile(dir+"/curl", []byte(curl), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
+	applytest.Twice(t, applier.Options{}, applytest.Declare("archive", dir+"/file",
+		"source", "http://127.0.0.1:1/file", "download_options", "--ipv4", "username", "ann", "password", `hunter"2`))
+	got, _ := os.ReadFile(dir + "/file")
+	if args, settings, _ := strings.Cut(string(got), "\n"); strings.Contains(args, "hunter") || !strings.HasSuffix(args, "--ipv4") || settings != `user = "ann:hunter\"2"`+"\n" {
+		t.Errorf("curl was given %q and the settings %q", args, settings)
+	}
+}
