@@ -18,6 +18,7 @@ type Options struct {
 	Symbols    bool // :name gives a Symbol
 	Times      bool // a timestamp gives a Time
 	Dates      bool // a bare date gives a Date
+	Regexps    bool // !ruby/regexp gives a *Tagged
 	NoAliases  bool // an alias is an error
 	StringKeys bool // a Symbol that is a key becomes a String, as in Hiera
 }
@@ -186,7 +187,9 @@ func (l *loader) scalar(n *yaml.Node) (pcore.Value, error) {
 	if tag == "" && n.Style != 0 {
 		return pcore.String(n.Value), nil
 	}
-	if class := rubyClass(n); class != "" {
+	if class := rubyClass(n); class == "Regexp" && l.Regexps {
+		return &Tagged{Tag: tag, Value: pcore.String(n.Value)}, nil
+	} else if class != "" {
 		return nil, l.refuse(n, class)
 	}
 	var v pcore.Value

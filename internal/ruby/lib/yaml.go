@@ -64,6 +64,13 @@ func (l loading) convert(v pcore.Value) value {
 		return NewTime(v.Time)
 	case psych.Date:
 		return newDate(v.Time)
+	case *psych.Tagged: // only a Regexp is loaded this way
+		literal := strings.TrimSuffix(pcore.ToString(v.Value), "\n")
+		end := strings.LastIndexByte(literal, '/')
+		if end < 1 || literal[0] != '/' {
+			l.in.Raise(ruby.TypeError, "no implicit conversion of Integer into String")
+		}
+		return l.in.Send(ruby.RegexpClass, "new", str(literal[1:end]), str(strings.ReplaceAll(literal[end+1:], "n", "")))
 	case pcore.Array:
 		inner, all := l.deeper(), make([]value, len(v))
 		for i, item := range v {
@@ -115,7 +122,8 @@ func loadYAML(c *call) value {
 	}
 	node, err := psych.Load(source, psych.Options{
 		Symbols: permits(ruby.SymbolClass) || name == "load" && !flag(named, "permitted_classes"),
-		Times:   permits(TimeClass), Dates: permits(dateClass), NoAliases: !unsafe && !flag(named, "aliases"),
+		Times:   permits(TimeClass), Dates: permits(dateClass), Regexps: permits(ruby.RegexpClass),
+		NoAliases: !unsafe && !flag(named, "aliases"),
 	})
 	if e, ok := errors.AsType[*psych.ClassError](err); ok {
 		if unsafe || slices.ContainsFunc(permitted, func(v value) bool { return c.ToS(v) == e.Class }) {

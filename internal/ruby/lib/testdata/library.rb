@@ -71,3 +71,6 @@ Gem::Version.new("a.b")
 t = Tempfile.new(["a", ".x"]); t.write("é"); t.puts 1; t.close; path = t.path; [File.read(path), File.extname(path), File.stat(path).mode & 0o777, t.unlink, t.path, File.exist?(path)]
 path = nil; [Tempfile.create("a") { |t| t << "x"; t.flush; File.read(path = t.path) }, File.exist?(path)]
 t = Time.utc(2020, 1, 2, 3, 4, 5, 678900); [t.round, t.floor(1), t.ceil(2), t.to_a, t.to_datetime.to_s]
+h = YAML.safe_load('{a: [!ruby/regexp /^db\d+/, !ruby/regexp "/a/b/im"], !ruby/regexp /k/ : 1}', permitted_classes: [Regexp]); [h, h["a"][0].match?("db1")]
+YAML.safe_load("!ruby/regexp /a/")
+YAML.unsafe_load("!ruby/regexp a")
