@@ -284,10 +284,10 @@ func (n *Node) nextRing(r *record.Rotation) secret.Ring {
 		n.setProblem(rotationProblem, errors.New("the mesh's secret is being replaced, and this host was not given the new one; run 'pullet mesh rotate-key' again"))
 		return n.ring
 	}
-	switch step := n.progress().Step; {
-	case step == acceptStep:
+	switch n.progress().Step {
+	case acceptStep:
 		return n.ring
-	case step == useStep:
+	case useStep:
 		return n.ring.Prefer(r.Secret)
 	}
 	return secret.Ring{n.ring[i]}
