@@ -71,8 +71,7 @@ func TestSameTreeAsR10k(t *testing.T) {
 		ssh-keygen -q -t ed25519 -N '' -f ~/.ssh/id_ed25519; cp ~/.ssh/id_ed25519.pub ~/.ssh/authorized_keys
 		echo "127.0.0.1 $(cat /etc/ssh/ssh_host_ed25519_key.pub)" >~/.ssh/known_hosts
 		r10k deploy environment --modules --config r10k.yaml
-		mv /usr/bin/ssh /usr/bin/git /root/
-		'`+binary+`' run --config pullet.yaml
+		PATH=/no/programs '`+binary+`' run --config pullet.yaml
 		describe() {
 			cd "$1"; find . -name .git -prune -o -type f -printf '%p %m\n' -o -printf '%p %y %l\n' | sort
 			find . -name .git -prune -o -type f ! -name .r10k-deploy.json -exec sha256sum {} + | sort -k2

@@ -32,7 +32,7 @@ define sinks ($secret, $fail) {
   # A file that is no secret itself, but that others write secrets into.
   file { "/srv/${title}/shared": content => "round ${facts['round']}\n" }
   -> file_line { $title: path => "${dir}/shared", line => $wrap, match => '^key=' }
-  -> ini_setting { $title: path => "${dir}/shared", section => 'main', setting => 'password', value => $secret }
+  ini_setting { $title: require => File["/srv/${title}/shared"], path => "${dir}/shared", section => 'main', setting => 'password', value => $secret }
   exec { "${title} command": command => $secret ? {
       Deferred  => Deferred('sprintf', ["echo %s; exit ${Integer($fail)}", $secret]),
       Sensitive => Sensitive("echo ${secret.unwrap}; exit ${Integer($fail)}"),
@@ -105,15 +105,13 @@ mesh: { bind: "127.0.0.1:7947", join: ["127.0.0.1:7946"] }`, 0o600)
 			}
 			seen.WriteString(h.Try("pullet run --noop --debug; pullet resume; pullet run --debug --show_diff").Output)
 		}
-		switch status := h.Must("pullet status --json"); round {
+		switch round {
 		case "fail":
-			if failed := h.Must(`pullet report --json | grep -c '"failed": true'`); failed != "28\n" {
-				t.Errorf("%s resources failed, want 7 of each source:\n%s", failed, h.Must("pullet report"))
+			if report := h.Must("pullet report"); !strings.Contains(report, "28 failed") {
+				t.Errorf("want 7 failures of each source:\n%s", report)
 			}
 		case "export":
-			if !strings.Contains(status, `"stale"`) || !strings.Contains(status, "export") {
-				t.Errorf("a plain secret was exported: %s", status)
-			}
+			h.Must("pullet report | grep -F 'Notify[eyaml export] is not exported'")
 		default:
 			for name, secret := range secrets {
 				if source, when, _ := strings.Cut(name, " "); when == round {

@@ -44,7 +44,7 @@ func TestVaultCallForms(t *testing.T) {
 	h.env = []string{"VAULT_TOKEN=not-this-one", "VAULT_AGENT_ADDR=" + other.url, "VAULT_WRAP_TTL=1m"}
 	h.site(`function look(*$args) { Deferred('vault_lookup::lookup', $args) }
 		$p = look('secret/data/app', { field => 'password', unknown => 1 })
-		{ hash => $p,
+		$files = { hash => $p,
 		  positional => look('/secret/data/app', '` + r.url + `/', undef, 'role', '', undef, 'user'),
 		  version => look('secret/data/app?version=1', { field => 'password' }),
 		  v1 => look('old/app', { field => 'p', namespace => 'team' }),
@@ -52,7 +52,8 @@ func TestVaultCallForms(t *testing.T) {
 		  array => Deferred('join', [['a', $p], '-']),
 		  template => Deferred('inline_epp', ['<%= $h[k] %> <%= $h[k].unwrap %> <%= $all.unwrap[port] + 1 %>', { h => { k => $p }, all => look('secret/data/app') }]),
 		  direct => vault_lookup::lookup('secret/data/app', { field => 'user' }),
-		}.each |$name, $content| { file { "${dir}/${name}": content => $content } }`)
+		}
+		$files.each |$name, $content| { file { "${dir}/${name}": content => $content } }`)
 	h.pullet("run --show_diff --debug", 2)
 	for name, want := range map[string]string{
 		"hash": "second-password", "positional": "app-user", "version": "first-password", "v1": "version-one", "nested": "pw=second-password",
