@@ -265,8 +265,14 @@ func defineIterator(t *ruby.Table) {
 	t.Def("hash_style?", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Bool(self[*pcore.Iterator](c).Pairs()) })
 	t.Def("size", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Int(self[*pcore.Iterator](c).Len()) })
 	t.Def("each", 0, 0, func(c *ruby.Call) ruby.Value {
-		for v := range self[*pcore.Iterator](c).All() {
-			c.Yield(ToRuby(c.Interp, v))
+		raised := c.Rescue(func() {
+			for v := range self[*pcore.Iterator](c).All() {
+				c.Yield(ToRuby(c.Interp, v))
+			}
+		})
+		// A lambda's break() arrives as a StopIteration.
+		if raised != nil && !c.IsA(raised, ruby.StopIteration) {
+			c.Throw(raised)
 		}
 		return c.Self
 	})

@@ -1,6 +1,8 @@
 package plugin
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -195,6 +197,26 @@ func defineModule(t *ruby.Table) {
 	t.Static("find", 1, 2, findModule)
 	t.Def("name", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(state[call.Module](c).Name) })
 	t.Def("path", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(state[call.Module](c).Dir) })
+	t.Def("file template", 1, 1, func(c *ruby.Call) ruby.Value {
+		path := filepath.Join(state[call.Module](c).Dir, c.Name+"s", c.Text(0))
+		if _, err := os.Stat(path); err != nil {
+			return nil
+		}
+		return ruby.Str(path)
+	})
+}
+
+func defineFiles(t *ruby.Table) {
+	t.Function("find_file find_template", 2, 2, func(c *ruby.Call) ruby.Value {
+		name, file, ok := strings.Cut(c.Text(0), "/")
+		if ok && name == "" {
+			return c.Args[0]
+		}
+		if m := c.Send(moduleClass, "find", ruby.Str(name)); ok && m != nil {
+			return c.Send(m, strings.TrimPrefix(c.Name, "find_"), ruby.Str(file))
+		}
+		return nil
+	})
 }
 
 func defineResource(t *ruby.Table) {

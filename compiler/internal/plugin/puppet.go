@@ -22,6 +22,7 @@ var (
 	jsonModule       = module("Puppet::Util::Json")
 	yamlModule       = module("Puppet::Util::Yaml")
 	fileSystemModule = module("Puppet::FileSystem")
+	filesModule      = module("Puppet::Parser::Files")
 	bindingModule    = module("Puppet::DataBinding")
 	facterModule     = module("Facter")
 	gettextModule    = module("FastGettext::Translation")
@@ -38,7 +39,8 @@ var (
 
 func init() {
 	puppetModule.Define(definePuppet, defineSettings)
-	parserModule.Define(nesting(scopeClass, wrapperClass, legacyModule, compilerClass, declaredClass))
+	parserModule.Define(nesting(scopeClass, wrapperClass, legacyModule, compilerClass, declaredClass, filesModule))
+	filesModule.Define(defineFiles)
 	utilModule.Define(defineUtil)
 	packageModule.Define(definePackage)
 	platformModule.Define(definePlatform)
@@ -264,6 +266,9 @@ func defineYAML(t *ruby.Table) {
 func defineFileSystem(t *ruby.Table) {
 	t.Static("exist? file? directory? executable? symlink? read binread expand_path", 1, 2, func(c *ruby.Call) ruby.Value {
 		return c.Forward(constant(c, "File"), c.Name, 0)
+	})
+	t.Static("read_preserve_line_endings", 1, 1, func(c *ruby.Call) ruby.Value {
+		return c.Send(c.Forward(constant(c, "File"), "read", 0), "delete_prefix", ruby.Str("\uFEFF"))
 	})
 }
 

@@ -73,6 +73,12 @@ func (rt *Runtime) takeHandoff(args []pcore.Value) *handoff {
 func (rt *Runtime) callFunction(s *scope, name string, args []ruby.Value, block *ruby.Proc) ruby.Value {
 	s.writeBack()
 	h := &handoff{converted: rt.allFromRuby(args), args: args}
+	// One file may define several legacy functions, and only the one that it is named after can be looked up.
+	if f := rt.legacy[name]; f != nil && !s.inspector().HasFunction(name) {
+		result, err := f.Call(&call.Call{Scope: s.Scope, Name: name, At: rt.at}, h.converted)
+		rt.check(err)
+		return rt.toRuby(result)
+	}
 	rt.handoff = h
 	result, err := s.Call(name, rt.at, h.converted, rt.toBlock(block, rt.fromRuby))
 	rt.handoff = nil
