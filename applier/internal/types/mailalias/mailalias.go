@@ -81,7 +81,10 @@ func parseAlias(line string) (entries.Record, bool) {
 		}
 	}
 	r.Attrs["recipient"] = recipients
-	return r, len(recipients) > 0 && !quoted
+	if quoted || strings.Contains(r.Attrs.Text("recipient", ""), `"`) {
+		r.Text = line // quoting it again would change its meaning
+	}
+	return r, len(recipients) > 0
 }
 
 func unquote(text string) string {
