@@ -9,7 +9,9 @@ import (
 
 	"example.com/pullet/compiler"
 	"example.com/pullet/internal/facts"
+	"example.com/pullet/internal/pcore"
 	"example.com/pullet/internal/run"
+	"example.com/pullet/secrets"
 )
 
 func init() { register(newCompile) }
@@ -40,6 +42,8 @@ func (a *app) openSubject(ctx context.Context, dir string, f subjectFlags) (*com
 	if err != nil {
 		return nil, req, err
 	}
+	run.UsePeers(&req, nil)
+	run.UseSecrets(&req, secrets.New(secrets.Options{Vault: c.Vault, Interval: c.Interval, Log: req.Log, Mask: a.mask}), env.Modules())
 	var set *facts.Set
 	if f.facts == "" {
 		own := facts.Options{Context: ctx, Certname: cmp.Or(f.node, c.Certname), Legacy: c.IncludeLegacyFacts, Cloud: c.CloudFacts, Log: req.Log}
@@ -54,6 +58,21 @@ func (a *app) openSubject(ctx context.Context, dir string, f subjectFlags) (*com
 		req.Certname = set.Certname()
 	}
 	return env, req, nil
+}
+
+// hideInJSON masks secrets string by string, so that what is left is still JSON.
+func (a *app) hideInJSON(text []byte) ([]byte, error) {
+	v, err := pcore.ParseJSON(text)
+	if err != nil {
+		return nil, err
+	}
+	v, err = pcore.Rewrite(v, func(v pcore.Value) (pcore.Value, error) {
+		if s, ok := v.(pcore.String); ok {
+			return pcore.String(a.mask.Hide(string(s))), nil
+		}
+		return v, nil
+	})
+	return append(pcore.PrettyJSON(v), '\n'), err
 }
 
 func newCompile(a *app) *cobra.Command {
@@ -76,12 +95,12 @@ func newCompile(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			text := string(result.Catalog.JSON(reveal))
-			if !reveal {
-				text = a.mask.Hide(text)
+			text := result.Catalog.JSON(reveal)
+			if !reveal && a.mask.In(string(text)) {
+				text, err = a.hideInJSON(text)
 			}
 			a.printf("%s", text)
-			return nil
+			return err
 		},
 	}
 	subject.bind(cmd)

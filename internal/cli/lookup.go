@@ -141,7 +141,7 @@ func (l *lookupCommand) run(a *app, cmd *cobra.Command, keys []string) (err erro
 		}
 		return err
 	}
-	v := l.shown(a, answer.Value)
+	v := l.shown(answer.Value)
 	switch {
 	case err != nil:
 		return err
@@ -168,18 +168,12 @@ func (l *lookupCommand) hide(a *app, text string) string {
 	return a.mask.Hide(text)
 }
 
-// shown hides secrets before v is rendered, since YAML may fold one over several lines.
-func (l *lookupCommand) shown(a *app, v pcore.Value) pcore.Value {
+// shown redacts what is Sensitive. A plain string from eyaml is what was asked for, and is printed, as by Puppet.
+func (l *lookupCommand) shown(v pcore.Value) pcore.Value {
 	if v == nil {
 		return pcore.Undef
 	} else if l.reveal {
 		return pcore.Reveal(v)
 	}
-	v, _ = pcore.Rewrite(pcore.Redact(v), func(part pcore.Value) (pcore.Value, error) {
-		if text, ok := part.(pcore.String); ok {
-			return pcore.String(a.mask.Hide(string(text))), nil
-		}
-		return part, nil
-	})
-	return v
+	return pcore.Redact(v)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"example.com/pullet/internal/rbregexp"
@@ -268,6 +269,21 @@ func literalKey(n Node) any {
 		return symbol("")
 	case *Regexp:
 		return symbol("/" + n.Source + "/")
+	case *Array:
+		items := make([]string, len(n.Items))
+		for i, item := range n.Items {
+			key := literalKey(item)
+			if key == nil {
+				return nil
+			}
+			items[i] = fmt.Sprint(key)
+			if text, ok := key.(string); ok {
+				items[i] = strconv.Quote(text)
+			} else if _, ok := key.(float64); ok {
+				items[i] = fmt.Sprintf("%#g", key)
+			}
+		}
+		return symbol("[" + strings.Join(items, ", ") + "]")
 	}
 	return nil
 }

@@ -77,7 +77,7 @@ type Module struct{ Name, Dir string }
 // Host is every way in which a compile reaches outside its inputs, so that its result can say so.
 type Host interface {
 	Now() time.Time
-	// Run runs a program and returns its standard output.
+	// Run runs a program in its own folder, and returns its standard output and then its standard error.
 	Run(argv []string) ([]byte, error)
 	// Reach notes any other contact, such as "random" or "file /etc/motd".
 	Reach(what string)

@@ -197,13 +197,16 @@ func passed(v pcore.Value) (pcore.Value, error) {
 			leaf.Passed = true
 			return leaf, nil
 		case pcore.ClassType:
-			leaf.Passed = true
-			return leaf, nil
+			return passedClass(leaf.Name), nil
 		case *pcore.Iterator:
 			return nil, errors.New("Use of an Iterator is not supported here")
 		}
 		return nil, nil
 	})
+}
+
+func passedClass(name string) pcore.Value {
+	return pcore.ResourceType{Name: "Class", Title: catalog.Capitalize(name), Passed: true}
 }
 
 // create declares a resource for each title of a body, and appends their references.

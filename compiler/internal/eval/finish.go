@@ -252,8 +252,7 @@ func (c *Compile) finalValue(attribute string, v pcore.Value) (pcore.Value, erro
 
 func isPassedReference(v pcore.Value) bool {
 	resource, _ := v.(pcore.ResourceType)
-	class, _ := v.(pcore.ClassType)
-	return resource.Passed || class.Passed
+	return resource.Passed
 }
 
 // Chain gives the includes and declarations that led to a resource, innermost first.

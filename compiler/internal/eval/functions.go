@@ -112,7 +112,7 @@ func includeClasses(s *scope, site *call.Call, args []pcore.Value) (pcore.Value,
 		case "contain":
 			class.enter(r)
 		case "require":
-			required := append(compact(pcore.Flatten(r.get("require"))), pcore.ClassType{Name: class.def.name, Passed: true})
+			required := append(compact(pcore.Flatten(r.get("require"))), passedClass(class.def.name))
 			r.params.set("require", param{value: required, at: site.At, source: r.source})
 			s.c.touch(r)
 		}
@@ -158,11 +158,7 @@ func realize(s *scope, site *call.Call, args []pcore.Value) (pcore.Value, error)
 
 func tag(s *scope, site *call.Call, args []pcore.Value) (pcore.Value, error) {
 	s.c.touch(s.resource)
-	err := s.c.tag(s.resource, args...)
-	if err != nil && !s.c.raised.At.Known() {
-		s.c.raised.At = site.At
-	}
-	return pcore.Undef, err
+	return pcore.Undef, s.c.tag(s.resource, site.At, args...)
 }
 
 func tagged(s *scope, _ *call.Call, args []pcore.Value) (pcore.Value, error) {

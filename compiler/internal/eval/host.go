@@ -3,6 +3,7 @@ package eval
 import (
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -24,11 +25,12 @@ func (h host) Now() time.Time {
 
 func (h host) Run(argv []string) ([]byte, error) {
 	h.Reach("command " + argv[0])
-	result, err := proc.Run(h.c.world.Context, proc.Command{Argv: argv, Timeout: 5 * time.Minute})
+	result, err := proc.Run(h.c.world.Context, proc.Command{Argv: argv, Dir: filepath.Dir(argv[0]), Timeout: 5 * time.Minute})
+	output := slices.Concat(result.Stdout, result.Stderr)
 	if err == nil && result.Code != 0 {
-		err = fmt.Errorf("Execution of '%s' returned %d: %s", strings.Join(argv, " "), result.Code, slices.Concat(result.Stdout, result.Stderr))
+		err = fmt.Errorf("Execution of '%s' returned %d: %s", strings.Join(argv, " "), result.Code, output)
 	}
-	return result.Stdout, err
+	return output, err
 }
 
 func (h host) Reach(what string) {

@@ -42,10 +42,11 @@ func (k *complaints) check(c *Compile, p *syntax.Param, src *diag.Source, t pcor
 		if problems, err = c.deferredMismatches(t, d); err != nil {
 			return err
 		}
-	} else if ok, err := pcore.Check(t, v); err != nil {
-		return err
-	} else if !ok && !pcore.Assignable(t, pcore.InferDetailed(v)) { // so a bare Optional takes anything
-		problems = pcore.Mismatches(t, v)
+	} else if problems = pcore.ParameterMismatches(t, v); len(problems) > 0 {
+		// A bare Optional or Variant has no alternative for a value to fail, so Puppet lets any through.
+		if name, parameters := pcore.Describe(t); len(parameters) == 0 && (name == "Optional" || name == "Variant") {
+			return nil
+		}
 	}
 	for _, problem := range problems {
 		text := fmt.Sprintf("parameter '%s' %s", p.Name, problem)

@@ -90,7 +90,7 @@ func (c *Compile) set(r *resource, name string, p param) error {
 	r.checked = false
 	c.touch(r)
 	if name == "tag" {
-		return c.tag(r, p.value)
+		return c.tag(r, p.at, p.value)
 	}
 	return nil
 }
@@ -182,7 +182,7 @@ func (c *Compile) declare(r *resource) error {
 		}
 	}
 	r.tags = make([]string, 0, 2+len(r.scope.resource.tags))
-	if err := c.tag(r, r.get("tag")); err != nil {
+	if err := c.tag(r, r.at, r.get("tag")); err != nil {
 		return err
 	}
 	r.addTag(strings.ToLower(r.Type))
@@ -277,7 +277,7 @@ func clash(old *resource, message string) error {
 }
 
 // tag adds each of the values, at any depth, as a tag.
-func (c *Compile) tag(r *resource, values ...pcore.Value) error {
+func (c *Compile) tag(r *resource, at diag.Pos, values ...pcore.Value) error {
 	if len(values) == 1 && values[0] == pcore.Undef {
 		return nil
 	}
@@ -285,7 +285,7 @@ func (c *Compile) tag(r *resource, values ...pcore.Value) error {
 	for _, v := range compact(pcore.Flatten(values...)) {
 		name := strings.ToLower(pcore.ToString(v))
 		if !validTag(name) {
-			return c.errorAt(r.at, "Invalid tag '%s'", name)
+			return c.errorAt(at, "Invalid tag '%s'", name)
 		}
 		r.addTag(name)
 	}
@@ -357,7 +357,7 @@ func validTag(name string) bool {
 func (c *Compile) addClass(name string) error {
 	c.classList = append(c.classList, name)
 	var tagged resource
-	if err := c.tag(&tagged, pcore.String(name)); err != nil {
+	if err := c.tag(&tagged, diag.Pos{}, pcore.String(name)); err != nil {
 		return err
 	}
 	c.tagCatalog(tagged.tags)

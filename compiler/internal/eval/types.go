@@ -25,6 +25,7 @@ type alias struct {
 // there is no error until a value is checked against it.
 type typeScope struct {
 	siblings map[string]pcore.Type // in a type set, its types by their short lower-case names
+	imports  map[string]string     // and the other sets that it refers to, by the names that it gives them
 }
 
 func (c *Compile) defineAlias(u *loader.Unit, n *syntax.TypeAlias) error {
@@ -110,8 +111,13 @@ func (c *Compile) ResolveType(name string) (pcore.Type, error) {
 		return t, nil
 	}
 	name = className(name)
-	if c.defining != nil && c.defining.siblings[name] != nil {
-		return c.defining.siblings[name], nil
+	if set := c.defining; set != nil {
+		if t := set.siblings[name]; t != nil {
+			return t, nil
+		}
+		if first, rest, _ := strings.Cut(name, "::"); rest != "" && set.imports[first] != "" {
+			name = set.imports[first] + "::" + rest
+		}
 	}
 	if t, ok := c.types[name]; ok {
 		return t, nil
@@ -250,6 +256,9 @@ func (s *scope) defineTypeSet(set *pcore.TypeSet, name string, n *syntax.Hash) e
 	var definitions []func() error
 	for _, e := range n.Entries {
 		list, ok := e.Value.(*syntax.Hash)
+		if word(e.Key) == "references" && ok {
+			s.c.defining.imports = imports(list)
+		}
 		if word(e.Key) != "types" || !ok {
 			key, value, err := s.pair(e.Key, e.Value)
 			if err != nil {
@@ -272,6 +281,21 @@ func (s *scope) defineTypeSet(set *pcore.TypeSet, name string, n *syntax.Hash) e
 		}
 	}
 	return set.Define(description)
+}
+
+// imports reads the references of a type set: { Short => { name => Other } }.
+func imports(references *syntax.Hash) map[string]string {
+	names := map[string]string{}
+	for _, reference := range references.Entries {
+		if fields, ok := reference.Value.(*syntax.Hash); ok {
+			for _, field := range fields.Entries {
+				if word(field.Key) == "name" {
+					names[className(word(reference.Key))] = className(word(field.Value))
+				}
+			}
+		}
+	}
+	return names
 }
 
 // word gives the text of a key that is written as a word or a plain string.
