@@ -145,13 +145,14 @@ func TestWhatIsNotNativeGoesToRubyWhole(t *testing.T) {
 		declare("concat_fragment", "a", "target", "/a", "content", ""),
 		declare("package", "a", "provider", "zypper"),
 		declare("resources", "firewall", "purge", true),
+		declare("firewall", "a"),
 		declare("file", "/b", "notify", "Exec[/bin/true]"),
 		declare("exec", "/bin/true", "notify", "Package[a]"),
 	), applier.Options{Offline: true})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := fmt.Sprint(transaction.RubyTypes()); got != "[concat_file concat_fragment package resources]" {
+	if got := fmt.Sprint(transaction.RubyTypes()); got != "[concat_file concat_fragment firewall package resources]" {
 		t.Errorf("Ruby types are %s", got)
 	}
 	if got := fmt.Sprint(transaction.Refreshes(catalog.Ref{Type: "File", Title: "/b"})); got != "[Package[a] Exec[/bin/true]]" {

@@ -80,15 +80,22 @@ func (t *Transaction) traverse(stop context.Context) error {
 				continue
 			}
 			if n.skipped = !t.selected(n); !n.skipped {
-				message := fmt.Sprint(t.unsuitable(ctx, n))
-				n.Log(diag.Err, "", message)
-				n.record(Event{Status: StatusFailure, Message: message})
+				n.giveUp(t.unsuitable(ctx, n))
 			}
 			clock = t.finish(n, clock)
 		}
 		progress, unsuited = false, nil
 	}
 	return nil
+}
+
+func (n *node) giveUp(unsuitable error) {
+	source := ""
+	if errors.Is(unsuitable, resource.ErrNoProvider) {
+		source = resource.Bare
+	}
+	n.Log(diag.Err, source, fmt.Sprint(unsuitable))
+	n.record(Event{Status: StatusFailure, Message: fmt.Sprint(unsuitable)})
 }
 
 func (t *Transaction) unsuitable(ctx context.Context, n *node) error {

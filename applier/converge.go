@@ -2,6 +2,7 @@ package applier
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"example.com/pullet/applier/internal/resource"
@@ -13,7 +14,12 @@ import (
 func (n *node) converge(ctx context.Context) {
 	h := &n.t.host
 	changes, err := guard(func() ([]resource.Change, error) { return n.Impl.Plan(ctx, h) })
-	if err != nil {
+	if errors.Is(err, resource.ErrPrefetch) {
+		n.Log(diag.Warning, "", err.Error())
+		n.record(Event{Status: StatusFailure, Message: err.Error()})
+		n.events = 0
+		return
+	} else if err != nil {
 		n.fail(err)
 		return
 	}

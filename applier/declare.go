@@ -117,7 +117,7 @@ func (t *Transaction) needsWorker(n *node) bool {
 	}
 	if n.Type == "Resources" {
 		purged := catalog.Capitalize(n.Name())
-		return t.routed[purged] || t.list(purged).kind == nil
+		return t.routed[purged] || t.list(purged).kind == nil && (len(t.list(purged).decls) > 0 || t.inModule("type", strings.ToLower(purged)))
 	}
 	if !n.Has("provider") || n.Pending("provider") {
 		return false
@@ -134,11 +134,13 @@ func (t *Transaction) needsWorker(n *node) bool {
 
 // providerExists reports whether Puppet or a module could supply a provider.
 func (t *Transaction) providerExists(schema *catalog.Schema, provider string) bool {
-	if schema.Module != "" || slices.Contains(strings.Fields(puppetProviders(schema.Name)), provider) {
-		return true
-	}
+	return schema.Module != "" || slices.Contains(strings.Fields(puppetProviders(schema.Name)), provider) || t.inModule("provider/"+schema.Name, provider)
+}
+
+// inModule reports whether any module has a Ruby plugin of this name.
+func (t *Transaction) inModule(folder, name string) bool {
 	return slices.ContainsFunc(t.options.Modules, func(m Module) bool {
-		_, err := os.Stat(filepath.Join(m.Dir, "lib/puppet/provider", schema.Name, provider+".rb"))
+		_, err := os.Stat(filepath.Join(m.Dir, "lib/puppet", folder, name+".rb"))
 		return err == nil
 	})
 }

@@ -126,10 +126,11 @@ func TestPuppetFindsNothingToChange(t *testing.T) {
 		t.Run(role, func(t *testing.T) {
 			repo := filepath.Join(labtest.Root(t), "test/fleet/control-repo")
 			h, script := boot(t, labtest.Reference, role, repo)
-			// A new host's SSH keys become facts only after its first run.
+			// Under puppet apply exports are ignored, so it would purge the host's own SSH keys from known_hosts.
 			h.Must(script + fmt.Sprintf(`rm -rf %[1]s; mkdir -p $(dirname %[1]s); cp -r %[2]s %[1]s
+				echo 'ssh::storeconfigs_enabled: false' >%[1]s/data/nodes/%[3]s1.example.test.yaml
 				flags='--certname %[3]s1.example.test --basemodulepath %[4]s %[1]s/manifests'
-				pullet apply $flags; pullet apply $flags; pullet apply --detailed-exitcodes $flags; fleet-health
+				pullet apply $flags; pullet apply --detailed-exitcodes $flags; fleet-health
 				puppet apply --noop --show_diff --color=false --detailed-exitcodes $flags >/log 2>&1; cat /log
 				grep -q 'Applied catalog' /log; test -z "$(grep '(noop)\|Would have' /log)"`, environment, repo, role, labtest.HostModules))
 		})

@@ -6,6 +6,7 @@ package resource
 
 import (
 	"context"
+	"errors"
 
 	"example.com/pullet/applier/internal/host"
 	"example.com/pullet/internal/catalog"
@@ -61,6 +62,14 @@ type Change struct {
 
 // Absent is the From or To of something that does not exist.
 const Absent = "'absent'"
+
+// Failures that Puppet logs in ways of their own.
+var (
+	// ErrNoProvider, from Suitable, says that no provider works here, as against the one that was named.
+	ErrNoProvider = errors.New("Could not find a suitable provider")
+	// ErrPrefetch, from Plan, says that the provider could not read its instances, and has said why.
+	ErrPrefetch = errors.New("Skipping because provider prefetch failed")
+)
 
 // Flusher is called once after the changes of a Plan, if any succeeded.
 type Flusher interface {

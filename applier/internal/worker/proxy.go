@@ -221,22 +221,33 @@ func (p *proxy) offspring(ctx context.Context, op string, able bool) ([]*catalog
 }
 
 func (p *proxy) Suitable(ctx context.Context, _ *host.Host) error {
-	if err := p.call(ctx, "suitable", nil, nil, false); p.broken == nil {
+	var suitable bool
+	switch err := p.call(ctx, "suitable", nil, &suitable, false); {
+	case p.broken != nil:
+		return nil // Plan reports the loss
+	case err == nil && !suitable:
+		return fmt.Errorf("%w for %s", resource.ErrNoProvider, strings.ToLower(p.d.Type))
+	default:
 		return err
 	}
-	return nil // Plan reports the loss
 }
 
 func (p *proxy) Plan(ctx context.Context, _ *host.Host) ([]resource.Change, error) {
-	var planned []struct {
-		Property, From, To, Message string
-		Secret, Absorbs             bool
+	var planned struct {
+		Unfetched bool
+		Changes   []struct {
+			Property, From, To, Message string
+			Secret, Absorbs             bool
+		}
 	}
 	if err := p.call(ctx, "plan", nil, &planned, false); err != nil {
 		return nil, err
 	}
-	changes := make([]resource.Change, len(planned))
-	for i, c := range planned {
+	if planned.Unfetched {
+		return nil, resource.ErrPrefetch
+	}
+	changes := make([]resource.Change, len(planned.Changes))
+	for i, c := range planned.Changes {
 		var done string
 		changes[i] = resource.Change{
 			Property: c.Property, From: c.From, To: c.To, Message: c.Message, Secret: c.Secret,

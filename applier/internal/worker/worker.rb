@@ -44,7 +44,9 @@ module Pullet
         modules = config['modules'] || []
         $LOAD_PATH.concat(modules.map { |dir| File.join(dir, 'lib') })
         Puppet.initialize_settings(arguments(config))
-        %w[certname noop show_diff].each { |name| Puppet[name] = config[name] unless config[name] == '' }
+        %i[certname noop show_diff].zip(config.values_at('certname', 'noop', 'show_diff')) do |name, value|
+          Puppet[name] = value unless value == ''
+        end
         forward_logs
         enter(config['environment'], modules)
       end
@@ -74,12 +76,21 @@ module Pullet
       # @rbs () -> void
       def forward_logs
         Puppet::Util::Log.prepend(Sourced)
+        [Puppet::Type, Puppet::Parameter].each { |source| source.prepend(Source) }
         Puppet::Util::Log.newdesttype(:pullet) do
           define_method(:handle) { |entry| Channel.write(log: entry.for_pullet) }
         end
         Puppet::Util::Log.level = :info
         Puppet::Util::Log.newdestination(:pullet)
       end
+    end
+  end
+
+  # Has a resource or attribute log as itself, and not as the text of its path.
+  module Source
+    # @rbs () -> self
+    def log_source
+      self
     end
   end
 
@@ -340,19 +351,20 @@ module Pullet
       end
     end
 
-    # @rbs () -> nil
+    # @rbs () -> bool
     def suitable
-      return if @resource.suitable?
-      raise "Could not find a suitable provider for #{@resource.type}" unless @resource.provider
+      return true if @resource.suitable?
+      return false unless @resource.provider
 
       raise "Provider #{@resource.provider.class.name} is not functional on this host"
     end
 
-    # @rbs () -> Array[Hash[Symbol, untyped]]
+    # @rbs () -> Hash[Symbol, untyped]
     def plan
-      prefetch
+      return { unfetched: true } unless prefetch
+
       @comparison = Comparison.new(@resource)
-      @comparison.changes
+      { changes: @comparison.changes }
     end
 
     # @rbs (String) -> String
@@ -393,16 +405,15 @@ module Pullet
 
     private
 
-    # @rbs () -> void
+    # @rbs () -> bool
     def prefetch
-      suitable
+      raise "Could not find a suitable provider for #{@resource.type}" unless suitable
+
       provider = @resource.provider.class
       @providers |= [provider]
       @transaction ||= Puppet::Transaction.new(@catalog.resources, nil, nil)
       @transaction.prefetch_if_necessary(@resource)
-      return unless @transaction.prefetch_failed_providers[@resource.type][provider.name]
-
-      raise "Prefetch failed for #{@resource.type} provider '#{provider.name}'"
+      !@transaction.prefetch_failed_providers[@resource.type][provider.name]
     end
   end
 end
