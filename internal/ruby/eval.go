@@ -318,10 +318,10 @@ func (in *Interp) callDefined(e *env, n *parse.Call) (ok bool) {
 		return in.responds(e.self, n.Name, true)
 	}
 	// Evaluating the receiver finds out if it is defined, and any exception means no.
-	in.Rescue(func() {
+	raised := in.Rescue(func() {
 		if _, chained := n.Recv.(*parse.Call); chained || in.defined(e, n.Recv) != "" {
 			ok = in.responds(in.eval(e, n.Recv), n.Name, false)
 		}
 	})
-	return ok
+	return raised == nil && ok
 }

@@ -133,10 +133,10 @@ func (in *Interp) evalConst(e *env, n *parse.Const) Value {
 }
 
 func (in *Interp) constDefined(e *env, n *parse.Const) (ok bool) {
-	if n.Scope == nil || in.defined(e, n.Scope) != "" {
-		in.Rescue(func() { _, _, ok = in.findConst(e, n) })
+	if n.Scope != nil && in.defined(e, n.Scope) == "" {
+		return false
 	}
-	return ok
+	return in.Rescue(func() { _, _, ok = in.findConst(e, n) }) == nil && ok
 }
 
 func (in *Interp) findConst(e *env, n *parse.Const) (scope *Class, v Value, ok bool) {

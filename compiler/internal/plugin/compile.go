@@ -245,9 +245,10 @@ func defineResource(t *ruby.Table) {
 	})
 	t.Def("[]", 1, 1, func(c *ruby.Call) ruby.Value {
 		name := strings.ToLower(c.ToName(c.Args[0]))
-		if name == "title" {
+		switch name {
+		case "title":
 			return ruby.Str(self(c).Title)
-		} else if name == "name" {
+		case "name":
 			name = namevar(c)
 		}
 		v, _ := self(c).Parameters.Field(name)
