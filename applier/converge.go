@@ -81,7 +81,7 @@ func (n *node) fail(err error) {
 
 // change makes, or holds back, one change, and reports whether it was made.
 func (n *node) change(ctx context.Context, c resource.Change) bool {
-	secret := c.Secret || n.Sensitive(c.Property)
+	secret := c.Secret || n.secretIn(c.Property)
 	if secret {
 		c.From, c.To = mask.Redacted, mask.Redacted
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"example.com/pullet/applier/internal/resource"
+	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/mask"
 	"example.com/pullet/internal/pcore"
@@ -58,19 +59,26 @@ func (t *Transaction) emit(e diag.Entry) {
 	}
 }
 
+// isSecret reports whether v holds a Sensitive, or a secret that travels as plain text.
+func (t *Transaction) isSecret(v pcore.Value) bool {
+	return pcore.HasSensitive(v) || pcore.Holds(v, func(v pcore.Value) bool {
+		text, ok := resource.Text(v)
+		return ok && (t.options.Mask.In(text) || t.knownSecrets().In(text))
+	})
+}
+
+// secretIn reports whether an attribute is declared as a secret. What it replaces is then likely to be one too.
+func (n *node) secretIn(name string) bool {
+	v, _ := n.Get(name)
+	return n.t.isSecret(v)
+}
+
 // holdsSecret reports whether n's own declaration has a secret in it, or may turn out to.
 func (n *node) holdsSecret() bool {
-	masked := func(v pcore.Value) bool {
-		text, ok := resource.Text(v)
-		return ok && (n.t.options.Mask.In(text) || n.t.knownSecrets().In(text))
-	}
-	for _, p := range n.Params {
-		// A reference that merely resembles a secret puts none in the file.
-		if _, ordering := relationship(p.Name); !ordering && pcore.Holds(p.Value, masked) {
-			return true
-		}
-	}
-	return n.pending || n.Sensitive("")
+	return n.pending || slices.ContainsFunc(n.Params, func(p catalog.Param) bool {
+		_, ordering := relationship(p.Name) // a reference that resembles a secret puts none in a file
+		return !ordering && n.t.isSecret(p.Value)
+	})
 }
 
 // writesSecret reports whether any resource of this catalog writes a secret into path.

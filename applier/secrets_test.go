@@ -29,6 +29,9 @@ func TestNoSecretLeaks(t *testing.T) {
 		"masked content": func(path, text string) resources {
 			return resources{declare("file", path, "content", text, "backup", "puppet")}
 		},
+		"masked property": func(path, text string) resources {
+			return resources{declare("file", path+".link", "target", text), declare("file", path, "content", text)}
+		},
 		"deferred content": func(path, text string) resources {
 			return resources{declare("file", path, "content", deferred("id", secret(text)))}
 		},

@@ -114,7 +114,7 @@ func (n *node) audit(ctx context.Context, changes []resource.Change) (events int
 		if !ok {
 			value = pcore.String("absent")
 		}
-		if n.Sensitive(name) || name == "password" || name == "content" && n.Secret() || pcore.HasSensitive(value) {
+		if n.secretIn(name) || name == "password" || name == "content" && n.Secret() || pcore.HasSensitive(value) {
 			n.Log(diag.Warning, name, "A secret is not audited, since that would store a trace of it")
 			continue
 		}

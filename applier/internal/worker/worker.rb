@@ -7,6 +7,10 @@ begin
   require 'json'
   require 'tmpdir'
   require 'puppet'
+  # What an agent has loaded by the time that it applies, providers use without asking.
+  require 'puppet/configurer'
+  require 'puppet/file_serving/content'
+  require 'puppet/file_serving/metadata'
 rescue LoadError
   exit 3
 end
