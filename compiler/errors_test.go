@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -114,6 +115,15 @@ func FuzzCompile(f *testing.F) {
 	})
 }
 
+// cpuTime is steadier than the clock on a busy machine.
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
 // BenchmarkCompile shows that the cost grows with the number of resources and no faster,
 // with a collector, a realize() and a defined() for each few of them.
 func BenchmarkCompile(b *testing.B) {
@@ -130,6 +140,8 @@ File <| ensure == directory |> { owner => 'root' }
 Integer[1, %d].each |$i| { site { "s${i}": port => $i } }`, resources/5), compiler.Options{})
 		b.Run(fmt.Sprint(resources), func(b *testing.B) {
 			b.ReportAllocs()
+			start := cpuTime(b)
+			defer func() { b.ReportMetric(float64(cpuTime(b)-start)/float64(b.N), "cpu-ns/op") }()
 			for b.Loop() {
 				if result, err := env.Compile(b.Context(), compiler.Request{}); err != nil || len(result.Catalog.Resources) != resources+3 {
 					b.Fatal(err)
