@@ -18,13 +18,12 @@ func AssertAs(lead string, t Type, v Value) error {
 	if ok, err := Check(t, v); ok || err != nil {
 		return err
 	}
-	lines := mapSlice(Mismatches(t, v), func(line string) string { return strings.TrimSpace(lead + " " + line) })
+	lines := mapSlice(allMismatches(t, v), func(line string) string { return strings.TrimSpace(lead + " " + line) })
 	return errors.New(strings.Join(lines, "\n  "))
 }
 
-// Mismatches says each way in which v is not an instance of t, in Puppet's words:
-// "index 1 expects a String value, got Integer". It is empty for an instance.
-func Mismatches(t Type, v Value) []string {
+// allMismatches is empty only for an instance.
+func allMismatches(t Type, v Value) []string {
 	if ok, err := Check(t, v); err != nil {
 		return []string{"could not be checked: " + err.Error()}
 	} else if ok {
@@ -33,10 +32,11 @@ func Mismatches(t Type, v Value) []string {
 	return mapSlice(explain(t, InferDetailed(v), nil), mismatch.String)
 }
 
-// ParameterMismatches is Mismatches for a parameter of a class, a defined type or a template.
-// There Puppet lets a value through if it can find no words against it, as for [1] and Array[Any, 2].
-func ParameterMismatches(t Type, v Value) []string {
-	found := Mismatches(t, v)
+// Mismatches says each way in which v does not suit a parameter of a class, a defined type or a template:
+// "index 1 expects a String value, got Integer". Puppet lets a value through if it finds no words
+// against it, so this is empty for any value and a bare Optional, and for [1] and Array[Any, 2].
+func Mismatches(t Type, v Value) []string {
+	found := allMismatches(t, v)
 	if len(found) > 0 && (kindOf(t) == kCollection || !Same(v, Array{})) && Assignable(normalize(t), InferDetailed(v)) {
 		return nil
 	}

@@ -89,7 +89,7 @@ func TestAssignabilityAgreesWithInstances(t *testing.T) {
 		types := rapid.SliceOfN(anyType(), 12, 12).Draw(t, "types")
 		for _, v := range rapid.SliceOfN(anyValue(2), 12, 12).Draw(t, "values") {
 			for _, wide := range types {
-				if wide.Accepts(v) == (len(Mismatches(wide, v)) > 0) {
+				if wide.Accepts(v) == (len(allMismatches(wide, v)) > 0) {
 					t.Fatalf("Accepts and Mismatches disagree on %s and %s", Inspect(v), wide)
 				}
 				for _, narrow := range types {

@@ -217,15 +217,20 @@ func index(c *call.Call, args []pcore.Value) (pcore.Value, error) {
 }
 
 func reduce(c *call.Call, args []pcore.Value) (pcore.Value, error) {
-	memo := optional(args, 1)
-	err := walk(c, sequence(args[0]), func(i int64, v pcore.Value) (err error) {
+	const harmless = 15 // steps, in which a memo that doubles cannot yet grow vast
+	memo, it := optional(args, 1), sequence(args[0])
+	err := walk(c, it, func(i int64, v pcore.Value) (err error) {
 		if i > 0 || len(args) > 1 {
 			v, err = c.Block.Yield(memo, v)
 		}
-		if err == nil {
-			memo = v
+		if err != nil {
+			return err
 		}
-		return err
+		// Measuring at each power of two, and at the end, keeps the cost in proportion.
+		if memo = v; i > harmless && (i&(i-1) == 0 || i == it.Len()-1) {
+			return pcore.CheckSize(memo)
+		}
+		return nil
 	})
 	return memo, unlessBreak(err)
 }
