@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -124,7 +125,7 @@ func TestExampleFleet(t *testing.T) {
 	f.awaitCommit(commit)
 	for _, h := range f.hosts() {
 		h.Await(patience, "fleet-health")
-		for _, peer := range f.hosts() {
+		for _, peer := range slices.DeleteFunc(f.hosts(), func(other *labtest.Host) bool { return other == h }) {
 			h.Await(patience, fmt.Sprintf(`grep -P '^%s\s+%s.example.test' /etc/hosts
 				[ "$(grep -c '%[2]s.example.test' /etc/ssh/ssh_known_hosts)" = 3 ]`, peer.Address, peer.Name))
 		}
@@ -170,7 +171,7 @@ func TestExampleFleet(t *testing.T) {
 	f.lb1.Must("cp /etc/haproxy/haproxy.cfg /root/haproxy.cfg; rm /etc/haproxy/haproxy.cfg; sync")
 	f.lb1.Reboot()
 	f.lb1.Await(patience, `pullet status | grep 'is stale'
-		grep web1.example.test /etc/haproxy/haproxy.cfg; grep web2.example.test /etc/haproxy/haproxy.cfg`)
+		grep 'server web1 198.18.0.11' /etc/haproxy/haproxy.cfg; grep 'server web2 198.18.0.12' /etc/haproxy/haproxy.cfg`)
 	f.lb1.Connect()
 	f.lb1.Await(patience, "pullet status | grep 'is ok'; cmp /etc/haproxy/haproxy.cfg /root/haproxy.cfg\n"+bothAnswer)
 }
