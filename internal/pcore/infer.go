@@ -45,8 +45,6 @@ func Infer(v Value) Type {
 		return v.inferType()
 	case ResourceType:
 		return wrap(kType, ResourceType{Name: v.Name, Title: v.Title})
-	case ClassType:
-		return wrap(kType, ClassType{Name: v.Name})
 	case Type:
 		return wrap(kType, v)
 	}

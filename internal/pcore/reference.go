@@ -17,8 +17,7 @@ type ResourceType struct {
 
 // ClassType is Class, or a reference such as Class['apache::mod'].
 type ClassType struct {
-	Name   string // in lower case; empty for any class
-	Passed bool   // as for a ResourceType
+	Name string // in lower case; empty for any class
 }
 
 // NewResourceType makes a reference from a type's name in any case.
@@ -55,9 +54,6 @@ func (t ResourceType) String() string {
 func (t ClassType) String() string {
 	if t.Name == "" {
 		return "Class"
-	}
-	if t.Passed {
-		return "Class[" + capitalizeSegments(t.Name) + "]"
 	}
 	return "Class[" + t.Name + "]"
 }
