@@ -199,14 +199,18 @@ func (h *Host) await(ctx context.Context, cmd *exec.Cmd, timeout time.Duration) 
 		ctx, cancel = context.WithTimeoutCause(ctx, timeout, ErrTimeout)
 		defer cancel()
 	}
-	exited := make(chan error, 1)
-	go func() { exited <- cmd.Wait() }()
+	var waited error
+	exited := make(chan struct{})
+	go func() {
+		waited = cmd.Wait()
+		close(exited)
+	}()
 	select {
-	case err := <-exited:
-		if _, ok := errors.AsType[*exec.ExitError](err); ok || errors.Is(err, exec.ErrWaitDelay) {
-			err = nil
+	case <-exited:
+		if _, ok := errors.AsType[*exec.ExitError](waited); ok || errors.Is(waited, exec.ErrWaitDelay) {
+			waited = nil
 		}
-		return cmd.ProcessState.ExitCode(), err
+		return cmd.ProcessState.ExitCode(), waited
 	case <-h.Release:
 		return 0, nil
 	case <-ctx.Done():

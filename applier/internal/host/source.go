@@ -57,7 +57,7 @@ func (h *Host) SourcePath(source string) (string, error) {
 // OpenSource streams a source of any kind. A missing one gives an error that matches fs.ErrNotExist.
 func (h *Host) OpenSource(ctx context.Context, source string) (io.ReadCloser, error) {
 	if IsHTTP(source) {
-		response, err := h.Request(ctx, http.MethodGet, source) //nolint:bodyclose // the caller closes it
+		response, err := h.Request(ctx, http.MethodGet, source)
 		if err != nil {
 			return nil, err
 		}

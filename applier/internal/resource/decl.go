@@ -12,7 +12,7 @@ import (
 	"example.com/pullet/internal/pcore"
 )
 
-// Bare, given to Owner.Log as the property, logs a message with no path.
+// Bare is the property to give Owner.Log for a message with no path.
 const Bare = "-"
 
 // Owner is the engine's side of a Decl.
