@@ -42,7 +42,7 @@ func (k *complaints) check(c *Compile, p *syntax.Param, src *diag.Source, t pcor
 		if problems, err = c.deferredMismatches(t, d); err != nil {
 			return err
 		}
-	} else if problems = pcore.ParameterMismatches(t, v); len(problems) > 0 {
+	} else if problems = pcore.Mismatches(t, v); len(problems) > 0 {
 		// A bare Optional or Variant has no alternative for a value to fail, so Puppet lets any through.
 		if name, parameters := pcore.Describe(t); len(parameters) == 0 && (name == "Optional" || name == "Variant") {
 			return nil
