@@ -90,8 +90,15 @@ func (s *storm) event(h *host) {
 			h.remove(cacheFile)
 		}
 		h.start()
-	case roll < 35:
+	case roll < 27:
 		s.publish(h)
+	case roll < 35:
+		// It wakes with no cache among peers that may know less than it did.
+		h.crash()
+		h.remove(cacheFile)
+		h.side(s.random.IntN(3))
+		h.start()
+		time.Sleep(10 * time.Second)
 	case roll < 47:
 		h.crash()
 	case roll < 55:
