@@ -13,21 +13,22 @@ import (
 
 func TestAuditJudgesRubyFilesWithoutRunningThem(t *testing.T) {
 	files := map[string]struct{ text, want string }{
-		"templates/plain.erb":                {"<% raise File.exists?(@a).to_json %>", "template kit/plain.erb native 0"},
-		"templates/sub/dns.erb":              {"\n<%= Resolv.getaddress(@a) %>", "template kit/sub/dns.erb refused 2 the constant Resolv"},
-		"templates/broken.erb":               {"<% if a %>", "template kit/broken.erb refused 1 syntax error"},
+		"templates/plain.erb":                {"<% raise File.exists?(@a).to_json %>", "template stdlib/plain.erb native 0"},
+		"templates/sub/dns.erb":              {"\n<%= Resolv.getaddress(@a) %>", "template stdlib/sub/dns.erb refused 2 the constant Resolv"},
+		"templates/broken.erb":               {"<% if a %>", "template stdlib/broken.erb refused 1 syntax error"},
 		"lib/puppet/functions/kit/gem.rb":    {"require 'json'\nrequire 'toml'", "function kit::gem refused 2 the library toml"},
 		"lib/puppet/functions/kit/either.rb": {"begin; require 'toml'; rescue LoadError; end", "function kit::either native 0"},
 		"lib/puppet/functions/kit/own.rb":    {"class Queue; end; Queue.new; Puppet.debug(1)", "function kit::own native 0"},
 		"lib/puppet/parser/functions/old.rb": {"Puppet::Util.replace_file(1)", "function old refused 1 the method Puppet::Util.replace_file"},
 		"lib/facter/fine.rb":                 {"Facter.add(:a) { setcode { Facter::Core::Execution.which('a') } }", "fact fine native 0"},
+		"lib/facter/service_provider.rb":     {"Puppet::Type.type(:service)", "fact service_provider native 0"},
 		"lib/facter/threads.rb":              {"Thread.new { 1r }", "fact threads refused 1 the constant Thread"},
 		"lib/puppet/type/file_line.rb":       {"Thread", "type file_line native 0"},
 		"lib/puppet/type/queue.rb":           {"", "type queue worker 0 its provider is Ruby"},
 	}
 	dir, tree := t.TempDir(), fstest.MapFS{}
 	for name, file := range files {
-		tree["modules/kit/"+name] = &fstest.MapFile{Data: []byte(file.text)}
+		tree["modules/stdlib/"+name] = &fstest.MapFile{Data: []byte(file.text)}
 	}
 	if err := os.CopyFS(dir, tree); err != nil {
 		t.Fatal(err)
@@ -41,7 +42,7 @@ func TestAuditJudgesRubyFilesWithoutRunningThem(t *testing.T) {
 		t.Errorf("got %d plugins, want %d", len(plugins), len(files))
 	}
 	for _, p := range plugins {
-		want := files[strings.TrimPrefix(p.Path, filepath.Join(dir, "modules/kit")+"/")].want
+		want := files[strings.TrimPrefix(p.Path, filepath.Join(dir, "modules/stdlib")+"/")].want
 		if got := fmt.Sprint(p.Kind, " ", p.Name, " ", p.Verdict, " ", p.At.Line, " ", p.Reason); want == "" || !strings.HasPrefix(got, want) {
 			t.Errorf("%s\ngot  %s\nwant %s", p.Path, got, want)
 		}

@@ -10,5 +10,6 @@ import (
 // Its second result reports whether Go stands in for a fact file, so that its Ruby never runs.
 func Auditor(ctx context.Context, modules []string) (in *ruby.Interp, replaced func(path string) bool) {
 	s := New(Options{Context: ctx, Modules: modules})
+	s.defined = map[string]*definition{}
 	return s.interp(), func(path string) bool { return s.defineNative(path, 0) }
 }
