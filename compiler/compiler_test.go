@@ -271,6 +271,14 @@ func TestCancel(t *testing.T) {
 	}
 }
 
+func TestPanicIsAnError(t *testing.T) {
+	faulty := compiler.Function{Call: func(context.Context, []pcore.Value) (pcore.Value, error) { panic("oops") }}
+	req := compiler.Request{Functions: map[string]compiler.Function{"faulty": faulty}}
+	holds(t, try(t, "faulty()", compiler.Options{}, req).err, "bug in pullet: oops")
+	_, err := compile(t, "", req).Resolve(t.Context(), &pcore.Deferred{Name: "faulty"})
+	holds(t, err, "bug in pullet: oops")
+}
+
 func TestCatalogJSONComesBack(t *testing.T) {
 	o := compile(t, `class a { file { '/a/': content => Sensitive('hunter2'), require => Class['a'] } }
 include a

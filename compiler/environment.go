@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"runtime/debug"
 	"strconv"
 	"time"
 
@@ -56,7 +57,8 @@ func (e *Environment) Modules() []Module {
 }
 
 // Compile makes one host's catalog. A mistake in the code is a *diag.Error.
-func (e *Environment) Compile(ctx context.Context, req Request) (*Result, error) {
+func (e *Environment) Compile(ctx context.Context, req Request) (_ *Result, err error) {
+	defer survive(req.Log, &err)
 	c := e.prepare(ctx, req)
 	catalog, err := c.Run()
 	if err != nil {
@@ -67,7 +69,16 @@ func (e *Environment) Compile(ctx context.Context, req Request) (*Result, error)
 		return nil, err
 	}
 	catalog.Version = e.version(ctx, req)
-	return &Result{Catalog: catalog, Exports: exports, Queries: c.Queries(), Reached: c.Reached(), compile: c}, nil
+	return &Result{Catalog: catalog, Exports: exports, Queries: c.Queries(), Reached: c.Reached(), compile: c, log: req.Log}, nil
+}
+
+// survive turns a panic into an error, so that a fault that some commit's code
+// reaches leaves a daemon enforcing the last good one.
+func survive(log diag.Log, err *error) {
+	if fault := recover(); fault != nil {
+		log.Printf(diag.Debug, "%s", debug.Stack())
+		*err = fmt.Errorf("internal error, which is a bug in pullet: %v", fault)
+	}
 }
 
 func (e *Environment) prepare(ctx context.Context, req Request) *eval.Compile {

@@ -2,6 +2,7 @@ package compiler_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"syscall"
@@ -109,7 +110,10 @@ func FuzzCompile(f *testing.F) {
 		}
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		if result, err := env.Compile(ctx, compiler.Request{Certname: "web1"}); err == nil && len(result.Catalog.JSON(false)) == 0 {
+		result, err := env.Compile(ctx, compiler.Request{Certname: "web1"})
+		if _, diagnosed := errors.AsType[*diag.Error](err); err != nil && !diagnosed {
+			t.Fatal(err)
+		} else if err == nil && len(result.Catalog.JSON(false)) == 0 {
 			t.Fatal("the catalog is empty")
 		}
 	})

@@ -21,11 +21,13 @@ type Result struct {
 	Reached []string
 
 	compile *eval.Compile
+	log     diag.Log
 }
 
 // Resolve calls a Deferred of the catalog, after those nested in its arguments. The result is
 // Sensitive if anything that went into it was. It is safe for concurrent use.
-func (r *Result) Resolve(ctx context.Context, d *pcore.Deferred) (pcore.Value, error) {
+func (r *Result) Resolve(ctx context.Context, d *pcore.Deferred) (_ pcore.Value, err error) {
+	defer survive(r.log, &err)
 	return r.compile.Resolve(ctx, d)
 }
 

@@ -3,11 +3,13 @@ package cli
 import (
 	"cmp"
 	"context"
+	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"example.com/pullet/compiler"
+	"example.com/pullet/internal/config"
 	"example.com/pullet/internal/facts"
 	"example.com/pullet/internal/pcore"
 	"example.com/pullet/internal/run"
@@ -27,7 +29,26 @@ func (f *subjectFlags) bind(cmd *cobra.Command) {
 	languageFlags(cmd)
 }
 
-// openSubject opens the environment in dir, which may be empty, and prepares the request for one host.
+const dirUsage = "the environment's `FOLDER` (default: the current one, or else the code that this host runs)"
+
+// deployedDir gives the folder of the code that this host last ran, or "" if there is none.
+func deployedDir(c *config.Config) string {
+	// The link moves with each commit, and an environment must not change while it is open.
+	dir, _ := filepath.EvalSymlinks(filepath.Join(c.StateDir, "code", "environments", c.Environment))
+	return dir
+}
+
+// defaultDir picks the current folder if it is an environment, and else the deployed code if there is any.
+func defaultDir(c *config.Config) string {
+	for _, sign := range []string{"environment.conf", "hiera.yaml", "manifests", "modules"} {
+		if _, err := os.Stat(sign); err == nil {
+			return "."
+		}
+	}
+	return cmp.Or(deployedDir(c), ".")
+}
+
+// openSubject opens the environment in dir, or the default one if that is empty, and prepares the request for one host.
 func (a *app) openSubject(ctx context.Context, dir string, f subjectFlags) (*compiler.Environment, compiler.Request, error) {
 	req := compiler.Request{Log: a.log(), Mask: a.mask}
 	c, err := a.config()
@@ -37,6 +58,9 @@ func (a *app) openSubject(ctx context.Context, dir string, f subjectFlags) (*com
 	options := run.CompilerOptions(c, c.Environment)
 	if f.modulepath != "" {
 		options.Modulepath = filepath.SplitList(f.modulepath)
+	}
+	if dir == "" {
+		dir = defaultDir(c)
 	}
 	env, err := compiler.Open(dir, options)
 	if err != nil {
@@ -81,13 +105,14 @@ func newCompile(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "compile [DIR]",
 		Short: "Print a host's catalog as JSON",
-		Long: "Compile the environment in DIR, or in the current folder, for one host, and print the catalog as Puppet's JSON.\n" +
+		Long: "Compile the environment in DIR for one host, and print the catalog as Puppet's JSON.\n" +
+			"Without DIR it takes the current folder or, if that is no environment, the code that this host runs.\n" +
 			"Nothing is applied. It exits 0, or 1 if the code does not compile.",
 		Example: "  pullet compile . --node web1.example.com --facts web1.json",
 		GroupID: groupPuppet,
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			env, req, err := a.openSubject(cmd.Context(), append(args, ".")[0], subject)
+			env, req, err := a.openSubject(cmd.Context(), append(args, "")[0], subject)
 			if err != nil {
 				return err
 			}

@@ -41,7 +41,7 @@ func newEPPRender(a *app) *cobra.Command {
 	}
 	r.subject.bind(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&r.dir, "dir", ".", "the environment's `FOLDER`")
+	flags.StringVar(&r.dir, "dir", "", dirUsage)
 	flags.StringVarP(&r.source, "execute", "e", "", "render this `TEXT`")
 	flags.StringVar(&r.values, "values", "", "the arguments, as a `HASH` in the Puppet language; these win")
 	flags.StringVar(&r.valuesFile, "values_file", "", "read the arguments from a .pp or .yaml `FILE`")

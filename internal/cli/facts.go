@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -40,7 +41,7 @@ func newFacts(a *app) *cobra.Command {
 	}
 	f.output.bind(cmd, "json")
 	flags := cmd.Flags()
-	flags.StringVar(&f.dir, "dir", "", "include the facts of the modules of the environment in `FOLDER`")
+	flags.StringVar(&f.dir, "dir", "", "include the facts of the modules of the environment in `FOLDER` (default: the code that this host runs)")
 	flags.StringVar(&f.modulepath, "modulepath", "", "include the facts of the modules on this `PATH`")
 	flags.StringArrayVar(&f.options.CustomDirs, "custom-dir", nil, "include the Ruby facts in `FOLDER`")
 	flags.StringArrayVar(&f.options.ExternalDirs, "external-dir", nil, "include the external facts in `FOLDER`")
@@ -64,7 +65,7 @@ func (f *factsCommand) open(a *app) (*facts.Set, error) {
 	if f.modulepath != "" {
 		layout.Modulepath = filepath.SplitList(f.modulepath)
 	}
-	env, err := compiler.Open(f.dir, layout)
+	env, err := compiler.Open(cmp.Or(f.dir, deployedDir(c)), layout)
 	if err != nil {
 		return nil, err
 	}

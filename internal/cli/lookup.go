@@ -101,7 +101,7 @@ func newLookup(a *app) *cobra.Command {
 	l.output.bind(cmd, "yaml")
 	l.merge.bind(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&l.dir, "dir", ".", "the environment's `FOLDER`")
+	flags.StringVar(&l.dir, "dir", "", dirUsage)
 	flags.StringVar(&l.fallback, "default", "", "the `TEXT` to give if there is no value")
 	flags.StringVar(&l.query.Type, "type", "", "fail unless the value is of this `TYPE`")
 	flags.BoolVar(&l.query.Explain, "explain", false, "show each place searched, with the file and line of each value")

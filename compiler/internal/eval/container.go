@@ -173,7 +173,7 @@ func (s *scope) bindParameters() error {
 			s.vars.add(p.Name, unbound{})
 		}
 	}
-	subject := r.Ref.String()
+	subject := r.String()
 	for i, p := range r.def.params {
 		if p.Default == nil || r.get(p.Name) != pcore.Undef {
 			continue
@@ -231,7 +231,7 @@ func (c *Compile) checkParameters(r *resource) error {
 		}
 	}
 	r.checked = true
-	return wrong.err(r.Ref.String())
+	return wrong.err(r.String())
 }
 
 // enterStage puts a class in the stage that it names, or else in that of the class that declared it.

@@ -28,9 +28,9 @@ func (s *step) notes() []diag.Note {
 	for ; s != nil; s = s.outer {
 		note := diag.Note{At: s.at, Text: s.callee + " is called"}
 		if r := s.resource; r != nil {
-			note.Text = r.Ref.String() + " is declared"
+			note.Text = r.String() + " is declared"
 			if r.Type == "Class" && !r.at.Known() {
-				note.Text = r.Ref.String() + " is included"
+				note.Text = r.String() + " is included"
 			}
 		}
 		notes = append(notes, note)

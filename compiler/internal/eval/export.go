@@ -102,7 +102,7 @@ func (c *Compile) Exports() ([]catalog.Export, error) {
 		}
 		if name := c.secretIn(r, params); name != "" {
 			c.warn(r.at, CodeExport, fmt.Sprintf("%s is not exported: its %s holds a secret from Hiera, which every host could read",
-				c.secrets.Hide(r.Ref.String()), name), "Let the collecting host look the secret up, and set it in the collector's override.")
+				c.secrets.Hide(r.String()), name), "Let the collecting host look the secret up, and set it in the collector's override.")
 			continue
 		}
 		file := r.at.File()

@@ -47,7 +47,7 @@ func (c *Compile) finishResource(r *resource) error {
 		return nil
 	}
 	if len(c.pending.rows) > 0 {
-		if overrides := c.pending.find(r.Ref.String()); overrides != nil {
+		if overrides := c.pending.find(r.String()); overrides != nil {
 			for _, o := range *overrides {
 				if err := c.apply(o, r); err != nil {
 					return err

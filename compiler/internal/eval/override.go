@@ -56,7 +56,7 @@ func (s *scope) overrideResources(n *syntax.Override) (pcore.Value, error) {
 func (c *Compile) apply(o override, r *resource) error {
 	if o.source != r.source && !o.source.mayOverride(r.source) {
 		err := c.errorAt(o.at, "Only subclasses can override parameters")
-		err.Notes = []diag.Note{{At: r.at, Text: r.Ref.String() + " is declared here"}}
+		err.Notes = []diag.Note{{At: r.at, Text: r.String() + " is declared here"}}
 		err.Hint = "Use a collector: " + r.Type + " <| title == " + pcore.Quote(r.Title) + " |> { ... }."
 		return err
 	}

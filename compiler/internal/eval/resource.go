@@ -264,10 +264,10 @@ func (c *Compile) alias(r *resource, identity pcore.Array) error {
 
 // clash reports a declaration that collides with an earlier one.
 func clash(old *resource, message string) error {
-	err := &diag.Error{Message: message, Notes: []diag.Note{{At: old.origin.at, Text: old.Ref.String() + " was first declared here"}}}
+	err := &diag.Error{Message: message, Notes: []diag.Note{{At: old.origin.at, Text: old.String() + " was first declared here"}}}
 	switch {
 	case old.exporter != "":
-		err.Notes[0].Text = old.Ref.String() + " was collected from " + old.exporter
+		err.Notes[0].Text = old.String() + " was collected from " + old.exporter
 	case old.Type == "Class":
 		err.Hint = "A class may be declared with class { } only once, and before any include. Include it, and set its parameters in Hiera."
 	default:

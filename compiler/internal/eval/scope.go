@@ -228,7 +228,8 @@ func (s *scope) SetVar(name string, v pcore.Value) error {
 	if err := reserved(name); err != nil {
 		return err
 	}
-	vars, taken := &s.vars, false
+	vars := &s.vars
+	var taken bool
 	if s.locals != nil {
 		vars = &s.locals.table
 		taken = vars.find(name) != nil
@@ -277,7 +278,8 @@ func (s *scope) destructure(n *syntax.Assignment, targets []syntax.Node, v pcore
 	}
 	values := make(pcore.Array, len(targets))
 	for i, target := range targets {
-		name, found := "", false
+		var name string
+		var found bool
 		if variable, ok := target.(*syntax.Variable); ok {
 			name = variable.Name
 		}

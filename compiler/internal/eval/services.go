@@ -39,10 +39,10 @@ func (s *scope) Unset(name string, at diag.Pos) error {
 		}
 		message += fmt.Sprintf("; class %s %s", class, state)
 	}
-	switch {
-	case s.c.in.Strict == "error":
+	switch s.c.in.Strict {
+	case "error":
 		return &diag.Error{Message: message, At: at, Hint: s.variableHint(name)}
-	case s.c.in.Strict == "warning":
+	case "warning":
 		s.c.warn(at, "", message, s.variableHint(name))
 	}
 	return nil
@@ -108,7 +108,7 @@ func (s *scope) Log(level diag.Level, message string) {
 	}
 	source := "Scope(Class[main])"
 	if s.resource != nil {
-		source = "Scope(" + s.resource.Ref.String() + ")"
+		source = "Scope(" + s.resource.String() + ")"
 	}
 	s.c.in.Log.Emit(diag.Entry{Level: level, Source: source, Message: message})
 }
