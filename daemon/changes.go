@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"io/fs"
 	"maps"
@@ -41,14 +40,11 @@ func (a *agent) noteChanges(resources []string, change Change) error {
 	return atomicfile.WriteJSON(a.path(changesFile), c)
 }
 
-// lastChange gives nil for a resource that no run is known to have changed.
-func (a *agent) lastChange(_ context.Context, resource string) (*Change, error) {
+// readChanges gives the run that last changed each resource.
+func (a *agent) readChanges() (map[string]Change, error) {
 	var c changes
 	if err := atomicfile.ReadJSON(a.path(changesFile), format, &c); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	if change, ok := c.Resources[resource]; ok {
-		return &change, nil
-	}
-	return nil, nil
+	return c.Resources, nil
 }

@@ -63,7 +63,9 @@ func (c *Client) dial() (conn net.Conn, err error) {
 //	resume, unpin     nil       Status
 //	history           a limit   []Summary
 //	report            an ID     Report; 0 is the newest
-//	last-change       a ref     *Change
+//	why               Target    why.Answer
+//	try-vault         nil       nothing
+//	skew              nil       a Duration
 //
 //	fleet, members, exports   nil            Survey
 //	peer-facts                names          []HostFacts

@@ -33,10 +33,11 @@ func (a *agent) route(name string) handler {
 		return typed(a.history)
 	case "report":
 		return typed(a.report)
-	case "last-change":
-		return typed(a.lastChange)
 	}
 	if h := a.meshRoute(name); h != nil {
+		return h
+	}
+	if h := a.explainRoute(name); h != nil {
 		return h
 	}
 	return func(context.Context, json.RawMessage, diag.Log) (any, error) {

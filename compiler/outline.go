@@ -1,0 +1,85 @@
+package compiler
+
+import (
+	"strings"
+
+	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/syntax"
+)
+
+// Node is one name or pattern of a node definition. The default node has the Name "default".
+type Node struct {
+	Name    string
+	Pattern string // the source of a regular expression; Name is then empty
+	At      diag.Pos
+}
+
+// Nodes lists the node definitions of the main manifest, in the order in which they are tried.
+func (e *Environment) Nodes() ([]Node, error) {
+	units, err := e.files.Main()
+	if err != nil {
+		return nil, err
+	}
+	var nodes []Node
+	for _, unit := range units {
+		for _, definition := range unit.Definitions {
+			def, ok := definition.(*syntax.NodeDef)
+			if !ok {
+				continue
+			}
+			for _, host := range def.Hosts {
+				node := Node{Name: "default", At: def.In(unit.Src)}
+				switch host := host.(type) {
+				case *syntax.String:
+					node.Name = strings.ToLower(host.Value)
+				case *syntax.Regexp:
+					node.Name, node.Pattern = "", host.Source
+				}
+				nodes = append(nodes, node)
+			}
+		}
+	}
+	return nodes, nil
+}
+
+// Signature is what a class or a defined type takes.
+type Signature struct {
+	Class      bool
+	Parameters []string
+}
+
+// Signature finds a class or a defined type without evaluating anything. A file that does not parse defines nothing.
+func (e *Environment) Signature(name string) (Signature, bool) {
+	if !syntax.IsClassName(name) {
+		return Signature{}, false
+	}
+	main, _ := e.files.Main()
+	var definitions []syntax.Node
+	for _, unit := range main {
+		definitions = append(definitions, unit.Definitions...)
+	}
+	for _, step := range e.files.Autoload(name) {
+		for _, place := range step {
+			if unit, err := e.files.Parse(place); err == nil {
+				definitions = append(definitions, unit.Definitions...)
+			}
+		}
+	}
+	for _, definition := range definitions {
+		var found *syntax.Definition
+		var s Signature
+		switch d := definition.(type) {
+		case *syntax.Class:
+			found, s.Class = &d.Definition, true
+		case *syntax.Define:
+			found = &d.Definition
+		}
+		if found != nil && strings.TrimPrefix(found.Name, "::") == name {
+			for _, p := range found.Params {
+				s.Parameters = append(s.Parameters, p.Name)
+			}
+			return s, true
+		}
+	}
+	return Signature{}, false
+}

@@ -1,0 +1,56 @@
+package gitsync
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/go-git/go-git/v5"
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/object"
+
+	"example.com/pullet/gitsync/internal/puppetfile"
+)
+
+// Checkout writes a commit, with its submodules but without its Puppetfile's modules, into the new folder dir.
+func (s *Source) Checkout(ctx context.Context, commit, dir string) error {
+	_, err := (&deployment{Source: s}).checkout(ctx, s.options.Repo, commit, dir)
+	return err
+}
+
+// MergeBase gives the commit at which the histories of two others part.
+func (s *Source) MergeBase(ctx context.Context, one, other string) (hash string, err error) {
+	err = s.control.With(ctx, one, func(repo *git.Repository, first *object.Commit) error {
+		second, err := repo.CommitObject(plumbing.NewHash(other))
+		if err != nil {
+			return err
+		}
+		bases, err := first.MergeBase(second)
+		if err != nil || len(bases) == 0 {
+			return fmt.Errorf("%.8s and %.8s have no commit in common; is the clone shallow?", one, other)
+		}
+		hash = bases[0].Hash.String()
+		return nil
+	})
+	return hash, err
+}
+
+// ModuleDirs lists the folders, relative to dir, that its Puppetfile fills.
+func ModuleDirs(ctx context.Context, dir string) ([]string, error) {
+	file, err := readPuppetfile(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	var dirs []string
+	for _, m := range file.Modules {
+		if m.Kind != puppetfile.Local {
+			dirs = append(dirs, m.Dir)
+		}
+	}
+	return dirs, nil
+}
+
+// ServerTime gives the time by the clock of the repo's server, or zero unless that speaks HTTP.
+func (s *Source) ServerTime(ctx context.Context) (time.Time, error) {
+	return s.control.Remote.Date(ctx)
+}
