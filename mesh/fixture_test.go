@@ -118,7 +118,7 @@ func checkRelease(t *testing.T, dir string) {
 		cold := restore()
 		cold.remove(cacheFile)
 		cold.start().collects("h0", "h2")
-		cold.receive(frames["records"].Offers)
+		cold.receive(frames["records"].Offers, false)
 		if health := cold.Health(); !health.Warm || len(health.Dropped) > 0 || cold.digest.Load().root != frames["compare"].Ranges[0].Sum {
 			w.Errorf("after the recorded records: %+v", health)
 		}

@@ -100,7 +100,7 @@ func crowd(b *testing.B, hosts int) *Node {
 				offers = append(offers, frame.Offer{Raw: r.Raw})
 			}
 		}
-		h.receive(offers)
+		h.receive(offers, false)
 	}
 	h.stop()
 	debug.FreeOSMemory()

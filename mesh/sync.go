@@ -195,7 +195,7 @@ func (n *Node) fetch(ctx context.Context, l *link.Link, peer netip.AddrPort, ite
 		if reply.Served == 0 || reply.Served > uint64(len(batch)) {
 			return stored, errors.New("it did not send the records asked for")
 		}
-		stored += n.receive(reply.Offers)
+		stored += n.receive(reply.Offers, true)
 		items = items[places[reply.Served-1]+1:]
 	}
 }
@@ -214,7 +214,8 @@ func (n *Node) push(ctx context.Context, l *link.Link, peer netip.AddrPort, item
 }
 
 // receive checks and stores a peer's records, and returns how many were new.
-func (n *Node) receive(offers []frame.Offer) (stored int) {
+// One that this host asked for may be overtaken on its way, which is no replay.
+func (n *Node) receive(offers []frame.Offer, asked bool) (stored int) {
 	n.mu.Lock()
 	mesh := n.mesh
 	n.mu.Unlock()
@@ -234,7 +235,7 @@ func (n *Node) receive(offers []frame.Offer) (stored int) {
 		}
 		before := n.ledger.Served(r.Kind, r.Name)
 		if err := n.ledger.Add(r, offers[i], now); err != nil {
-			if !errors.Is(err, ledger.ErrKnown) {
+			if !errors.Is(err, ledger.ErrKnown) && (!asked || !errors.Is(err, ledger.ErrReplayed)) {
 				n.drops.count(err)
 			}
 			continue
@@ -367,7 +368,7 @@ func (h handler) Serve(ctx context.Context, f *frame.Frame) *frame.Frame {
 		offers, served := h.ledger.Offers(f.Items)
 		return &frame.Frame{Offers: offers, Served: uint64(served)}
 	case frame.Push:
-		h.receive(f.Offers)
+		h.receive(f.Offers, false)
 		return &frame.Frame{}
 	case frame.Facts:
 		return h.serveFacts(ctx)

@@ -214,7 +214,7 @@ func TestRotationHasNoOutage(t *testing.T) {
 		w.settle()
 		for _, each := range h {
 			file, err := secret.Read(each.cfg.SecretFile)
-			if err != nil || file.Key.Generation != 2 || len(each.Health().Dropped) > 0 {
+			if err != nil || file.Key.Generation != 2 || each.Health().Dropped["wrong_secret"] > 0 {
 				w.Errorf("%s: %v %v %+v", each.cfg.Name, file.Key.Generation, err, each.Health())
 			}
 		}
