@@ -102,7 +102,7 @@ module Pullet
   module Sourced
     # @rbs (untyped) -> void
     def source=(source)
-      @origin = source
+      @origin ||= source # the logger sets it again, as text
       super
     end
 
