@@ -30,6 +30,9 @@ var typeClasses = sync.OnceValue(func() map[string]*ruby.Class {
 		t.Def("type_name", 0, 0, func(c *ruby.Call) ruby.Value { return optional(self[pcore.ResourceType](c).Name) })
 		t.Def("title", 0, 0, func(c *ruby.Call) ruby.Value { return optional(self[pcore.ResourceType](c).Title) })
 	})
+	classes["Enum"].Define(func(t *ruby.Table) {
+		t.Def("values", 0, 0, func(c *ruby.Call) ruby.Value { return c.Send(c.Send(c.Self, "each"), "to_a") })
+	})
 	classes["Class"].Define(func(t *ruby.Table) {
 		t.Def("class_name", 0, 0, func(c *ruby.Call) ruby.Value { return optional(self[pcore.ClassType](c).Name) })
 	})
@@ -68,6 +71,23 @@ func defineType(t *ruby.Table) {
 	t.Def("instance?", 1, 1, func(c *ruby.Call) ruby.Value { return ruby.Bool(typ(c).Accepts(FromRuby(c.Interp, c.Args[0]))) })
 	t.Def("assignable?", 1, 1, func(c *ruby.Call) ruby.Value {
 		return ruby.Bool(pcore.Assignable(typ(c), As[pcore.Type](c.Interp, c.Args[0])))
+	})
+	t.Def("each", 0, 0, func(c *ruby.Call) ruby.Value {
+		members, ok := pcore.Iterate(pcore.Unalias(typ(c)))
+		if !ok {
+			c.NoMethod(c.Self, c.Name)
+		}
+		if c.Block == nil {
+			return Wrap(iteratorClass, members)
+		}
+		return c.Forward(Wrap(iteratorClass, members), "each", 0)
+	})
+	// An alias passes on to its type whatever it lacks itself.
+	t.Private("method_missing", 1, ruby.Many, func(c *ruby.Call) ruby.Value {
+		if alias, ok := typ(c).(*pcore.Alias); ok {
+			return c.Forward(ToRuby(c.Interp, alias.Resolved()), c.ToName(c.Args[0]), 1)
+		}
+		return c.NoMethod(c.Self, c.ToName(c.Args[0]))
 	})
 	t.Def("create", 0, ruby.Many, func(c *ruby.Call) ruby.Value {
 		v, err := pcore.New(typ(c), As[pcore.Array](c.Interp, ruby.NewArray(c.Args...)), c.Now)

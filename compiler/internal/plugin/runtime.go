@@ -60,6 +60,7 @@ func newRuntime(top call.Scope, world *call.World) *Runtime {
 		in.LoadPath = append(in.LoadPath, module.Dir+"/lib")
 	}
 	in.SetConst(ruby.ObjectClass, "Puppet", puppetModule)
+	in.SetConst(ruby.ObjectClass, "Open3", open3Module)
 	in.SetConst(ruby.ObjectClass, "Facter", facterModule)
 	in.SetConst(ruby.ObjectClass, "SemanticPuppet", rubybridge.SemanticModule)
 	rubybridge.Extend(in, extension{rt})
@@ -68,20 +69,6 @@ func newRuntime(top call.Scope, world *call.World) *Runtime {
 }
 
 func runtimeOf(c *ruby.Call) *Runtime { return c.Host.(*Runtime) }
-
-func (rt *Runtime) backtick(command string) ruby.Value {
-	output, err := rt.world.Host.Run([]string{"/bin/sh", "-c", command})
-	code := 0
-	if err != nil {
-		// The host tells of an exit status in Puppet's words.
-		_, outcome, _ := strings.Cut(err.Error(), command+"' returned ")
-		if _, unread := fmt.Sscanf(outcome, "%d:", &code); unread != nil {
-			rt.in.Abort(err)
-		}
-	}
-	rt.in.SetStatus(code)
-	return ruby.Str(string(output))
-}
 
 // enter runs Ruby code on behalf of a place in a manifest.
 func (rt *Runtime) enter(at diag.Pos, f func()) error {

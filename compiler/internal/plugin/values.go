@@ -2,7 +2,9 @@ package plugin
 
 import (
 	"errors"
+	"slices"
 	"strings"
+	"unsafe"
 
 	"example.com/pullet/compiler/internal/call"
 	"example.com/pullet/internal/diag"
@@ -85,7 +87,33 @@ func (rt *Runtime) callFunction(s *scope, name string, args []ruby.Value, block 
 	if rt.check(err); h.answered {
 		return h.result
 	}
+	if text, ok := result.(pcore.String); ok && holdsSymbol(args, string(text), 3) {
+		return ruby.Symbol(text)
+	}
 	return rt.toRuby(result)
+}
+
+// holdsSymbol reports whether text is not merely equal to a Symbol among values, but was made of it.
+// Code hands lookup a Symbol as its default so that no String from Hiera can be taken for it.
+func holdsSymbol(values []ruby.Value, text string, depth int) bool {
+	return depth > 0 && slices.ContainsFunc(values, func(v ruby.Value) bool {
+		switch v := v.(type) {
+		case ruby.Symbol:
+			return text != "" && string(v) == text && unsafe.StringData(string(v)) == unsafe.StringData(text)
+		case *ruby.Array:
+			return holdsSymbol(v.Items, text, depth-1)
+		case *ruby.Hash:
+			if v.Source() != nil {
+				break
+			}
+			for _, value := range v.All() {
+				if holdsSymbol([]ruby.Value{value}, text, depth-1) {
+					return true
+				}
+			}
+		}
+		return false
+	})
 }
 
 // toProc makes a Ruby block of a lambda, or gives nil for none.
