@@ -73,10 +73,12 @@ type Request struct {
 	Classes    []Class
 	Parameters *pcore.Hash
 	// Exports is nil where there is no mesh: collectors then see this host's own exports, and warn.
-	Exports   Exports
-	Functions map[string]Function
-	Backends  map[string]Backend
-	Log       diag.Log
+	Exports Exports
+	// IgnoreExports makes exported collectors do nothing but warn, as in Puppet without storeconfigs.
+	IgnoreExports bool
+	Functions     map[string]Function
+	Backends      map[string]Backend
+	Log           diag.Log
 	// Mask is told of each secret that the compile or its resolver sees.
 	Mask *mask.Set
 	// Version is the catalog's version if the environment has no config_version, or that

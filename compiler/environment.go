@@ -90,8 +90,9 @@ func (e *Environment) prepare(ctx context.Context, req Request) *eval.Compile {
 			Cache: &e.options.Cache.data, Backends: req.Backends, Record: req.Lint,
 		},
 		Strict: e.options.Strict, StrictVariables: !e.options.LaxVariables, LegacyFacts: e.options.LegacyFacts, Lint: req.Lint,
+		IgnoreExports: req.IgnoreExports,
 	}
-	if req.Exports != nil {
+	if req.Exports != nil && !req.IgnoreExports {
 		in.Collect = req.Exports.Collect
 	}
 	for _, class := range req.Classes {

@@ -87,6 +87,15 @@ func TestCollectWithoutMesh(t *testing.T) {
 	same(t, []any{o.resource("Notify[own]").Exported, o.logs[0].Code}, "[true no-mesh]")
 }
 
+func TestIgnoreExports(t *testing.T) {
+	mesh := &peers{exports: []catalog.Export{export(t, "b", "Notify[theirs]", `{}`)}}
+	o := compile(t, "@@notify { 'own': } notify { 'a': } -> Notify <<| |>> -> notify { 'b': } notice($settings::storeconfigs)",
+		compiler.Request{Exports: mesh, IgnoreExports: true})
+	same(t, []any{len(o.Catalog.Resources), mesh.asked, o.messages(diag.Notice)}, "[5 0 false]")
+	same(t, o.value("Notify[a]", "before"), "['Notify[b]']")
+	holds(t, o.messages(diag.Warning), "without storeconfigs")
+}
+
 func TestExportsHoldNoSecret(t *testing.T) {
 	backend := func(key string, _ *pcore.Hash, c compiler.BackendContext) (pcore.Value, bool, error) {
 		c.Secret("hunter2")

@@ -103,7 +103,7 @@ func (a *app) apply(ctx context.Context, f applyFlags, args []string) error {
 
 func (a *app) codeToApply(c *config.Config, f applyFlags, node run.Classification, args []string) (run.Code, error) {
 	name := gitsync.Revision{Branch: cmp.Or(node.Environment, c.Environment)}.Environment()
-	code := run.Code{Options: run.CompilerOptions(c, name), Node: node, Noop: c.Noop}
+	code := run.Code{Options: run.CompilerOptions(c, name), Node: node, Noop: c.Noop, IgnoreExports: true}
 	path := cmp.Or(f.environmentpath, "/etc/puppetlabs/code/environments:/etc/puppet/code/environments")
 	for _, dir := range filepath.SplitList(path) {
 		if info, err := os.Stat(filepath.Join(dir, name)); err == nil && info.IsDir() && code.Dir == "" {

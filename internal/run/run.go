@@ -58,6 +58,8 @@ type Code struct {
 	Node    Classification
 	Peers   Peers // nil without a mesh
 	Noop    bool
+	// IgnoreExports turns exported collectors off, as "puppet apply" has them.
+	IgnoreExports bool
 }
 
 // Compiled is a catalog with all that applying it needs. It can be applied many times.
@@ -95,7 +97,7 @@ func (h *Host) Compile(ctx context.Context, code Code) (*Compiled, error) {
 	c := &Compiled{Modules: env.Modules(), Facts: h.Facts(ctx, env.Modules(), code.Noop)}
 	request := compiler.Request{
 		Certname: h.Certname, Facts: c.Facts, Classes: code.Node.Classes, Parameters: code.Node.Parameters,
-		Log: h.Log, Mask: h.Mask, Version: code.Version,
+		Log: h.Log, Mask: h.Mask, Version: code.Version, IgnoreExports: code.IgnoreExports,
 	}
 	UsePeers(&request, code.Peers)
 	UseSecrets(&request, h.Secrets, c.Modules)

@@ -64,7 +64,11 @@ func (s *scope) collect(n *syntax.Collector) (pcore.Value, error) {
 			return nil, err
 		}
 	}
-	s.c.collectors = append(s.c.collectors, k)
+	if k.exported && s.c.in.IgnoreExports {
+		s.c.warn(k.at, CodeNoMesh, "Not collecting exported resources without storeconfigs", "'pullet run' collects them.")
+	} else {
+		s.c.collectors = append(s.c.collectors, k)
+	}
 	return k, nil
 }
 

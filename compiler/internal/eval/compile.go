@@ -46,6 +46,7 @@ type Input struct {
 	StrictVariables bool
 	LegacyFacts     bool
 	Lint            bool
+	IgnoreExports   bool
 }
 
 // Class is a class that a classifier assigns.
