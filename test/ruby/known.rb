@@ -1,3 +1,5 @@
+# frozen_string_literal: true
+
 # Prints the names that exist in a Ruby that has loaded Puppet; see internal/ruby/known.go.
 require 'puppet'
 %w[base64 bigdecimal bigdecimal/util cgi csv date delegate digest English erb etc fcntl fileutils find forwardable
@@ -27,10 +29,12 @@ end
 
 # pullet's own classes of these names have other superclasses, so each line has all that is inherited.
 types = Puppet::Pops::Types
-%w[Parser::Scope Parser::TemplateWrapper Parser::Resource Resource Pops::Time::Timestamp Pops::Time::Timespan
-   Pops::Types::PAnyType].map { |name| Puppet.const_get(name) }.push(SemanticPuppet::Version, SemanticPuppet::VersionRange).each do |mod|
+names = %w[Parser::Scope Parser::TemplateWrapper Parser::Resource Resource Pops::Time::Timestamp Pops::Time::Timespan
+           Pops::Types::PAnyType]
+names.map { |name| Puppet.const_get(name) }.push(SemanticPuppet::Version, SemanticPuppet::VersionRange).each do |mod|
   line.call("#{mod}#", mod.instance_methods - Object.instance_methods)
 end
-types.constants.grep(/\AP[A-Z]\w+Type\z/).sort.map { |name| types.const_get(name) }.select { |mod| mod < types::PAnyType }.each do |mod|
+kinds = types.constants.grep(/\AP[A-Z]\w+Type\z/).sort.map { |name| types.const_get(name) }
+kinds.select { |mod| mod < types::PAnyType }.each do |mod|
   line.call("#{mod}#", mod.instance_methods - types::PAnyType.instance_methods)
 end

@@ -21,7 +21,8 @@ job['hosts'].each_with_index do |host, index|
   Puppet.override(environments: environments, trusted_information: trusted, rich_data: true) do
     environment = environments.get!(job['environment'])
     Puppet.override(current_environment: environment) do
-      node = Puppet::Node.new(host['name'], environment: environment, classes: host['classes'], parameters: host['parameters'])
+      node = Puppet::Node.new(host['name'], environment: environment,
+                                            classes: host['classes'], parameters: host['parameters'])
       node.fact_merge(Puppet::Node::Facts.new(host['name'], host['facts']))
       node.trusted_data = trusted.to_h
       node.add_server_facts('environment' => job['environment'], 'serverversion' => Puppet.version)

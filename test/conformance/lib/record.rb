@@ -9,26 +9,42 @@ Puppet.initialize_settings(%w[--color=false])
 Puppet.push_context(Puppet.base_context(Puppet.settings))
 Puppet[:environment] = 'production'
 
-#: (Hash[String, String]) -> Hash[String, untyped]
-def compile(job)
-  facts = JSON.parse(File.read(job['facts']))
+# @rbs (Hash[String, String]) -> Puppet::Node::Environment
+def environment_of(job)
   Puppet[:environmentpath] = File.dirname(job['dir'])
   Puppet[:basemodulepath] = job['modulepath']
-  environments = Puppet::Environments::Directories.new(File.dirname(job['dir']), job['modulepath'].split(':'))
+  environments = Puppet::Environments::Directories.new(Puppet[:environmentpath], job['modulepath'].split(':'))
   Puppet.push_context(environments: Puppet::Environments::Cached.new(environments))
-  environment = Puppet.lookup(:environments).get!('production')
+  Puppet.lookup(:environments).get!('production')
+end
+
+# @rbs (Hash[String, String], Puppet::Node::Environment, Hash[String, untyped]) -> Puppet::Node
+def node_of(job, environment, trusted)
+  node = Puppet::Node.new(job['node'], environment: environment)
+  node.fact_merge(Puppet::Node::Facts.new(job['node'], JSON.parse(File.read(job['facts']))))
+  node.trusted_data = trusted
+  node.add_server_facts('environment' => 'production', 'serverversion' => Puppet.version)
+  node
+end
+
+# @rbs (Hash[String, String]) -> Hash[String, untyped]
+def compile(job)
+  environment = environment_of(job)
   trusted = Puppet::Context::TrustedInformation.new('local', job['node'], {})
   Puppet.override(current_environment: environment, trusted_information: trusted, rich_data: true) do
-    node = Puppet::Node.new(job['node'], environment: environment)
-    node.fact_merge(Puppet::Node::Facts.new(job['node'], facts))
-    node.trusted_data = trusted.to_h
-    node.add_server_facts('environment' => 'production', 'serverversion' => Puppet.version)
-    catalog = Puppet::Parser::Compiler.compile(node)
+    catalog = Puppet::Parser::Compiler.compile(node_of(job, environment, trusted.to_h))
     JSON.parse(catalog.filter(&:virtual?).to_data_hash.to_json)
   end
 end
 
-#: (Hash[String, String]) -> Hash[String, untyped]
+# @rbs (Exception, Array[Puppet::Util::Log]) -> String
+def reason(error, logs)
+  logged = logs.find { |log| log.level == :err }
+  message = error.message =~ /Giving up|Validation of/ && logged ? logged.to_s : error.message
+  message.scrub.gsub(/ by #<[\w:]+0x\h+>/, '')
+end
+
+# @rbs (Hash[String, String]) -> Hash[String, untyped]
 def outcome(job)
   logs = []
   Puppet::Util::Log.newdestination(Puppet::Test::LogCollector.new(logs))
@@ -36,9 +52,7 @@ def outcome(job)
   catalog = compile(job)
   { 'catalog' => catalog, 'notices' => logs.select { |log| log.level == :notice }.map(&:message) }
 rescue StandardError, ScriptError, SystemStackError => e
-  errors = logs.select { |log| log.level == :err }.map(&:to_s)
-  message = e.message =~ /Giving up|Validation of/ && errors.first ? errors.first : e.message
-  { 'error' => message.scrub.gsub(/ by #<[\w:]+0x\h+>/, '') }
+  { 'error' => reason(e, logs) }
 end
 
 require 'puppet/util/log/destinations'
