@@ -53,7 +53,7 @@ func TestWrongDataNamesItsLine(t *testing.T) {
 }
 
 func TestHostileCodeIsRefused(t *testing.T) {
-	const doubled = "$v = 100.reduce([1]) |$m, $i| { [$m, $m] }\n"
+	const doubled = "function twice($m, $n) { if $n == 0 { $m } else { twice([$m, $m], $n - 1) } } $v = twice([1], 100)\n"
 	for code, want := range map[string]string{
 		"function f() { f() } f()":                                               "stack level too deep",
 		"function f() { [1].each |$x| { call('f') } } f()":                       "stack level too deep",

@@ -98,7 +98,7 @@ func (s *scope) bounded(n syntax.Node) (pcore.Value, error) {
 }
 
 func (s *scope) checkSize(n syntax.Node, v pcore.Value) error {
-	if hash, ok := v.(*pcore.Hash); ok && !hash.Lazy() || is[pcore.Array](v) {
+	if is[*pcore.Hash](v) || is[pcore.Array](v) {
 		if err := pcore.CheckSize(v); err != nil {
 			return s.fail(n, "%w", err)
 		}

@@ -228,10 +228,11 @@ func (c *Compile) finalValue(attribute string, v pcore.Value) (pcore.Value, erro
 	if is[pcore.String](v) {
 		return v, nil
 	}
-	// This also resolves any $facts within, which must not outlive the compile as a lazy hash.
 	if err := pcore.CheckSize(v); err != nil {
 		return nil, err
 	}
+	// This walk resolves any $facts within, which must not outlive the compile as a lazy hash.
+	pcore.Holds(v, func(pcore.Value) bool { return false })
 	if array, ok := v.(pcore.Array); ok {
 		if isRelationship(attribute) {
 			v = compact(pcore.Flatten(array))
