@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -77,22 +78,21 @@ func (a *app) printAnswer(answer why.Answer) {
 		a.printf("%s\n", style.Bold(a.wrap(r.Resource, 0)))
 		a.field("declared", fleet.Place{File: r.File, Line: r.Line}.Short())
 		a.field("exporter", r.Exporter)
-		var chain, fragments []string
+		var chain, fragments []fleet.Place
 		for _, step := range r.Chain {
-			chain = append(chain, a.placed(strings.NewReplacer(" is declared", "", " is included", "").Replace(step.Text), step.Short()))
-		}
-		a.field("through", strings.Join(chain, "\n"))
-		for _, class := range r.Classes {
-			lines := []string{class.Name}
-			for _, p := range class.Parameters {
-				lines = append(lines, a.placed("$"+p.Name+" = "+a.shortened(p.Value), fleet.Place{File: p.File, Line: p.Line}.Short()))
+			if step.Text = strings.NewReplacer(" is declared", "", " is included", "").Replace(step.Text); strings.HasPrefix(step.Text, "Node[__node_regexp__") {
+				step.Text = "a node pattern"
 			}
-			a.field("class", strings.Join(lines, "\n"))
+			chain = append(chain, step)
+		}
+		a.places("through", chain)
+		for _, class := range r.Classes {
+			a.places("class", a.parameterRows(class))
 		}
 		for _, f := range r.Fragments {
-			fragments = append(fragments, a.placed(strings.TrimSuffix(f.Title+", from "+f.Exporter, ", from "), fleet.Place{File: f.File, Line: f.Line}.Short()))
+			fragments = append(fragments, fleet.Place{File: f.File, Line: f.Line, Text: strings.TrimSuffix(f.Title+", from "+f.Exporter, ", from ")})
 		}
-		a.field("parts", strings.Join(fragments, "\n"))
+		a.places("parts", fragments)
 		if c := r.LastChange; c != nil {
 			a.field("changed", fmt.Sprintf("%s, by run %d at commit %s", ago(c.Time), c.Run, shortCommit(c.Commit)))
 		} else if answer.Commit != "" {
@@ -110,16 +110,37 @@ func (a *app) printAnswer(answer why.Answer) {
 	a.printf("%s\n", a.wrap(closing+".", 0))
 }
 
-// placed puts a file and line after a field's text, or under it if both do not fit.
-func (a *app) placed(text, at string) string {
-	const indent = 12
-	switch {
-	case at == "":
-		return text
-	case indent+utf8.RuneCountInString(text+at)+2 > a.width():
-		return text + "\n  " + at
+// parameterRows lists what Hiera gave a class, and its other parameters if they are few.
+func (a *app) parameterRows(class why.Class) []fleet.Place {
+	const few = 5
+	shown := class.Parameters
+	if data := slices.DeleteFunc(slices.Clone(shown), func(p why.Parameter) bool { return !p.Hiera }); len(shown)-len(data) > few && !a.verbose {
+		shown = data
 	}
-	return text + "  " + at
+	rows := []fleet.Place{{Text: class.Name}}
+	for _, p := range shown {
+		rows = append(rows, fleet.Place{File: p.File, Line: p.Line, Text: "$" + p.Name + " = " + a.shortened(p.Value)})
+	}
+	if left := len(class.Parameters) - len(shown); left > 0 {
+		rows = append(rows, fleet.Place{Text: fmt.Sprintf("%d parameters that are not from Hiera: see --verbose", left)})
+	}
+	return rows
+}
+
+// places prints a field with a row for each place. The file and line follow the text, or go under it if both do not fit.
+func (a *app) places(label string, rows []fleet.Place) {
+	const indent = 12
+	style := a.style(a.stdout)
+	for _, row := range rows {
+		at, gap := logging.Clean(row.Short()), "  "
+		if at == "" {
+			gap = ""
+		} else if indent+utf8.RuneCountInString(row.Text+gap+at) > a.width() {
+			gap = "\n" + strings.Repeat(" ", indent+2)
+		}
+		a.printf("  %s%s%s%s\n", style.Dim(fmt.Sprintf("%-*s", indent-2, label)), a.wrap(row.Text, indent), gap, style.Cyan(at))
+		label = ""
+	}
 }
 
 // shortened cuts a long value, unless --verbose is given.

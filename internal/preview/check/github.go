@@ -15,21 +15,15 @@ func (r Report) GitHub(dir string) string {
 	property := strings.NewReplacer("%", "%25", "\n", "%0A", ":", "%3A", ",", "%2C")
 	var b strings.Builder
 	for _, f := range r.Findings {
-		lines, at := []string{f.Message}, fleet.Place{File: f.File, Line: f.Line}
+		lines, at := []string{f.Text()}, fleet.Place{File: f.File, Line: f.Line}
 		if filepath.IsAbs(f.File) || f.File == "" {
 			// GitHub can point only into the repo, so the nearest place there stands in.
-			lines[0], at = strings.TrimSuffix(f.Message+" at "+at.Short(), " at "), fleet.Place{}
+			lines[0], at = strings.TrimPrefix(at.Short()+": ", ": ")+lines[0], fleet.Place{}
 			for _, step := range f.Chain {
 				if at.File == "" && !filepath.IsAbs(step.File) {
 					at = step
 				}
 			}
-		}
-		for _, note := range f.Notes {
-			lines = append(lines, strings.TrimSuffix(note.Text+": "+note.Short(), ": "))
-		}
-		if f.Hint != "" {
-			lines = append(lines, f.Hint)
 		}
 		if f.Hosts != nil {
 			lines = append(lines, "On "+fleet.Some(f.Hosts))

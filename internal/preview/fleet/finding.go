@@ -104,6 +104,15 @@ type Finding struct {
 	Detail *diag.Error `json:"-"` // the same, with source text for a terminal
 }
 
+// Text gives the message, the other places involved and the hint, a line each.
+func (f Finding) Text() string {
+	lines := []string{f.Message}
+	for _, note := range f.Notes {
+		lines = append(lines, strings.TrimSuffix(note.Text+": "+note.Short(), ": "))
+	}
+	return strings.TrimSpace(strings.Join(append(lines, f.Hint), "\n"))
+}
+
 // Findings makes a finding of each error that err joins.
 func (p Paths) Findings(severity Severity, code string, err error) (found []Finding) {
 	if joined, ok := err.(interface{ Unwrap() []error }); ok && !slices.ContainsFunc(joined.Unwrap(), isPlain) {
@@ -113,7 +122,10 @@ func (p Paths) Findings(severity Severity, code string, err error) (found []Find
 		return found
 	}
 	if cycle, ok := errors.AsType[*applier.CycleError](err); ok {
-		err = &diag.Error{Message: cycle.Error(), At: blame(cycle)}
+		for _, edges := range cycle.Cycles {
+			found = append(found, p.Findings(severity, "cycle", cycleError(edges))...)
+		}
+		return found
 	}
 	e := p.Error(err)
 	return []Finding{{
@@ -127,14 +139,24 @@ func isPlain(err error) bool {
 	return !ok
 }
 
-// blame picks a relationship of a cycle that somebody wrote, for an annotation to point at.
-func blame(cycle *applier.CycleError) diag.Pos {
-	for _, edge := range slices.Concat(cycle.Cycles...) {
-		if edge.At.Known() && slices.Contains([]string{"before", "require", "notify", "subscribe"}, edge.Reason) {
-			return edge.At
+// cycleError gives each step of a cycle its own line, and points at one that somebody wrote.
+func cycleError(edges []applier.Edge) *diag.Error {
+	err := &diag.Error{Message: "Found a dependency cycle through " + edges[0].From.String()}
+	for _, e := range edges {
+		step := diag.Note{Text: fmt.Sprintf("%s => %s, by %s", e.From, e.To, e.Reason), At: diag.At(e.At.File(), int(e.At.Line))}
+		switch e.Reason {
+		case "contains":
+			step = diag.Note{Text: fmt.Sprintf("%s contains %s", e.From, e.To)}
+		case "inside":
+			step = diag.Note{Text: fmt.Sprintf("%s is inside %s", e.From, e.To)}
+		case "before", "require", "notify", "subscribe":
+			err.At = cmp.Or(err.At, e.At)
+		}
+		if e.From != e.To || e.Reason != "inside" {
+			err.Notes = append(err.Notes, step)
 		}
 	}
-	return diag.Pos{}
+	return err
 }
 
 // Tally groups the findings that are the same but for their host.

@@ -76,9 +76,11 @@ const CodeOneSystem = "one-system"
 // Excuse turns the errors of a host that Excused holds for into warnings.
 func Excuse(found []Finding) []Finding {
 	for i := range found {
-		found[i].Severity, found[i].Code = Warning, CodeOneSystem
 		found[i].Hint = "This may only mean that the repo is not written for that system. Give --os or --facts-dir to settle it."
-		found[i].Notes, found[i].Chain, found[i].Detail = nil, nil, &diag.Error{Hint: found[i].Hint}
+		if found[i].Chain, found[i].Detail.Chain = nil, nil; found[i].Code != "cycle" {
+			found[i].Notes, found[i].Detail = nil, &diag.Error{}
+		}
+		found[i].Severity, found[i].Code = Warning, CodeOneSystem
 	}
 	return found
 }

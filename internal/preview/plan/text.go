@@ -82,7 +82,7 @@ func (p Plan) Verdict() string {
 func (p Plan) Markdown() string {
 	const limit = 60_000
 	var b strings.Builder
-	fmt.Fprintf(&b, "### pullet plan\n\nFrom %s to %s. **%s**\n", code(p.Base), code(p.Head), p.Verdict())
+	fmt.Fprintf(&b, "### pullet plan\n\nFrom %s to %s. **%s**\n", code(short(p.Base)), code(short(p.Head)), p.Verdict())
 	left := 0
 	section := func(title, language, body string) {
 		if room := limit - b.Len() - len(title); room < 1000 {
@@ -99,7 +99,7 @@ func (p Plan) Markdown() string {
 		if f.Hosts != nil {
 			title += " on " + code(fleet.Some(f.Hosts))
 		}
-		section(title, "text", strings.TrimSpace(strings.TrimPrefix(fleet.Place{File: f.File, Line: f.Line}.Short()+": "+f.Message+"\n"+f.Hint, ": "))+"\n")
+		section(title, "text", strings.TrimPrefix(fleet.Place{File: f.File, Line: f.Line}.Short()+": ", ": ")+f.Text()+"\n")
 	}
 	if remarks := p.Remarks(); remarks != nil {
 		section("#### Notes", "text", strings.Join(remarks, "\n")+"\n")
@@ -118,6 +118,14 @@ func (p Plan) Markdown() string {
 		fmt.Fprintf(&b, "\n%d more sections do not fit in a comment; `pullet plan` prints them all.\n", left)
 	}
 	return b.String()
+}
+
+// short cuts a commit's hash, and leaves words alone.
+func short(version string) string {
+	if strings.Contains(version, " ") {
+		return version
+	}
+	return fmt.Sprintf("%.8s", version)
 }
 
 func code(text string) string {

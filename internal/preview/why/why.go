@@ -2,6 +2,7 @@
 package why
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -163,7 +164,7 @@ func (t Target) Missing(c *catalog.Catalog, paths fleet.Paths, where string) err
 			titles = append(titles, managed(r))
 		}
 	}
-	return fmt.Errorf("%s", strings.TrimSpace(fmt.Sprintf("Nothing manages %s on %s. %s", t.Ref, where, paths.Text(diag.DidYouMean(t.Title, titles)))))
+	return errors.New(strings.TrimSpace(fmt.Sprintf("Nothing manages %s on %s. %s", t.Ref, where, paths.Text(diag.DidYouMean(t.Title, titles)))))
 }
 
 // Explain tells the story of each resource that the target stands for. Plain is as in fleet.Compiled.
@@ -274,10 +275,14 @@ func (e explainer) fragments(file *catalog.Resource) (fragments []Fragment) {
 			continue
 		}
 		// The line that matters is the one that declares the outermost defined type, not concat's own.
-		containers := slices.DeleteFunc(e.enclosing(r), func(outer *catalog.Resource) bool { return outer.Type == "Class" || !outer.At.Known() })
-		at := e.paths.Place(r.At, "")
-		if len(containers) > 0 {
-			at = e.paths.Place(containers[len(containers)-1].At, "")
+		var at fleet.Place
+		for _, outer := range e.enclosing(r) {
+			if outer.Type != "Class" && outer.At.Known() {
+				at = e.paths.Place(outer.At, "")
+			}
+			if outer.Exporter != "" {
+				break
+			}
 		}
 		fragments = append(fragments, Fragment{e.secrets.Hide(r.Title), at.File, at.Line, e.exporter(r)})
 	}

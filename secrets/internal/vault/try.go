@@ -11,6 +11,9 @@ func (k *Keeper) Try(ctx context.Context, login Login) error {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	s, err := k.session(login)
+	if err == nil {
+		err = s.authenticate(ctx)
+	}
 	if err != nil {
 		return err
 	}
