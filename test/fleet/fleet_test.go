@@ -116,6 +116,7 @@ const bothAnswer = `answers=$(for _ in $(seq 12); do /opt/fleet/bin/http-get 80 
 	grep 'shop on web1.example.test' <<<"$answers"; grep 'shop on web2.example.test' <<<"$answers"`
 
 func TestExampleFleet(t *testing.T) {
+	t.Parallel()
 	f := &fleet{T: t, password: rand.Text()}
 	token := f.startServer()
 	commit := f.push(`sed -i 's/use_vault: false/use_vault: true/' data/roles/web.yaml`)

@@ -23,6 +23,7 @@ func build(t *testing.T, dir string, env []string, argv ...string) {
 }
 
 func TestPackage(t *testing.T) {
+	t.Parallel()
 	dir := labtest.Dir(t)
 	for _, version := range []string{"1.0.0", "1.0.1"} {
 		build(t, labtest.Root(t), nil, "go", "run", "./packaging", "-arch", runtime.GOARCH, "-version", version, "-out", filepath.Join(dir, version))
@@ -66,6 +67,7 @@ func TestPackage(t *testing.T) {
 }
 
 func TestGoInstallWithATimer(t *testing.T) {
+	t.Parallel()
 	dir, clone := labtest.Dir(t), t.TempDir()
 	build(t, clone, nil, "git", "clone", "-q", labtest.Root(t), ".")
 	// -trimpath lets the build share the cache with the checkout's.

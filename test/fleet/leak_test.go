@@ -67,6 +67,7 @@ hierarchy:
 `
 
 func TestNoSecretLeaks(t *testing.T) {
+	t.Parallel()
 	dir, binary, vault := labtest.Dir(t), labtest.Binary(t), labtest.Vault(t)
 	h := labtest.Boot(t, labtest.Bare, "leak", 0, dir, filepath.Dir(binary), filepath.Dir(filepath.Dir(vault)))
 	token := "token" + rand.Text()
@@ -145,6 +146,7 @@ mesh: { bind: "127.0.0.1:7947", join: ["127.0.0.1:7946"] }`, 0o600)
 }
 
 func TestEyamlWorksWithHieraEyaml(t *testing.T) {
+	t.Parallel()
 	binary := labtest.Binary(t)
 	result := labtest.Run(t, labtest.Reference, labtest.Dir(t), `set -e; pullet='`+binary+`'
 		printf 'pässword\n\nline\n' >plain
