@@ -63,10 +63,14 @@ func (p *pass) findTip(ctx context.Context) (*gitsync.Snapshot, error) {
 		return nil, p.classifyErr
 	}
 	follow := watch{branch: cmp.Or(p.classified.Environment, p.config.Environment)}
-	if p.request.Environment != "" {
-		p.pinned, follow.branch = nil, p.request.Environment
-	} else if p.pinned != nil {
+	if p.pinned != nil {
 		follow.branch, follow.commit = cmp.Or(p.pinned.Branch, follow.branch), p.pinned.Commit
+	}
+	if asked := (watch{branch: p.request.Environment}); asked == follow {
+		p.request.Environment = "" // naming what the host follows anyway makes no one-off
+		p.report.OneOff = p.request.oneOff()
+	} else if asked.branch != "" {
+		p.pinned, follow = nil, asked
 	}
 
 	done := p.timed("fetch")
@@ -185,9 +189,13 @@ func (p *pass) try(ctx context.Context, snapshot *gitsync.Snapshot, tip bool) (*
 }
 
 func (p *pass) prepare(compiled *run.Compiled) (*applier.Transaction, error) {
+	journal := p.path(journalFile)
+	if p.request.Environment != "" {
+		journal = "" // another catalog would strike out the refreshes that it has no resource for
+	}
 	return p.host.Prepare(compiled, applier.Options{
 		Noop: p.report.Noop, ShowDiff: p.request.ShowDiff || p.config.ShowDiff,
-		Tags: p.request.Tags, SkipTags: p.request.SkipTags, Journal: p.path(journalFile),
+		Tags: p.request.Tags, SkipTags: p.request.SkipTags, Journal: journal,
 	})
 }
 

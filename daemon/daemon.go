@@ -50,11 +50,30 @@ func Serve(ctx context.Context, o Options) error {
 		return err
 	}
 	notifier := newNotifier()
-	for a != nil && err == nil {
+	var working *config.Config // the settings before a reload
+	for a != nil {
 		a.host.Cache = &compiler.Cache{}
-		a, err = a.serve(ctx, notifier, hangups)
+		next, err := a.serve(ctx, notifier, hangups)
+		switch {
+		case err == nil:
+			working = a.config
+		case working == nil:
+			return err
+		default: // some faults, such as a port that is taken, show only when the settings are used
+			refusal := err
+			if next, err = newAgent(working, o, mesh.Daemon); err != nil {
+				return err
+			}
+			next.refuseSettings(refusal)
+			working = nil
+		}
+		a = next
 	}
-	return err
+	return nil
+}
+
+func (a *agent) refuseSettings(err error) {
+	a.problem(aboutConfig, fmt.Errorf("the new settings are refused, and the old ones stay: %w", err))
 }
 
 // serve runs until ctx ends, or until a reload gives the agent that takes over.
@@ -70,17 +89,21 @@ func (a *agent) serve(ctx context.Context, notifier *notifier, hangups <-chan os
 		return nil, err
 	}
 
+	// The watchdog is fed to the very end: a reload or a stop waits for a run, which may be long.
+	a.notifier, a.life = notifier, ctx
+	feeding, stopFeeding := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopFeeding()
+	go a.feedWatchdog(feeding)
+
 	helpers, stop := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer stop()
-	a.notifier, a.life = notifier, ctx
 	if err := a.serveMetrics(helpers, &running); err != nil {
 		return nil, err
 	}
 	a.serveSocket(helpers, &running)
 	running.Go(func() { a.poll(helpers) })
-	running.Go(func() { a.feedWatchdog(helpers) })
 	notifier.send(sd.SdNotifyReady)
 	a.base.Printf(diag.Notice, "Following %s of %s as %s", a.config.Environment, a.source, a.host.Certname)
 
@@ -99,7 +122,7 @@ func (a *agent) reload() *agent {
 		next, err = newAgent(c, a.options, mesh.Daemon)
 	}
 	if err != nil {
-		a.problem(aboutConfig, fmt.Errorf("the new settings are refused, and the old ones stay: %w", err))
+		a.refuseSettings(err)
 		return nil
 	}
 	a.base.Printf(diag.Notice, "Reloading the settings")

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,6 +39,14 @@ func (h *Hold) String() string {
 		text += ": " + h.Reason
 	}
 	return text
+}
+
+// target is what a pin is to, or "" for no pin.
+func (h *Hold) target() string {
+	if h == nil {
+		return ""
+	}
+	return cmp.Or(h.Branch, h.Commit)
 }
 
 // holds reads the pause and the pin from disk each time, so that they count however they got there.

@@ -63,6 +63,7 @@ func (a *agent) loop(ctx context.Context, hangups <-chan os.Signal) *agent {
 			a.afterRun(ctx)
 		case <-timer.C:
 			started := time.Now()
+			pause, pin := a.holds()
 			_, err := a.run(ctx, Request{}, trigger, nil)
 			if err != nil && !errors.Is(err, errPaused) && ctx.Err() == nil {
 				a.base.Error(err)
@@ -70,13 +71,14 @@ func (a *agent) loop(ctx context.Context, hangups <-chan os.Signal) *agent {
 			ended = time.Now()
 			// Splayed downwards, so that hosts drift apart and none waits longer than the interval.
 			schedule("interval", max(a.config.Interval-jitter(a.config.Interval/5)-ended.Sub(started), a.config.Interval/10))
-			if s := a.current(); errors.Is(err, errPaused) || err == nil && (s.State == mesh.OK || s.Held || a.config.Noop && s.Applied == s.Wanted.Commit) {
+			if s := a.current(); errors.Is(err, errPaused) || err == nil && (s.State == mesh.OK || s.Held && s.State == mesh.Stale || a.config.Noop && s.Applied == s.Wanted.Commit) {
 				failures = 0
 			} else {
 				wait := firstRetry << min(failures, 12)
 				sooner("retry", wait+jitter(wait/2))
 				failures++
 			}
+			holdDeadlines(sooner, pause, pin) // one that ran out meanwhile is no longer among the holds
 			a.deadlines(sooner)
 			if err == nil {
 				a.afterRun(ctx)
@@ -89,22 +91,30 @@ func jitter(most time.Duration) time.Duration { return rand.N(most + 1) }
 
 // deadlines asks for a run when a pause or pin ends by itself, and before a lease does.
 func (a *agent) deadlines(sooner func(reason string, in time.Duration)) {
-	by := func(reason string, at time.Time) {
-		if !at.IsZero() {
-			sooner(reason, max(time.Until(at), 0)+10*time.Millisecond)
-		}
-	}
 	pause, pin := a.holds()
-	if pause != nil {
-		by("pause expired", pause.Until)
-	}
-	if pin != nil {
-		by("pin expired", pin.Until)
-	}
+	holdDeadlines(sooner, pause, pin)
 	a.mu.Lock()
 	due := a.leaseDue
+	if time.Until(due) <= 0 {
+		a.leaseDue = time.Time{} // asked for once, or a run that cannot begin would be asked for without end
+	}
 	a.mu.Unlock()
-	by("lease due", due)
+	runBy(sooner, "lease due", due)
+}
+
+func holdDeadlines(sooner func(reason string, in time.Duration), pause, pin *Hold) {
+	if pause != nil {
+		runBy(sooner, "pause expired", pause.Until)
+	}
+	if pin != nil {
+		runBy(sooner, "pin expired", pin.Until)
+	}
+}
+
+func runBy(sooner func(reason string, in time.Duration), reason string, at time.Time) {
+	if !at.IsZero() {
+		sooner(reason, max(time.Until(at), 0)+10*time.Millisecond)
+	}
 }
 
 func (a *agent) afterRun(ctx context.Context) {

@@ -93,6 +93,9 @@ func (a *agent) run(ctx context.Context, request Request, trigger string, listen
 	defer a.tendLeases(ctx) // also while paused
 	p := &pass{agent: a, request: request, log: a.log, before: a.current()}
 	if p.peers, err = a.mesh(); err != nil {
+		if !request.oneOff() {
+			a.update(func(s *state) { s.fail(err) })
+		}
 		return Report{}, err
 	}
 	var pause *Hold
@@ -197,6 +200,9 @@ func (p *pass) judge(applied *applier.Report) {
 		return
 	}
 	r.State, r.ExitCode = mesh.Stale, r.ExitCode|exitStale
+	if p.held && state == mesh.Failed {
+		r.State = state // being held is routine and raises no alarm, so it must not hide a failure
+	}
 	if reason != "" {
 		r.Error += "; also, " + reason
 	}
@@ -235,6 +241,7 @@ func (p *pass) conclude() {
 				s.Since = r.Started
 			}
 			s.State, s.Error, s.Wanted, s.Held, s.LastRun = r.State, r.Error, p.wanted, p.held, &summary
+			s.Pin = p.pinned.target()
 			s.Applied, s.Deployed = cmp.Or(r.Commit, s.Applied), cmp.Or(p.deployed, s.Deployed)
 		})
 		p.mu.Lock()

@@ -10,6 +10,7 @@ import (
 	"example.com/pullet/gitsync"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/sys/atomicfile"
+	"example.com/pullet/mesh"
 )
 
 const (
@@ -30,6 +31,7 @@ type state struct {
 	Wanted  gitsync.Revision `json:"wanted"`
 	Applied string           `json:"applied_commit"`
 	Held    bool             `json:"held,omitempty"`
+	Pin     string           `json:"pin,omitempty"` // the branch or commit that the run was pinned to
 	LastRun *Summary         `json:"last_run,omitempty"`
 
 	Good        good   `json:"good,omitzero"`
@@ -63,10 +65,26 @@ func (a *agent) load() error {
 	if a.source != nil && s.Repo != a.source.String() {
 		s = state{Repo: a.source.String()} // another repo's code is nothing to fall back on
 	}
+	// A commit is recorded as good before it is applied, so this is the trace of a run that was killed, or is under way.
+	if s.State == mesh.OK && s.Good.Commit != s.Applied {
+		s.State, s.Since, s.Wanted = mesh.Stale, time.Time{}, s.Good.Revision
+		s.Error = fmt.Sprintf("a run of %.12s began, and has not finished", s.Good.Commit)
+		if s.LastRun != nil {
+			s.Since = s.LastRun.Ended()
+		}
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.state = s
 	return nil
+}
+
+// fail records that a run could not even begin.
+func (s *state) fail(err error) {
+	if s.State != mesh.Failed {
+		s.Since = time.Now()
+	}
+	s.State, s.Error, s.Held = mesh.Failed, err.Error(), false
 }
 
 // current returns a copy of the state.

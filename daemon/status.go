@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -84,9 +83,14 @@ func (a *agent) status() Status {
 	switch {
 	case pause != nil:
 		s.State, s.Since = mesh.Paused, pause.Since
-	case last.LastRun == nil:
+	case last.LastRun == nil && s.State != mesh.Failed:
 		s.State, s.Error = mesh.Stale, "no run has finished yet"
-	case s.State == mesh.OK:
+	case s.State != mesh.OK:
+	case pin != nil && pin.target() != last.Pin && pin.Commit != last.Applied:
+		s.State, s.Since, s.Error, s.WantedCommit = mesh.Stale, pin.Since, "no run has followed the pin yet", pin.Commit
+	case pin == nil && last.Pin != "":
+		s.State, s.Since, s.Error, s.WantedCommit = mesh.Stale, time.Time{}, "no run has followed the end of the pin yet", ""
+	default:
 		a.checkOverdue(&s)
 	}
 	return s
@@ -130,8 +134,6 @@ func (s Status) shared() mesh.Status {
 	if s.Pause != nil {
 		shared.Pause = s.Pause.String()
 	}
-	if s.Pin != nil {
-		shared.Pin = cmp.Or(s.Pin.Branch, s.Pin.Commit)
-	}
+	shared.Pin = s.Pin.target()
 	return shared
 }

@@ -91,7 +91,7 @@ func (d *deployment) tarballModule(ctx context.Context, m *puppetfile.Module) (p
 		if strings.HasPrefix(m.Source, "http://") || strings.HasPrefix(m.Source, "https://") {
 			return d.access.Download(ctx, m.Source, "", w, maxArchive)
 		}
-		return copyLocal(w, strings.TrimPrefix(m.Source, "file://"), d.content)
+		return copyLocal(w, strings.TrimPrefix(m.Source, "file://"), d.origin)
 	})
 	if err != nil {
 		return p, record{}, err

@@ -22,7 +22,8 @@ import (
 type deployment struct {
 	*Source
 	branch   string
-	content  string
+	origin   string  // the folder of the Puppetfile
+	content  string  // where the modules go
 	previous *record // of the same environment, or nil
 
 	locks sync.Map // a *sync.Mutex per store and per cached module

@@ -84,7 +84,7 @@ func (s *Source) build(ctx context.Context, revision Revision, previous *record)
 	}
 	defer os.RemoveAll(scratch)
 	content := filepath.Join(scratch, contentDir)
-	d := &deployment{Source: s, branch: revision.Branch, content: content, previous: previous}
+	d := &deployment{Source: s, branch: revision.Branch, origin: content, content: content, previous: previous}
 
 	r, err := d.checkout(ctx, s.options.Repo, revision.Commit, content)
 	if err != nil {
@@ -186,5 +186,5 @@ func (s *Source) Modules(ctx context.Context, dir, branch, into string) error {
 	if err := os.MkdirAll(into, 0o755); err != nil {
 		return err
 	}
-	return (&deployment{Source: s, branch: branch, content: into}).modules(ctx, file.Modules, &record{})
+	return (&deployment{Source: s, branch: branch, origin: dir, content: into}).modules(ctx, file.Modules, &record{})
 }

@@ -18,6 +18,10 @@ import (
 )
 
 func (d *deployment) gitModule(ctx context.Context, m *puppetfile.Module) (pin, record, error) {
+	// A relative path must not depend on the folder that a daemon or a command was started in.
+	if before, _, _ := strings.Cut(m.Source, "/"); before != "" && !strings.Contains(before, ":") {
+		m.Source = relativeTo(d.options.Repo, "./"+m.Source)
+	}
 	from, err := d.store(m.Source)
 	if err != nil {
 		return pin{}, record{}, err

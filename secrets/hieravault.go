@@ -211,7 +211,7 @@ func (s *Store) hieraLogin(options *pcore.Hash) (vault.Login, error) {
 	case token == "IGNORE-VAULT":
 	case address == "":
 		return login, errors.New("no Vault is named: set the level's address, or vault.address in the config")
-	case token == "" || token == s.options.Vault.TokenFile:
+	case token == "" || filepath.Clean(token) == s.options.Vault.TokenFile:
 		return s.hostLogin(address)
 	case filepath.IsAbs(token):
 		login.Secret, login.SecretFile = "", token

@@ -126,7 +126,7 @@ func (s *Store) lookupLogin(options *pcore.Hash, namespace string) (vault.Login,
 		if login.Method, login.SecretFile = vault.Token, option("agent_sink_file", "VAULT_AGENT_SINK_FILE"); login.SecretFile == "" {
 			return login, errors.New("auth_method agent_sink needs agent_sink_file")
 		}
-		if login.SecretFile != s.options.Vault.TokenFile {
+		if filepath.Clean(login.SecretFile) != s.options.Vault.TokenFile {
 			return login, nil
 		}
 	case "approle":

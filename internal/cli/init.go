@@ -69,7 +69,7 @@ func (a *app) init(ctx context.Context, f initFlags) error {
 	given := a.settings()
 	c, err := config.Load(os.DevNull, given)
 	if err != nil {
-		return err
+		return errors.New(strings.TrimPrefix(err.Error(), os.DevNull+": "))
 	} else if c.Repo == "" {
 		return errors.New("say which control repo to follow, with --repo URL")
 	}

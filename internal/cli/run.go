@@ -65,8 +65,16 @@ func (a *app) run(ctx context.Context, request daemon.Request, asJSON bool) erro
 		return err
 	}
 	// With no config file, the flag is the only way to say which branch the host follows.
-	if request.Environment == c.Environment || request.Environment != "" && c.Path == "" && !running {
+	if request.Environment != "" && c.Path == "" && !running {
 		c.Environment, request.Environment = request.Environment, ""
+	}
+	// A daemon sees neither this command's PULLET_NOOP nor a config that it has not reloaded.
+	if running && c.Noop {
+		var s daemon.Status
+		if err := client.Call(ctx, "status", nil, &s); err != nil {
+			return err
+		}
+		request.Noop = request.Noop || !s.Noop
 	}
 
 	var report daemon.Report

@@ -2,14 +2,19 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sys/unix"
 
 	"example.com/pullet/applier"
 	"example.com/pullet/daemon"
+	"example.com/pullet/internal/config"
 )
 
 func init() { register(newStatus) }
@@ -32,6 +37,9 @@ It exits 0 whenever it can tell; scripts read "state" from --json.`,
 
 // showStatus makes a request that is answered with the host's status, and prints that.
 func (a *app) showStatus(cmd *cobra.Command, route string, in any, asJSON bool) error {
+	if err := a.checkOwnHost(); err != nil {
+		return err
+	}
 	var s daemon.Status
 	if err := a.call(cmd.Context(), route, in, &s); err != nil {
 		return err
@@ -73,6 +81,19 @@ func (a *app) showStatus(cmd *cobra.Command, route string, in any, asJSON bool) 
 	}
 	for _, problem := range s.Problems {
 		a.field("problem", problem)
+	}
+	return nil
+}
+
+// checkOwnHost stops a user who cannot read the host's config from pausing,
+// or asking after, an empty state folder of their own and taking it for the host's.
+func (a *app) checkOwnHost() error {
+	c, err := a.config()
+	if err != nil || c.Path != "" {
+		return err
+	}
+	if _, err := os.Stat(c.StateDir); err != nil && errors.Is(unix.Access(config.DefaultPath, unix.R_OK), fs.ErrPermission) {
+		return fmt.Errorf("%s is closed to this user; try again as root", config.DefaultPath)
 	}
 	return nil
 }

@@ -52,6 +52,8 @@ func TestMistakesAreNamed(t *testing.T) {
 		"mesh:\n  secretfile: x": "unknown key 'mesh.secretfile'. Did you mean 'secret_file'?",
 		"repo: a\nrepo: b":       "repo is set twice, first on line 1",
 		"mesh:\n\tbind: x":       "indented with a tab",
+		"repo:\u00a0a\nnoop: 1":  "no-break space",
+		"```yaml\nrepo: a":       "Markdown fence",
 		"interval: often":        `"often" is not a length of time`,
 		"interval: 0":            "interval must be at least",
 		"noop: maybe":            "neither true nor false",

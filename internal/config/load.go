@@ -127,6 +127,9 @@ func (c *Config) anchor(dir string) {
 		dirs[i] = abs(dirs[i])
 	}
 	c.Basemodulepath = strings.Join(dirs, ":")
+	if program, _, _ := strings.Cut(c.ExternalNodes, " "); strings.Contains(program, "/") {
+		c.ExternalNodes = abs(program) + c.ExternalNodes[len(program):]
+	}
 	// As for git, a colon before any slash makes a URL or an scp-like address.
 	if before, _, _ := strings.Cut(c.Repo, "/"); !strings.Contains(before, ":") {
 		c.Repo = abs(c.Repo)

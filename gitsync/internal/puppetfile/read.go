@@ -8,13 +8,17 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/ruby"
 	"example.com/pullet/internal/ruby/lib"
 )
 
-const maxSize = 4 << 20
+const (
+	maxSize = 4 << 20
+	longest = time.Minute
+)
 
 // Read evaluates the Puppetfile in dir. If there is none, the error matches fs.ErrNotExist.
 func Read(ctx context.Context, dir string) (*File, error) {
@@ -36,8 +40,13 @@ func Read(ctx context.Context, dir string) (*File, error) {
 // Evaluate runs the text of dir's Puppetfile, which is Ruby with four verbs.
 func Evaluate(ctx context.Context, dir, text string) (*File, error) {
 	const name = "Puppetfile"
+	if strings.Contains(strings.TrimSpace(text), "\r") && !strings.Contains(text, "\n") { // to Ruby one line, often all comment
+		return nil, diag.Errorf(diag.At(name, 1), "the Puppetfile's lines end in CR alone: save it with LF or CRLF")
+	}
 	file := &File{}
 	in := lib.New()
+	ctx, cancel := context.WithTimeout(ctx, longest)
+	defer cancel()
 	in.Context = ctx
 	ignore := func(*ruby.Call) ruby.Value { return nil }
 	in.Def(ruby.ObjectClass, "forge", 1, 1, ignore) // the host's config names the Forge
@@ -51,7 +60,11 @@ func Evaluate(ctx context.Context, dir, text string) (*File, error) {
 		version := ""
 		if hash, ok := c.Arg(1).(*ruby.Hash); ok {
 			for key, value := range hash.All() {
-				options = append(options, option{strings.TrimPrefix(word(in, key), ":"), word(in, value)})
+				o := option{strings.TrimPrefix(word(in, key), ":"), word(in, value)}
+				if o.name == "install_path" {
+					o.value = inside(dir, o.value)
+				}
+				options = append(options, o)
 			}
 		} else {
 			version = word(in, c.Arg(1))
@@ -66,6 +79,9 @@ func Evaluate(ctx context.Context, dir, text string) (*File, error) {
 	_, err := in.EvalString(filepath.Join(dir, name), strings.TrimPrefix(text, "\ufeff"))
 	if err == nil {
 		return file, nil
+	}
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return nil, diag.Errorf(diag.At(name, int(in.Pos().Line)), "the Puppetfile was still running when its time was up")
 	}
 	problem := diag.Locate(err, diag.Pos{})
 	if raised, ok := errors.AsType[*ruby.Exception](err); ok {

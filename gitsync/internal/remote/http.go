@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/transport"
 	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
@@ -86,7 +87,8 @@ func (a Access) Download(ctx context.Context, address, authorization string, w i
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	return fmt.Errorf("get %s: %w", Redact(address), err)
+	shown, _, _ := strings.Cut(Redact(address), "?") // a query may hold a token or a signature
+	return fmt.Errorf("get %s: %w", shown, err)
 }
 
 func (a Access) download(ctx context.Context, dog *watchdog, address, authorization string, w io.Writer, limit int64) error {

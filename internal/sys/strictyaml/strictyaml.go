@@ -59,6 +59,12 @@ func syntaxError(path string, data []byte, err error) error {
 		if bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("\t")) {
 			return diag.Errorf(diag.At(path, n+1), "YAML cannot be indented with a tab: use spaces")
 		}
+		if code, _, _ := bytes.Cut(line, []byte("#")); bytes.Contains(code, []byte("\u00a0")) {
+			return diag.Errorf(diag.At(path, n+1), "this line has a no-break space, as pasted text may: type a plain one")
+		}
+		if bytes.HasPrefix(line, []byte("```")) {
+			return diag.Errorf(diag.At(path, n+1), "a Markdown fence is not YAML: take this line out")
+		}
 	}
 	return fmt.Errorf("%s: %s", path, strings.TrimPrefix(err.Error(), "yaml: "))
 }

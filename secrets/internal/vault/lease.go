@@ -72,7 +72,7 @@ func (s *session) keep(ctx context.Context, name string, loginErr error) (Secret
 		err = s.renew(ctx, l)
 	}
 	alive := func(t term) bool { return t.Expires.IsZero() || time.Now().Before(t.Expires) }
-	if errors.Is(err, errOutage) && alive(l.term) && alive(s.account.term) {
+	if (errors.Is(err, errOutage) || errors.Is(err, errFault)) && s.account.Leases[name] == l && alive(l.term) && alive(s.account.term) {
 		s.keeper.options.Log.Printf(diag.Warning, "The lease of %s is still good, but cannot be renewed: %v", name, err)
 		return l.Fields, true
 	}

@@ -188,7 +188,7 @@ func (s *session) refuse(mark, step string, err error) error {
 		return err
 	}
 	s.refused = fmt.Errorf("%s: %v", step, err) //nolint:errorlint // a refused log-in must not pass for a denied read
-	if mark != "" {
+	if mark != "" && !errors.Is(err, errFault) {
 		s.account.Refused, s.account.RefusedAt = mark, time.Now()
 		s.keeper.save()
 	}

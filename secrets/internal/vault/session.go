@@ -33,6 +33,7 @@ type session struct {
 var (
 	errOutage  = errors.New("Vault is unavailable")
 	errExpired = errors.New("the token has expired or was revoked")
+	errFault   = errors.New("500") // Vault's own trouble, which says nothing of the request
 )
 
 func (k *Keeper) session(login Login) (*session, error) {
@@ -175,6 +176,8 @@ func classify(err error, timeout time.Duration) error {
 		return fmt.Errorf("%w: its rate limit is exceeded", errOutage)
 	case code > http.StatusInternalServerError: // 500 is one engine's trouble, such as its database being down
 		return fmt.Errorf("%w: %s (%d)", errOutage, reason, code)
+	case code == http.StatusInternalServerError:
+		return fmt.Errorf("%s (%w)", reason, errFault)
 	default:
 		return fmt.Errorf("%s (%d)", reason, code)
 	}
