@@ -77,7 +77,7 @@ func (d *deployment) module(ctx context.Context, m *puppetfile.Module) (pin, rec
 	case puppetfile.Tarball:
 		return d.tarballModule(ctx, m)
 	}
-	return pin{Version: "0.0.0"}, record{}, nil
+	return pin{Version: "0.0.0 (local)"}, record{}, nil
 }
 
 // installed finds what the module came to in the environment's previous snapshot.
