@@ -261,9 +261,6 @@ func Variant(types ...Type) Type {
 	return wrap(kVariant, flat...)
 }
 
-// ArrayOf makes Array[element].
-func ArrayOf(element Type) Type { return collection(kArray, nil, element) }
-
 func notUndef(t Type) *basic {
 	if kindOf(t) == kAny {
 		return bare(kNotUndef)

@@ -18,7 +18,7 @@ var trees struct {
 	size  int
 }
 
-const maxCachedText = 8 << 20
+const maxCachedText = 2 << 20
 
 type treeKey struct {
 	path, text string
