@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"example.com/pullet/applier"
+	"example.com/pullet/compiler"
 	"example.com/pullet/gitsync"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/run"
@@ -100,6 +101,9 @@ func (p *pass) findTip(ctx context.Context) (*gitsync.Snapshot, error) {
 	snapshot, err := p.source.Deploy(ctx, p.wanted, p.before.Deployed, p.before.Good.Snapshot)
 	if err == nil {
 		p.deployed = snapshot.ID
+		if p.host.Cache != nil && p.deployed != p.before.Deployed {
+			p.host.Cache = &compiler.Cache{} // or it would hold every commit's data
+		}
 	}
 	return snapshot, err
 }

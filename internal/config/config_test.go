@@ -48,7 +48,7 @@ func TestRepoAddressesAreLeftAlone(t *testing.T) {
 
 func TestMistakesAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
-		"repo: a\nenviroment: b": "unknown key 'enviroment'. Did you mean 'environment'? (file: ",
+		"repo: a\nenvironmxt: b": "unknown key 'environmxt'. Did you mean 'environment'? (file: ",
 		"mesh:\n  secretfile: x": "unknown key 'mesh.secretfile'. Did you mean 'secret_file'?",
 		"repo: a\nrepo: b":       "repo is set twice, first on line 1",
 		"mesh:\n\tbind: x":       "indented with a tab",
