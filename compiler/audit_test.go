@@ -14,7 +14,7 @@ import (
 func TestAuditJudgesRubyFilesWithoutRunningThem(t *testing.T) {
 	files := map[string]struct{ text, want string }{
 		"templates/plain.erb":                {"<% raise File.exists?(@a).to_json %>", "template stdlib/plain.erb native 0"},
-		"templates/sub/dns.erb":              {"\n<%= Resolv.getaddress(@a) %>", "template stdlib/sub/dns.erb refused 2 the constant Resolv"},
+		"templates/sub/dns.erb":              {"\n<%= Resolv.getaddress(@a) %>", "template stdlib/sub/dns.erb refused 2 the method Resolv.getaddress"},
 		"templates/broken.erb":               {"<% if a %>", "template stdlib/broken.erb refused 1 syntax error"},
 		"lib/puppet/functions/kit/gem.rb":    {"require 'json'\nrequire 'toml'", "function kit::gem refused 2 the library toml"},
 		"lib/puppet/functions/kit/either.rb": {"begin; require 'toml'; rescue LoadError; end", "function kit::either native 0"},

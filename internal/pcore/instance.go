@@ -1,6 +1,7 @@
 package pcore
 
 import (
+	"math"
 	"slices"
 	"unicode/utf8"
 )
@@ -49,9 +50,9 @@ func (c *checker) basic(t *basic, v Value) bool {
 	case kScalarData:
 		return isScalarData(v)
 	case kNumeric:
-		return is[Integer](v) || is[Float](v)
+		return is[Integer](v) || is[Float](v) && !isNaN(v)
 	case kBinary, kSemVerRange, kInteger, kFloat, kTimestamp, kTimespan:
-		return v.TypeName() == kindNames[t.kind] && t.within(v, v)
+		return v.TypeName() == kindNames[t.kind] && t.within(v, v) && !isNaN(v)
 	case kBoolean, kRegexp:
 		return v.TypeName() == kindNames[t.kind] && (len(t.args) == 0 || Identical(t.args[0], v))
 	case kString, kEnum, kPattern:
@@ -181,6 +182,12 @@ func membersMatch(v Value, patterns *Hash) bool {
 		}
 	}
 	return true
+}
+
+// isNaN reports whether v is the one Float that lies in no range, and so is no instance of Float.
+func isNaN(v Value) bool {
+	f, ok := v.(Float)
+	return ok && math.IsNaN(float64(f))
 }
 
 func isScalarData(v Value) bool {

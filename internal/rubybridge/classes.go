@@ -44,7 +44,7 @@ func init() {
 	SensitiveClass.Define(defineSensitive)
 	binaryClass.Define(defineBinary)
 	timestampClass.Define(defineTime, defineTimestamp)
-	timespanClass.Define(defineTime)
+	timespanClass.Define(defineTime, defineTimespan)
 	versionClass.Define(defineVersion)
 	rangeClass.Define(defineRange)
 	objectClass.Define(defineObject)
@@ -191,6 +191,25 @@ func defineTime(t *ruby.Table) {
 		text, err := self[pcore.Timestamp](c).Format(c.Text(0), c.ToS(c.Arg(1)))
 		return result(c, pcore.String(text), err)
 	})
+}
+
+func defineTimespan(t *ruby.Table) {
+	constructor(t, "parse", "Timespan")
+	// A part such as hours is what is left of total_hours once the next larger unit is taken out. Neither has a sign.
+	unit := func(name string, seconds, larger ruby.Int) {
+		t.Def(name+" total_"+name, 0, 0, func(c *ruby.Call) ruby.Value {
+			span := self[pcore.Timespan](c)
+			total := ruby.Int(max(span.WholeSeconds(), span.Negate().WholeSeconds())) / seconds
+			if c.Name == name && larger > 0 {
+				return total % larger
+			}
+			return total
+		})
+	}
+	unit("days", 86400, 0)
+	unit("hours", 3600, 24)
+	unit("minutes", 60, 60)
+	unit("seconds", 1, 60)
 }
 
 func defineTimestamp(t *ruby.Table) {

@@ -263,6 +263,8 @@ func (s *scope) defines(v pcore.Value) (bool, error) {
 		return false, errors.New("The given resource type is a reference to all kind of types")
 	case ref.Type == "Class" && ref.Title == "":
 		return false, errors.New("The given class type is a reference to all classes")
+	case ref.Type == "Class" && isPassedReference(v):
+		return false, nil // Puppet never finds a class by a reference that went through a parameter
 	case ref.Type == "Class" && wrapped:
 		def, err := c.findClass(ref.Title)
 		return def != nil, err

@@ -18,6 +18,7 @@ var (
 	catalogClass     = class("Puppet::Resource::Catalog", ruby.ObjectClass)
 	environmentClass = class("Puppet::Node::Environment", ruby.ObjectClass)
 	nodeClass        = class("Puppet::Node", ruby.ObjectClass)
+	factsClass       = class("Puppet::Node::Facts", ruby.ObjectClass)
 	loaderClass      = class("Puppet::Pops::Loaders", ruby.ObjectClass)
 	sourceClass      = class("Puppet::Resource::Type", ruby.ObjectClass)
 	moduleClass      = class("Puppet::Module", ruby.ObjectClass)
@@ -89,9 +90,16 @@ func defineCompiler(t *ruby.Table) {
 func certname(c *ruby.Call) ruby.Value { return ruby.Str(runtimeOf(c).world.Certname) }
 
 func defineNode(t *ruby.Table) {
-	t.Nest(environmentClass)
+	t.Nest(environmentClass, factsClass)
 	t.Def("name", 0, 0, certname)
+	t.Def("trusted_data", 0, 0, func(c *ruby.Call) ruby.Value { return state[*scope](c).lookup(ruby.Str("trusted")) })
+	leadsTo(t, "facts", factsClass)
 	leadsTo(t, "environment", environmentClass)
+}
+
+func defineFacts(t *ruby.Table) {
+	t.Def("name", 0, 0, certname)
+	t.Def("values", 0, 0, func(c *ruby.Call) ruby.Value { return state[*scope](c).lookup(ruby.Str("facts")) })
 }
 
 func defineLoader(t *ruby.Table) {

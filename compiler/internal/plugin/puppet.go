@@ -62,6 +62,7 @@ func init() {
 	catalogClass.Define(defineCatalog)
 	environmentClass.Define(defineEnvironment)
 	nodeClass.Define(defineNode)
+	factsClass.Define(defineFacts)
 	loaderClass.Define(defineLoader)
 	paramClass.Define(defineParam)
 	sourceClass.Define(defineSource)

@@ -41,10 +41,10 @@ func (e extension) ToRuby(v pcore.Value) (ruby.Value, bool) {
 }
 
 func (e extension) FromRuby(v ruby.Value) (pcore.Value, bool) {
-	if r, ok := dataOf[call.ResourceView](v); ok && r.Type == "Class" {
-		return pcore.NewClassType(r.Title), true
-	} else if ok {
-		return pcore.NewResourceType(r.Type, r.Title), true
+	if r, ok := dataOf[call.ResourceView](v); ok {
+		ref := pcore.NewResourceType(r.Type, r.Title)
+		ref.Passed = true
+		return ref, true
 	}
 	for c := ruby.ClassOf(v); c != nil; c = c.Super {
 		if t := e.rt.classes[c]; t != nil {
@@ -192,7 +192,9 @@ func defineReceiver(t *ruby.Table) {
 			c.Refuse("the method %s#%s", receiverClass.Name, c.Name)
 		}
 		result, err := method.Call(&call.Call{Scope: rt.top, Name: c.Name, At: rt.at, Block: rt.toBlock(c.Block, convert)}, args)
-		rt.check(err)
+		if rt.check(err); c.Name == "environment_name" {
+			return ruby.Symbol(pcore.ToString(result))
+		}
 		return rt.toRuby(result)
 	})
 }

@@ -1,6 +1,7 @@
 package lib
 
 import (
+	"math/big"
 	"time"
 
 	"example.com/pullet/internal/ruby"
@@ -111,8 +112,10 @@ func julianDay(t time.Time) int {
 func defineDate(t *table) {
 	shift := func(names string, months, days int) {
 		t.Def(names, 0, 1, func(c *call) value {
-			if c.IsA(c.Arg(0), dateClass) || c.IsA(c.Arg(0), ruby.FloatClass) {
-				c.Refuse("date arithmetic with a Rational (subtract the dates' jd instead)")
+			if other, ok := dataOf[date](c.Arg(0)); ok && c.Name == "-" {
+				return newRational(c.Interp, big.NewRat(when(c).UnixMicro()-time.Time(other).UnixMicro(), (24*time.Hour).Microseconds()))
+			} else if c.IsA(c.Arg(0), ruby.NumericClass) && !isInteger(c.Arg(0)) {
+				c.Refuse("date arithmetic with a part of a day")
 			}
 			n, from := intOr(c, 0, 1), when(c)
 			first := from.AddDate(0, 0, 1-from.Day()).AddDate(0, months*n, 0)

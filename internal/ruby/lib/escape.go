@@ -98,6 +98,19 @@ func defineCGI(t *table) {
 		s, _ := percentDecode(c.Text(0), c.Name == "unescape")
 		return str(s)
 	})
+	t.Static("parse", 1, 1, func(c *call) value {
+		fields := ruby.NewHash(0)
+		for pair := range strings.FieldsFuncSeq(c.Text(0), func(r rune) bool { return r == '&' }) {
+			name, content, given := strings.Cut(pair, "=")
+			key := c.Send(c.Self, "unescape", str(name))
+			values := toArray(c.Interp, lookup(c.Interp, fields, key))
+			if fields.Set(key, values); given {
+				push(c.Interp, values, c.Send(c.Self, "unescape", str(content)))
+			}
+		}
+		c.Send(fields, "default=", c.Send(list(), "freeze"))
+		return fields
+	})
 	t.Static("escapeHTML escape_html h", 1, 1, func(c *call) value { return str(escapeHTML(c.Text(0))) })
 	t.Static("unescapeHTML unescape_html", 1, 1, func(c *call) value { return str(unescapeHTML(c.Interp, c.Text(0))) })
 }

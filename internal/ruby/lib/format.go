@@ -17,7 +17,12 @@ func init() {
 			if args, ok := asArray(c.Interp, c.Args[0]); ok {
 				return format(c.Interp, text(c), args.Items)
 			}
-			return format(c.Interp, text(c), c.Args)
+			// The translation library that Puppet loads makes a missing key give the text unchanged.
+			formatted := c.Self
+			if e := c.Rescue(func() { formatted = format(c.Interp, text(c), c.Args) }); e != nil && !c.IsA(e, ruby.KeyError) {
+				c.Throw(e)
+			}
+			return formatted
 		})
 	})
 }

@@ -97,7 +97,7 @@ func TestLimitsAndRefusals(t *testing.T) {
 		`File.open("out", "w")`:                             "opening a file for writing is outside",
 		`File.write("out", "")`:                             "File.write is outside",
 		`open("|id")`:                                       "open on a command",
-		`2 ** -1`:                                           "Rational",
+		`(-8) ** 0.5`:                                       "Complex",
 		`"a".encode("Shift_JIS")`:                           "the encoding Shift_JIS is outside",
 		`Regexp.new('\X')`:                                  `in a regexp, \X is outside`,
 		`Time.parse("10:00")`:                               "guessing the layout of a date",

@@ -67,7 +67,9 @@ func floatOf(v value) (float64, bool) {
 
 func toFloat(in *interp, v value) float64 {
 	f, ok := floatOf(v)
-	if !ok {
+	if r, exact := dataOf[rational](v); exact {
+		f, _ = r.Float64()
+	} else if !ok {
 		in.Raise(ruby.TypeError, "can't convert %s into Float", ruby.Describe(v))
 	}
 	return f
@@ -160,7 +162,7 @@ func floatDivide(in *interp, x, y float64) (quotient, modulus value) {
 func power(in *interp, a, b value) value {
 	base, exponent := bigOf(a), bigOf(b)
 	if exponent.Sign() < 0 {
-		in.Refuse("a negative power of an Integer, which is a Rational,")
+		return ratioPower(in, new(big.Rat).SetInt(base), b)
 	}
 	if base.CmpAbs(big.NewInt(1)) > 0 {
 		checkBits(in, float64(base.BitLen()-1)*toFloat(in, b))
@@ -216,17 +218,17 @@ func defineArithmetic(t *table) {
 	plain := func(f func(x, y float64) float64) func(*interp, float64, float64) value {
 		return func(_ *interp, x, y float64) value { return ruby.Float(f(x, y)) }
 	}
-	quotient := func(in *interp, a, b value) value { q, _ := divide(in, a, b); return q }
+	floored := func(in *interp, a, b value) value { q, _ := divide(in, a, b); return q }
 	ratio := plain(func(x, y float64) float64 { return x / y })
 	t.Def("+", 1, 1, operator(func(_ *interp, a, b value) value { return add(a, b) }, plain(func(x, y float64) float64 { return x + y })))
 	t.Def("-", 1, 1, operator(func(_ *interp, a, b value) value { return add(a, negate(b)) }, plain(func(x, y float64) float64 { return x - y })))
 	t.Def("*", 1, 1, operator(multiply, plain(func(x, y float64) float64 { return x * y })))
-	t.Def("/", 1, 1, operator(quotient, ratio))
+	t.Def("/", 1, 1, operator(floored, ratio))
 	t.Def("fdiv", 1, 1, operator(nil, ratio))
 	t.Def("% modulo", 1, 1, operator(func(in *interp, a, b value) value { _, m := divide(in, a, b); return m }, func(in *interp, x, y float64) value {
 		return ruby.Float(floatModulo(in, x, y))
 	}))
-	t.Def("div", 1, 1, operator(quotient, func(in *interp, x, y float64) value {
+	t.Def("div", 1, 1, operator(floored, func(in *interp, x, y float64) value {
 		floatDivide(in, x, y)
 		return truncate(in, math.Floor(x/y))
 	}))
@@ -330,14 +332,20 @@ func defineNumeric(t *table) {
 	})
 }
 
-// round is floor, ceil, truncate and round, with a number of digits and for round a rule for halves.
-func round(c *call) value {
+// roundingMode is the method's name, or the rule for halves that it is given.
+func roundingMode(c *call) string {
 	mode := c.Name
 	if half := options(c, "half").Option("half"); half != nil {
 		if mode = c.ToS(half); !hasWord("up even down", mode) {
 			c.Raise(ruby.ArgumentError, "invalid rounding mode: %s", mode)
 		}
 	}
+	return mode
+}
+
+// round is floor, ceil, truncate and round, with a number of digits.
+func round(c *call) value {
+	mode := roundingMode(c)
 	digits := intOr(c, 0, 0)
 	f, isFloat := c.Self.(ruby.Float)
 	switch {

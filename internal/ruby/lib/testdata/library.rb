@@ -74,3 +74,13 @@ t = Time.utc(2020, 1, 2, 3, 4, 5, 678900); [t.round, t.floor(1), t.ceil(2), t.to
 h = YAML.safe_load('{a: [!ruby/regexp /^db\d+/, !ruby/regexp "/a/b/im"], !ruby/regexp /k/ : 1}', permitted_classes: [Regexp]); [h, h["a"][0].match?("db1")]
 YAML.safe_load("!ruby/regexp /a/")
 YAML.unsafe_load("!ruby/regexp a")
+[Date.new(2020, 3, 1) - Date.new(2020, 1, 1), (Date.new(1999, 1, 1) - Date.new(2400, 1, 1)).to_i, DateTime.new(2020, 1, 2, 6) - Date.new(2020, 1, 1)]
+[["a", "b,c", nil, "", 'q"', 1.5, "x\ny", " s"].to_csv, [1, nil].to_csv(force_quotes: true), CSV.generate_line(["a;b", "c,d"], col_sep: ";", row_sep: ""), CSV.generate { _1 << [1, 2] << [] << [nil] }]
+[CSV.parse("a,,\"\"\r\n\r\n\"x\"\"\r\ny\",z,"), CSV.parse(""), CSV.parse("a\n\nb\n", skip_blanks: true), CSV.parse_line("a::b\nc", col_sep: "::"), "1,2".parse_csv, CSV.parse_line("")]
+t = CSV.parse("a,b\n1,2\n3\n4,5,6\n", headers: true); [t.size, t.map(&:to_h), t.map { [_1["b"], _1[0], _1["z"]] }, t.first.headers, t.first.fields, t.first.to_s]
+rows = []; [CSV.parse("a\nb\n") { rows << _1 }, rows]
+CSV.parse("a\n\"b")
+CSV.parse("a\"b")
+CSV.parse("\"a\"b")
+%w[192.0.2.1 256.1.1.1 01.2.3.4 1.2.3 :: ::1 1:2:3:4:5:6:7:8 1:2:3 ::ffff:1.2.3.4 fe80::1%eth0 2001:db8::1%eth0 1::2::3 host].map { [_1.match?(Resolv::IPv4::Regex), _1.match?(Resolv::IPv6::Regex), _1.match?(Resolv::AddressRegex)] }
+q = CGI.parse("a=1&a=b+c&d&e=%26"); [q, q["z"]]

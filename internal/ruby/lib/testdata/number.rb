@@ -38,3 +38,13 @@ r = Random.new(3); a = (1..30).to_a; [0, 1, 2, 3, 5, 10, 11, 25, 40].map { |n| a
 r = Random.new(3); (1..2000).to_a.sample(12, random: r)
 Random.new(1).rand(0)
 [SecureRandom.hex.size, SecureRandom.hex(4).size, SecureRandom.uuid.match?(/\A\h{8}-\h{4}-4\h{3}-[89ab]\h{3}-\h{12}\z/), SecureRandom.alphanumeric(9).match?(/\A[a-z0-9]{9}\z/i), SecureRandom.random_number(1), SecureRandom.base64(3).size, SecureRandom.hex == SecureRandom.hex]
+[Rational(2, 6), Rational("1.5/2"), Rational(0.5), " -3/9x".to_r, "x".to_r, 3.to_r, 0.75.to_r, 2**-2, 1.quo(3), 1.quo(2.0), Rational("x", exception: false)]
+r = Rational(7, 2); [r + 1, 1 - r, r * r, 2 / r, r + 0.5, 0.5 * r, r**2, r**-1, 4**Rational(1, 2), r % 2, r.divmod(-2), r.div(2), r.fdiv(7), -r, (-r).abs, [r, 1, r].sum]
+r = Rational(7, 2); [r == 3.5, 7 == r * 2, r == "a", r <=> "a", r > 3, 3 < r, 4.0 > r, r.zero?, r.positive?, [r, 1, 9.0].sort, { r => 1 }[Rational(14, 4)], r.is_a?(Numeric), r.integer?]
+[Rational(5, 2), Rational(-5, 2), Rational(-22, 7), Rational(4)].map { [_1.to_i, _1.floor, _1.ceil, _1.round, _1.round(half: :even), _1.round(2), _1.floor(-1), _1.to_f, _1.to_s] }
+r = Rational(1, 3); ["#{r}", "%.2f %d" % [r, r * 7], [r].to_json, Math.sqrt(r * 12), Integer(r * 7), Float(r), r.numerator, r.denominator]
+Rational(1, 0)
+0**-1
+Rational("1/x")
+Rational(nil)
+Rational(1, 2) + nil

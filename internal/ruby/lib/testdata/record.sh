@@ -4,8 +4,8 @@ set -eu
 cd "$(dirname "$0")"
 # shellcheck disable=SC2016 # the program is Ruby's
 ../../../../test/lab/lab run reference env LANG=C.UTF-8 TZ=UTC ruby -W0 -e '
-%w[base64 cgi date digest erb etc forwardable hocon hocon/config_factory ipaddr json openssl ostruct pathname securerandom set shellwords
-   singleton stringio strscan tempfile time timeout uri yaml zlib].each { require _1 }
+%w[base64 cgi csv date digest erb etc fast_gettext forwardable hocon hocon/config_factory ipaddr json openssl ostruct pathname securerandom set shellwords
+   resolv singleton stringio strscan tempfile time timeout uri yaml zlib].each { require _1 }
 def fresh = binding
 Dir["*.rb"].each do |file|
   answers = File.readlines(file, chomp: true).map do |line|

@@ -56,6 +56,7 @@ r = []; "a1b2".scan(/(.)(\d)/) { |a, b| r << b + a + $1 }; r
 "%d" % nil
 "%s %s" % ["a"]
 "%{a}" % {}
+format("%{a}", {})
 [:a, :"a b", :a?, :a=, :[]=, :+, :"9a", :@a, :@@a, :$a, :"", :é, :"a-b", :A, :"a?b", :"=", :"&&"]
 [:ab.length, :ab.upcase, :ab[0], :a <=> :b, :a <=> "a", :ab.start_with?("a"), :a.to_proc.call(Struct.new(:a).new(1)), :a.succ, :ab =~ /b/, %i[b a].sort]
 [[1, 2].pack("C*"), [1, 2].pack("nN"), [-2].pack("s>"), [1].pack("Q"), ["ab", "cd", "e"].pack("a3A3Z*"), ["616"].pack("H*"), ["0110000101"].pack("B*"), [233, 8364].pack("U*"), ["x" * 50].pack("m"), ["abc"].pack("m0"), [1.5].pack("G"), ["16"].pack("h2x2")]
