@@ -92,11 +92,15 @@ func (c *collection) collect() (_ *answer, err error) {
 		return nil, err
 	}
 	sources := c.candidates(kept)
-	c.exports, c.raws = make([]catalog.Export, 0, len(sources)), make([]blob, 0, len(sources))
+	offered := 0
+	for _, s := range sources {
+		offered += len(s.Exports)
+	}
+	c.exports, c.raws = make([]catalog.Export, 0, offered), make([]blob, 0, offered)
 	sources = slices.DeleteFunc(sources, func(s source) bool {
 		return !c.rule.Environments.Admit(c.opts.Environment, s.Environment) || !c.take(s)
 	})
-	if len(sources) < cap(sources)/2 {
+	if len(sources) < cap(sources)/2 || len(c.raws) < offered/2 {
 		sources, c.raws = slices.Clone(sources), slices.Clone(c.raws) // they are kept until the next run
 	}
 	if c.skipped > mostWarnings {
@@ -153,13 +157,30 @@ func (s source) decode(raw blob) (catalog.Export, error) {
 	return e, err
 }
 
+// decode spares an offline fleet, where every host may collect every export, from decoding each once a host.
+func (c *collection) decode(s source, raw blob) (catalog.Export, error) {
+	if c.decoded == nil {
+		return s.decode(raw)
+	}
+	if known, ok := c.decoded.Load(raw); ok {
+		e := *known.(*catalog.Export)
+		e.Host, e.Environment = s.Host, s.Environment
+		return e, nil
+	}
+	e, err := s.decode(raw)
+	if err == nil {
+		c.decoded.Store(raw, &e)
+	}
+	return e, err
+}
+
 const mostWarnings = 10
 
 // take adds the exports of s that match and are allowed, and reports whether there were any.
 func (c *collection) take(s source) bool {
 	before := len(c.exports)
 	for _, raw := range s.Exports {
-		e, err := s.decode(raw)
+		e, err := c.decode(s, raw)
 		if err != nil || !matches(c.query.Where, &e) {
 			continue
 		}

@@ -187,7 +187,7 @@ func FuzzRecord(f *testing.F) {
 		if r.Host == nil {
 			return
 		}
-		view := (&Snapshot{&ledger.Snapshot{Policy: policy.Default(), Warm: true, Hosts: []*record.Record{r}}}).View("", ViewOptions{})
+		view := (&Snapshot{snapshot: &ledger.Snapshot{Policy: policy.Default(), Warm: true, Hosts: []*record.Record{r}}}).View("", ViewOptions{})
 		for _, query := range []string{"inventory {}", "resources { exported = true }"} {
 			if _, err := view.Query(pcore.String(query)); err != nil && !strings.Contains(err.Error(), "nested more than") {
 				t.Fatalf("%s: %v", query, err)

@@ -27,6 +27,8 @@ type View struct {
 	snapshot *ledger.Snapshot
 	last     map[string]*answer // what was last collected; never changed in place
 
+	decoded *sync.Map // offline, each export that any host's view has decoded, by its bytes
+
 	node    *Node // nil offline
 	ctx     context.Context
 	answers map[string]*answer
@@ -285,7 +287,10 @@ func (n *Node) checkQueries() {
 }
 
 // Snapshot is a fleet's exports and inventory, with no network behind it.
-type Snapshot struct{ snapshot *ledger.Snapshot }
+type Snapshot struct {
+	snapshot *ledger.Snapshot
+	decoded  sync.Map
+}
 
 // Offline makes a Snapshot from compiles. It is safe for concurrent use.
 func Offline(rules *Policy, hosts []Publication) (*Snapshot, error) {
@@ -304,7 +309,7 @@ func Offline(rules *Policy, hosts []Publication) (*Snapshot, error) {
 		}
 	}
 	slices.SortFunc(s.Hosts, func(a, b *record.Record) int { return cmp.Compare(a.Name, b.Name) })
-	return &Snapshot{s}, nil
+	return &Snapshot{snapshot: s}, nil
 }
 
 // View returns what the named host sees.
@@ -312,5 +317,5 @@ func (s *Snapshot) View(host string, opts ViewOptions) *View {
 	if r := s.snapshot.Host(host); r != nil {
 		opts.Environment = cmp.Or(opts.Environment, r.Host.Environment)
 	}
-	return &View{host: host, opts: opts, snapshot: s.snapshot}
+	return &View{host: host, opts: opts, snapshot: s.snapshot, decoded: &s.decoded}
 }

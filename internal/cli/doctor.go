@@ -30,7 +30,7 @@ func newDoctor(a *app) *cobra.Command {
 	}
 	flags.bind(cmd)
 	settingFlags(cmd, "repo", "state_dir", "certname")
-	against := cmd.Flags().Bool("against-puppet", false, "compile with the installed Puppet too, and show any difference")
+	against := cmd.Flags().Bool("against-puppet", false, "compare each catalog with Puppet's")
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/logging"
 	"example.com/pullet/internal/preview/fleet"
 )
@@ -23,9 +24,9 @@ type fleetFlags struct {
 func (f *fleetFlags) bind(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.FactsDir, "facts-dir", "", "read each host's facts from `DIR`/CERTNAME.json")
-	flags.StringVar(&f.System, "os", "", "without facts, make up only hosts of this `FAMILY`: debian or redhat")
-	flags.BoolVar(&f.installed, "installed-modules", false, "use the working tree's modules as they are, and fetch none")
-	flags.BoolVar(&f.vault, "vault", false, "ask Vault for the secrets that a compile reads")
+	flags.StringVar(&f.System, "os", "", "make up hosts of one `FAMILY`: debian or redhat")
+	flags.BoolVar(&f.installed, "installed-modules", false, "fetch no modules for the working tree")
+	flags.BoolVar(&f.vault, "vault", false, "ask Vault for what a compile reads")
 	settingFlags(cmd, "environment", "external_nodes")
 	languageFlags(cmd)
 }
@@ -104,9 +105,14 @@ func (a *app) printFindings(found []fleet.Finding) {
 			heading += " at " + style.Cyan(logging.Clean(at))
 		}
 		a.printf("%s\n  %s\n", heading, a.wrap(f.Message, 2))
-		detail := *f.Detail
-		detail.Hint = ""
-		a.printf("%s", a.mask.Hide(logging.Details(&detail, style)))
+		a.printExcerpt(f.Detail.At)
+		for _, note := range f.Detail.Notes {
+			a.printStep(note)
+			a.printExcerpt(note.At)
+		}
+		for _, step := range f.Detail.Chain {
+			a.printStep(step)
+		}
 		if f.Hint != "" {
 			a.printf("  %s\n", style.Bold(a.wrap(f.Hint, 2)))
 		}
@@ -115,6 +121,14 @@ func (a *app) printFindings(found []fleet.Finding) {
 		}
 		a.printf("\n")
 	}
+}
+
+func (a *app) printExcerpt(at diag.Pos) {
+	a.printf("%s", a.mask.Hide(logging.Details(&diag.Error{At: at}, a.style(a.stdout))))
+}
+
+func (a *app) printStep(step diag.Note) {
+	a.printf("  %s\n", a.wrap(strings.TrimSuffix(step.Text+": "+step.At.Short(), ": "), 4))
 }
 
 // someHosts names a few hosts, or with --verbose all.

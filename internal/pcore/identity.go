@@ -85,11 +85,14 @@ func (t *basic) appendIdentity(b []byte) []byte {
 
 // Unique drops each value that is Identical to an earlier one.
 func Unique[T Value](values []T) []T {
-	seen := NewHash(len(values))
 	kept := make([]T, 0, len(values))
+	if len(values) < 2 {
+		return append(kept, values...)
+	}
+	seen := make(map[Value]bool, len(values))
 	for _, v := range values {
-		if seen.Set(v, Undef); seen.Len() > len(kept) {
-			kept = append(kept, v)
+		if key := identity(v); !seen[key] {
+			seen[key], kept = true, append(kept, v)
 		}
 	}
 	return kept

@@ -3,6 +3,7 @@ package eval
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,6 +18,11 @@ func (c *Compile) importExports(k *collector) ([]*resource, error) {
 	exports, err := c.ask(catalog.Query{Type: k.kind.name, Where: k.where}, k.at)
 	if err != nil {
 		return nil, err
+	}
+	if len(exports) > len(c.known) { // one large table is cheaper than many doublings
+		known := make(map[catalog.Ref]*resource, len(c.known)+2*len(exports))
+		maps.Copy(known, c.known)
+		c.known = known
 	}
 	var imported []*resource
 	for _, e := range exports {
@@ -71,7 +77,10 @@ func (c *Compile) ask(query catalog.Query, at diag.Pos) ([]catalog.Export, error
 		if err != nil {
 			return nil, err
 		}
-		exports = slices.SortedStableFunc(slices.Values(found), func(a, b catalog.Export) int { return cmp.Compare(a.Host, b.Host) })
+		byHost := func(a, b catalog.Export) int { return cmp.Compare(a.Host, b.Host) }
+		if exports = found; !slices.IsSortedFunc(found, byHost) {
+			exports = slices.SortedStableFunc(slices.Values(found), byHost)
+		}
 	}
 	c.answers[key] = exports
 	return exports, nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"example.com/pullet/compiler/internal/loader"
@@ -26,6 +27,10 @@ type kind struct {
 	verdicts map[string]bool // on attribute names
 
 	collecting *collectable
+
+	// A title is parsed to look for a clash, and then again to declare it.
+	lastTitle string
+	lastParts map[string]string
 }
 
 // vendored reports whether Puppet's agent package brings the module of a native type along.
@@ -131,7 +136,11 @@ func (k *kind) parseTitle(title string) (map[string]string, error) {
 	if k == nil || k.schema == nil || k.schema.Key == nil {
 		return nil, nil
 	}
+	if k.lastParts != nil && k.lastTitle == title {
+		return k.lastParts, nil
+	}
 	parts := k.schema.Key(title)
+	k.lastTitle, k.lastParts = title, parts
 	if parts == nil {
 		return nil, fmt.Errorf("No set of title patterns matched the title %q.", title)
 	}
@@ -164,7 +173,16 @@ func aliasOf(identity pcore.Array) string {
 	if len(identity) == 1 && is[pcore.String](identity[0]) {
 		return string(identity[0].(pcore.String))
 	}
-	return "\x00" + pcore.Inspect(identity)
+	var buffer [96]byte
+	key := buffer[:0]
+	for _, v := range identity {
+		if text, ok := v.(pcore.String); ok {
+			key = append(append(strconv.AppendInt(append(key, 0), int64(len(text)), 10), ':'), text...)
+		} else if key = append(key, 0); v != pcore.Undef {
+			key = append(append(key, '='), pcore.Inspect(v)...)
+		}
+	}
+	return string(key)
 }
 
 // kindNames lists the types of resource that a misspelt one may be.

@@ -152,14 +152,18 @@ func (e *examination) mesh(ctx context.Context) Probe {
 		return Probe{"mesh", Failed, err.Error(), reach}
 	}
 	h, problems := survey.Mesh, strings.Join(survey.Problems, "\n")
-	e.peers = h.Members - 1
+	for _, m := range survey.Members {
+		if m.InReach && m.Key != h.Key {
+			e.peers++
+		}
+	}
 	switch {
-	case !h.Warm, problems != "" && h.Members <= 1 && h.Hosts > 1:
+	case !h.Warm, problems != "" && e.peers == 0 && h.Hosts > 1:
 		return Probe{"mesh", Failed, problems, reach}
 	case problems != "":
 		return Probe{"mesh", Warning, problems, "'pullet mesh members' shows each host's standing."}
 	}
-	return Probe{Name: "mesh", Health: OK, Detail: fmt.Sprintf("warm, with %d of %d hosts in reach", h.Members, h.Hosts)}
+	return Probe{Name: "mesh", Health: OK, Detail: fmt.Sprintf("warm, with %d of %d other hosts in reach", e.peers, max(h.Hosts-1, e.peers))}
 }
 
 func (e *examination) vault(ctx context.Context) Probe {

@@ -142,7 +142,16 @@ func isPlain(err error) bool {
 // cycleError gives each step of a cycle its own line, and points at one that somebody wrote.
 func cycleError(edges []applier.Edge) *diag.Error {
 	err := &diag.Error{Message: "Found a dependency cycle through " + edges[0].From.String()}
+	// Order passes through a container by way of anything in it, and which thing says nothing.
+	var steps []applier.Edge
 	for _, e := range edges {
+		if last := len(steps) - 1; last >= 0 && e.Reason == "inside" && steps[last].Reason == "contains" && steps[last].From == e.To {
+			steps = steps[:last]
+		} else {
+			steps = append(steps, e)
+		}
+	}
+	for _, e := range steps {
 		step := diag.Note{Text: fmt.Sprintf("%s => %s, by %s", e.From, e.To, e.Reason), At: diag.At(e.At.File(), int(e.At.Line))}
 		switch e.Reason {
 		case "contains":

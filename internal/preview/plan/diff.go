@@ -143,6 +143,11 @@ func takesEffect(a Attribute) bool {
 }
 
 func (d *differ) attributes(old, next *catalog.Resource, container bool) (changed []Attribute) {
+	if old.Exporter != "" && slices.EqualFunc(old.Params, next.Params, func(a, b catalog.Param) bool {
+		return a.Name == b.Name && a.Name != "source" && pcore.Same(a.Value, b.Value)
+	}) {
+		return nil // in a large fleet, most of a catalog
+	}
 	holdsFile := false
 	compare := func(name string, before, after pcore.Value) {
 		if container && !slices.Contains([]string{"before", "require", "notify", "subscribe", "stage"}, name) {

@@ -110,47 +110,56 @@ func Make(ctx context.Context, base, head *fleet.Tree, roster fleet.Roster) (Pla
 }
 
 func compareHost(ctx context.Context, base, head *fleet.Compiled, before, after *files) (o outcome) {
-	o.baseFails = base.Err != nil
-	transaction, err := head.Prepare()
-	var parts map[catalog.Ref]bool
-	if err == nil {
-		parts, err = transaction.Assemble(ctx)
-	}
-	if err != nil {
-		o.failure = head.Failure(err)
-		_, err := base.Prepare()
-		o.baseFails = err != nil
-		return o
-	}
-	if o.baseFails {
-		return o
-	}
-	for _, c := range []*fleet.Compiled{base, head} {
-		for _, how := range c.Result.Reached {
-			// Queries are answered from the fleet's own compiles.
-			if how = c.Tree.Paths().Text(how); how != "function puppetdb_query" && !slices.Contains(o.reached, how) {
-				o.reached = append(o.reached, how)
-			}
+	d := &differ{before: before, after: after}
+	if o.baseFails = base.Err != nil; !o.baseFails && head.Err == nil {
+		old, next := base.Result.Catalog, head.Result.Catalog
+		d.secrets = sync.OnceValue(func() *fleet.Secrets {
+			return fleet.NewSecrets(head.Tree.Mask, slices.Concat(base.Plain, head.Plain), old, next)
+		})
+		o.changes, o.reached = d.resources(old.Resources, next.Resources), reached(base, head)
+		// The change cannot have made a catalog invalid that it leaves as it was.
+		if o.changes == nil && slices.EqualFunc(old.Edges, next.Edges, func(a, b catalog.Edge) bool {
+			return a.Source.Ref == b.Source.Ref && a.Target.Ref == b.Target.Ref
+		}) {
+			return o
 		}
 	}
-
-	old, next := base.Result.Catalog, head.Result.Catalog
-	d := &differ{before: before, after: after, secrets: sync.OnceValue(func() *fleet.Secrets {
-		return fleet.NewSecrets(head.Tree.Mask, slices.Concat(base.Plain, head.Plain), old, next)
-	})}
-	o.changes = d.resources(old.Resources, next.Resources)
-	// Only now is it worth putting base's concat files together.
+	transaction, parts, err := assemble(ctx, head)
+	if err != nil {
+		_, _, baseErr := assemble(ctx, base)
+		return outcome{failure: head.Failure(err), baseFails: baseErr != nil}
+	}
 	if slices.ContainsFunc(o.changes, func(c Change) bool { return strings.HasPrefix(c.ref.Type, "Concat_") }) {
-		if previous, err := base.Prepare(); err == nil {
-			if oldParts, err := previous.Assemble(ctx); err == nil {
-				maps.Copy(parts, oldParts)
-				isPart := func(r *catalog.Resource) bool { return parts[r.Ref] }
-				o.changes = d.resources(slices.DeleteFunc(previous.Resources(), isPart), slices.DeleteFunc(transaction.Resources(), isPart))
-			}
+		if previous, oldParts, err := assemble(ctx, base); err == nil {
+			maps.Copy(parts, oldParts)
+			isPart := func(r *catalog.Resource) bool { return parts[r.Ref] }
+			o.changes = d.resources(slices.DeleteFunc(previous.Resources(), isPart), slices.DeleteFunc(transaction.Resources(), isPart))
 		}
 	}
 	o.changes = append(o.changes, d.refreshes(transaction, o.changes)...)
 	return o
+}
+
+// assemble validates a catalog, puts its concat files together, and gives the resources that went into them.
+func assemble(ctx context.Context, c *fleet.Compiled) (*applier.Transaction, map[catalog.Ref]bool, error) {
+	transaction, err := c.Prepare()
+	if err != nil {
+		return nil, nil, err
+	}
+	parts, err := transaction.Assemble(ctx)
+	return transaction, parts, err
+}
+
+func reached(compiles ...*fleet.Compiled) (ways []string) {
+	for _, c := range compiles {
+		for _, how := range c.Result.Reached {
+			// Queries are answered from the fleet's own compiles.
+			if how = c.Tree.Paths().Text(how); how != "function puppetdb_query" && !slices.Contains(ways, how) {
+				ways = append(ways, how)
+			}
+		}
+	}
+	return ways
 }
 
 // refreshes lists what the changes would restart or run again.
