@@ -30,7 +30,7 @@ func (a *agent) why(ctx context.Context, target why.Target) (why.Answer, error) 
 		return why.Answer{}, err
 	}
 	paths := fleet.Paths{Dir: compiled.Code.Dir, Mask: a.options.Mask}
-	answer := why.Explain(compiled.Result, target, paths, nil)
+	answer := why.Explain(compiled.Result, target, paths)
 	if answer.Commit = compiled.Code.Version; answer.Resources == nil {
 		return answer, target.Missing(compiled.Catalog, paths, "this host")
 	}

@@ -48,7 +48,7 @@ func newWhy(a *app) *cobra.Command {
 				} else if c.Err != nil {
 					return a.failure(c, c.Err)
 				}
-				answer = why.Explain(c.Result, target, tree.Paths(), c.Plain)
+				answer = why.Explain(c.Result, target, tree.Paths())
 				if answer.Host, answer.Others = c.Host.Label(), others; answer.Resources == nil {
 					return target.Missing(c.Result.Catalog, tree.Paths(), cmp.Or(name, "any host"))
 				}

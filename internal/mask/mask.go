@@ -23,6 +23,7 @@ type Set struct {
 	mu    sync.RWMutex
 	forms map[string]int // the age in which each was last added
 	age   int
+	short []string // whole secrets that are too short to mask
 }
 
 // Add records a secret, with the forms that output gives it: line by line, and escaped.
@@ -32,6 +33,9 @@ func (s *Set) Add(secret string) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if text := strings.TrimSpace(secret); text != "" && len(text) < MinLength && !slices.Contains(s.short, text) {
+		s.short = append(s.short, text)
+	}
 	s.add(secret)
 	for line := range strings.Lines(secret) {
 		line = strings.TrimSpace(line)
@@ -70,6 +74,16 @@ func (s *Set) Age() {
 
 // In reports whether text holds a secret.
 func (s *Set) In(text string) bool { return len(s.find(text)) > 0 }
+
+// MayHold is In, but also counts secrets shorter than MinLength. It is for a caller that can withhold the whole text.
+func (s *Set) MayHold(text string) bool {
+	if s == nil || s.In(text) {
+		return s != nil
+	}
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return slices.ContainsFunc(s.short, func(short string) bool { return strings.Contains(text, short) })
+}
 
 // Hide replaces each secret in text. Secrets that overlap are replaced as one.
 func (s *Set) Hide(text string) string {

@@ -23,8 +23,6 @@ type Compiled struct {
 	Result   *compiler.Result // nil if Err is set
 	Err      error
 	Warnings []diag.Entry
-	// Plain holds what Hiera's secret backends gave, some of which is too short for a mask.
-	Plain []string
 
 	asked questions
 }
@@ -101,30 +99,6 @@ func (c *Compiled) useSecrets(request *compiler.Request) {
 		request.Backends["hiera_vault"] = standIn.HieraVault
 		request.Functions["vault_lookup::lookup"] = compiler.Function{Call: standIn.VaultLookup, Returns: "Sensitive"}
 	}
-	for name, backend := range request.Backends {
-		request.Backends[name] = func(key string, options *pcore.Hash, lookup backendContext) (pcore.Value, bool, error) {
-			return backend(key, options, overheard{lookup, c})
-		}
-	}
-}
-
-// backendContext is what the compiler gives a Hiera backend.
-type backendContext = interface {
-	Context() context.Context
-	Data() (*pcore.Hash, error)
-	Interpolate(v pcore.Value) (pcore.Value, error)
-	Secret(text string)
-	Explain(text string)
-}
-
-type overheard struct {
-	backendContext
-	by *Compiled
-}
-
-func (o overheard) Secret(text string) {
-	o.by.Plain = append(o.by.Plain, text)
-	o.backendContext.Secret(text)
 }
 
 func (w *Workspace) noteStandIn(why string) {

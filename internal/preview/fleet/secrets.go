@@ -1,9 +1,6 @@
 package fleet
 
 import (
-	"slices"
-	"strings"
-
 	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/mask"
 	"example.com/pullet/internal/pcore"
@@ -13,17 +10,11 @@ import (
 type Secrets struct {
 	shared *mask.Set
 	own    mask.Set // the catalogs' Sensitive values, which code may have unwrapped
-	short  []string
 }
 
-// NewSecrets knows what the compiles told shared, and the plain texts given.
-func NewSecrets(shared *mask.Set, plain []string, catalogs ...*catalog.Catalog) *Secrets {
+// NewSecrets knows what the compiles told shared, and what the catalogs mark as Sensitive.
+func NewSecrets(shared *mask.Set, catalogs ...*catalog.Catalog) *Secrets {
 	s := &Secrets{shared: shared}
-	for _, text := range plain {
-		if text = strings.TrimSpace(text); text != "" && len(text) < mask.MinLength {
-			s.short = append(s.short, text)
-		}
-	}
 	learn := func(v pcore.Value) bool {
 		if text, ok := v.(pcore.String); ok {
 			s.own.Add(string(text))
@@ -48,7 +39,7 @@ func NewSecrets(shared *mask.Set, plain []string, catalogs ...*catalog.Catalog) 
 
 // InText reports whether text has a secret in it.
 func (s *Secrets) InText(text string) bool {
-	return s.shared.In(text) || s.own.In(text) || slices.ContainsFunc(s.short, func(short string) bool { return strings.Contains(text, short) })
+	return s.shared.MayHold(text) || s.own.In(text)
 }
 
 // In reports whether an attribute's value has a secret in it, or is one by its nature.

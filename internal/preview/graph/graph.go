@@ -80,7 +80,7 @@ func (o *Order) draw() *drawing {
 	c := o.compiled
 	return &drawing{
 		Graph:   Graph{Version: fleet.Format, Host: c.Host.Name, Nodes: []Node{}, Edges: []Edge{}, Cycles: len(o.cycles)},
-		secrets: fleet.NewSecrets(c.Tree.Mask, nil, c.Result.Catalog), nodes: map[catalog.Ref]int{}, edges: map[Edge]int{},
+		secrets: fleet.NewSecrets(c.Tree.Mask, c.Result.Catalog), nodes: map[catalog.Ref]int{}, edges: map[Edge]int{},
 	}
 }
 

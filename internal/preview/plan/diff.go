@@ -73,10 +73,10 @@ type differ struct {
 }
 
 // Catalogs gives every difference between two catalogs of one tree, those of classes and defined types included.
-func Catalogs(t *fleet.Tree, plain []string, before, after *catalog.Catalog) []Change {
+func Catalogs(t *fleet.Tree, before, after *catalog.Catalog) []Change {
 	sources := newFiles(t)
 	d := &differ{before: sources, after: sources, containers: true}
-	d.secrets = sync.OnceValue(func() *fleet.Secrets { return fleet.NewSecrets(t.Mask, plain, before, after) })
+	d.secrets = sync.OnceValue(func() *fleet.Secrets { return fleet.NewSecrets(t.Mask, before, after) })
 	return d.resources(before.Resources, after.Resources)
 }
 

@@ -114,7 +114,7 @@ func compareHost(ctx context.Context, base, head *fleet.Compiled, before, after 
 	if o.baseFails = base.Err != nil; !o.baseFails && head.Err == nil {
 		old, next := base.Result.Catalog, head.Result.Catalog
 		d.secrets = sync.OnceValue(func() *fleet.Secrets {
-			return fleet.NewSecrets(head.Tree.Mask, slices.Concat(base.Plain, head.Plain), old, next)
+			return fleet.NewSecrets(head.Tree.Mask, old, next)
 		})
 		o.changes, o.reached = d.resources(old.Resources, next.Resources), reached(base, head)
 		// The change cannot have made a catalog invalid that it leaves as it was.

@@ -167,10 +167,13 @@ func (t Target) Missing(c *catalog.Catalog, paths fleet.Paths, where string) err
 	return errors.New(strings.TrimSpace(fmt.Sprintf("Nothing manages %s on %s. %s", t.Ref, where, paths.Text(diag.DidYouMean(t.Title, titles)))))
 }
 
-// Explain tells the story of each resource that the target stands for. Plain is as in fleet.Compiled.
-func Explain(result *compiler.Result, t Target, paths fleet.Paths, plain []string) Answer {
+// Explain tells the story of each resource that the target stands for.
+func Explain(result *compiler.Result, t Target, paths fleet.Paths) Answer {
 	c := result.Catalog
-	e := explainer{result: result, paths: paths, secrets: fleet.NewSecrets(paths.Mask, plain, c), parents: map[catalog.Ref]*catalog.Resource{}, classes: map[string]*catalog.Resource{}}
+	e := explainer{
+		result: result, paths: paths, secrets: fleet.NewSecrets(paths.Mask, c),
+		parents: map[catalog.Ref]*catalog.Resource{}, classes: map[string]*catalog.Resource{},
+	}
 	for _, edge := range c.Edges {
 		if e.parents[edge.Target.Ref] == nil {
 			e.parents[edge.Target.Ref] = edge.Source
