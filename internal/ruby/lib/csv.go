@@ -86,9 +86,10 @@ func cutField(s, column, row string) (field value, rest, problem string) {
 	if !strings.HasPrefix(s, `"`) {
 		i := 0
 		for ; !ends(s[i:]); i++ {
-			if s[i] == '"' {
+			switch s[i] {
+			case '"':
 				return nil, "", "Illegal quoting"
-			} else if s[i] == '\r' || s[i] == '\n' {
+			case '\r', '\n':
 				return nil, "", "Unquoted fields do not allow new line"
 			}
 		}
@@ -150,7 +151,8 @@ func defineCSVReading(t *table) {
 	t.Nest(malformedCSV, csvRowClass, csvTableClass)
 	t.Static("parse_line", 1, 2, func(c *call) value { return at(readCSV(c, readingOptions(c), c.Text(0)), 0) })
 	t.Static("parse read foreach", 1, 2, func(c *call) value {
-		named, content := readingOptions(c), ""
+		named := readingOptions(c)
+		var content string
 		if c.Name == "parse" {
 			content = c.Text(0)
 		} else {
