@@ -44,6 +44,7 @@ linters:
           files: ["${config-path}/internal/sys/**", "!$test"]
           deny: [{ pkg: example.com/pullet, desc: against the import directions }]
           allow:
+            - example.com/pullet/internal/diag
             - example.com/pullet/internal/sys
         rbregexp:
           list-mode: lax

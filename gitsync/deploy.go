@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/go-git/go-git/v5"
@@ -40,7 +41,7 @@ func (s *Source) deploy(ctx context.Context, revision Revision, known []string) 
 		}
 	}
 	var previous *record
-	for _, id := range known {
+	for _, id := range slices.Compact(slices.Clone(known)) {
 		r, err := readRecord(s.path(snapshotsDir, filepath.Base(id)))
 		if err != nil || r.Revision.Branch != revision.Branch {
 			continue

@@ -104,7 +104,7 @@ func TestReload(t *testing.T) {
 	running := h.daemon()
 	h.becomes("ok", first)
 	good := h.read("config.yaml")
-	h.configure("enviroment: staging")
+	h.configure("environmemt: staging")
 	h.check(running.Process.Signal(syscall.SIGHUP))
 	if !eventually(func() bool { return strings.Contains(h.read("daemon.log"), "Did you mean 'environment'?") }) {
 		t.Fatal(h.read("daemon.log"))

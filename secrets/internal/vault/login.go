@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -45,12 +46,14 @@ type Login struct {
 	KeyFile    string `json:"key_file,omitempty"`
 }
 
-// key tells log-ins apart. It is written only beside the tokens themselves.
+// key names the log-in's account in the state file, so it must not change between releases.
+// A new secret id, certificate or CA for the same role keeps the token and its leases.
 func (l Login) key() string {
-	if l.Method != Token {
-		l.Secret = "" // a new secret id for the same role does not make a new token necessary
+	parts := []string{l.Address, l.Namespace, string(l.Method), l.Mount, l.Role, strconv.FormatBool(l.Insecure)}
+	if l.Method == Token {
+		parts = append(parts, l.Secret, l.SecretFile)
 	}
-	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%#v", l)))
+	return fmt.Sprintf("%.12x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
 }
 
 func (s *session) credential() (string, error) {

@@ -49,9 +49,10 @@ func (k *Keeper) session(login Login) (*session, error) {
 		return nil, err
 	}
 	if s.account == nil {
-		s.account = &account{Login: login}
+		s.account = &account{}
 		k.state.Accounts[key] = s.account
 	}
+	s.account.Login = login
 	k.sessions[key] = s
 	return s, nil
 }
