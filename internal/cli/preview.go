@@ -44,7 +44,7 @@ func (a *app) workspace(f fleetFlags) (*fleet.Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Compiles leave much garbage and little else, so a roomy heap saves a third of the time.
+	// Compiles leave much garbage and little else, so a roomy heap makes for few collections.
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(400)
 	}

@@ -142,7 +142,13 @@ func (w *Workspace) OpenDir(ctx context.Context, dir string) (*Tree, error) {
 		if err := copyTree(dir, t.Dir, t.fetched); err != nil {
 			return err
 		}
-		return t.fetch(ctx)
+		source, _, err := w.Repo(dir)
+		if err != nil { // a working tree need not be under git
+			if source, err = w.source(dir); err != nil {
+				return err
+			}
+		}
+		return t.fetch(ctx, source)
 	})
 }
 
@@ -160,14 +166,11 @@ func (w *Workspace) OpenCommit(ctx context.Context, source *gitsync.Source, comm
 	if _, err := os.Stat(t.Dir); err != nil {
 		return nil, fmt.Errorf("commit %.8s has no folder %s", commit, inside)
 	}
-	return t.open(ctx, func() error { return t.fetch(ctx) })
+	return t.open(ctx, func() error { return t.fetch(ctx, source) })
 }
 
-func (t *Tree) fetch(ctx context.Context) error {
-	source, err := t.source(t.Dir)
-	if err != nil {
-		return err
-	}
+// fetch takes the repo's own source, since a module's address may be relative to the repo's.
+func (t *Tree) fetch(ctx context.Context, source *gitsync.Source) error {
 	return source.Modules(ctx, t.Dir, t.Config.Environment, t.Dir)
 }
 
