@@ -53,7 +53,7 @@ func TestWrongDataNamesItsLine(t *testing.T) {
 }
 
 func TestHostileCodeIsRefused(t *testing.T) {
-	const doubled = "function twice($m, $n) { if $n == 0 { $m } else { twice([$m, $m], $n - 1) } } $v = twice([1], 100)\n"
+	const doubled = "function twice($m, $n) { if $n == 0 { $m } else { twice(2.map |$i| { $m }, $n - 1) } } with(twice([1], 100)) |$v| {\n"
 	for code, want := range map[string]string{
 		"function f() { f() } f()":                                               "stack level too deep",
 		"function f() { [1].each |$x| { call('f') } } f()":                       "stack level too deep",
@@ -66,15 +66,18 @@ func TestHostileCodeIsRefused(t *testing.T) {
 		"100.reduce([1]) |$m, $i| { $m + $m }":                                   "longer than the limit",
 		"100.reduce([1]) |$m, $i| { [*$m, *$m] }":                                "longer than the limit",
 		"Integer[1, 9223372036854775807].each |$i| { }":                          "limit",
-		doubled + "notify { 'n': message => $v }":                                "10,000,000 parts",
-		doubled + "notify { 'n': message => Sensitive($v) }":                     "limit",
-		doubled + "notify { $v: }":                                               "limit",
-		doubled + "notice($v == $v)":                                             "limit",
-		doubled + "notice({ $v => 1 })":                                          "limit",
-		doubled + "notice(\"${v}\")":                                             "limit",
-		doubled + "include $v":                                                   "limit",
-		doubled + "$v -> Notify['n']":                                            "limit",
-		doubled + "notice(Notify[$v])":                                           "limit",
+		doubled + "notify { 'n': message => $v } }":                              "10,000,000 parts",
+		doubled + "notify { 'n': message => Sensitive($v) } }":                   "limit",
+		doubled + "notify { $v: } }":                                             "limit",
+		doubled + "notice($v == $v) }":                                           "limit",
+		doubled + "notice({ $v => 1 }) }":                                        "limit",
+		doubled + "notice(\"${v}\") }":                                           "limit",
+		doubled + "$w = $v }":                                                    "limit",
+		"function f($m) { f([$m, $m]) } f([1])":                                  "too large",
+		"function f($m) { f({ a => $m, b => $m }) } f([1])":                      "too large",
+		doubled + "include $v }":                                                 "limit",
+		doubled + "$v -> Notify['n'] }":                                          "limit",
+		doubled + "notice(Notify[$v]) }":                                         "limit",
 		"notify { 'n': message => 100000.reduce([]) |$m, $i| { [$m] } }":         "nested more than",
 		"2000.each |$i| { notify { \"${i}\": } } Notify <| |> -> Notify <| |>":   "pairs of resources",
 	} {

@@ -17,7 +17,7 @@ func Format(v, formats Value) (string, error) {
 	switch formats := formats.(type) {
 	case String:
 		t := InferDetailed(v)
-		if is[Array](v) || is[*Hash](v) {
+		if isCollection(v) || is[*URI](v) {
 			t, _ = CoreType(v.TypeName())
 		}
 		table, err = readFormats(HashOf(t, formats))

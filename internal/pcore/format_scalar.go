@@ -68,7 +68,9 @@ func (f *format) scalar(v Value) (string, error) {
 	if re, ok := v.(*Regexp); ok && f.letter == 's' {
 		text = re.Pattern()
 	}
-	if f.letter == 'p' {
+	if f.letter == 'p' && is[*URI](v) {
+		text = "URI(" + Quote(text) + ")"
+	} else if f.letter == 'p' {
 		text = Inspect(v)
 	} else if is[Type](v) {
 		text = f.quoted(text)

@@ -47,6 +47,8 @@ func Infer(v Value) Type {
 		return wrap(kType, ResourceType{Name: v.Name, Title: v.Title})
 	case Type:
 		return wrap(kType, v)
+	case RuntimeValue:
+		return &basic{kind: kRuntime, args: Array{String("ruby"), String(v.ClassName())}}
 	}
 	return &basic{kind: kRuntime, args: Array{String("ruby"), String(v.TypeName())}}
 }

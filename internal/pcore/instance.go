@@ -43,6 +43,9 @@ func (c *checker) basic(t *basic, v Value) bool {
 		return true
 	case kUndef:
 		return is[undef](v)
+	case kRuntime:
+		object, ok := v.(RuntimeValue)
+		return ok && (len(t.args) < 1 || t.args[0] == String("ruby")) && (len(t.args) < 2 || object.IsA(ToString(t.args[1])))
 	case kDefault:
 		return is[defaultValue](v)
 	case kScalar:

@@ -22,7 +22,11 @@ type Param struct {
 }
 
 // Arity is how many arguments a lambda takes. Most is -1 for no limit.
-type Arity struct{ Least, Most int }
+type Arity struct {
+	Least, Most int
+	// Params, if set, gives the lambda's parameters. It is called only if their types matter.
+	Params func() []Param
+}
 
 func (a Arity) span() span {
 	if a.Most < 0 {
@@ -96,7 +100,24 @@ func (s *Signature) acceptsBlock(block *Arity) bool {
 		return block == nil && (s.Block == nil || s.Block.Optional)
 	}
 	counts, ok := s.blockCounts()
-	return !ok || block.span().covers(counts)
+	return !ok || block.span().covers(counts) && len(s.blockTypeMismatches(block)) == 0
+}
+
+// blockTypeMismatches lists each parameter of the lambda that is narrower than what the function will pass.
+func (s *Signature) blockTypeMismatches(block *Arity) (found []mismatch) {
+	callable, _ := as(s.Block.typ(), kCallable)
+	for i, passed := range callable.of[0].(*basic).of {
+		if block.Params == nil || kindOf(passed) == kUnit {
+			break
+		}
+		if params := block.Params(); i < len(params) && !Assignable(params[i].typ(), passed) {
+			found = append(found, explain(passed, params[i].typ(), path{}.to("block").to("index %d", i))...)
+			if len(found) == 0 {
+				found = append(found, said(nil, "block parameter '%s' must accept any %s value", params[i].Name, passed))
+			}
+		}
+	}
+	return found
 }
 
 // blockCounts gives how many arguments the function will pass to its lambda, if it says.
@@ -212,5 +233,8 @@ func (s *Signature) blockMismatches(block *Arity) []mismatch {
 		return []mismatch{said(nil, "does not expect a block")}
 	}
 	wanted, _ := s.blockCounts()
+	if block.span().covers(wanted) {
+		return s.blockTypeMismatches(block)
+	}
 	return []mismatch{{path: path{}.to("block"), problem: wrongCount, wanted: wanted, got: block.span()}}
 }

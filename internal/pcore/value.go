@@ -37,6 +37,15 @@ var (
 	Default Value = defaultValue{}
 )
 
+// RuntimeValue is an object of Ruby's that has no form in Puppet, and is only passed along.
+type RuntimeValue interface {
+	Value
+	// ClassName is the name of its Ruby class.
+	ClassName() string
+	// IsA reports whether it is of the named class, or of one derived from that.
+	IsA(class string) bool
+}
+
 // Sensitive wraps a secret, and prints as redacted in every format.
 type Sensitive struct{ value *Value } // a pointer, so that reflection prints an address
 

@@ -49,7 +49,7 @@ func init() {
 	rangeClass.Define(defineRange)
 	objectClass.Define(defineObject)
 	iteratorClass.Define(defineIterator)
-	anyTypeClass.Define(defineType)
+	anyTypeClass.Define(defineType, defineParameters)
 	TypesModule.Define(defineTypes)
 	TimeModule.Define(func(t *ruby.Table) { t.Nest(timestampClass, timespanClass) })
 	SemanticModule.Define(func(t *ruby.Table) { t.Nest(versionClass, rangeClass) })
@@ -194,7 +194,7 @@ func defineTime(t *ruby.Table) {
 }
 
 func defineTimespan(t *ruby.Table) {
-	constructor(t, "parse", "Timespan")
+	constructor(t, "parse from_hash", "Timespan")
 	// A part such as hours is what is left of total_hours once the next larger unit is taken out. Neither has a sign.
 	unit := func(name string, seconds, larger ruby.Int) {
 		t.Def(name+" total_"+name, 0, 0, func(c *ruby.Call) ruby.Value {
@@ -262,7 +262,9 @@ func defineRange(t *ruby.Table) {
 
 // defineObject makes the attributes and functions of an Object or a Deferred into methods.
 func defineObject(t *ruby.Table) {
-	t.Complete("_pcore_type _pcore_init_hash _pcore_contents _pcore_all_contents")
+	t.Complete("_pcore_contents _pcore_all_contents")
+	t.Def("_pcore_type", 0, 0, func(c *ruby.Call) ruby.Value { return ToRuby(c.Interp, self[*pcore.Object](c).Type()) })
+	t.Def("_pcore_init_hash", 0, 0, func(c *ruby.Call) ruby.Value { return ToRuby(c.Interp, self[*pcore.Object](c).Attributes()) })
 	t.Private("method_missing", 1, ruby.Many, func(c *ruby.Call) ruby.Value {
 		name, args := c.ToName(c.Args[0]), FromRuby(c.Interp, ruby.NewArray(c.Args[1:]...)).(pcore.Array)
 		if c.Block != nil {

@@ -31,6 +31,19 @@ type Foreign struct {
 // TypeName implements pcore.Value.
 func (Foreign) TypeName() string { return "Runtime" }
 
+// ClassName implements pcore.RuntimeValue.
+func (f Foreign) ClassName() string { return ruby.ClassOf(f.Value).Name }
+
+// IsA implements pcore.RuntimeValue.
+func (f Foreign) IsA(class string) bool {
+	for c := ruby.ClassOf(f.Value); c != nil; c = c.Super {
+		if c.Name == class {
+			return true
+		}
+	}
+	return false
+}
+
 func (f Foreign) String() string {
 	text := "#<" + ruby.ClassOf(f.Value).Name + ">"
 	// A to_s that fails leaves the name of the class.

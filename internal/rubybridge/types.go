@@ -39,6 +39,31 @@ var typeClasses = sync.OnceValue(func() map[string]*ruby.Class {
 	return classes
 })
 
+// defineParameters gives the readers of a type's parameters. One that is left out is nil, but Any in a collection.
+func defineParameters(t *ruby.Table) {
+	places := map[string]int{
+		"Array#element_type": 0, "Hash#key_type": 0, "Hash#value_type": 1, "Optional#optional_type": 0, "Optional#type": 0,
+		"NotUndef#type": 0, "Sensitive#type": 0, "Type#type": 0, "Integer#from": 0, "Integer#to": 1,
+	}
+	t.Def("element_type key_type value_type optional_type type from to", 0, 0, func(c *ruby.Call) ruby.Value {
+		kind, parameters := pcore.Describe(self[pcore.Type](c))
+		i, ok := places[kind+"#"+c.Name]
+		if !ok {
+			c.Refuse("the method %s#%s", ruby.ClassOf(c.Self).Name, c.Name)
+		}
+		v := pcore.Default
+		if i < len(parameters) {
+			v = parameters[i]
+		}
+		if _, isType := v.(pcore.Type); !isType && (kind == "Array" || kind == "Hash") {
+			v = pcore.AnyType
+		} else if v == pcore.Default {
+			return nil
+		}
+		return ToRuby(c.Interp, v)
+	})
+}
+
 func optional(text string) ruby.Value {
 	if text == "" {
 		return nil

@@ -81,12 +81,7 @@ func (f *Func) Call(c *call.Call, args []pcore.Value) (pcore.Value, error) {
 			return nil, err
 		}
 	}
-	var block *pcore.Arity
-	if c.Block != nil {
-		least, most := c.Block.Arity()
-		block = &pcore.Arity{Least: least, Most: most}
-	}
-	i, err := pcore.Dispatch(f.Name, f.signatures, args, block)
+	i, err := pcore.Dispatch(f.Name, f.signatures, args, call.Shape(c.Block))
 	if err != nil {
 		if f.Refuse != nil {
 			if better := f.Refuse(args); better != nil {

@@ -35,6 +35,19 @@ type Block interface {
 	Arity() (least, most int)
 }
 
+// Shape describes a lambda to the choice of a signature. It gives nil for none.
+func Shape(block Block) *pcore.Arity {
+	if block == nil {
+		return nil
+	}
+	shape := &pcore.Arity{}
+	shape.Least, shape.Most = block.Arity()
+	if typed, ok := block.(interface{ Params() []pcore.Param }); ok {
+		shape.Params = typed.Params
+	}
+	return shape
+}
+
 // Scope is a place in a running compile, or in an apply that resolves a Deferred.
 type Scope interface {
 	// Var reads a variable as $name would, qualified or not, with no complaint if it is unset.

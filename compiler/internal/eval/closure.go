@@ -186,6 +186,19 @@ func (l *lambda) Arity() (least, most int) {
 	return least, len(l.node.Params)
 }
 
+// Params gives the typed parameters, or none if a type is at fault, which Yield reports.
+func (l *lambda) Params() []pcore.Param {
+	if l.sig == nil {
+		defer l.scope.pop(l.scope.push(l.unit, 0, false))
+		sig, err := l.scope.signature(&l.node.Signature)
+		if err != nil {
+			return nil
+		}
+		l.sig = sig
+	}
+	return l.sig.Params
+}
+
 func (l *lambda) Yield(args ...pcore.Value) (v pcore.Value, err error) {
 	s, n := l.scope, l.node
 	if err := s.c.enter(); err != nil {

@@ -50,9 +50,17 @@ func (s *scope) compound(n syntax.Node) (pcore.Value, error) {
 	case *syntax.TypeName:
 		return s.typeName(n)
 	case *syntax.Array:
-		return s.unfold(make(pcore.Array, 0, len(n.Items)), n.Items)
+		v, err := s.unfold(make(pcore.Array, 0, len(n.Items)), n.Items)
+		if err != nil {
+			return nil, err
+		}
+		return v, s.checkGrowth(n, v)
 	case *syntax.Hash:
-		return s.hash(n)
+		v, err := s.hash(n)
+		if err != nil {
+			return nil, err
+		}
+		return v, s.checkGrowth(n, v.(*pcore.Hash).Values())
 	case *syntax.Interpolation:
 		return s.interpolate(n)
 	case *syntax.Heredoc:
@@ -64,7 +72,7 @@ func (s *scope) compound(n syntax.Node) (pcore.Value, error) {
 	case *syntax.Binary:
 		return s.binary(n)
 	case *syntax.Assignment:
-		v, err := s.eval(n.Value)
+		v, err := s.bounded(n.Value)
 		if err != nil {
 			return nil, err
 		}
@@ -95,6 +103,21 @@ func (s *scope) bounded(n syntax.Node) (pcore.Value, error) {
 		return nil, err
 	}
 	return v, s.checkSize(n, v)
+}
+
+// checkGrowth bounds the parts of a literal. It takes two collections to multiply a value, and
+// walking a lone one at each level of nesting would be quadratic.
+func (s *scope) checkGrowth(n syntax.Node, parts pcore.Array) error {
+	collections := 0
+	for _, part := range parts {
+		if is[pcore.Array](part) || is[*pcore.Hash](part) {
+			collections++
+		}
+	}
+	if collections < 2 {
+		return nil
+	}
+	return s.checkSize(n, parts)
 }
 
 func (s *scope) checkSize(n syntax.Node, v pcore.Value) error {

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -210,6 +211,9 @@ func (c *Compile) finalParams(r *resource) ([]catalog.Param, error) {
 		if p.Value, err = c.finalValue(p.Name, row.value.value); err != nil {
 			return nil, err
 		}
+		if err := c.checkPortable(r, p); err != nil {
+			return nil, err
+		}
 		if p.Name == "name" {
 			p.Name = namevar
 		}
@@ -221,6 +225,23 @@ func (c *Compile) finalParams(r *resource) ([]catalog.Param, error) {
 		}
 	}
 	return params, nil
+}
+
+// checkPortable complains, as strict asks, of a Ruby object that a catalog can carry only as text.
+func (c *Compile) checkPortable(r *resource, p catalog.Param) error {
+	var object pcore.RuntimeValue
+	if !pcore.Holds(p.Value, func(v pcore.Value) (ok bool) { object, ok = v.(pcore.RuntimeValue); return ok }) {
+		return nil
+	}
+	text := "[value redacted]"
+	if !pcore.HasSensitive(p.Value) {
+		text = pcore.ToString(object)
+	}
+	message := fmt.Sprintf("%s[%s]['%s'] contains a %s value. It will be converted to the String '%s'", r.Type, r.Title, p.Name, object.ClassName(), text)
+	if err := c.strictly(r.at, evaluationError, message); err != nil {
+		return err
+	}
+	return nil
 }
 
 // finalValue writes references as text, and flattens an array that holds one.

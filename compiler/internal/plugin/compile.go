@@ -129,6 +129,7 @@ func defineCatalog(t *ruby.Table) {
 	t.Def("name", 0, 0, certname)
 	t.Def("environment", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(runtimeOf(c).world.Environment) })
 	t.Def("classes", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Strs(state[*scope](c).inspector().Classes()) })
+	t.Def("tags", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Strs(state[*scope](c).inspector().AllTags()) })
 	t.Def("resource", 1, 2, findResource)
 	t.Def("resources", 0, 0, listResources)
 }

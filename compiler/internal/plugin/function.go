@@ -133,11 +133,7 @@ func (inv *invocation) scope(rt *Runtime) ruby.Value {
 // as a Puppet value, if it had to convert it to check it.
 func (f *function) dispatch(inv *invocation) (ruby.Value, pcore.Value) {
 	rt := f.rt
-	var arity *pcore.Arity
-	if inv.block != nil {
-		least, most := rt.toBlock(inv.block, nil).Arity()
-		arity = &pcore.Arity{Least: least, Most: most}
-	}
+	arity := call.Shape(rt.toBlock(inv.block, nil))
 	var offered []*pcore.Signature
 	for _, d := range f.dispatches {
 		signature := d.signature(f)
@@ -212,7 +208,10 @@ func callWithScope(c *ruby.Call, caller ruby.Value, args []ruby.Value) ruby.Valu
 }
 
 func defineFunction(t *ruby.Table) {
-	t.Complete("loader")
+	t.Complete("")
+	t.Def("loader", 0, 0, func(c *ruby.Call) ruby.Value {
+		return ruby.NewObject(loaderClass, runtimeOf(c).scopeOf(runtimeOf(c).closureScope()))
+	})
 	t.Static("dispatch argument_mismatch", 1, 1, func(c *ruby.Call) ruby.Value {
 		f, d := functionOf(c), &dispatch{method: c.ToName(c.Args[0]), mismatch: c.Name == "argument_mismatch"}
 		d.internal = f.class.Inherits(internalClass)

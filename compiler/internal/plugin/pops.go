@@ -23,6 +23,7 @@ var (
 	calculatorClass = class("Puppet::Pops::Types::TypeCalculator", ruby.ObjectClass)
 	typeParserClass = class("Puppet::Pops::Types::TypeParser", ruby.ObjectClass)
 	describerClass  = class("Puppet::Pops::Types::TypeMismatchDescriber", ruby.ObjectClass)
+	converterClass  = class("Puppet::Pops::Types::StringConverter", ruby.ObjectClass)
 	deferredClass   = class("Puppet::Pops::Evaluator::DeferredValue", ruby.ObjectClass)
 )
 
@@ -58,6 +59,15 @@ func defineTypeParser(t *ruby.Table) {
 	stateless(t, "parse", 1, 2, func(c *ruby.Call) pcore.Value { return (&resolver{rt: runtimeOf(c)}).parse(c.Text(0)) })
 }
 
+func defineConverter(t *ruby.Table) {
+	stateless(t, "convert", 1, 2, func(c *ruby.Call) pcore.Value {
+		rt := runtimeOf(c)
+		text, err := pcore.New((&resolver{rt: rt}).parse("String"), rt.allFromRuby(c.Args), c.Now)
+		rt.check(err)
+		return text
+	})
+}
+
 func defineDescriber(t *ruby.Table) {
 	stateless(t, "describe_mismatch", 3, 3, func(c *ruby.Call) pcore.Value {
 		var lines []string
@@ -81,6 +91,20 @@ func defineFactory(t *ruby.Table) {
 			rt := runtimeOf(c)
 			return rt.toRuby((&resolver{rt: rt}).parse(capitalized(c.Name)))
 		})
+	for method, name := range map[string]string{
+		"array_of": "Array", "hash_kv": "Hash", "optional": "Optional", "not_undef": "NotUndef", "variant": "Variant", "sensitive": "Sensitive",
+		"range": "Integer", "float_range": "Float", "enum": "Enum", "pattern": "Pattern", "resource": "Resource", "host_class": "Class",
+	} {
+		t.Static(method, 0, ruby.Many, func(c *ruby.Call) ruby.Value {
+			rt, text := runtimeOf(c), name
+			if len(c.Args) > 0 {
+				parameters, err := pcore.Format(pcore.Array(rt.allFromRuby(c.Args)), pcore.String("%p"))
+				rt.check(err)
+				text += parameters
+			}
+			return rt.toRuby((&resolver{rt: rt}).parse(text))
+		})
+	}
 }
 
 func defineIterable(t *ruby.Table) {

@@ -86,7 +86,7 @@ func init() {
 	standIn.Define(defineStandIn)
 
 	popsModule.Define(nesting(rubybridge.TypesModule, rubybridge.TimeModule, stackModule, serialModule, evaluatorModule))
-	rubybridge.TypesModule.Define(nesting(iterableModule, asserterModule, factoryModule, calculatorClass, typeParserClass, describerClass, puppetObject))
+	rubybridge.TypesModule.Define(nesting(iterableModule, asserterModule, factoryModule, calculatorClass, typeParserClass, describerClass, converterClass, puppetObject))
 	serialModule.Define(nesting(toDataClass, fromDataClass))
 	evaluatorModule.Define(nesting(supportModule, deferredClass))
 	stackModule.Define(defineStack)
@@ -98,6 +98,7 @@ func init() {
 	fromDataClass.Define(defineFromData)
 	calculatorClass.Define(defineCalculator)
 	typeParserClass.Define(defineTypeParser)
+	converterClass.Define(defineConverter)
 	describerClass.Define(defineDescriber)
 	puppetObject.Define(func(t *ruby.Table) { t.Complete("_pcore_type _pcore_init_hash _pcore_contents") })
 }
@@ -132,6 +133,7 @@ func definePuppet(t *ruby.Table) {
 		runtimeOf(c).world.Log.Emit(diag.Entry{Level: level, Message: c.ToS(message)})
 		return nil
 	})
+	t.Static("send_log", 2, 2, func(c *ruby.Call) ruby.Value { return c.Forward(puppetModule, c.ToName(c.Args[0]), 1) })
 	t.Static("deprecation_warning", 1, 2, func(c *ruby.Call) ruby.Value {
 		return warnOnce(c, c.Args[len(c.Args)-1], c.Args[0])
 	})

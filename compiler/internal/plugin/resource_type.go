@@ -287,6 +287,9 @@ func registerType(c *ruby.Call) ruby.Value {
 	definition, types := c.ToHash(c.Args[0]), runtimeOf(c).types
 	d := types.begin(c.ToName(definition.Option("name")))
 	for name, v := range c.ToHash(definition.Option("attributes")).All() {
+		if c.ToHash(v).Option("type") == nil {
+			c.Raise(devError, "`%s.%s` has no type", c.ToName(definition.Option("name")), c.ToName(name))
+		}
 		behaviour := c.ToHash(v).Option("behaviour")
 		if behaviour == nil {
 			behaviour = c.ToHash(v).Option("behavior")
