@@ -23,7 +23,6 @@ var (
 	calculatorClass = class("Puppet::Pops::Types::TypeCalculator", ruby.ObjectClass)
 	typeParserClass = class("Puppet::Pops::Types::TypeParser", ruby.ObjectClass)
 	describerClass  = class("Puppet::Pops::Types::TypeMismatchDescriber", ruby.ObjectClass)
-	converterClass  = class("Puppet::Pops::Types::StringConverter", ruby.ObjectClass)
 	deferredClass   = class("Puppet::Pops::Evaluator::DeferredValue", ruby.ObjectClass)
 )
 
@@ -57,15 +56,6 @@ func defineCalculator(t *ruby.Table) {
 
 func defineTypeParser(t *ruby.Table) {
 	stateless(t, "parse", 1, 2, func(c *ruby.Call) pcore.Value { return (&resolver{rt: runtimeOf(c)}).parse(c.Text(0)) })
-}
-
-func defineConverter(t *ruby.Table) {
-	stateless(t, "convert", 1, 2, func(c *ruby.Call) pcore.Value {
-		rt := runtimeOf(c)
-		text, err := pcore.New((&resolver{rt: rt}).parse("String"), rt.allFromRuby(c.Args), c.Now)
-		rt.check(err)
-		return text
-	})
 }
 
 func defineDescriber(t *ruby.Table) {

@@ -86,7 +86,7 @@ func init() {
 	standIn.Define(defineStandIn)
 
 	popsModule.Define(nesting(rubybridge.TypesModule, rubybridge.TimeModule, stackModule, serialModule, evaluatorModule))
-	rubybridge.TypesModule.Define(nesting(iterableModule, asserterModule, factoryModule, calculatorClass, typeParserClass, describerClass, converterClass, puppetObject))
+	rubybridge.TypesModule.Define(nesting(iterableModule, asserterModule, factoryModule, calculatorClass, typeParserClass, describerClass, puppetObject))
 	serialModule.Define(nesting(toDataClass, fromDataClass))
 	evaluatorModule.Define(nesting(supportModule, deferredClass))
 	stackModule.Define(defineStack)
@@ -98,7 +98,6 @@ func init() {
 	fromDataClass.Define(defineFromData)
 	calculatorClass.Define(defineCalculator)
 	typeParserClass.Define(defineTypeParser)
-	converterClass.Define(defineConverter)
 	describerClass.Define(defineDescriber)
 	puppetObject.Define(func(t *ruby.Table) { t.Complete("_pcore_type _pcore_init_hash _pcore_contents") })
 }
