@@ -70,6 +70,7 @@ func TestHostileCodeIsRefused(t *testing.T) {
 		doubled + "notify { 'n': message => Sensitive($v) } }":                   "limit",
 		doubled + "notify { $v: } }":                                             "limit",
 		doubled + "notice($v == $v) }":                                           "limit",
+		doubled + "notice($v in [$v]) }":                                         "limit",
 		doubled + "notice({ $v => 1 }) }":                                        "limit",
 		doubled + "notice(\"${v}\") }":                                           "limit",
 		doubled + "$w = $v }":                                                    "limit",

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -66,6 +68,7 @@ func (a *app) root() *cobra.Command {
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			a.flags = cmd.Flags()
+			boundStop(cmd)
 			return a.checkOutputFlags()
 		},
 	}
@@ -90,6 +93,14 @@ func (a *app) root() *cobra.Command {
 		root.AddCommand(construct(a))
 	}
 	return root
+}
+
+// boundStop ends a command soon after a signal, unless it may be in the middle of changing the host.
+func boundStop(cmd *cobra.Command) {
+	const grace = 5 * time.Second // to remove temporary files
+	if !slices.Contains([]string{"apply", "run", "daemon", "resource", "demo"}, cmd.Name()) {
+		context.AfterFunc(cmd.Context(), func() { time.AfterFunc(grace, func() { os.Exit(1) }) })
+	}
 }
 
 // normalizeFlag lets --show_diff, as Puppet spells it, mean --show-diff.

@@ -84,6 +84,9 @@ func (s *scope) binary(n *syntax.Binary) (pcore.Value, error) {
 		matched, err := s.matchOperator(n, left, right)
 		return pcore.Boolean(matched == (n.Op == syntax.Match)), err
 	case syntax.In:
+		if err := s.checkSize(n, left); err != nil {
+			return nil, err
+		}
 		found, err := s.contains(right, left)
 		if err != nil {
 			return nil, s.blame(err, n)

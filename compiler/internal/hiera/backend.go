@@ -77,7 +77,7 @@ func (s search) inDataHash(loc *location, name string) (hit, error) {
 // callDataHash returns nil if the function says not_found.
 func (s search) callDataHash(loc *location) (*dataFile, error) {
 	lv := loc.level
-	if lv.kind == dataHash && (lv.function == "yaml_data" || lv.function == "json_data") {
+	if lv.kind == dataHash && parserOf(lv.function) != nil {
 		if loc.option != "path" || lv.options.Len() > 0 {
 			err := inData(lv.at, needsPath, lv.function, dataHash)
 			err.Hint = "It takes a path and no options. Those under defaults reach every level that has none of its own."
@@ -141,10 +141,7 @@ func (s search) callFunction(lv *level, args []pcore.Value) (pcore.Value, error)
 	}
 	if f == nil {
 		missing := inData(lv.at, "Unable to find '%s' function named '%s'", lv.kind, lv.function)
-		missing.Hint = diag.DidYouMean(lv.function, []string{"yaml_data", "json_data", "eyaml_lookup_key", "hiera_vault"})
-		if lv.function == "hocon_data" {
-			missing.Hint = "pullet does not read HOCON: convert the data to YAML or JSON."
-		}
+		missing.Hint = diag.DidYouMean(lv.function, []string{"yaml_data", "json_data", "hocon_data", "eyaml_lookup_key", "hiera_vault"})
 		return nil, missing
 	}
 	v, err := f.Call(&call.Call{Scope: s.scope, Name: lv.function}, args)
@@ -154,10 +151,10 @@ func (s search) callFunction(lv *level, args []pcore.Value) (pcore.Value, error)
 	return v, err
 }
 
-// builtinBackend makes yaml_data, json_data or a Backend callable from a backend that wraps it.
+// builtinBackend makes a built-in data_hash function or a Backend callable from a backend that wraps it.
 func (h *Hiera) builtinBackend(name string) call.Function {
 	backend, count := h.Backends[name], 3
-	if name == "yaml_data" || name == "json_data" {
+	if parserOf(name) != nil {
 		backend, count = nil, 2
 	} else if backend == nil {
 		return nil

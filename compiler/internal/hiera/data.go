@@ -122,14 +122,23 @@ func parseJSON(src *diag.Source) (*dataFile, error) {
 	return indexData(root), nil
 }
 
-// readData is yaml_data and json_data.
-func (h *Hiera) readData(function, path string) (*dataFile, error) {
-	parse := parseYAML
-	if function == "json_data" {
-		parse = parseJSON
+// parserOf gives the reader behind a built-in data_hash function, or nil.
+func parserOf(function string) func(*diag.Source) (*dataFile, error) {
+	switch function {
+	case "yaml_data":
+		return parseYAML
+	case "json_data":
+		return parseJSON
+	case "hocon_data":
+		return parseHOCON
 	}
+	return nil
+}
+
+// readData calls a built-in data_hash function.
+func (h *Hiera) readData(function, path string) (*dataFile, error) {
 	h.noteIfOutside(path)
-	data, err := cached(h.Cache, function, path, parse)
+	data, err := cached(h.Cache, function, path, parserOf(function))
 	switch {
 	case err != nil:
 		return nil, err

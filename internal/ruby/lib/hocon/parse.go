@@ -136,7 +136,9 @@ func (p *parser) members(closer string, read func()) {
 	}
 	p.skipLines()
 	for separated := true; closer == "" && p.rest != "" || closer != "" && !p.take(closer); {
-		if p.rest == "" {
+		if p.rest == "" && closer == "]" {
+			p.fail("List should have had a new element, a comma or ']', instead had token: end of file")
+		} else if p.rest == "" {
 			p.fail("expecting a close parentheses '" + closer + "' here, not end of file")
 		} else if !separated {
 			p.fail("Expecting end of input, a close brace or a comma")
