@@ -232,6 +232,8 @@ func firstFailure(applied *applier.Report) string {
 func (p *pass) conclude() {
 	r := &p.report
 	r.Seconds = time.Since(r.Started).Seconds()
+	// A place in the repo is what the reader can open, and it is the same on every host.
+	r.Error = strings.ReplaceAll(r.Error, p.path("code/environments/"+p.wanted.Environment())+"/", "")
 	r.Error = clip(p.options.Mask.Hide(r.Error), maxMessage)
 	p.file(r)
 	if !r.OneOff {

@@ -161,8 +161,8 @@ func (d *demo) spread(ctx context.Context) error {
 
 func (d *demo) survive(ctx context.Context) error {
 	d.scene("4. A broken commit is survived")
-	mistake := d.read("control-repo/manifests/site.pp") + "\nfile { $root: ensure => directory }\nfile { $root: mode => '0700' }\n"
-	if err := d.repo.commit("Declare a folder twice", "manifests/site.pp", mistake); err != nil {
+	mistake := d.read("control-repo/manifests/site.pp") + "\nnotify { 'oops': }\nnotify { 'oops': }\n"
+	if err := d.repo.commit("Declare a resource twice", "manifests/site.pp", mistake); err != nil {
 		return err
 	}
 	d.say("  Commit %.8s declares a resource twice, and someone deletes web1's page.", d.repo.head)

@@ -10,6 +10,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -47,6 +49,9 @@ func Binary(t testing.TB) string {
 	root := Root(t)
 	// One fixed place lets go build skip the link when nothing has changed.
 	path := filepath.Join(root, "dist", "test", "pullet")
+	if racing() {
+		path = filepath.Join(root, "dist", "race", "pullet")
+	}
 	built.once.Do(func() { built.err = build(root, path) })
 	if built.err != nil {
 		t.Fatal(built.err)
@@ -57,6 +62,12 @@ func Binary(t testing.TB) string {
 var built struct {
 	once sync.Once
 	err  error
+}
+
+// racing reports whether this test runs under the race detector, as pullet then should.
+func racing() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 func build(root, path string) error {
@@ -71,8 +82,10 @@ func build(root, path string) error {
 	if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX); err != nil { // packages are tested side by side
 		return err
 	}
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", path, "./cmd/pullet")
-	cmd.Dir, cmd.Env = root, append(os.Environ(), "CGO_ENABLED=0")
+	cmd := exec.Command("go", "build", "-buildvcs=false", fmt.Sprintf("-race=%t", racing()), "-o", path, "./cmd/pullet")
+	if cmd.Dir = root; !racing() {
+		cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	}
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("build pullet: %w\n%s", err, out)
 	}
