@@ -126,9 +126,7 @@ func TestPuppetFindsNothingToChange(t *testing.T) {
 		t.Run(role, func(t *testing.T) {
 			repo := filepath.Join(labtest.Root(t), "test/fleet/control-repo")
 			h, script := boot(t, labtest.Reference, role, repo)
-			// Under puppet apply exports are ignored, so it would purge the host's own SSH keys from known_hosts.
 			h.Must(script + fmt.Sprintf(`rm -rf %[1]s; mkdir -p $(dirname %[1]s); cp -r %[2]s %[1]s
-				sed -i '/storeconfigs_enabled/s/true/false/' %[1]s/site-modules/profile/manifests/ssh.pp
 				flags='--certname %[3]s1.example.test --basemodulepath %[4]s %[1]s/manifests'
 				pullet apply $flags; pullet apply --detailed-exitcodes $flags; fleet-health
 				puppet apply --noop --show_diff --color=false --detailed-exitcodes $flags >/log 2>&1; cat /log

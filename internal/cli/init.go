@@ -158,7 +158,7 @@ func configText(c *config.Config, keys []string) ([]byte, error) {
 
 func (a *app) printNextSteps(c *config.Config, f initFlags, unit string) {
 	a.printf("\nNext:\n")
-	step := func(command, why string) { a.printf("  %-34s %s\n", command, why) }
+	step := func(command, why string) { a.printf("  %-38s %s\n", command, why) }
 	if _, err := os.Stat(c.Mesh.SecretFile); c.Mesh.Enabled() && err != nil {
 		a.printf("  Copy %s here from a host in the mesh, with mode 0600.\n", c.Mesh.SecretFile)
 	}
@@ -174,6 +174,6 @@ func (a *app) printNextSteps(c *config.Config, f initFlags, unit string) {
 		step("journalctl -fu "+strings.TrimSuffix(strings.TrimSuffix(unit, ".service"), ".timer"), "watch it")
 	}
 	if !c.Mesh.Enabled() {
-		step("pullet mesh init", "on the first host only, to share exports")
+		step("pullet mesh init", "on the first host, to share exports")
 	}
 }

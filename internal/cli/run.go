@@ -86,8 +86,11 @@ func (a *app) run(ctx context.Context, request daemon.Request, asJSON bool) erro
 			return err
 		}
 	} else if report.Commit != "" {
-		log.Printf(diag.Notice, "%s at %s: %s; %s", report.Environment,
-			shortCommit(report.Commit), describeCounts(report.Counts), report.State)
+		outcome := report.State
+		if report.OneOff && outcome == "ok" {
+			outcome = "a one-off run" // "ok" would speak for the host
+		}
+		log.Printf(diag.Notice, "%s at %s: %s; %s", report.Environment, shortCommit(report.Commit), describeCounts(report.Counts), outcome)
 	}
 	return exit(report.ExitCode)
 }
