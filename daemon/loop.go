@@ -47,7 +47,7 @@ func (a *agent) loop(ctx context.Context, hangups <-chan os.Signal) *agent {
 		case reason := <-a.wake:
 			sooner(reason, 0)
 		case s := <-a.sightings:
-			if a.isNews(s) {
+			if a.takeNews(s) {
 				sooner(s.reason, 0)
 			}
 		case <-released:

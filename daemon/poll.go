@@ -64,13 +64,17 @@ type sighting struct {
 	moved  string // the snapshot that a module has moved on from
 }
 
-// isNews is asked again by the loop, since a run may have caught up meanwhile.
-func (a *agent) isNews(s sighting) bool {
-	w := a.watched()
+// takeNews is asked again by the loop, since a run may have caught up meanwhile. A sight is news
+// once, so that a run that fails before it asks git is retried with backoff, not at each poll.
+func (a *agent) takeNews(s sighting) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	if s.moved != "" {
-		return s.moved == w.snapshot
+		return s.moved == a.watching.snapshot
 	}
-	return s.seen != w.seen
+	before := a.watching.seen
+	a.watching.seen = s.seen
+	return s.seen != before
 }
 
 // poll asks git on its own schedule, so that a stalled server holds up no run, and sooner after a hint.

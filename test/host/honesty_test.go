@@ -114,3 +114,17 @@ func TestAClassifierBesideTheConfig(t *testing.T) {
 		t.Errorf("%s", out)
 	}
 }
+
+func TestAFailingClassifierIsNotRunAtEachPoll(t *testing.T) {
+	h := newHost(t, "external_nodes: ./enc", "poll: 100ms")
+	h.motd("one")
+	h.write("enc", "#!/bin/sh\necho >>'"+h.path("asked")+"'; echo down >&2; exit 1\n")
+	h.daemon()
+	h.becomes("failed", "", "down")
+	if before := h.gitAsked.Load(); !eventually(func() bool { return h.gitAsked.Load() > before+10 }) {
+		t.Fatal("the daemon does not poll")
+	}
+	if runs := len(h.read("asked")); runs > 3 { // the start, the commit, and at worst a retry
+		t.Errorf("the classifier ran %d times", runs)
+	}
+}

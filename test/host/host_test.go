@@ -31,6 +31,7 @@ type host struct {
 	url         string
 	gitDown     atomic.Bool
 	gitHangs    atomic.Bool
+	gitAsked    atomic.Int64
 	env         []string
 	transcript  bytes.Buffer // of every command
 }
@@ -42,6 +43,7 @@ func newHost(t *testing.T, settings ...string) *host {
 	h.repo = gittest.New(t, filepath.Join(root, "control"))
 	backend := gittest.HTTP(t, root)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		h.gitAsked.Add(1)
 		switch {
 		case h.gitHangs.Load():
 			<-r.Context().Done()
