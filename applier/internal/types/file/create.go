@@ -64,6 +64,9 @@ func (p plan) remove() error {
 }
 
 func (p plan) makeDirectory() error {
+	if err := p.mode.refusal(); err != nil {
+		return err
+	}
 	return p.replacing(func(e host.Entry) error {
 		perm, unknown := p.permissions(0o755, true)
 		if p.is.kind != absent || p.follow { // a link to nothing looks absent when followed
@@ -105,6 +108,9 @@ func (p plan) makeLink() error {
 
 // write puts a regular file in place, with its final owner and mode.
 func (p plan) write(ctx context.Context) error {
+	if err := p.mode.refusal(); err != nil {
+		return err
+	}
 	return p.replacing(func(e host.Entry) error {
 		if p.is.kind == directory && !p.d.Bool("force", false) {
 			_, _ = p.clearDirectory(e) // it only says why not

@@ -26,6 +26,19 @@ func parseMode(d *resource.Decl) mode {
 	return m
 }
 
+// refusal is for "u=rwX", which chmod takes. Puppet fails that resource, so to apply it would change modes on migration.
+func (m mode) refusal() error {
+	var operator rune
+	for _, letter := range m {
+		if strings.ContainsRune("+-=", letter) {
+			operator = letter
+		} else if letter == 'X' && operator != '+' {
+			return fmt.Errorf("X only works with the '+' operator in symbolic mode %q; write u=rw,u+X for u=rwX", m)
+		}
+	}
+	return nil
+}
+
 func octal(bits uint32) string { return fmt.Sprintf("%04o", bits) }
 
 // apply gives the bits that m asks for, of a file or directory that has these now.

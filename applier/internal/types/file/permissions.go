@@ -106,14 +106,19 @@ func (p plan) permissionChanges(changes []resource.Change) []resource.Change {
 	if gid, err := group.resolve(p, p.is.gid); gid != p.is.gid {
 		changes = append(changes, p.accountChange(group, p.is.gid, gid, err))
 	}
-	if bits := p.wantedBits(); bits != p.is.bits {
+	if err := p.mode.refusal(); err != nil && p.is.kind != link {
+		changes = append(changes, resource.Change{
+			Property: "mode", From: resource.Quote(octal(p.is.bits)), To: resource.Quote(string(p.mode)),
+			Do: func(context.Context) error { return err },
+		})
+	} else if bits := p.wantedBits(); bits != p.is.bits {
 		changes = append(changes, p.modeChange(bits))
 	}
 	return changes
 }
 
 func (p plan) wantedBits() uint32 {
-	if p.mode == "" || p.is.kind == link {
+	if p.mode == "" || p.is.kind == link || p.mode.refusal() != nil {
 		return p.is.bits
 	}
 	return p.mode.apply(p.is.bits, p.is.kind == directory)
