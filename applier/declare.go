@@ -225,13 +225,13 @@ func (n *node) key() string {
 }
 
 func (k *kind) key(title string, d *resource.Decl) string {
-	implied := map[string]string{k.namevars[0]: title}
+	implied := catalog.TitleParts{{Name: k.namevars[0], Value: title}}
 	if k.schema.Key != nil {
 		implied = k.schema.Key(title)
 	}
 	parts := make([]string, len(k.namevars))
 	for i, name := range k.namevars {
-		if parts[i] = implied[name]; d != nil {
+		if parts[i], _ = implied.Get(name); d != nil {
 			parts[i] = d.StringOr(name, parts[i])
 		}
 	}

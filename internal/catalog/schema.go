@@ -1,5 +1,7 @@
 package catalog
 
+import "slices"
+
 // Schema is what the compiler, the applier and the manual know of a resource type.
 type Schema struct {
 	Name       string // lower case: "file_line"
@@ -10,7 +12,23 @@ type Schema struct {
 	Shared bool
 	// Key gives the namevars that a title stands for, where that is more than
 	// "the title is the first namevar": a file's title loses its trailing slashes.
-	Key func(title string) map[string]string
+	Key func(title string) TitleParts
+}
+
+// TitleParts are the attributes that a title gives. They are too few, and made too often, for a map.
+type TitleParts []TitlePart
+
+// TitlePart is one attribute that a title gives.
+type TitlePart struct{ Name, Value string }
+
+// Get finds an attribute's value.
+func (parts TitleParts) Get(name string) (string, bool) {
+	for _, p := range slices.Backward(parts) {
+		if p.Name == name {
+			return p.Value, true
+		}
+	}
+	return "", false
 }
 
 // Attribute is one parameter or property of a type.

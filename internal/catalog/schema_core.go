@@ -69,12 +69,12 @@ func coreSchema(name string) *Schema {
 }
 
 // pathKey drops the trailing slashes of a title.
-func pathKey(title string) map[string]string {
+func pathKey(title string) TitleParts {
 	path := strings.TrimRight(title, "/")
 	if path == "" && title != "" {
 		path = "/"
 	}
-	return map[string]string{"path": path}
+	return TitleParts{{"path", path}}
 }
 
 func fileSchema() *Schema {

@@ -62,11 +62,11 @@ func sshkeySchema() *Schema {
 			{Name: "target", Doc: "The file.", Property: true, Default: "/etc/ssh/ssh_known_hosts"},
 			providedBy("parsed"),
 		},
-		Key: func(title string) map[string]string {
+		Key: func(title string) TitleParts {
 			if name, kind, ok := strings.Cut(title, "@"); ok {
-				return map[string]string{"name": name, "type": kind}
+				return TitleParts{{"name", name}, {"type", kind}}
 			}
-			return map[string]string{"name": title}
+			return TitleParts{{"name", title}}
 		},
 	}
 }

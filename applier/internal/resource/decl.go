@@ -145,7 +145,8 @@ func (d *Decl) Name() string {
 			return d.String("name") // Puppet takes "name" for any namevar
 		}
 		if d.Schema.Key != nil {
-			return d.Schema.Key(d.Title)[a.Name]
+			name, _ := d.Schema.Key(d.Title).Get(a.Name)
+			return name
 		}
 		break
 	}

@@ -187,11 +187,11 @@ func (r *resource) catalogKind() catalog.Kind {
 // finalParams gives the attributes as a catalog has them: after what the title implies,
 // with no undef, and without a namevar that only repeats the title.
 func (c *Compile) finalParams(r *resource) ([]catalog.Param, error) {
-	params := make([]catalog.Param, 0, len(r.params.rows))
 	parts, err := r.kind.parseTitle(r.Title)
 	if err != nil {
 		return nil, err
 	}
+	params := make([]catalog.Param, 0, len(r.params.rows)+max(0, len(parts)-1))
 	namevar := r.kind.namevar()
 	if r == c.mainStage || r.def == c.main || r.oddTitle != nil {
 		// In Puppet these titles are no strings, so they differ from the namevar.
@@ -199,7 +199,7 @@ func (c *Compile) finalParams(r *resource) ([]catalog.Param, error) {
 	}
 	for i := 0; len(parts) > 0 && i < len(r.kind.schema.Attributes); i++ {
 		name := r.kind.schema.Attributes[i].Name
-		if part, ok := parts[name]; ok && (name != namevar || part != r.Title) {
+		if part, ok := parts.Get(name); ok && (name != namevar || part != r.Title) {
 			params = append(params, catalog.Param{Name: name, Value: pcore.String(part), At: r.at})
 		}
 	}
@@ -217,7 +217,7 @@ func (c *Compile) finalParams(r *resource) ([]catalog.Param, error) {
 		if p.Name == "name" {
 			p.Name = namevar
 		}
-		if _, implied := parts[p.Name]; implied || p.Name == namevar {
+		if _, implied := parts.Get(p.Name); implied || p.Name == namevar {
 			params = slices.DeleteFunc(params, func(old catalog.Param) bool { return old.Name == p.Name })
 		}
 		if title, ok := p.Value.(pcore.String); !ok || p.Name != namevar || string(title) != r.Title {
@@ -229,6 +229,9 @@ func (c *Compile) finalParams(r *resource) ([]catalog.Param, error) {
 
 // checkPortable complains, as strict asks, of a Ruby object that a catalog can carry only as text.
 func (c *Compile) checkPortable(r *resource, p catalog.Param) error {
+	if is[pcore.String](p.Value) {
+		return nil
+	}
 	var object pcore.RuntimeValue
 	if !pcore.Holds(p.Value, func(v pcore.Value) (ok bool) { object, ok = v.(pcore.RuntimeValue); return ok }) {
 		return nil
@@ -246,7 +249,8 @@ func (c *Compile) checkPortable(r *resource, p catalog.Param) error {
 
 // finalValue writes references as text, and flattens an array that holds one.
 func (c *Compile) finalValue(attribute string, v pcore.Value) (pcore.Value, error) {
-	if is[pcore.String](v) {
+	switch v.(type) {
+	case pcore.String, pcore.Integer, pcore.Boolean:
 		return v, nil
 	}
 	if err := pcore.CheckSize(v); err != nil {

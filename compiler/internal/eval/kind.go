@@ -30,7 +30,7 @@ type kind struct {
 
 	// A title is parsed to look for a clash, and then again to declare it.
 	lastTitle string
-	lastParts map[string]string
+	lastParts catalog.TitleParts
 }
 
 // vendored reports whether Puppet's agent package brings the module of a native type along.
@@ -85,7 +85,7 @@ func (c *Compile) findSchema(k *kind, name string) (err error) {
 	case place.Path == "":
 	case home != "" && place.Module == home:
 		k.schema, k.ruby = native, place
-		k.rubyText, err = place.Text()
+		k.rubyText, err = c.in.Env.Text(place)
 	default:
 		k.schema, err = c.rubyResourceType(name, place)
 	}
@@ -132,7 +132,7 @@ func (k *kind) namevar() string {
 }
 
 // parseTitle gives the namevars that a title stands for, or nil if it is simply the namevar.
-func (k *kind) parseTitle(title string) (map[string]string, error) {
+func (k *kind) parseTitle(title string) (catalog.TitleParts, error) {
 	if k == nil || k.schema == nil || k.schema.Key == nil {
 		return nil, nil
 	}
@@ -159,7 +159,7 @@ func (r *resource) identity() (pcore.Array, error) {
 		if values[i] = r.get(key); values[i] != pcore.Undef {
 			continue
 		}
-		if part, ok := parts[key]; ok {
+		if part, ok := parts.Get(key); ok {
 			values[i] = pcore.String(part)
 		} else if key == namevar {
 			values[i] = pcore.String(r.Title)

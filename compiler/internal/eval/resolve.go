@@ -171,7 +171,7 @@ func (r factReader) function(name string) {
 	}
 	r.seen[name] = true
 	if place := r.c.in.Env.Function(name); strings.HasSuffix(place.Path, ".rb") {
-		if text, _ := place.Text(); strings.Contains(strings.ToLower(text), "fact") {
+		if text, _ := r.c.in.Env.Text(place); strings.Contains(strings.ToLower(text), "fact") {
 			r.all()
 		}
 	} else if f, _ := r.c.function(name); is[*puppetFunction](f) {

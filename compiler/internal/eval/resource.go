@@ -346,7 +346,7 @@ func (r *resource) eachTag(visit func(string) bool) {
 }
 
 func isTagRune(r rune) bool {
-	return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' || r == ':' || r == '.' || r == '-'
+	return 'a' <= r && r <= 'z' || r == '_' || r == ':' || r == '.' || r == '-' || unicode.IsDigit(r) || unicode.IsLetter(r)
 }
 
 func validTag(name string) bool {

@@ -183,7 +183,7 @@ func erb(s *scope, site *call.Call, args []pcore.Value) (pcore.Value, error) {
 		if site.Name == "template" {
 			place, err := s.c.findTemplate(text)
 			if err == nil {
-				text, err = place.Text()
+				text, err = s.c.in.Env.Text(place)
 			}
 			if err != nil {
 				return nil, err

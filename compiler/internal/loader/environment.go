@@ -48,6 +48,8 @@ type Environment struct {
 	mu      sync.Mutex
 	folders map[string]map[string]bool
 	units   map[unitKey]func() (*Unit, error)
+	texts   sync.Map // by path: see Text
+	found   sync.Map // the paths of modules' templates that are known to exist
 }
 
 // Open reads the environment.conf of dir, which may be empty, and lists the modules.

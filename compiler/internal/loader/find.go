@@ -109,8 +109,14 @@ func (e *Environment) Template(name string) Place {
 		}
 		p = Place{Path: filepath.Join(e.modules[module], "templates", file), Module: module}
 	}
+	if _, ok := e.found.Load(p.Path); ok {
+		return p
+	}
 	if info, err := os.Stat(p.Path); err != nil || info.IsDir() {
 		return Place{}
+	}
+	if p.Module != "" {
+		e.found.Store(p.Path, true)
 	}
 	return p
 }

@@ -52,11 +52,17 @@ func readFile(path string) (string, error) {
 	return text.String(), err
 }
 
-// Text reads a file that is not Puppet code, such as an ERB template.
-func (p Place) Text() (string, error) {
+// Text reads a file that is not Puppet code, such as an ERB template. A module's is read once for all compiles.
+func (e *Environment) Text(p Place) (string, error) {
+	if text, ok := e.texts.Load(p.Path); ok {
+		return text.(string), nil
+	}
 	text, err := readFile(p.Path)
 	if len(text) > syntax.MaxSize {
 		return "", fmt.Errorf("%s is larger than the limit of %d MiB", p.Path, syntax.MaxSize>>20)
+	}
+	if err == nil && p.Module != "" {
+		e.texts.Store(p.Path, text)
 	}
 	return text, err
 }

@@ -173,19 +173,19 @@ func (d *declaration) complete(in *ruby.Interp) {
 }
 
 // key implements catalog.Schema.Key.
-func (d *declaration) key(title string) map[string]string {
+func (d *declaration) key(title string) catalog.TitleParts {
 	for _, pattern := range d.patterns {
 		match, err := pattern.regexp.Find(title, 0)
 		if err != nil || match == nil {
 			continue
 		}
-		key := map[string]string{}
+		key := catalog.TitleParts{}
 		for i, name := range pattern.names {
 			if i+1 >= match.Len() {
 				break
 			}
 			if text, ok := match.Group(i + 1); ok {
-				key[name] = text
+				key = append(key, catalog.TitlePart{Name: name, Value: text})
 			}
 		}
 		return key
