@@ -67,6 +67,7 @@ func TestRefusals(t *testing.T) {
 		line       int32
 	}{
 		{"a:\n\tb: 1", "no tab in indentation", 2},
+		{"```yaml\na: 1\n```", "a Markdown fence", 1},
 		{"a: 1\nb: caf\xe9", "invalid UTF-8", 2},
 		{"a: 1\nb: \x01", "control characters", 2},
 		{"a:\n    b: 1\n    c: 1\n  d: 2\ne: 1", "did not find expected key", 4},

@@ -158,6 +158,9 @@ func syntaxError(src *diag.Source, text string, cause error) error {
 			message += ": YAML allows no tab in indentation"
 		}
 	}
+	if shown, _ := src.Line(line); strings.HasPrefix(shown, "```") {
+		message += ": a Markdown fence is not YAML"
+	}
 	for n := max(line-1, 1); n <= line; n++ {
 		if shown, _ := src.Line(n); strings.Contains(shown, "\u00a0") {
 			message += fmt.Sprintf(": line %d has a no-break space, which YAML takes for text", n)

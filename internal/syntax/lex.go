@@ -95,7 +95,11 @@ func (l *lexer) step() {
 		l.i = max(l.i+1, l.resume)
 		l.lineStart = l.i
 	case c == '#':
-		l.i = l.skip(l.i, func(c byte) bool { return c != '\n' })
+		end := l.skip(l.i, func(c byte) bool { return c != '\n' })
+		if strings.Contains(strings.TrimSpace(l.text[l.i:end]), "\r") {
+			l.warn("A lone carriage return does not end this comment, so the text after it is ignored; save the file with LF line ends")
+		}
+		l.i = end
 	case isLower(c) || c == '_':
 		l.word()
 	case isUpper(c):

@@ -173,6 +173,14 @@ func fuzz(f *testing.F, parse func(*diag.Source) (*File, error), seeds ...string
 	})
 }
 
+func TestACommentThatHidesLinesIsWarnedOf(t *testing.T) {
+	for text, warnings := range map[string]int{"# old Mac\rinclude a\r": 1, "# Windows\r\ninclude a # last\r": 0} {
+		if file, err := Parse(&diag.Source{Text: text}); err != nil || len(file.Warnings) != warnings {
+			t.Errorf("%q: want %d warnings, got %+v, %v", text, warnings, file, err)
+		}
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	fuzz(f, Parse,
 		"class a(Optional[String] $b = undef) inherits c { define d(*$e) { @@f { default: * => $g; 'h': i +> 1 } } }",
