@@ -255,10 +255,30 @@ func Variant(types ...Type) Type {
 			flat = append(flat, t)
 		}
 	}
-	if flat = Unique(flat); len(flat) == 1 {
+	if mayRepeat(flat) {
+		flat = Unique(flat)
+	}
+	if len(flat) == 1 {
 		return flat[0]
 	}
 	return wrap(kVariant, flat...)
+}
+
+// mayRepeat is a quick look that spares most Variants from having their members written out and compared.
+func mayRepeat(types []Type) bool {
+	if len(types) > 8 {
+		return true
+	}
+	for i, a := range types {
+		for _, b := range types[:i] {
+			x, aIsAlias := a.(*Alias)
+			y, bIsAlias := b.(*Alias)
+			if aIsAlias && bIsAlias && x.name == y.name || !aIsAlias && !bIsAlias && kindOf(a) == kindOf(b) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func notUndef(t Type) *basic {

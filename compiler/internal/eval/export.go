@@ -26,7 +26,8 @@ func (c *Compile) importExports(k *collector) ([]*resource, error) {
 	}
 	var imported []*resource
 	for _, e := range exports {
-		if old := c.find(k.kind.name, e.Title); old != nil {
+		ref := catalog.Ref{Type: k.kind.name, Title: e.Title}
+		if old := cmp.Or(c.known[ref], c.findByNamevars(k.kind, e.Title)); old != nil {
 			if old.exporter == e.Host && old.Title == e.Title {
 				continue
 			}
@@ -34,7 +35,7 @@ func (c *Compile) importExports(k *collector) ([]*resource, error) {
 		}
 		s := k.scope
 		r := &resource{
-			Ref: catalog.Ref{Type: k.kind.name, Title: e.Title}, kind: k.kind, def: k.kind.def,
+			Ref: ref, kind: k.kind, def: k.kind.def,
 			params: newTable[param](e.Params.Len()), at: diag.At(e.File, e.Line), scope: s, source: s.source, exporter: e.Host,
 		}
 		for _, p := range e.Params.Entries() {

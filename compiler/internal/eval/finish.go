@@ -249,9 +249,13 @@ func (c *Compile) checkPortable(r *resource, p catalog.Param) error {
 
 // finalValue writes references as text, and flattens an array that holds one.
 func (c *Compile) finalValue(attribute string, v pcore.Value) (pcore.Value, error) {
-	switch v.(type) {
+	switch v := v.(type) {
 	case pcore.String, pcore.Integer, pcore.Boolean:
 		return v, nil
+	case pcore.Array:
+		if allStrings(v) {
+			return v, nil
+		}
 	}
 	if err := pcore.CheckSize(v); err != nil {
 		return nil, err
@@ -274,6 +278,10 @@ func (c *Compile) finalValue(attribute string, v pcore.Value) (pcore.Value, erro
 		}
 		return nil, nil
 	})
+}
+
+func allStrings(values []pcore.Value) bool {
+	return !slices.ContainsFunc(values, func(v pcore.Value) bool { return !is[pcore.String](v) })
 }
 
 func isPassedReference(v pcore.Value) bool {

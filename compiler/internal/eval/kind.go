@@ -17,6 +17,7 @@ import (
 // kind is a type of resource: a defined type, or one that is applied.
 type kind struct {
 	name   string // capitalised
+	lower  string
 	def    *definition
 	schema *catalog.Schema
 	keys   []string // the namevars, in alphabetical order
@@ -51,7 +52,7 @@ func (c *Compile) findKind(name string) (*kind, error) {
 	lower := className(name)
 	k := c.kinds[lower]
 	if k == nil {
-		k = &kind{name: catalog.Capitalize(lower), keys: []string{"name"}}
+		k = &kind{name: catalog.Capitalize(lower), lower: lower, keys: []string{"name"}}
 		err := c.findSchema(k, lower)
 		if err == nil && k.schema == nil {
 			k.def, err = c.findNamed(lower, defineKind)
@@ -110,7 +111,7 @@ func (c *Compile) accepts(r *resource, name string) (bool, error) {
 	// Neither of these need be spelled out in a declaration.
 	implicit := name == "ensure" || name == "provider"
 	if k.ruby.Path != "" && (!known || !implicit && !strings.Contains(k.rubyText, name)) {
-		declared, err := c.rubyResourceType(className(k.name), k.ruby)
+		declared, err := c.rubyResourceType(k.lower, k.ruby)
 		if err != nil {
 			return false, err
 		}

@@ -152,12 +152,21 @@ func (c *Compile) find(typ, title string) *resource {
 	if r := c.known[ref]; r != nil {
 		return r
 	}
-	if k := c.kinds[className(typ)]; k != nil && k.schema != nil {
-		if identity, err := (&resource{Ref: ref, kind: k}).identity(); err == nil {
-			return c.known[catalog.Ref{Type: ref.Type, Title: aliasOf(identity)}]
-		}
+	return c.findByNamevars(c.kinds[className(typ)], title)
+}
+
+// findByNamevars finds the resource that has the namevars which a title stands for. k may be nil.
+func (c *Compile) findByNamevars(k *kind, title string) *resource {
+	if k == nil || k.schema == nil || k.schema.Key == nil && len(k.keys) == 1 {
+		return nil
 	}
-	return nil
+	ref := catalog.Ref{Type: k.name, Title: title}
+	identity, err := (&resource{Ref: ref, kind: k}).identity()
+	if err != nil {
+		return nil
+	}
+	ref.Title = aliasOf(identity)
+	return c.known[ref]
 }
 
 // enter puts r in a container.
@@ -181,11 +190,15 @@ func (c *Compile) declare(r *resource) error {
 			}
 		}
 	}
-	r.tags = make([]string, 0, 2+len(r.scope.resource.tags))
+	r.tags = make([]string, 0, 3+len(r.scope.resource.tags))
 	if err := c.tag(r, r.at, r.get("tag")); err != nil {
 		return err
 	}
-	r.addTag(strings.ToLower(r.Type))
+	if r.kind != nil {
+		r.addTag(r.kind.lower)
+	} else {
+		r.addTag(strings.ToLower(r.Type))
+	}
 	if validTag(r.Title) && r.oddTitle == nil {
 		r.addTag(strings.ToLower(r.Title))
 	}
@@ -281,8 +294,11 @@ func (c *Compile) tag(r *resource, at diag.Pos, values ...pcore.Value) error {
 	if len(values) == 1 && values[0] == pcore.Undef {
 		return nil
 	}
+	if !allStrings(values) {
+		values = compact(pcore.Flatten(values...))
+	}
 	before := len(r.tags)
-	for _, v := range compact(pcore.Flatten(values...)) {
+	for _, v := range values {
 		name := strings.ToLower(pcore.ToString(v))
 		if !validTag(name) {
 			return c.errorAt(at, "Invalid tag '%s'", name)
