@@ -78,7 +78,7 @@ func (a *app) root() *cobra.Command {
 	flags.StringVar(&a.logdest, "logdest", "console", "write log messages as console or json")
 	flags.BoolVarP(&a.verbose, "verbose", "v", false, "log informational messages too")
 	flags.BoolVarP(&a.debug, "debug", "d", false, "log everything")
-	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages ", ".FlagUsagesWrapped 79 "))
+	root.SetUsageFunc(usage)
 	root.SetGlobalNormalizationFunc(normalizeFlag)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())

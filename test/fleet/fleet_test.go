@@ -156,6 +156,13 @@ func TestExampleFleet(t *testing.T) {
 	commit = f.push(`echo "file { '/etc/pushed': content => 'yes' }" >>manifests/site.pp`)
 	f.awaitCommit(commit)
 
+	t.Log("an idle daemon holds less than 40 MB")
+	for _, h := range f.hosts() {
+		const resident = "ps -o rss= -p $(systemctl show -p MainPID --value pullet)"
+		h.Await(patience, "pullet run; sleep 1; [ $("+resident+") -lt 40960 ]")
+		t.Logf("%s holds %s KiB", h.Name, strings.TrimSpace(h.Must(resident)))
+	}
+
 	t.Log("a broken commit leaves them enforcing the last good one")
 	broken := f.push(`printf "class twice {}\nclass { 'twice': }\nclass { 'twice': }\n" >manifests/twice.pp`)
 	f.await(func(s status) bool {
