@@ -10,10 +10,10 @@ import (
 
 	"example.com/pullet/daemon/internal/history"
 	"example.com/pullet/gitsync"
+	"example.com/pullet/internal/app/run"
 	"example.com/pullet/internal/config"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/pcore"
-	"example.com/pullet/internal/run"
 	"example.com/pullet/mesh"
 )
 

@@ -9,8 +9,8 @@ import (
 	"example.com/pullet/applier"
 	"example.com/pullet/compiler"
 	"example.com/pullet/gitsync"
+	"example.com/pullet/internal/app/run"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/run"
 	"example.com/pullet/mesh"
 )
 

@@ -12,9 +12,9 @@ import (
 
 	"example.com/pullet/applier"
 	"example.com/pullet/gitsync"
+	"example.com/pullet/internal/app/run"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/logging"
-	"example.com/pullet/internal/run"
 	"example.com/pullet/internal/sys/atomicfile"
 	"example.com/pullet/mesh"
 )

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"time"
 
-	"example.com/pullet/internal/preview/fleet"
-	"example.com/pullet/internal/preview/why"
-	"example.com/pullet/internal/run"
+	"example.com/pullet/internal/app/preview/fleet"
+	"example.com/pullet/internal/app/preview/why"
+	"example.com/pullet/internal/app/run"
 	"example.com/pullet/mesh"
 )
 

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"sync"
 
-	"example.com/pullet/internal/run"
+	"example.com/pullet/internal/app/run"
 	"example.com/pullet/mesh"
 )
 

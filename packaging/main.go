@@ -43,7 +43,7 @@ func release(version string, arches []string, out string) error {
 	for _, arch := range arches {
 		binary := filepath.Join(out, "pullet-linux-"+arch)
 		err := run([]string{"CGO_ENABLED=0", "GOOS=linux", "GOARCH=" + arch}, "go", "build", "-trimpath", "-o", binary,
-			"-ldflags", "-s -w -X example.com/pullet/internal/cli.release="+version, "./cmd/pullet")
+			"-ldflags", "-s -w -X example.com/pullet/internal/app/cli.release="+version, "./cmd/pullet")
 		for _, format := range []string{"deb", "rpm"} {
 			if err == nil {
 				err = run([]string{"ARCH=" + arch, "VERSION=" + version, "BINARY=" + binary, "STAGE=" + stage},

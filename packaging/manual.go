@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra/doc"
 
-	"example.com/pullet/internal/cli"
+	"example.com/pullet/internal/app/cli"
 )
 
 // writeManual makes the man pages and the completions from the commands themselves.

@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"example.com/pullet/internal/cli"
+	"example.com/pullet/internal/app/cli"
 )
 
 func main() { os.Exit(cli.Main(os.Args[1:])) }

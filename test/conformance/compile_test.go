@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/pullet/internal/cli"
+	"example.com/pullet/internal/app/cli"
 	"example.com/pullet/internal/labtest"
 )
 

@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"example.com/pullet/daemon"
-	_ "example.com/pullet/internal/cli" // so that a change to it ends a cached result
+	_ "example.com/pullet/internal/app/cli" // so that a change to it ends a cached result
 	"example.com/pullet/internal/gittest"
 	"example.com/pullet/internal/labtest"
 )

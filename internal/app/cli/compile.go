@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"example.com/pullet/compiler"
+	"example.com/pullet/internal/app/run"
+	"example.com/pullet/internal/config"
+	"example.com/pullet/internal/facts"
+	"example.com/pullet/internal/pcore"
+	"example.com/pullet/secrets"
+)
+
+func init() { register(newCompile) }
+
+// subjectFlags say whose catalog or template is wanted.
+type subjectFlags struct{ node, facts, modulepath string }
+
+func (f *subjectFlags) bind(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.node, "node", "", "the host's `NAME` (default: from the facts)")
+	cmd.Flags().StringVar(&f.facts, "facts", "", "read facts from a JSON or YAML `FILE` (default: this host's)")
+	cmd.Flags().StringVar(&f.modulepath, "modulepath", "", "use this `PATH` of modules instead of the environment's")
+	settingFlags(cmd, "environment")
+	languageFlags(cmd)
+}
+
+const dirUsage = "the environment's `FOLDER` (default: the current one, or else the code that this host runs)"
+
+// deployedDir gives the folder of the code that this host last ran, or "" if there is none.
+func deployedDir(c *config.Config) string {
+	// The link moves with each commit, and an environment must not change while it is open.
+	dir, _ := filepath.EvalSymlinks(filepath.Join(c.StateDir, "code", "environments", c.Environment))
+	return dir
+}
+
+// defaultDir picks the current folder if it is an environment, and else the deployed code if there is any.
+func defaultDir(c *config.Config) string {
+	for _, sign := range []string{"environment.conf", "hiera.yaml", "manifests", "modules"} {
+		if _, err := os.Stat(sign); err == nil {
+			return "."
+		}
+	}
+	return cmp.Or(deployedDir(c), ".")
+}
+
+// openSubject opens the environment in dir, or the default one if that is empty, and prepares the request for one host.
+func (a *app) openSubject(ctx context.Context, dir string, f subjectFlags) (*compiler.Environment, compiler.Request, error) {
+	req := compiler.Request{Log: a.log(), Mask: a.mask}
+	c, err := a.config()
+	if err != nil {
+		return nil, req, err
+	}
+	options := run.CompilerOptions(c, c.Environment)
+	if f.modulepath != "" {
+		options.Modulepath = filepath.SplitList(f.modulepath)
+	}
+	if dir == "" {
+		dir = defaultDir(c)
+	}
+	env, err := compiler.Open(dir, options)
+	if err != nil {
+		return nil, req, err
+	}
+	run.UsePeers(&req, nil)
+	run.UseSecrets(&req, secrets.New(secrets.Options{Vault: c.Vault, Interval: c.Interval, Log: req.Log, Mask: a.mask}), env.Modules())
+	var set *facts.Set
+	if f.facts == "" {
+		own := facts.Options{Context: ctx, Certname: cmp.Or(f.node, c.Certname), Legacy: c.IncludeLegacyFacts, Cloud: c.CloudFacts, Log: req.Log}
+		for _, m := range env.Modules() {
+			own.Modules = append(own.Modules, m.Dir)
+		}
+		set = facts.New(own)
+	} else if set, err = facts.Load(f.facts); err != nil {
+		return nil, req, err
+	}
+	if req.Facts, req.Certname = set, f.node; req.Certname == "" {
+		req.Certname = set.Certname()
+	}
+	return env, req, nil
+}
+
+// hideInJSON masks secrets string by string, so that what is left is still JSON.
+func (a *app) hideInJSON(text []byte) ([]byte, error) {
+	v, err := pcore.ParseJSON(text)
+	if err != nil {
+		return nil, err
+	}
+	v, err = pcore.Rewrite(v, func(v pcore.Value) (pcore.Value, error) {
+		if s, ok := v.(pcore.String); ok {
+			return pcore.String(a.mask.Hide(string(s))), nil
+		}
+		return v, nil
+	})
+	return append(pcore.PrettyJSON(v), '\n'), err
+}
+
+func newCompile(a *app) *cobra.Command {
+	var subject subjectFlags
+	var reveal bool
+	cmd := &cobra.Command{
+		Use:   "compile [DIR]",
+		Short: "Print a host's catalog as JSON",
+		Long: "Compile the environment in DIR for one host, and print the catalog as Puppet's JSON.\n" +
+			"Without DIR it takes the current folder or, if that is no environment, the code that this host runs.\n" +
+			"Nothing is applied. It exits 0, or 1 if the code does not compile.",
+		Example: "  pullet compile . --node web1.example.com --facts web1.json",
+		GroupID: groupPuppet,
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			env, req, err := a.openSubject(cmd.Context(), append(args, "")[0], subject)
+			if err != nil {
+				return err
+			}
+			result, err := env.Compile(cmd.Context(), req)
+			if err != nil {
+				return err
+			}
+			text := result.Catalog.JSON(reveal)
+			if !reveal && a.mask.In(string(text)) {
+				text, err = a.hideInJSON(text)
+			}
+			a.printf("%s", text)
+			return err
+		},
+	}
+	subject.bind(cmd)
+	cmd.Flags().BoolVar(&reveal, "show-sensitive", false, "print secrets instead of redacting them")
+	return cmd
+}

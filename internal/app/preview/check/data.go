@@ -1,0 +1,149 @@
+package check
+
+import (
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/pullet/compiler"
+	"example.com/pullet/internal/app/preview/fleet"
+	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/psych"
+)
+
+// data is what the whole fleet made of the repo's Hiera files.
+type data struct {
+	tree  *fleet.Tree
+	read  map[string]bool
+	files map[string][]key // those that some host consulted
+}
+
+type key struct {
+	name string
+	at   diag.Pos
+}
+
+func newData(t *fleet.Tree) *data {
+	return &data{tree: t, read: map[string]bool{"lookup_options": true}, files: map[string][]key{}}
+}
+
+func (d *data) add(usage compiler.Usage) {
+	maps.Copy(d.read, usage.Read)
+	for path, keys := range usage.Files {
+		if _, known := d.files[path]; known {
+			continue
+		}
+		d.files[path] = nil
+		for _, k := range keys {
+			d.files[path] = append(d.files[path], key{k.Name, k.At})
+		}
+	}
+}
+
+// unread warns of keys that nothing reads. Where the hosts do not show all that could read a key,
+// because one failed or none consulted its file, it keeps to those that look like a mistake.
+func (d *data) unread(complete, madeUp bool) (found []fleet.Finding) {
+	known := slices.Collect(maps.Keys(d.read))
+	examine := func(keys []key, sure bool) {
+		for _, k := range keys {
+			if d.read[k.name] {
+				continue
+			}
+			hint, mistaken, parameter := d.diagnose(k.name, known)
+			if mistaken || sure && (!parameter || !madeUp) {
+				problem := &diag.Error{Message: "Nothing reads the Hiera key '" + k.name + "'", At: k.at, Hint: hint}
+				found = append(found, d.tree.Paths().Findings(fleet.Warning, "unread-key", problem)...)
+			}
+		}
+	}
+	for path, keys := range d.files {
+		inModule := func(m compiler.Module) bool { return strings.HasPrefix(path, m.Dir+"/") }
+		if d.tree.Owns(path) {
+			// A module's defaults are there for whoever may include its classes.
+			examine(keys, complete && !slices.ContainsFunc(d.tree.Env.Modules(), inModule))
+		}
+	}
+	for _, path := range d.unconsulted() {
+		keys, err := keysOf(path)
+		if err != nil && complete {
+			found = append(found, d.tree.Paths().Findings(fleet.Warning, "bad-data", diag.Locate(err, diag.At(path, 0)))...)
+		}
+		examine(keys, false)
+	}
+	return found
+}
+
+// diagnose says why a key may go unread, whether that looks like a mistake, and whether it names a real parameter.
+func (d *data) diagnose(name string, known []string) (hint string, mistaken, parameter bool) {
+	cut := strings.LastIndex(name, "::")
+	if cut > 0 {
+		owner, last := name[:cut], name[cut+2:]
+		signature, exists := d.tree.Env.Signature(owner)
+		switch takes := slices.Contains(signature.Parameters, last); {
+		case takes && signature.Class:
+			return "No host declares the class " + owner + " without setting that parameter itself.", false, true
+		case takes:
+			return owner + " is a defined type, and Hiera sets only the parameters of classes.", true, false
+		case exists && signature.Class:
+			if nearest := diag.Nearest(last, signature.Parameters); nearest != "" {
+				return "Did you mean '" + owner + "::" + nearest + "'?", true, false
+			}
+			return "The class " + owner + " has no parameter '" + last + "'.", false, false
+		}
+	}
+	hint = diag.DidYouMean(name, known)
+	return hint, hint != "", false
+}
+
+// unconsulted lists the files in the environment's data folders that no host's hierarchy led to.
+func (d *data) unconsulted() (paths []string) {
+	config, err := load(filepath.Join(d.tree.Dir, "hiera.yaml"))
+	if err != nil {
+		return nil // each compile has said so, unless there is no such file
+	}
+	dirs := []string{"data"}
+	pcore.Holds(config.Value, func(v pcore.Value) bool {
+		if section, ok := v.(*pcore.Hash); ok {
+			if dir, set := section.Field("datadir"); set && filepath.IsLocal(pcore.ToString(dir)) {
+				dirs = append(dirs, filepath.Clean(pcore.ToString(dir)))
+			}
+		}
+		return false
+	})
+	for _, dir := range slices.DeleteFunc(dirs, func(dir string) bool { return dir == "." }) {
+		_ = fs.WalkDir(os.DirFS(d.tree.Dir), dir, func(name string, entry fs.DirEntry, err error) error {
+			path := filepath.Join(d.tree.Dir, name)
+			if _, consulted := d.files[path]; err == nil && !consulted && !entry.IsDir() && fleet.IsData(name) {
+				paths = append(paths, path)
+			}
+			return nil
+		})
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+func load(path string) (psych.Node, error) {
+	source, err := psych.ReadFile(path)
+	if err != nil {
+		return psych.Node{}, err
+	}
+	if strings.HasSuffix(path, ".json") {
+		return psych.LoadJSON(source)
+	}
+	return psych.Load(source, psych.Options{Symbols: true, Times: true, Dates: true})
+}
+
+func keysOf(path string) (keys []key, err error) {
+	root, err := load(path)
+	if hash, ok := root.Value.(*pcore.Hash); ok && err == nil {
+		for i, entry := range hash.Entries() {
+			keys = append(keys, key{pcore.ToString(entry.Key), root.Children[i].At})
+		}
+	}
+	return keys, err
+}

@@ -1,0 +1,69 @@
+package doctor
+
+import (
+	"context"
+	"slices"
+
+	"example.com/pullet/compiler"
+	"example.com/pullet/internal/app/preview/check"
+	"example.com/pullet/internal/app/preview/fleet"
+)
+
+// RepoReport says whether a control repo can move to pullet.
+type RepoReport struct {
+	Version int      `json:"version"`
+	Plugins []Plugin `json:"plugins"`
+	// Check keeps only its errors, and the failures on one made-up system.
+	Check check.Report `json:"check"`
+	// Puppet is set if the repo was also compiled with Puppet.
+	Puppet *Comparison `json:"puppet,omitempty"`
+}
+
+// Plugin is a Ruby file of a module, and how it runs: native, worker or refused.
+type Plugin struct {
+	Kind    string `json:"kind"`
+	Name    string `json:"name"`
+	Module  string `json:"module"`
+	Verdict string `json:"verdict"`
+	Reason  string `json:"reason,omitempty"`
+	File    string `json:"file"`
+	Line    int    `json:"line,omitempty"`
+}
+
+// Repo judges every Ruby file on the module path, and compiles every host to see which of them matter.
+func Repo(ctx context.Context, t *fleet.Tree, roster fleet.Roster) (r RepoReport, err error) {
+	r = RepoReport{Version: fleet.Format, Plugins: []Plugin{}}
+	for _, p := range t.Env.Audit(ctx) {
+		r.Plugins = append(r.Plugins, Plugin{p.Kind, p.Name, p.Module, p.Verdict, t.Paths().Text(p.Reason), t.Paths().Text(p.Path), int(p.At.Line)})
+	}
+	r.Check, err = check.Run(ctx, t, roster)
+	r.Check.Findings = slices.DeleteFunc(r.Check.Findings, func(f fleet.Finding) bool { return f.Severity != fleet.Error && f.Code != fleet.CodeOneSystem })
+	r.Check.Notes = t.StandIns()
+	return r, err
+}
+
+// Count gives how many plugins of a kind have each verdict.
+func (r RepoReport) Count(kind string) (native, worker, refused int) {
+	for _, p := range r.Plugins {
+		switch {
+		case p.Kind != kind:
+		case p.Verdict == compiler.VerdictNative:
+			native++
+		case p.Verdict == compiler.VerdictWorker:
+			worker++
+		default:
+			refused++
+		}
+	}
+	return native, worker, refused
+}
+
+// Refused lists the plugins with a line that pullet will not run.
+func (r RepoReport) Refused() []Plugin {
+	return slices.DeleteFunc(slices.Clone(r.Plugins), func(p Plugin) bool { return p.Verdict != compiler.VerdictRefused })
+}
+
+// CanMove is true if every host is valid, and none differs from Puppet.
+func (r RepoReport) CanMove() bool {
+	return fleet.Count(r.Check.Findings, fleet.Error) == 0 && (r.Puppet == nil || len(r.Puppet.Differences) == 0)
+}

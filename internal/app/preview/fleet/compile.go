@@ -1,0 +1,135 @@
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"example.com/pullet/applier"
+	"example.com/pullet/compiler"
+	"example.com/pullet/internal/app/run"
+	"example.com/pullet/internal/catalog"
+	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/pcore"
+	"example.com/pullet/mesh"
+	"example.com/pullet/secrets"
+)
+
+// Compiled is the outcome of one host's compile.
+type Compiled struct {
+	Tree     *Tree
+	Host     *Host
+	Result   *compiler.Result // nil if Err is set
+	Err      error
+	Warnings []diag.Entry
+
+	asked questions
+}
+
+// questions is what a compile asked of the other hosts.
+type questions struct {
+	collectors []catalog.Query
+	queries    []pcore.Value
+}
+
+func (q questions) none() bool { return len(q.collectors)+len(q.queries) == 0 }
+
+// peers notes the questions, which the Result of a failed compile cannot tell.
+type peers struct {
+	view  *mesh.View
+	asked *questions
+}
+
+func (p peers) Collect(q catalog.Query) ([]catalog.Export, error) {
+	p.asked.collectors = append(p.asked.collectors, q)
+	return p.view.Collect(q)
+}
+
+func (p peers) Query(q pcore.Value) (pcore.Value, error) {
+	p.asked.queries = append(p.asked.queries, q)
+	return p.view.Query(q)
+}
+
+// Alone compiles a host as if it had no peers.
+func (t *Tree) Alone(ctx context.Context, h *Host) *Compiled {
+	return t.compile(ctx, h, t.nobody(), false)
+}
+
+func (t *Tree) nobody() *mesh.Snapshot {
+	empty, _ := mesh.Offline(t.policy, nil) // only a host's record can be refused
+	return empty
+}
+
+// EnvironmentName gives $environment.
+func (t *Tree) EnvironmentName() string { return t.name }
+
+func (t *Tree) compile(ctx context.Context, h *Host, snapshot *mesh.Snapshot, lint bool) (c *Compiled) {
+	const longest = 10 * time.Minute
+	c = &Compiled{Tree: t, Host: h}
+	defer func() {
+		if bug := recover(); bug != nil { // the other hosts still deserve their answer
+			c.Result, c.Err = nil, fmt.Errorf("internal error: %v", bug)
+		}
+	}()
+	request := compiler.Request{
+		Certname: h.Name, Facts: h.Facts, Classes: h.Node.Classes, Parameters: h.Node.Parameters,
+		Log: c.log, Mask: t.Mask, Version: "preview", SkipConfigVersion: true, Lint: lint,
+	}
+	run.UsePeers(&request, peers{snapshot.View(h.Name, mesh.ViewOptions{Environment: t.name, Log: c.log}), &c.asked})
+	c.useSecrets(&request)
+	ctx, cancel := context.WithTimeout(ctx, longest)
+	defer cancel()
+	c.Result, c.Err = t.Env.Compile(ctx, request)
+	return c
+}
+
+func (c *Compiled) log(e diag.Entry) {
+	if e.Level >= diag.Warning {
+		c.Warnings = append(c.Warnings, e)
+	}
+}
+
+func (c *Compiled) useSecrets(request *compiler.Request) {
+	t := c.Tree
+	standIn := secrets.StandIn{Store: t.secrets, Used: t.noteStandIn}
+	run.UseSecrets(request, t.secrets, t.Env.Modules())
+	request.Backends["eyaml_lookup_key"] = standIn.Eyaml
+	if !t.Vault {
+		request.Backends["hiera_vault"] = standIn.HieraVault
+		request.Functions["vault_lookup::lookup"] = compiler.Function{Call: standIn.VaultLookup, Returns: "Sensitive"}
+	}
+}
+
+func (w *Workspace) noteStandIn(why string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !slices.Contains(w.standIns, why) {
+		w.standIns = append(w.standIns, why)
+	}
+}
+
+// StandIns says which secrets the compiles so far have gone without.
+func (w *Workspace) StandIns() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Sorted(slices.Values(w.standIns))
+}
+
+// Prepare validates the catalog as its host would. The Transaction holds nothing that needs closing.
+func (c *Compiled) Prepare() (*applier.Transaction, error) {
+	if c.Err != nil {
+		return nil, c.Err
+	}
+	return applier.Prepare(c.Result.Catalog, applier.Options{
+		Offline: true, Modules: c.Tree.Modules, Facts: run.LazyFacts(c.Host.Facts), Log: c.log, Mask: c.Tree.Mask,
+	})
+}
+
+// Failure gives an error of the compile or of Prepare as findings.
+func (c *Compiled) Failure(err error) []Finding {
+	if c.Err != nil {
+		return c.Tree.Paths().Findings(Error, "compile", err)
+	}
+	return c.Tree.Paths().Findings(Error, "catalog", err)
+}
