@@ -57,50 +57,50 @@ linters:
             - example.com/pullet/internal/rbregexp
         syntax:
           list-mode: lax
-          files: ["${config-path}/internal/syntax/**", "!$test"]
+          files: ["${config-path}/internal/puppet/syntax/**", "!$test"]
           deny: [{ pkg: example.com/pullet, desc: against the import directions }]
           allow:
             - example.com/pullet/internal/diag
             - example.com/pullet/internal/mask
             - example.com/pullet/internal/sys
             - example.com/pullet/internal/rbregexp
-            - example.com/pullet/internal/syntax
+            - example.com/pullet/internal/puppet/syntax
         pcore:
           list-mode: lax
-          files: ["${config-path}/internal/pcore/**", "!$test"]
+          files: ["${config-path}/internal/puppet/pcore/**", "!$test"]
           deny: [{ pkg: example.com/pullet, desc: against the import directions }]
           allow:
             - example.com/pullet/internal/diag
             - example.com/pullet/internal/mask
             - example.com/pullet/internal/sys
             - example.com/pullet/internal/rbregexp
-            - example.com/pullet/internal/syntax
-            - example.com/pullet/internal/pcore
+            - example.com/pullet/internal/puppet/syntax
+            - example.com/pullet/internal/puppet/pcore
         psych:
           list-mode: lax
-          files: ["${config-path}/internal/psych/**", "!$test"]
+          files: ["${config-path}/internal/puppet/psych/**", "!$test"]
           deny: [{ pkg: example.com/pullet, desc: against the import directions }]
           allow:
             - example.com/pullet/internal/diag
             - example.com/pullet/internal/mask
             - example.com/pullet/internal/sys
             - example.com/pullet/internal/rbregexp
-            - example.com/pullet/internal/syntax
-            - example.com/pullet/internal/pcore
-            - example.com/pullet/internal/psych
+            - example.com/pullet/internal/puppet/syntax
+            - example.com/pullet/internal/puppet/pcore
+            - example.com/pullet/internal/puppet/psych
         catalog:
           list-mode: lax
-          files: ["${config-path}/internal/catalog/**", "!$test"]
+          files: ["${config-path}/internal/puppet/catalog/**", "!$test"]
           deny: [{ pkg: example.com/pullet, desc: against the import directions }]
           allow:
             - example.com/pullet/internal/diag
             - example.com/pullet/internal/mask
             - example.com/pullet/internal/sys
             - example.com/pullet/internal/rbregexp
-            - example.com/pullet/internal/syntax
-            - example.com/pullet/internal/pcore
-            - example.com/pullet/internal/psych
-            - example.com/pullet/internal/catalog
+            - example.com/pullet/internal/puppet/syntax
+            - example.com/pullet/internal/puppet/pcore
+            - example.com/pullet/internal/puppet/psych
+            - example.com/pullet/internal/puppet/catalog
         ruby:
           list-mode: lax
           files: ["${config-path}/internal/ruby/**", "!$test"]
@@ -110,8 +110,8 @@ linters:
             - example.com/pullet/internal/mask
             - example.com/pullet/internal/sys
             - example.com/pullet/internal/rbregexp
-            - example.com/pullet/internal/pcore
-            - example.com/pullet/internal/psych
+            - example.com/pullet/internal/puppet/pcore
+            - example.com/pullet/internal/puppet/psych
             - example.com/pullet/internal/ruby$
             - example.com/pullet/internal/ruby/
         rubybridge:
@@ -123,10 +123,10 @@ linters:
             - example.com/pullet/internal/mask
             - example.com/pullet/internal/sys
             - example.com/pullet/internal/rbregexp
-            - example.com/pullet/internal/syntax
-            - example.com/pullet/internal/pcore
-            - example.com/pullet/internal/psych
-            - example.com/pullet/internal/catalog
+            - example.com/pullet/internal/puppet/syntax
+            - example.com/pullet/internal/puppet/pcore
+            - example.com/pullet/internal/puppet/psych
+            - example.com/pullet/internal/puppet/catalog
             - example.com/pullet/internal/ruby
             - example.com/pullet/internal/rubybridge
         facts:
@@ -138,10 +138,10 @@ linters:
             - example.com/pullet/internal/mask
             - example.com/pullet/internal/sys
             - example.com/pullet/internal/rbregexp
-            - example.com/pullet/internal/syntax
-            - example.com/pullet/internal/pcore
-            - example.com/pullet/internal/psych
-            - example.com/pullet/internal/catalog
+            - example.com/pullet/internal/puppet/syntax
+            - example.com/pullet/internal/puppet/pcore
+            - example.com/pullet/internal/puppet/psych
+            - example.com/pullet/internal/puppet/catalog
             - example.com/pullet/internal/ruby
             - example.com/pullet/internal/rubybridge
             - example.com/pullet/internal/facts
@@ -156,10 +156,10 @@ linters:
             - example.com/pullet/internal/mask
             - example.com/pullet/internal/sys
             - example.com/pullet/internal/rbregexp
-            - example.com/pullet/internal/syntax
-            - example.com/pullet/internal/pcore
-            - example.com/pullet/internal/psych
-            - example.com/pullet/internal/catalog
+            - example.com/pullet/internal/puppet/syntax
+            - example.com/pullet/internal/puppet/pcore
+            - example.com/pullet/internal/puppet/psych
+            - example.com/pullet/internal/puppet/catalog
             - example.com/pullet/internal/ruby
             - example.com/pullet/internal/rubybridge
             - example.com/pullet/internal/facts
@@ -173,10 +173,10 @@ linters:
             - example.com/pullet/internal/mask
             - example.com/pullet/internal/sys
             - example.com/pullet/internal/rbregexp
-            - example.com/pullet/internal/syntax
-            - example.com/pullet/internal/pcore
-            - example.com/pullet/internal/psych
-            - example.com/pullet/internal/catalog
+            - example.com/pullet/internal/puppet/syntax
+            - example.com/pullet/internal/puppet/pcore
+            - example.com/pullet/internal/puppet/psych
+            - example.com/pullet/internal/puppet/catalog
             - example.com/pullet/internal/ruby
             - example.com/pullet/internal/rubybridge
             - example.com/pullet/internal/facts
@@ -190,10 +190,10 @@ linters:
             - example.com/pullet/internal/mask
             - example.com/pullet/internal/sys
             - example.com/pullet/internal/rbregexp
-            - example.com/pullet/internal/syntax
-            - example.com/pullet/internal/pcore
-            - example.com/pullet/internal/psych
-            - example.com/pullet/internal/catalog
+            - example.com/pullet/internal/puppet/syntax
+            - example.com/pullet/internal/puppet/pcore
+            - example.com/pullet/internal/puppet/psych
+            - example.com/pullet/internal/puppet/catalog
             - example.com/pullet/internal/ruby
             - example.com/pullet/internal/rubybridge
             - example.com/pullet/internal/facts
@@ -208,10 +208,10 @@ linters:
             - example.com/pullet/internal/mask
             - example.com/pullet/internal/sys
             - example.com/pullet/internal/rbregexp
-            - example.com/pullet/internal/syntax
-            - example.com/pullet/internal/pcore
-            - example.com/pullet/internal/psych
-            - example.com/pullet/internal/catalog
+            - example.com/pullet/internal/puppet/syntax
+            - example.com/pullet/internal/puppet/pcore
+            - example.com/pullet/internal/puppet/psych
+            - example.com/pullet/internal/puppet/catalog
             - example.com/pullet/internal/ruby
             - example.com/pullet/internal/rubybridge
             - example.com/pullet/internal/facts
@@ -225,10 +225,10 @@ linters:
             - example.com/pullet/internal/mask
             - example.com/pullet/internal/sys
             - example.com/pullet/internal/rbregexp
-            - example.com/pullet/internal/syntax
-            - example.com/pullet/internal/pcore
-            - example.com/pullet/internal/psych
-            - example.com/pullet/internal/catalog
+            - example.com/pullet/internal/puppet/syntax
+            - example.com/pullet/internal/puppet/pcore
+            - example.com/pullet/internal/puppet/psych
+            - example.com/pullet/internal/puppet/catalog
             - example.com/pullet/internal/ruby
             - example.com/pullet/internal/rubybridge
             - example.com/pullet/internal/facts

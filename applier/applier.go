@@ -10,10 +10,10 @@ import (
 
 	"example.com/pullet/applier/internal/host"
 	"example.com/pullet/applier/internal/worker"
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/mask"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // Options steer one transaction. The zero value applies everything, logs nothing and keeps no state.

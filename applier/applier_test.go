@@ -15,9 +15,9 @@ import (
 
 	"example.com/pullet/applier"
 	"example.com/pullet/applier/internal/applytest"
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 var declare = applytest.Declare

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"example.com/pullet/applier/internal/resource"
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/puppet/catalog"
 )
 
 // composite is a resource that puts a file together from other resources.

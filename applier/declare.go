@@ -11,9 +11,9 @@ import (
 	"example.com/pullet/applier/internal/registry"
 	"example.com/pullet/applier/internal/resource"
 	"example.com/pullet/applier/internal/worker"
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // typeList is what the transaction knows of one resource type.

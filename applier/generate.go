@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"example.com/pullet/applier/internal/resource"
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // generate adds the resources that others stand for, next to those others in manifest order.

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"example.com/pullet/applier/internal/resource"
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // Edge says that From comes before To, or that it contains it.

@@ -4,9 +4,9 @@ import (
 	"strings"
 
 	"example.com/pullet/applier/internal/resource"
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // role says what a node stands for. A container is two nodes, with what it holds between them.

@@ -12,9 +12,9 @@ import (
 
 	"example.com/pullet/applier"
 	"example.com/pullet/applier/internal/applytest"
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/mask"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 func secret(text string) pcore.Value { return pcore.NewSensitive(pcore.String(text)) }

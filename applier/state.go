@@ -12,7 +12,7 @@ import (
 
 	"example.com/pullet/applier/internal/resource"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/sys/atomicfile"
 )
 

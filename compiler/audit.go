@@ -9,9 +9,9 @@ import (
 
 	"example.com/pullet/compiler/internal/call"
 	"example.com/pullet/compiler/internal/plugin"
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/facts"
+	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/ruby"
 )
 

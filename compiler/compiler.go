@@ -6,10 +6,10 @@ import (
 	"context"
 
 	"example.com/pullet/compiler/internal/eval"
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/mask"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // Options are the settings of an environment. The zero value gives Puppet 8's defaults.

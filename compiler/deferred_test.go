@@ -9,7 +9,7 @@ import (
 	"example.com/pullet/compiler"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/mask"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 func vault() map[string]compiler.Function {

@@ -13,7 +13,7 @@ import (
 	"example.com/pullet/compiler/internal/hiera"
 	"example.com/pullet/compiler/internal/loader"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // Cache keeps parsed manifests, templates and data by their content, within a bound.

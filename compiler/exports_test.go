@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"example.com/pullet/compiler"
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // peers answers every query with its exports of that type.

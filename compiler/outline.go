@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/syntax"
+	"example.com/pullet/internal/puppet/syntax"
 )
 
 // Node is one name or pattern of a node definition. The default node has the Name "default".

@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"example.com/pullet/compiler/internal/eval"
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // Result is a catalog and what went into it.

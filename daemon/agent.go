@@ -13,7 +13,7 @@ import (
 	"example.com/pullet/internal/app/run"
 	"example.com/pullet/internal/config"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/mesh"
 )
 

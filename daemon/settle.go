@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"example.com/pullet/internal/catalog"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/mesh"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/pullet/internal/catalog"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/mesh/internal/policy"
 	"example.com/pullet/mesh/internal/pql"
 	"example.com/pullet/mesh/internal/record"

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/pullet/internal/catalog"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // params reads a JSON object.

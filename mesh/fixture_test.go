@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/mesh/internal/frame"
 	"example.com/pullet/mesh/internal/ledger"
 	"example.com/pullet/mesh/internal/policy"

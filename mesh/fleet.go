@@ -13,7 +13,7 @@ import (
 	"time"
 	"unicode"
 
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/mesh/internal/frame"
 	"example.com/pullet/mesh/internal/ledger"
 	"example.com/pullet/mesh/internal/record"

@@ -16,9 +16,9 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/mesh/internal/link"
 	"example.com/pullet/mesh/internal/record"
 	"example.com/pullet/mesh/internal/simnet"

@@ -10,9 +10,9 @@ import (
 	"errors"
 	"time"
 
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // Config says who this host is and how it finds the others.

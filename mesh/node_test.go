@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"example.com/pullet/internal/catalog"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // The one test on real sockets, and on the real clock.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"example.com/pullet/internal/catalog"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/mesh/internal/ledger"
 	"example.com/pullet/mesh/internal/record"
 	"example.com/pullet/mesh/internal/secret"

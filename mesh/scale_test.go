@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"example.com/pullet/internal/catalog"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/mesh/internal/frame"
 	"example.com/pullet/mesh/internal/policy"
 	"example.com/pullet/mesh/internal/record"

@@ -13,8 +13,8 @@ import (
 	"sync"
 	"time"
 
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/mesh/internal/ledger"
 	"example.com/pullet/mesh/internal/policy"
 	"example.com/pullet/mesh/internal/record"

@@ -15,7 +15,7 @@ import (
 	"example.com/pullet/internal/config"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/mask"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/secrets/internal/vault"
 )
 

@@ -8,7 +8,7 @@ import (
 	"os"
 	"strings"
 
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/secrets/internal/eyaml"
 )
 

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // metadataURL is where EC2, Azure and Google all serve a machine's metadata.

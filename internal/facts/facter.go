@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/ruby"
 )
 

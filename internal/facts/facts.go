@@ -12,8 +12,8 @@ import (
 	"sync"
 
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
-	"example.com/pullet/internal/psych"
+	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/puppet/psych"
 )
 
 // The versions whose behaviour pullet has, and which modules compare against.

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/sys/proc"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/pullet/internal/psych"
+	"example.com/pullet/internal/puppet/psych"
 )
 
 // script is a file of Ruby facts, with what its text shows that it can define.

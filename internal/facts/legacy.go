@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // legacyPaths gives each flat fact with a fixed name, and the structured one that replaces it.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 type hostname struct{ host, domain, fqdn string }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/sys/rbfmt"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // The weights that put FACTER_ variables over external facts, and those over most custom ones.

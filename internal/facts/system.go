@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // account returns the fields of the entry of passwd or group whose field at column is want.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // hypervisor is what the host runs in: "physical" for nothing.

@@ -3,7 +3,7 @@ package rubybridge
 import (
 	"cmp"
 
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/ruby"
 	"example.com/pullet/internal/ruby/lib"
 )

@@ -8,7 +8,7 @@ package rubybridge
 import (
 	"strings"
 
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/ruby"
 	"example.com/pullet/internal/ruby/lib"
 )

@@ -5,7 +5,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/ruby"
 	"example.com/pullet/internal/ruby/lib"
 )

@@ -1,7 +1,7 @@
 package rubybridge
 
 import (
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/ruby"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 type testCase struct {

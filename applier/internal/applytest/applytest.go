@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"example.com/pullet/applier"
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // Declare makes a resource from a type, a title, and attribute names and values in turn.

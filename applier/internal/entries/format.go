@@ -15,7 +15,7 @@ import (
 
 	"example.com/pullet/applier/internal/host"
 	"example.com/pullet/applier/internal/resource"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // Header opens each file that is written. Puppet replaces lines that start this way, and so do we.

@@ -8,7 +8,7 @@ import (
 
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/mask"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // Host is the machine for the length of one run. Its zero value works. It belongs to one goroutine.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"example.com/pullet/applier/internal/registry"
-	"example.com/pullet/internal/catalog"
+	"example.com/pullet/internal/puppet/catalog"
 )
 
 //go:generate go run .
@@ -17,7 +17,7 @@ const path = "../../../docs/types.md"
 
 const introduction = `# Resource types
 
-<!-- Generated from the schemas in internal/catalog by "go generate ./applier/...". -->
+<!-- Generated from the schemas in internal/puppet/catalog by "go generate ./applier/...". -->
 
 These types are built in and need no Ruby. Any other type, attribute or provider goes to the
 [Ruby worker](applying.md#the-ruby-worker). A namevar defaults to the title. A property is compared with

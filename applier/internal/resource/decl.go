@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"example.com/pullet/applier/internal/host"
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // Bare is the property to give Owner.Log for a message with no path.

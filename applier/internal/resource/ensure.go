@@ -3,7 +3,7 @@ package resource
 import (
 	"context"
 
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // Creation is the change of ensure from absent to present.

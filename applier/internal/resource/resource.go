@@ -9,8 +9,8 @@ import (
 	"errors"
 
 	"example.com/pullet/applier/internal/host"
-	"example.com/pullet/internal/catalog"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // Type is one native resource type. Its attributes are catalog.Native(name).

@@ -3,8 +3,8 @@ package resource
 import (
 	"strconv"
 
-	"example.com/pullet/internal/catalog"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // Text gives a scalar as text. It returns false for anything else.

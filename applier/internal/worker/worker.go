@@ -17,8 +17,8 @@ import (
 
 	"example.com/pullet/applier/internal/host"
 	"example.com/pullet/applier/internal/resource"
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/puppet/catalog"
 )
 
 //go:embed worker.rb

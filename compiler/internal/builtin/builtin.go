@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"example.com/pullet/compiler/internal/call"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // Body is what a function does, once its arguments are known to fit.

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"example.com/pullet/compiler/internal/call"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // What each function does is held against Puppet by the cases in test/conformance.

@@ -15,7 +15,7 @@ import (
 	"strings"
 
 	"example.com/pullet/compiler/internal/call"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/sys/rbfmt"
 	"example.com/pullet/internal/sys/rbrand"
 )

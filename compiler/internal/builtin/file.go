@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"example.com/pullet/compiler/internal/call"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // maxFileSize keeps a device or a huge file from exhausting memory.

@@ -2,7 +2,7 @@ package builtin
 
 import (
 	"example.com/pullet/compiler/internal/call"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 var formatFuncs = []Func{

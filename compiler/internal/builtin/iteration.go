@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"example.com/pullet/compiler/internal/call"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // visitForms are the signatures of a function whose lambda takes a value, or a key and a value.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"example.com/pullet/compiler/internal/call"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 var navigationFuncs = []Func{

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"example.com/pullet/compiler/internal/call"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 const extremeParams = "Any *$values, Callable[2, 2] &block?"

@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/rbregexp"
 )
 

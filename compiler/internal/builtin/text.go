@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 
 	"example.com/pullet/compiler/internal/call"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/sys/rbfmt"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"example.com/pullet/compiler/internal/call"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 const treeParams = "Variant[Iterator, Array, Hash, Object] $tree, OptionsType $options?"

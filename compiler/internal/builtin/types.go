@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"example.com/pullet/compiler/internal/call"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 const annotationParams = "Type[Annotation] $type, Any $value, "

@@ -1,6 +1,6 @@
 package call
 
-import "example.com/pullet/internal/pcore"
+import "example.com/pullet/internal/puppet/pcore"
 
 // Inspector is the further view of a compile that Ruby plugins have. The Scope of a
 // compile implements it; that of an apply need not.

@@ -3,7 +3,7 @@ package call
 import (
 	"errors"
 
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // Receiver is a value with methods of its own, such as the context that a Hiera backend gets.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"example.com/pullet/internal/pcore"
-	"example.com/pullet/internal/syntax"
+	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/puppet/syntax"
 )
 
 func (s *scope) access(n *syntax.Access) (pcore.Value, error) {

@@ -8,8 +8,8 @@ import (
 	"math/bits"
 	"slices"
 
-	"example.com/pullet/internal/pcore"
-	"example.com/pullet/internal/syntax"
+	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/puppet/syntax"
 )
 
 var errLongArray = errors.New("The array would be longer than the limit of 4,194,304 elements")

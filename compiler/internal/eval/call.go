@@ -10,8 +10,8 @@ import (
 	"example.com/pullet/compiler/internal/call"
 	"example.com/pullet/compiler/internal/loader"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
-	"example.com/pullet/internal/syntax"
+	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/puppet/syntax"
 )
 
 func (s *scope) call(n *syntax.Call) (pcore.Value, error) {

@@ -7,8 +7,8 @@ import (
 
 	"example.com/pullet/compiler/internal/call"
 	"example.com/pullet/compiler/internal/loader"
-	"example.com/pullet/internal/pcore"
-	"example.com/pullet/internal/syntax"
+	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/puppet/syntax"
 )
 
 // signature is a parameter list with its types evaluated.

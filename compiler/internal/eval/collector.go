@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
-	"example.com/pullet/internal/syntax"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/puppet/syntax"
 )
 
 // collector is a <| |> or a <<| |>>. It runs once a round, on what is new or changed since its last.

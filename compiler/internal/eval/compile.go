@@ -11,11 +11,11 @@ import (
 	"example.com/pullet/compiler/internal/call"
 	"example.com/pullet/compiler/internal/hiera"
 	"example.com/pullet/compiler/internal/loader"
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/mask"
-	"example.com/pullet/internal/pcore"
-	"example.com/pullet/internal/syntax"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/puppet/syntax"
 )
 
 // The limits on one compile.

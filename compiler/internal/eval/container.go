@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // declareClass puts a class in the catalog, unless it is there and again is false. It does not evaluate it.

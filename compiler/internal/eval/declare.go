@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
-	"example.com/pullet/internal/syntax"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/puppet/syntax"
 )
 
 var errNoCatalog = errors.New("this is only available when compiling a catalog, not in a deferred function")

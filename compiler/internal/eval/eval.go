@@ -3,8 +3,8 @@ package eval
 import (
 	"strings"
 
-	"example.com/pullet/internal/pcore"
-	"example.com/pullet/internal/syntax"
+	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/puppet/syntax"
 )
 
 func (s *scope) eval(n syntax.Node) (pcore.Value, error) {

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // importExports declares the other hosts' exports that a collector matches, and that no collector has yet.

@@ -3,7 +3,7 @@ package eval
 import (
 	"fmt"
 
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // Facts are a host's facts, resolved as they are read.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // finish does what waits until all resources are known: arrows, late overrides, and checks.

@@ -10,9 +10,9 @@ import (
 
 	"example.com/pullet/compiler/internal/builtin"
 	"example.com/pullet/compiler/internal/call"
-	"example.com/pullet/internal/catalog"
-	"example.com/pullet/internal/pcore"
-	"example.com/pullet/internal/syntax"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/puppet/syntax"
 )
 
 type scopeCall func(s *scope, site *call.Call, args []pcore.Value) (pcore.Value, error)

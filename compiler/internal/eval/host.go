@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/sys/proc"
 )
 

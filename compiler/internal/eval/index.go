@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/pullet/internal/catalog"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // collectable lets the collectors of one type skip what they have seen and what cannot match,

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"example.com/pullet/compiler/internal/loader"
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // kind is a type of resource: a defined type, or one that is applied.

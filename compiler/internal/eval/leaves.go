@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // The limits on the value of one attribute. Sharing makes a huge value cheap to build, but not to write out.

@@ -4,11 +4,11 @@ import (
 	"strings"
 
 	"example.com/pullet/compiler/internal/loader"
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/puppet/syntax"
 	"example.com/pullet/internal/rbregexp"
-	"example.com/pullet/internal/syntax"
 )
 
 func (c *Compile) defineNode(u *loader.Unit, n *syntax.NodeDef) error {

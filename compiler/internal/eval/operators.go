@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/pullet/internal/pcore"
-	"example.com/pullet/internal/syntax"
+	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/puppet/syntax"
 )
 
 func (s *scope) unary(n *syntax.Unary) (pcore.Value, error) {

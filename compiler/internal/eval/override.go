@@ -2,8 +2,8 @@ package eval
 
 import (
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
-	"example.com/pullet/internal/syntax"
+	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/puppet/syntax"
 )
 
 // override is attributes that one piece of code sets on a resource declared by another.

@@ -6,8 +6,8 @@ import (
 	"example.com/pullet/compiler/internal/call"
 	"example.com/pullet/compiler/internal/loader"
 	"example.com/pullet/compiler/internal/plugin"
-	"example.com/pullet/internal/catalog"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // plugins is the Ruby side of a compile. One that runs no Ruby makes no interpreter.

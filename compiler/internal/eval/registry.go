@@ -8,10 +8,10 @@ import (
 
 	"example.com/pullet/compiler/internal/call"
 	"example.com/pullet/compiler/internal/loader"
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
-	"example.com/pullet/internal/syntax"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/puppet/syntax"
 )
 
 // definitionKind is Puppet's word for a sort of definition.

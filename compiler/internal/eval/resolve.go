@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"example.com/pullet/compiler/internal/loader"
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
-	"example.com/pullet/internal/syntax"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/puppet/syntax"
 )
 
 // Resolve calls a Deferred, after those nested in its arguments. As on a Puppet agent,

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"unicode"
 
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // resource is a declaration while the compile may still change it.

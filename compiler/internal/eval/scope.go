@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/puppet/syntax"
 	"example.com/pullet/internal/rbregexp"
-	"example.com/pullet/internal/syntax"
 )
 
 // scope is the top scope, or the body of a node, a class or a defined resource.

@@ -8,7 +8,7 @@ import (
 
 	"example.com/pullet/compiler/internal/call"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // A scope is what functions, Hiera and Ruby plugins see of a compile.

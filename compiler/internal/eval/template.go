@@ -9,8 +9,8 @@ import (
 	"example.com/pullet/compiler/internal/call"
 	"example.com/pullet/compiler/internal/loader"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
-	"example.com/pullet/internal/syntax"
+	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/puppet/syntax"
 )
 
 // output is the text of an EPP template so far.

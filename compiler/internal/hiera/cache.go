@@ -6,7 +6,7 @@ import (
 	"syscall"
 
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/psych"
+	"example.com/pullet/internal/puppet/psych"
 )
 
 // cacheBudget is the bytes of source after which a Cache drops what it has not used since the last time.

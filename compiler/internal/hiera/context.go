@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"example.com/pullet/compiler/internal/call"
-	"example.com/pullet/internal/pcore"
-	"example.com/pullet/internal/psych"
+	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/puppet/psych"
 )
 
 const contextName = "Puppet::LookupContext"

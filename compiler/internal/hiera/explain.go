@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // explainer writes the story of a lookup as an indented outline. A nil one writes nothing.

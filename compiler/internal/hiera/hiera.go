@@ -9,7 +9,7 @@ import (
 
 	"example.com/pullet/compiler/internal/call"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // Backend is a lookup_key function written in Go. It gets the level's options, with

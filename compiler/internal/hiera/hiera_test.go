@@ -17,7 +17,7 @@ import (
 	"example.com/pullet/compiler/internal/hiera"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/mask"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 const twoLevels = `

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
-	"example.com/pullet/internal/psych"
+	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/puppet/psych"
 	"example.com/pullet/internal/ruby/lib/hocon"
 )
 

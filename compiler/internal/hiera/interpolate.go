@@ -8,7 +8,7 @@ import (
 
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/facts"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // maxExpansion bounds the bytes that the interpolations of one lookup may produce.

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // rubySpace is what Ruby's strip removes.

@@ -12,8 +12,8 @@ import (
 
 	"example.com/pullet/compiler/internal/call"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
-	"example.com/pullet/internal/psych"
+	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/puppet/psych"
 	"example.com/pullet/internal/sys/rbglob"
 )
 

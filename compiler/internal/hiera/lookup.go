@@ -8,8 +8,8 @@ import (
 
 	"example.com/pullet/compiler/internal/call"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
-	"example.com/pullet/internal/psych"
+	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/puppet/psych"
 )
 
 // maxNesting is how many lookups and interpolations may be open at once.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 type mergeKind uint8

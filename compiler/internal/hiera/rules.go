@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/rbregexp"
 )
 

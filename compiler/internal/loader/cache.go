@@ -4,7 +4,7 @@ import (
 	"sync"
 
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/syntax"
+	"example.com/pullet/internal/puppet/syntax"
 )
 
 // generationSize bounds the text behind each of a Cache's two generations of trees.

@@ -13,7 +13,7 @@ import (
 	"sync"
 
 	"example.com/pullet/compiler/internal/call"
-	"example.com/pullet/internal/syntax"
+	"example.com/pullet/internal/puppet/syntax"
 )
 
 // Options override or complete what environment.conf says.

@@ -12,7 +12,7 @@ import (
 	"sync"
 
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/syntax"
+	"example.com/pullet/internal/puppet/syntax"
 )
 
 // Unit is one parsed file.

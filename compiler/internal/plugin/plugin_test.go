@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"example.com/pullet/compiler"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // These are the behaviours that are pullet's own. What must match Puppet is in test/conformance.

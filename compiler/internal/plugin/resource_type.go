@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/rbregexp"
 	"example.com/pullet/internal/ruby"
 	"example.com/pullet/internal/ruby/lib"

@@ -6,7 +6,7 @@ import (
 
 	"example.com/pullet/compiler/internal/call"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/ruby"
 	"example.com/pullet/internal/rubybridge"
 )

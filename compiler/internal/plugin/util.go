@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/ruby"
 	"example.com/pullet/internal/rubybridge"
 )

@@ -12,7 +12,7 @@ import (
 	"example.com/pullet/internal/app/run"
 	"example.com/pullet/internal/config"
 	"example.com/pullet/internal/facts"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/secrets"
 )
 

@@ -10,9 +10,9 @@ import (
 
 	"example.com/pullet/compiler"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
-	"example.com/pullet/internal/psych"
-	"example.com/pullet/internal/syntax"
+	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/puppet/psych"
+	"example.com/pullet/internal/puppet/syntax"
 )
 
 func init() { register(newEPP) }

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/pullet/daemon"
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/logging"
+	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/mesh"
 )
 

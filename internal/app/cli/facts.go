@@ -10,7 +10,7 @@ import (
 
 	"example.com/pullet/compiler"
 	"example.com/pullet/internal/facts"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 func init() { register(newFacts) }

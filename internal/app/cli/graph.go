@@ -10,8 +10,8 @@ import (
 	"example.com/pullet/internal/app/preview/fleet"
 	"example.com/pullet/internal/app/preview/graph"
 	"example.com/pullet/internal/app/preview/why"
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/puppet/catalog"
 )
 
 func init() { register(newGraph) }

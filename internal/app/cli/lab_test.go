@@ -12,7 +12,7 @@ import (
 
 	"example.com/pullet/internal/app/preview/fleet"
 	"example.com/pullet/internal/labtest"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // layOutFleet puts the example control repo in dir/repo, and the facts of four hosts in dir/facts.

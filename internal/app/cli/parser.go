@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/syntax"
+	"example.com/pullet/internal/puppet/syntax"
 )
 
 func init() { register(newParser) }

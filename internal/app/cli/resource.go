@@ -14,9 +14,9 @@ import (
 	"example.com/pullet/applier"
 	"example.com/pullet/compiler"
 	"example.com/pullet/internal/app/run"
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 func init() { register(newResource) }

@@ -2,7 +2,7 @@ package run
 
 import (
 	"example.com/pullet/internal/facts"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // FactHash gives $facts, still lazy. A fact that cannot be resolved is absent from it.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"example.com/pullet/compiler"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/mesh"
 )
 

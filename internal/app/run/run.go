@@ -9,12 +9,12 @@ import (
 
 	"example.com/pullet/applier"
 	"example.com/pullet/compiler"
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/config"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/facts"
 	"example.com/pullet/internal/mask"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/secrets"
 )
 

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
-	"example.com/pullet/internal/psych"
+	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/puppet/psych"
 	"example.com/pullet/internal/ruby"
 )
 

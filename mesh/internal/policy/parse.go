@@ -11,8 +11,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/crypto/ssh"
 
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/sys/strictyaml"
 	"example.com/pullet/mesh/internal/record"
 )

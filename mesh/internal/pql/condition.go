@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/mesh/internal/record"
 )
 

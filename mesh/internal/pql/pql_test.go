@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/pullet/internal/catalog"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/mesh/internal/record"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // parser turns PQL into PuppetDB's AST, so that both forms of a query are checked and run alike.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // The first byte of a value. Only plain data has one, so no peer can send a Deferred.

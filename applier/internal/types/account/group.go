@@ -10,7 +10,7 @@ import (
 	"example.com/pullet/applier/internal/host"
 	"example.com/pullet/applier/internal/resource"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // Group returns the group type.

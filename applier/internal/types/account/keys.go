@@ -9,7 +9,7 @@ import (
 	"example.com/pullet/applier/internal/host"
 	"example.com/pullet/applier/internal/resource"
 	"example.com/pullet/applier/internal/types/authorizedkey"
-	"example.com/pullet/internal/catalog"
+	"example.com/pullet/internal/puppet/catalog"
 )
 
 // keyFiles reads purge_ssh_keys. A path that starts with "~/" is in the user's home.

@@ -14,7 +14,7 @@ import (
 	"example.com/pullet/applier/internal/entries"
 	"example.com/pullet/applier/internal/host"
 	"example.com/pullet/applier/internal/resource"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // User returns the user type.

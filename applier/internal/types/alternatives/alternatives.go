@@ -13,7 +13,7 @@ import (
 
 	"example.com/pullet/applier/internal/host"
 	"example.com/pullet/applier/internal/resource"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 const linkDir = "/etc/alternatives"

@@ -14,7 +14,7 @@ import (
 
 	"example.com/pullet/applier/internal/host"
 	"example.com/pullet/applier/internal/resource"
-	"example.com/pullet/internal/catalog"
+	"example.com/pullet/internal/puppet/catalog"
 )
 
 // newKey makes a key that was made a day ago and lasts for lifetime, or for ever.

@@ -16,7 +16,7 @@ import (
 	"example.com/pullet/applier/internal/host"
 	"example.com/pullet/applier/internal/resource"
 	"example.com/pullet/applier/internal/types/sshkey"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // Type returns the ssh_authorized_key type. It has no default file, so it lists nothing.

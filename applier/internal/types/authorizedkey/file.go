@@ -8,7 +8,7 @@ import (
 	"example.com/pullet/applier/internal/entries"
 	"example.com/pullet/applier/internal/host"
 	"example.com/pullet/applier/internal/types/sshkey"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 var format = &entries.Format{Parse: parse, Render: render}

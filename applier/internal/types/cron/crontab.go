@@ -12,7 +12,7 @@ import (
 
 	"example.com/pullet/applier/internal/entries"
 	"example.com/pullet/applier/internal/host"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // nameMark is Puppet's, so that either program finds the other's jobs.

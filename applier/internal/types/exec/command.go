@@ -12,7 +12,7 @@ import (
 
 	"example.com/pullet/applier/internal/host"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 const notFound = 127 // the shell's code for a command that does not exist

@@ -9,7 +9,7 @@ import (
 
 	"example.com/pullet/applier/internal/resource"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // Type is the file type.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"example.com/pullet/applier/internal/resource"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // mode is a file's mode as declared: four octal digits at most, or chmod's symbols. It is "" if not managed.

@@ -11,7 +11,7 @@ import (
 	"example.com/pullet/applier/internal/fileset"
 	"example.com/pullet/applier/internal/host"
 	"example.com/pullet/applier/internal/resource"
-	"example.com/pullet/internal/catalog"
+	"example.com/pullet/internal/puppet/catalog"
 )
 
 // children gives, by relative path, the attributes that set each file under a directory apart from it.

@@ -12,7 +12,7 @@ import (
 	"example.com/pullet/applier/internal/host"
 	"example.com/pullet/applier/internal/selinux"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // status is what is at a path.

@@ -6,7 +6,7 @@ import (
 
 	"example.com/pullet/applier"
 	"example.com/pullet/applier/internal/applytest"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 func TestEdits(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 
 	"example.com/pullet/applier/internal/entries"
 	"example.com/pullet/applier/internal/resource"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // Type returns the mailalias type.

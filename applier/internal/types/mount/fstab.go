@@ -7,7 +7,7 @@ import (
 
 	"example.com/pullet/applier/internal/entries"
 	"example.com/pullet/applier/internal/host"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 var (

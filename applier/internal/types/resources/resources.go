@@ -11,8 +11,8 @@ import (
 
 	"example.com/pullet/applier/internal/host"
 	"example.com/pullet/applier/internal/resource"
-	"example.com/pullet/internal/catalog"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // Type is the resources type. lookup finds the type to purge.

@@ -11,7 +11,7 @@ import (
 	"example.com/pullet/applier/internal/host"
 	"example.com/pullet/applier/internal/resource"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // Type returns the service type.

@@ -5,7 +5,7 @@ import (
 
 	"example.com/pullet/applier"
 	"example.com/pullet/applier/internal/applytest"
-	"example.com/pullet/internal/catalog"
+	"example.com/pullet/internal/puppet/catalog"
 )
 
 func TestOwnCommandsStartOnceAndRestartOnRefresh(t *testing.T) {

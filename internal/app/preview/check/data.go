@@ -11,8 +11,8 @@ import (
 	"example.com/pullet/compiler"
 	"example.com/pullet/internal/app/preview/fleet"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
-	"example.com/pullet/internal/psych"
+	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/puppet/psych"
 )
 
 // data is what the whole fleet made of the repo's Hiera files.

@@ -17,8 +17,8 @@ import (
 	"example.com/pullet/internal/app/preview/fleet"
 	"example.com/pullet/internal/app/preview/plan"
 	"example.com/pullet/internal/app/run"
-	"example.com/pullet/internal/catalog"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/sys/proc"
 )
 

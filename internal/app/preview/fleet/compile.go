@@ -9,9 +9,9 @@ import (
 	"example.com/pullet/applier"
 	"example.com/pullet/compiler"
 	"example.com/pullet/internal/app/run"
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/mesh"
 	"example.com/pullet/secrets"
 )

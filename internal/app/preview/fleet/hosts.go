@@ -15,7 +15,7 @@ import (
 	"example.com/pullet/internal/app/run"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/facts"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // Host is one machine to compile for.

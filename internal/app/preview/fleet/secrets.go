@@ -1,9 +1,9 @@
 package fleet
 
 import (
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/mask"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // Secrets tells which values of some catalogs may not be shown.

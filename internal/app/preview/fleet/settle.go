@@ -12,9 +12,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/pullet/internal/app/run"
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/mesh"
 )
 

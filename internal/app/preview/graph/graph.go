@@ -7,7 +7,7 @@ import (
 
 	"example.com/pullet/applier"
 	"example.com/pullet/internal/app/preview/fleet"
-	"example.com/pullet/internal/catalog"
+	"example.com/pullet/internal/puppet/catalog"
 )
 
 // Graph is a drawing, as data.

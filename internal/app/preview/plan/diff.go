@@ -13,8 +13,8 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"example.com/pullet/internal/app/preview/fleet"
-	"example.com/pullet/internal/catalog"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // Action is what happens to a resource.

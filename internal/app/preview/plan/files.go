@@ -14,8 +14,8 @@ import (
 
 	"example.com/pullet/applier"
 	"example.com/pullet/internal/app/preview/fleet"
-	"example.com/pullet/internal/catalog"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 const largestDiffed = 1 << 20

@@ -11,10 +11,10 @@ import (
 
 	"example.com/pullet/compiler"
 	"example.com/pullet/internal/app/preview/fleet"
-	"example.com/pullet/internal/catalog"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/mask"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // Answer is all that one host's catalog says of a path or a resource.

@@ -10,7 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // Options says what Load permits. The zero value is Ruby's safe_load with aliases on.

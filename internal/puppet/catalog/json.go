@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // format is the version of Puppet's catalog JSON that is written and read.

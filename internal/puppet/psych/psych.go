@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // Limits on what is read.

@@ -1,6 +1,6 @@
 package catalog
 
-import "example.com/pullet/internal/pcore"
+import "example.com/pullet/internal/puppet/pcore"
 
 // Export is a resource as one host offers it to the others. Its parameters are
 // plain data: nothing Sensitive, Deferred or otherwise rich.

@@ -4,7 +4,7 @@ import (
 	"errors"
 
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 // LoadJSON reads JSON into a Node that knows the line of each outermost key. Errors are *diag.Error.

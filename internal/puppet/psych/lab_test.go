@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"example.com/pullet/internal/labtest"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 func TestDumpGivesRubysBytes(t *testing.T) {

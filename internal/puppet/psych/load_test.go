@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/pcore"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
 func load(text string) (Node, error) {
