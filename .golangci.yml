@@ -48,13 +48,13 @@ linters:
             - example.com/pullet/internal/sys
         rbregexp:
           list-mode: lax
-          files: ["${config-path}/internal/rbregexp/**", "!$test"]
+          files: ["${config-path}/internal/ruby/rbregexp/**", "!$test"]
           deny: [{ pkg: example.com/pullet, desc: against the import directions }]
           allow:
             - example.com/pullet/internal/diag
             - example.com/pullet/internal/mask
             - example.com/pullet/internal/sys
-            - example.com/pullet/internal/rbregexp
+            - example.com/pullet/internal/ruby/rbregexp
         syntax:
           list-mode: lax
           files: ["${config-path}/internal/puppet/syntax/**", "!$test"]
@@ -63,7 +63,7 @@ linters:
             - example.com/pullet/internal/diag
             - example.com/pullet/internal/mask
             - example.com/pullet/internal/sys
-            - example.com/pullet/internal/rbregexp
+            - example.com/pullet/internal/ruby/rbregexp
             - example.com/pullet/internal/puppet/syntax
         pcore:
           list-mode: lax
@@ -73,7 +73,7 @@ linters:
             - example.com/pullet/internal/diag
             - example.com/pullet/internal/mask
             - example.com/pullet/internal/sys
-            - example.com/pullet/internal/rbregexp
+            - example.com/pullet/internal/ruby/rbregexp
             - example.com/pullet/internal/puppet/syntax
             - example.com/pullet/internal/puppet/pcore
         psych:
@@ -84,7 +84,7 @@ linters:
             - example.com/pullet/internal/diag
             - example.com/pullet/internal/mask
             - example.com/pullet/internal/sys
-            - example.com/pullet/internal/rbregexp
+            - example.com/pullet/internal/ruby/rbregexp
             - example.com/pullet/internal/puppet/syntax
             - example.com/pullet/internal/puppet/pcore
             - example.com/pullet/internal/puppet/psych
@@ -96,7 +96,7 @@ linters:
             - example.com/pullet/internal/diag
             - example.com/pullet/internal/mask
             - example.com/pullet/internal/sys
-            - example.com/pullet/internal/rbregexp
+            - example.com/pullet/internal/ruby/rbregexp
             - example.com/pullet/internal/puppet/syntax
             - example.com/pullet/internal/puppet/pcore
             - example.com/pullet/internal/puppet/psych
@@ -109,26 +109,26 @@ linters:
             - example.com/pullet/internal/diag
             - example.com/pullet/internal/mask
             - example.com/pullet/internal/sys
-            - example.com/pullet/internal/rbregexp
+            - example.com/pullet/internal/ruby/rbregexp
             - example.com/pullet/internal/puppet/pcore
             - example.com/pullet/internal/puppet/psych
             - example.com/pullet/internal/ruby$
             - example.com/pullet/internal/ruby/
         rubybridge:
           list-mode: lax
-          files: ["${config-path}/internal/rubybridge/**", "!$test"]
+          files: ["${config-path}/internal/rubypuppet/rubybridge/**", "!$test"]
           deny: [{ pkg: example.com/pullet, desc: against the import directions }]
           allow:
             - example.com/pullet/internal/diag
             - example.com/pullet/internal/mask
             - example.com/pullet/internal/sys
-            - example.com/pullet/internal/rbregexp
+            - example.com/pullet/internal/ruby/rbregexp
             - example.com/pullet/internal/puppet/syntax
             - example.com/pullet/internal/puppet/pcore
             - example.com/pullet/internal/puppet/psych
             - example.com/pullet/internal/puppet/catalog
             - example.com/pullet/internal/ruby
-            - example.com/pullet/internal/rubybridge
+            - example.com/pullet/internal/rubypuppet/rubybridge
         facts:
           list-mode: lax
           files: ["${config-path}/internal/facts/**", "!$test"]
@@ -137,13 +137,13 @@ linters:
             - example.com/pullet/internal/diag
             - example.com/pullet/internal/mask
             - example.com/pullet/internal/sys
-            - example.com/pullet/internal/rbregexp
+            - example.com/pullet/internal/ruby/rbregexp
             - example.com/pullet/internal/puppet/syntax
             - example.com/pullet/internal/puppet/pcore
             - example.com/pullet/internal/puppet/psych
             - example.com/pullet/internal/puppet/catalog
             - example.com/pullet/internal/ruby
-            - example.com/pullet/internal/rubybridge
+            - example.com/pullet/internal/rubypuppet/rubybridge
             - example.com/pullet/internal/facts
         gitsync:
           list-mode: lax
@@ -155,13 +155,13 @@ linters:
             - example.com/pullet/internal/diag
             - example.com/pullet/internal/mask
             - example.com/pullet/internal/sys
-            - example.com/pullet/internal/rbregexp
+            - example.com/pullet/internal/ruby/rbregexp
             - example.com/pullet/internal/puppet/syntax
             - example.com/pullet/internal/puppet/pcore
             - example.com/pullet/internal/puppet/psych
             - example.com/pullet/internal/puppet/catalog
             - example.com/pullet/internal/ruby
-            - example.com/pullet/internal/rubybridge
+            - example.com/pullet/internal/rubypuppet/rubybridge
             - example.com/pullet/internal/facts
         compiler:
           list-mode: lax
@@ -172,13 +172,13 @@ linters:
             - example.com/pullet/internal/diag
             - example.com/pullet/internal/mask
             - example.com/pullet/internal/sys
-            - example.com/pullet/internal/rbregexp
+            - example.com/pullet/internal/ruby/rbregexp
             - example.com/pullet/internal/puppet/syntax
             - example.com/pullet/internal/puppet/pcore
             - example.com/pullet/internal/puppet/psych
             - example.com/pullet/internal/puppet/catalog
             - example.com/pullet/internal/ruby
-            - example.com/pullet/internal/rubybridge
+            - example.com/pullet/internal/rubypuppet/rubybridge
             - example.com/pullet/internal/facts
         mesh:
           list-mode: lax
@@ -189,13 +189,13 @@ linters:
             - example.com/pullet/internal/diag
             - example.com/pullet/internal/mask
             - example.com/pullet/internal/sys
-            - example.com/pullet/internal/rbregexp
+            - example.com/pullet/internal/ruby/rbregexp
             - example.com/pullet/internal/puppet/syntax
             - example.com/pullet/internal/puppet/pcore
             - example.com/pullet/internal/puppet/psych
             - example.com/pullet/internal/puppet/catalog
             - example.com/pullet/internal/ruby
-            - example.com/pullet/internal/rubybridge
+            - example.com/pullet/internal/rubypuppet/rubybridge
             - example.com/pullet/internal/facts
         secrets:
           list-mode: lax
@@ -207,13 +207,13 @@ linters:
             - example.com/pullet/internal/diag
             - example.com/pullet/internal/mask
             - example.com/pullet/internal/sys
-            - example.com/pullet/internal/rbregexp
+            - example.com/pullet/internal/ruby/rbregexp
             - example.com/pullet/internal/puppet/syntax
             - example.com/pullet/internal/puppet/pcore
             - example.com/pullet/internal/puppet/psych
             - example.com/pullet/internal/puppet/catalog
             - example.com/pullet/internal/ruby
-            - example.com/pullet/internal/rubybridge
+            - example.com/pullet/internal/rubypuppet/rubybridge
             - example.com/pullet/internal/facts
         applier:
           list-mode: lax
@@ -224,13 +224,13 @@ linters:
             - example.com/pullet/internal/diag
             - example.com/pullet/internal/mask
             - example.com/pullet/internal/sys
-            - example.com/pullet/internal/rbregexp
+            - example.com/pullet/internal/ruby/rbregexp
             - example.com/pullet/internal/puppet/syntax
             - example.com/pullet/internal/puppet/pcore
             - example.com/pullet/internal/puppet/psych
             - example.com/pullet/internal/puppet/catalog
             - example.com/pullet/internal/ruby
-            - example.com/pullet/internal/rubybridge
+            - example.com/pullet/internal/rubypuppet/rubybridge
             - example.com/pullet/internal/facts
 
 formatters:

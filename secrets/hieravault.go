@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"example.com/pullet/internal/puppet/pcore"
-	"example.com/pullet/internal/rbregexp"
+	"example.com/pullet/internal/ruby/rbregexp"
 	"example.com/pullet/secrets/internal/vault"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"example.com/pullet/internal/puppet/pcore"
-	"example.com/pullet/internal/sys/rbfmt"
+	"example.com/pullet/internal/ruby/rbfmt"
 )
 
 // distribution is what /etc/os-release says, and the lineage whose rules Facter applies to it.

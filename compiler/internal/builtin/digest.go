@@ -16,8 +16,8 @@ import (
 
 	"example.com/pullet/compiler/internal/call"
 	"example.com/pullet/internal/puppet/pcore"
-	"example.com/pullet/internal/sys/rbfmt"
-	"example.com/pullet/internal/sys/rbrand"
+	"example.com/pullet/internal/ruby/rbfmt"
+	"example.com/pullet/internal/ruby/rbrand"
 )
 
 var digestFuncs = []Func{

@@ -7,7 +7,7 @@ import (
 
 	"example.com/pullet/compiler/internal/call"
 	"example.com/pullet/internal/puppet/pcore"
-	"example.com/pullet/internal/sys/rbfmt"
+	"example.com/pullet/internal/ruby/rbfmt"
 )
 
 var (

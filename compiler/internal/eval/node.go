@@ -8,7 +8,7 @@ import (
 	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/puppet/syntax"
-	"example.com/pullet/internal/rbregexp"
+	"example.com/pullet/internal/ruby/rbregexp"
 )
 
 func (c *Compile) defineNode(u *loader.Unit, n *syntax.NodeDef) error {

@@ -8,7 +8,7 @@ import (
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/puppet/syntax"
-	"example.com/pullet/internal/rbregexp"
+	"example.com/pullet/internal/ruby/rbregexp"
 )
 
 // scope is the top scope, or the body of a node, a class or a defined resource.

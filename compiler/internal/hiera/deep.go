@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"example.com/pullet/internal/puppet/pcore"
-	"example.com/pullet/internal/rbregexp"
+	"example.com/pullet/internal/ruby/rbregexp"
 )
 
 // deepOptions is the options of a deep merge.

@@ -14,7 +14,7 @@ import (
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/puppet/psych"
-	"example.com/pullet/internal/sys/rbglob"
+	"example.com/pullet/internal/ruby/rbglob"
 )
 
 // layer is one hiera.yaml, with its hierarchies as the variables last read make them.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"example.com/pullet/internal/puppet/pcore"
-	"example.com/pullet/internal/rbregexp"
+	"example.com/pullet/internal/ruby/rbregexp"
 )
 
 const optionsKey = "lookup_options"

@@ -5,7 +5,7 @@ import (
 
 	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/ruby"
-	"example.com/pullet/internal/rubybridge"
+	"example.com/pullet/internal/rubypuppet/rubybridge"
 )
 
 // The parts of Puppet::Pops that modules reach for.

@@ -9,9 +9,9 @@ import (
 
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/catalog"
-	"example.com/pullet/internal/rbregexp"
 	"example.com/pullet/internal/ruby"
 	"example.com/pullet/internal/ruby/lib"
+	"example.com/pullet/internal/ruby/rbregexp"
 )
 
 var (

@@ -16,7 +16,7 @@ import (
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/ruby"
 	"example.com/pullet/internal/ruby/lib"
-	"example.com/pullet/internal/rubybridge"
+	"example.com/pullet/internal/rubypuppet/rubybridge"
 )
 
 // Runtime is the Ruby of one compile, or of one apply. It belongs to one goroutine.

@@ -8,7 +8,7 @@ import (
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/ruby"
-	"example.com/pullet/internal/rubybridge"
+	"example.com/pullet/internal/rubypuppet/rubybridge"
 )
 
 var (

@@ -6,7 +6,7 @@ import (
 
 	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/ruby"
-	"example.com/pullet/internal/rubybridge"
+	"example.com/pullet/internal/rubypuppet/rubybridge"
 )
 
 // Small helpers of Puppet's own that modules borrow.

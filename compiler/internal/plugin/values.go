@@ -10,7 +10,7 @@ import (
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/ruby"
-	"example.com/pullet/internal/rubybridge"
+	"example.com/pullet/internal/rubypuppet/rubybridge"
 )
 
 var receiverClass = class("Puppet::Pops::Lookup::Context", ruby.ObjectClass)

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"example.com/pullet/internal/sys/rbfmt"
+	"example.com/pullet/internal/ruby/rbfmt"
 )
 
 const numberLetters = "dxXobBeEfgGaA"

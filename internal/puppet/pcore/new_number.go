@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/pullet/internal/sys/rbfmt"
+	"example.com/pullet/internal/ruby/rbfmt"
 )
 
 // ParseNumber reads a String as arithmetic does: decimal, hexadecimal, octal or floating point.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"example.com/pullet/internal/rbregexp"
+	"example.com/pullet/internal/ruby/rbregexp"
 )
 
 func regexpConstructor() *constructor {

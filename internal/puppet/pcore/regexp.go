@@ -1,6 +1,6 @@
 package pcore
 
-import "example.com/pullet/internal/rbregexp"
+import "example.com/pullet/internal/ruby/rbregexp"
 
 // Regexp is a regular expression in Ruby's dialect.
 type Regexp struct{ *rbregexp.Regexp }

@@ -7,7 +7,7 @@ import (
 	"math/big"
 	"strings"
 
-	"example.com/pullet/internal/sys/rbfmt"
+	"example.com/pullet/internal/ruby/rbfmt"
 )
 
 // RubyString gives v as Ruby's to_s does, which shows through in fail(), join() and sprintf().

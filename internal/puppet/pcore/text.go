@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/pullet/internal/sys/rbfmt"
+	"example.com/pullet/internal/ruby/rbfmt"
 )
 
 // MaxText is where ToString and Inspect stop writing a collection, which sharing can make vast.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"example.com/pullet/internal/sys/rbtime"
+	"example.com/pullet/internal/ruby/rbtime"
 )
 
 // seconds is a count of them, exact to the nanosecond over a far longer reach than a time.Duration.

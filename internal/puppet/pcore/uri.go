@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/pullet/internal/sys/rbfmt"
+	"example.com/pullet/internal/ruby/rbfmt"
 )
 
 // URI is a reference as RFC 3986 has it. Its parts keep their escapes, which net/url would not do.

@@ -12,7 +12,7 @@ import (
 	"unicode/utf8"
 
 	"example.com/pullet/internal/puppet/pcore"
-	"example.com/pullet/internal/sys/rbfmt"
+	"example.com/pullet/internal/ruby/rbfmt"
 )
 
 // List is an array with an identity: like a *pcore.Hash, one that Dump meets again

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/pullet/internal/rbregexp"
+	"example.com/pullet/internal/ruby/rbregexp"
 )
 
 // place is where a statement stands, which decides what may be defined there.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"example.com/pullet/internal/ruby"
-	"example.com/pullet/internal/sys/rbfmt"
+	"example.com/pullet/internal/ruby/rbfmt"
 )
 
 const whitespace = " \t\n\v\f\r"

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"example.com/pullet/internal/ruby"
-	"example.com/pullet/internal/sys/rbtime"
+	"example.com/pullet/internal/ruby/rbtime"
 )
 
 // unixEpochDay is the Julian day number of 1970-01-01.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"example.com/pullet/internal/rbregexp"
 	"example.com/pullet/internal/ruby"
+	"example.com/pullet/internal/ruby/rbregexp"
 )
 
 var (

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"example.com/pullet/internal/ruby"
-	"example.com/pullet/internal/sys/rbfmt"
+	"example.com/pullet/internal/ruby/rbfmt"
 )
 
 var (

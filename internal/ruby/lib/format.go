@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"example.com/pullet/internal/ruby"
-	"example.com/pullet/internal/sys/rbfmt"
+	"example.com/pullet/internal/ruby/rbfmt"
 )
 
 func init() {

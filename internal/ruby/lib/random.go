@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"example.com/pullet/internal/ruby"
-	"example.com/pullet/internal/sys/rbrand"
+	"example.com/pullet/internal/ruby/rbrand"
 )
 
 var (

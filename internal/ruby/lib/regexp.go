@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/pullet/internal/rbregexp"
 	"example.com/pullet/internal/ruby"
+	"example.com/pullet/internal/ruby/rbregexp"
 )
 
 var matchDataClass = class("MatchData", ruby.ObjectClass)

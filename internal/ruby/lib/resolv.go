@@ -1,8 +1,8 @@
 package lib
 
 import (
-	"example.com/pullet/internal/rbregexp"
 	"example.com/pullet/internal/ruby"
+	"example.com/pullet/internal/ruby/rbregexp"
 )
 
 // Of Resolv there are only the patterns, with which templates tell addresses from names.

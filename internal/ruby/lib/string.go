@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/cases"
 
 	"example.com/pullet/internal/ruby"
-	"example.com/pullet/internal/sys/rbfmt"
+	"example.com/pullet/internal/ruby/rbfmt"
 )
 
 func init() {

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/pullet/internal/rbregexp"
 	"example.com/pullet/internal/ruby"
+	"example.com/pullet/internal/ruby/rbregexp"
 )
 
 func init() {

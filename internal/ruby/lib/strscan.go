@@ -3,8 +3,8 @@ package lib
 import (
 	"strings"
 
-	"example.com/pullet/internal/rbregexp"
 	"example.com/pullet/internal/ruby"
+	"example.com/pullet/internal/ruby/rbregexp"
 )
 
 var scannerClass = class("StringScanner", ruby.ObjectClass)

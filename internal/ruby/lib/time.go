@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"example.com/pullet/internal/rbregexp"
 	"example.com/pullet/internal/ruby"
-	"example.com/pullet/internal/sys/rbtime"
+	"example.com/pullet/internal/ruby/rbregexp"
+	"example.com/pullet/internal/ruby/rbtime"
 )
 
 // TimeClass is Time.

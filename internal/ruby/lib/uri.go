@@ -6,8 +6,8 @@ import (
 	"strings"
 	"sync"
 
-	"example.com/pullet/internal/rbregexp"
 	"example.com/pullet/internal/ruby"
+	"example.com/pullet/internal/ruby/rbregexp"
 )
 
 var (

@@ -14,7 +14,7 @@ import (
 	"example.com/pullet/applier/internal/host"
 	"example.com/pullet/applier/internal/resource"
 	"example.com/pullet/internal/puppet/pcore"
-	"example.com/pullet/internal/rbregexp"
+	"example.com/pullet/internal/ruby/rbregexp"
 )
 
 // Type returns the file_line type.

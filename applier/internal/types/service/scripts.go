@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"example.com/pullet/applier/internal/host"
-	"example.com/pullet/internal/rbregexp"
+	"example.com/pullet/internal/ruby/rbregexp"
 )
 
 // process is the base provider: a daemon that is found in the process table.

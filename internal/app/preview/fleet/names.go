@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"example.com/pullet/compiler"
-	"example.com/pullet/internal/rbregexp"
+	"example.com/pullet/internal/ruby/rbregexp"
 )
 
 const madeUpDomain = ".example.test"
