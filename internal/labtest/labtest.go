@@ -24,6 +24,7 @@ import (
 const (
 	Bare      = "bare"      // systemd and cron; no Ruby, no git
 	Reference = "reference" // bare, with Puppet, r10k, git and CFEngine
+	Server    = "server"    // reference, with Puppet Server and PuppetDB; for trials only
 )
 
 // HostModules is where a lab host has the Forge modules.
