@@ -10,6 +10,7 @@ import (
 
 	"example.com/pullet/daemon/internal/history"
 	"example.com/pullet/gitsync"
+	"example.com/pullet/internal/app/api"
 	"example.com/pullet/internal/app/run"
 	"example.com/pullet/internal/config"
 	"example.com/pullet/internal/diag"
@@ -26,6 +27,7 @@ type agent struct {
 	host    *run.Host
 	source  *gitsync.Source // nil without a repo
 	reports history.Store
+	routes  *api.Mux
 
 	// Set only in a daemon.
 	life     context.Context // a run that a client asked for ends with the daemon, not with the client
@@ -58,6 +60,7 @@ func newAgent(c *config.Config, o Options, mode mesh.Mode) (*agent, error) {
 		problems: map[subject]string{}, counts: map[string]int{},
 	}
 	a.host = run.NewHost(c, a.log, o.Mask)
+	a.routes = a.newRoutes()
 	if c.Repo == "" {
 		if mode == mesh.Daemon {
 			return nil, errNoRepo

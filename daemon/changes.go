@@ -40,8 +40,8 @@ func (a *agent) noteChanges(resources []string, change Change) error {
 	return atomicfile.WriteJSON(a.path(changesFile), c)
 }
 
-// readChanges gives the run that last changed each resource.
-func (a *agent) readChanges() (map[string]Change, error) {
+// LastChanges gives the run that last changed each resource.
+func (a *agent) LastChanges() (map[string]Change, error) {
 	var c changes
 	if err := atomicfile.ReadJSON(a.path(changesFile), format, &c); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err

@@ -69,7 +69,7 @@ func (p *pass) findTip(ctx context.Context) (*gitsync.Snapshot, error) {
 	}
 	if asked := (watch{branch: p.request.Environment}); asked == follow {
 		p.request.Environment = "" // naming what the host follows anyway makes no one-off
-		p.report.OneOff = p.request.oneOff()
+		p.report.OneOff = isOneOff(p.request)
 	} else if asked.branch != "" {
 		p.pinned, follow = nil, asked
 	}

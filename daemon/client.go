@@ -9,6 +9,7 @@ import (
 	"net"
 	"syscall"
 
+	"example.com/pullet/internal/app/api"
 	"example.com/pullet/internal/config"
 	"example.com/pullet/mesh"
 )
@@ -117,7 +118,7 @@ func (c *Client) remote(ctx context.Context, conn net.Conn, r request) (json.Raw
 
 func (c *Client) standIn(ctx context.Context, r request) (json.RawMessage, error) {
 	mode := mesh.Visitor
-	if r.Route == "run" {
+	if r.Route == api.Run.Name {
 		mode = mesh.Timer
 	}
 	if c.local == nil || c.local.mode != mode {

@@ -18,31 +18,8 @@ const (
 	pinFile   = "pin.json"
 )
 
-// Hold is a pause or a pin: who asked for it, why, and until when.
-type Hold struct {
-	Version int       `json:"version"`
-	By      string    `json:"by"`
-	Reason  string    `json:"reason,omitempty"`
-	Since   time.Time `json:"since"`
-	Until   time.Time `json:"until,omitzero"`
-	// A pin has one of these. To ask for one, put either in Branch.
-	Branch string `json:"branch,omitempty"`
-	Commit string `json:"commit,omitempty"`
-}
-
-func (h *Hold) String() string {
-	text := "by " + h.By
-	if !h.Until.IsZero() {
-		text += " until " + h.Until.Local().Format("2006-01-02 15:04")
-	}
-	if h.Reason != "" {
-		text += ": " + h.Reason
-	}
-	return text
-}
-
-// target is what a pin is to, or "" for no pin.
-func (h *Hold) target() string {
+// pinTarget is what a pin is to, or "" for no pin.
+func pinTarget(h *Hold) string {
 	if h == nil {
 		return ""
 	}

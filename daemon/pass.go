@@ -19,18 +19,7 @@ import (
 	"example.com/pullet/mesh"
 )
 
-// Request asks for a run. Noop, Environment and tags make it a one-off: it is kept in the history,
-// but it publishes nothing, and the host's status and last good commit stay as they were.
-type Request struct {
-	Noop        bool     `json:"noop,omitempty"`
-	Environment string   `json:"environment,omitempty"`
-	Tags        []string `json:"tags,omitempty"`
-	SkipTags    []string `json:"skip_tags,omitempty"`
-	ShowDiff    bool     `json:"show_diff,omitempty"`
-	AllowCold   bool     `json:"allow_cold,omitempty"`
-}
-
-func (r Request) oneOff() bool {
+func isOneOff(r Request) bool {
 	return r.Noop || r.Environment != "" || len(r.Tags)+len(r.SkipTags) > 0
 }
 
@@ -93,7 +82,7 @@ func (a *agent) run(ctx context.Context, request Request, trigger string, listen
 	defer a.tendLeases(ctx) // also while paused
 	p := &pass{agent: a, request: request, log: a.log, before: a.current()}
 	if p.peers, err = a.mesh(); err != nil {
-		if !request.oneOff() {
+		if !isOneOff(request) {
 			a.update(func(s *state) { s.fail(err) })
 		}
 		return Report{}, err
@@ -104,7 +93,7 @@ func (a *agent) run(ctx context.Context, request Request, trigger string, listen
 		return Report{}, fmt.Errorf("this host is %w %s; 'pullet resume' ends that", errPaused, pause)
 	}
 	p.report = Report{Version: format, Timings: map[string]float64{}, Summary: Summary{
-		Started: time.Now(), Trigger: trigger, Noop: request.Noop || a.config.Noop, OneOff: request.oneOff(),
+		Started: time.Now(), Trigger: trigger, Noop: request.Noop || a.config.Noop, OneOff: isOneOff(request),
 	}}
 	p.listen(listener)
 	defer a.setTap(nil, time.Time{})
@@ -243,7 +232,7 @@ func (p *pass) conclude() {
 				s.Since = r.Started
 			}
 			s.State, s.Error, s.Wanted, s.Held, s.LastRun = r.State, r.Error, p.wanted, p.held, &summary
-			s.Pin = p.pinned.target()
+			s.Pin = pinTarget(p.pinned)
 			s.Applied, s.Deployed = cmp.Or(r.Commit, s.Applied), cmp.Or(p.deployed, s.Deployed)
 		})
 		p.mu.Lock()

@@ -4,55 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"example.com/pullet/applier"
 	"example.com/pullet/mesh"
 )
-
-// Summary is one line of a host's history.
-type Summary struct {
-	ID      int       `json:"id"`
-	Started time.Time `json:"started"`
-	Seconds float64   `json:"seconds"`
-	Trigger string    `json:"trigger"`
-	// Repeats counts the runs just before it that also changed nothing, and that it stands for.
-	Repeats      int    `json:"repeats,omitempty"`
-	Environment  string `json:"environment"`
-	Commit       string `json:"commit"` // the one applied, if any
-	WantedCommit string `json:"wanted_commit"`
-	State        string `json:"state"`
-	Error        string `json:"error,omitempty"`
-	// ExitCode is 2 for changes plus 4 for failures plus 8 when stale, or 1 if nothing could be applied.
-	ExitCode int            `json:"exit_code"`
-	Noop     bool           `json:"noop,omitempty"`
-	OneOff   bool           `json:"one_off,omitempty"` // it left the host's status alone
-	Counts   applier.Counts `json:"counts"`
-}
-
-// Ended is when the run finished.
-func (s *Summary) Ended() time.Time {
-	return s.Started.Add(time.Duration(s.Seconds * float64(time.Second)))
-}
-
-// Report is all that is kept of one run. It holds no secret.
-type Report struct {
-	Version int `json:"version"`
-	Summary
-	Timings   map[string]float64       `json:"timings"`                // seconds by phase
-	Types     map[string]float64       `json:"type_timings,omitempty"` // seconds of the apply, by resource type
-	Resources []applier.ResourceReport `json:"resources"`
-	Warnings  []string                 `json:"warnings,omitempty"`
-	// Truncated says that diffs, or then resources, were left out to bound the report's size.
-	Truncated bool `json:"truncated,omitempty"`
-}
-
-// Change is the run that last changed a resource.
-type Change struct {
-	Run    int       `json:"run"`
-	Time   time.Time `json:"time"`
-	Commit string    `json:"commit"`
-}
 
 const (
 	maxReport   = 512 << 10
@@ -68,7 +23,7 @@ func clip(text string, limit int) string {
 }
 
 // bound cuts a report to about maxReport. Failures are kept before changes, and changes before diffs.
-func (r *Report) bound() {
+func bound(r *Report) {
 	room := maxReport
 	size := func(res applier.ResourceReport) int {
 		n := 200 + len(res.Resource) + len(res.Path) + len(res.File)
@@ -112,16 +67,16 @@ func (a *agent) file(r *Report) {
 			changed = append(changed, res.Resource)
 		}
 	}
-	r.bound()
+	bound(r)
 	var last Report
 	id := a.reports.Newest()
 	r.ID = id + 1
-	if a.reports.Read(id, &last) == nil && last.quiet() && r.quiet() && last.outcome() == r.outcome() {
+	if a.reports.Read(id, &last) == nil && quiet(&last.Summary) && quiet(&r.Summary) && outcome(&last.Summary) == outcome(&r.Summary) {
 		r.ID, r.Repeats = id, last.Repeats+1
 	}
 	err := a.reports.Write(r.ID, r)
 	if len(changed) > 0 {
-		err = errors.Join(err, a.noteChanges(changed, Change{r.ID, r.Started, r.Commit}))
+		err = errors.Join(err, a.noteChanges(changed, Change{Run: r.ID, Time: r.Started, Commit: r.Commit}))
 	}
 	if err != nil {
 		err = fmt.Errorf("reports cannot be saved: %w", err)
@@ -129,9 +84,9 @@ func (a *agent) file(r *Report) {
 	a.problem(aboutReports, err)
 }
 
-func (s *Summary) quiet() bool { return s.Counts.Changed+s.Counts.Refreshed == 0 && !s.OneOff }
+func quiet(s *Summary) bool { return s.Counts.Changed+s.Counts.Refreshed == 0 && !s.OneOff }
 
-func (s *Summary) outcome() Summary {
+func outcome(s *Summary) Summary {
 	return Summary{Environment: s.Environment, Commit: s.Commit, WantedCommit: s.WantedCommit, State: s.State, Error: s.Error, Counts: s.Counts}
 }
 

@@ -2,30 +2,14 @@ package daemon
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"sync"
+	"time"
 
+	"example.com/pullet/internal/app/api"
 	"example.com/pullet/internal/app/run"
 	"example.com/pullet/mesh"
 )
-
-// Survey is what this host knows of the others, with what may make that incomplete.
-type Survey struct {
-	Version  int           `json:"version"`
-	Hosts    []mesh.Host   `json:"hosts,omitzero"`
-	Members  []mesh.Member `json:"members,omitzero"`
-	Exports  []mesh.Export `json:"exports,omitzero"`
-	Problems []string      `json:"problems"`
-	Mesh     *mesh.Health  `json:"mesh,omitempty"` // nil without a mesh
-}
-
-// HostFacts is one host's answer when asked for its facts.
-type HostFacts struct {
-	Name  string          `json:"name"`
-	Facts json.RawMessage `json:"facts,omitempty"`
-	Error string          `json:"error,omitempty"`
-}
 
 var errNoMesh = errors.New("this host is in no mesh: run 'pullet mesh init' on the first host, and copy its secret file to the others")
 
@@ -36,41 +20,38 @@ func (c *Client) MeshConfig() mesh.Config {
 	return (&agent{config: &settings, host: run.NewHost(&settings, nil, nil)}).meshConfig()
 }
 
-func (a *agent) meshRoute(name string) handler {
-	switch name {
-	case "fleet":
-		return typed(a.fleet)
-	case "members":
-		return withMesh(a, func(_ context.Context, n *mesh.Node, _ struct{}) (Survey, error) {
-			return survey(n, Survey{Members: n.Members()}), nil
-		})
-	case "exports":
-		return withMesh(a, func(_ context.Context, n *mesh.Node, _ struct{}) (Survey, error) {
-			return survey(n, Survey{Exports: n.Exports()}), nil
-		})
-	case "peer-facts":
-		return typed(a.peerFacts)
-	case "prepare-order":
-		return withMesh(a, func(_ context.Context, n *mesh.Node, r mesh.Request) (mesh.Order, error) { return n.Prepare(r) })
-	case "submit-order":
-		return withMesh(a, func(ctx context.Context, n *mesh.Node, signed []byte) (struct{}, error) {
-			return struct{}{}, n.Submit(ctx, signed)
-		})
-	case "rotation":
-		return withMesh(a, func(_ context.Context, n *mesh.Node, _ struct{}) (mesh.Rotation, error) { return n.Rotation(), nil })
-	}
-	return nil
+func (a *agent) meshRoutes(m *api.Mux) {
+	api.Fleet.Serve(m, a.fleet)
+	api.PeerFacts.Serve(m, a.peerFacts)
+	api.Members.Serve(m, withMesh(a, func(_ context.Context, n *mesh.Node, _ api.None) (Survey, error) {
+		return survey(n, Survey{Members: n.Members()}), nil
+	}))
+	api.Exports.Serve(m, withMesh(a, func(_ context.Context, n *mesh.Node, _ api.None) (Survey, error) {
+		return survey(n, Survey{Exports: n.Exports()}), nil
+	}))
+	api.Skew.Serve(m, withMesh(a, func(_ context.Context, n *mesh.Node, _ api.None) (time.Duration, error) {
+		return n.Skew(), nil
+	}))
+	api.Rotation.Serve(m, withMesh(a, func(_ context.Context, n *mesh.Node, _ api.None) (mesh.Rotation, error) {
+		return n.Rotation(), nil
+	}))
+	api.PrepareOrder.Serve(m, withMesh(a, func(_ context.Context, n *mesh.Node, r mesh.Request) (mesh.Order, error) {
+		return n.Prepare(r)
+	}))
+	api.SubmitOrder.Serve(m, withMesh(a, func(ctx context.Context, n *mesh.Node, signed []byte) (api.None, error) {
+		return api.None{}, n.Submit(ctx, signed)
+	}))
 }
 
 // withMesh makes a handler of a function that needs the mesh.
-func withMesh[In, Out any](a *agent, f func(context.Context, *mesh.Node, In) (Out, error)) handler {
-	return typed(func(ctx context.Context, in In) (out Out, err error) {
+func withMesh[In, Out any](a *agent, f func(context.Context, *mesh.Node, In) (Out, error)) func(context.Context, In) (Out, error) {
+	return func(ctx context.Context, in In) (out Out, err error) {
 		node, err := a.synced(ctx)
 		if err != nil {
 			return out, err
 		}
 		return f(ctx, node, in)
-	})
+	}
 }
 
 // synced gives the host's node. A daemon's is up to date already; a command's has only just joined.
@@ -91,11 +72,11 @@ func survey(n *mesh.Node, s Survey) Survey {
 	return s
 }
 
-func (a *agent) fleet(ctx context.Context, _ struct{}) (Survey, error) {
+func (a *agent) fleet(ctx context.Context, _ api.None) (Survey, error) {
 	node, err := a.synced(ctx)
 	if errors.Is(err, errNoMesh) {
 		s := a.status()
-		return Survey{Version: format, Hosts: []mesh.Host{{Name: s.Name, Status: s.shared()}}, Problems: []string{err.Error()}}, nil
+		return Survey{Version: format, Hosts: []mesh.Host{{Name: s.Name, Status: shared(s)}}, Problems: []string{err.Error()}}, nil
 	} else if err != nil {
 		return Survey{}, err
 	}

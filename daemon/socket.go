@@ -114,11 +114,7 @@ func (a *agent) handle(ctx context.Context, r request, log diag.Log) (json.RawMe
 	if r.Version > format {
 		return nil, errors.New("the running daemon is older than this command: restart it")
 	}
-	out, err := a.route(r.Route)(ctx, r.Body, log)
-	if err != nil {
-		return nil, err
-	}
-	return json.Marshal(out)
+	return a.routes.Handle(ctx, r.Route, r.Body, log)
 }
 
 // checkPeer backs up the socket's mode, which is set only after it exists.

@@ -10,31 +10,6 @@ import (
 	"example.com/pullet/mesh"
 )
 
-// Status is how a host stands.
-type Status struct {
-	Version int    `json:"version"`
-	Name    string `json:"name"`
-	// State is ok, failed, stale or paused. Only a host that has lately applied
-	// the commit that it should, with no failure, is ok.
-	State         string    `json:"state"`
-	WantedCommit  string    `json:"wanted_commit"`
-	AppliedCommit string    `json:"applied_commit"`
-	Error         string    `json:"error"`
-	Since         time.Time `json:"since,omitzero"`
-	Environment   string    `json:"environment"`
-	Branch        string    `json:"branch"`
-	Held          bool      `json:"held"` // by a rollout
-	Noop          bool      `json:"noop"`
-	Daemon        bool      `json:"daemon"`
-	Running       bool      `json:"running"` // known only to a daemon
-	Pause         *Hold     `json:"pause"`
-	Pin           *Hold     `json:"pin"`
-	LastRun       *Summary  `json:"last_run"`
-	// Problems are faults that do not stop the host from enforcing.
-	Problems []string     `json:"problems"`
-	Mesh     *mesh.Health `json:"mesh,omitempty"`
-}
-
 // subject is what a problem is about. Each has at most one.
 type subject int
 
@@ -86,7 +61,7 @@ func (a *agent) status() Status {
 	case last.LastRun == nil && s.State != mesh.Failed:
 		s.State, s.Error = mesh.Stale, "no run has finished yet"
 	case s.State != mesh.OK:
-	case pin != nil && pin.target() != last.Pin && pin.Commit != last.Applied:
+	case pin != nil && pinTarget(pin) != last.Pin && pin.Commit != last.Applied:
 		s.State, s.Since, s.Error, s.WantedCommit = mesh.Stale, pin.Since, "no run has followed the pin yet", pin.Commit
 	case pin == nil && last.Pin != "":
 		s.State, s.Since, s.Error, s.WantedCommit = mesh.Stale, time.Time{}, "no run has followed the end of the pin yet", ""
@@ -121,12 +96,12 @@ func (a *agent) announce() Status {
 	if node == nil || a.mode == mesh.Visitor {
 		return s
 	}
-	node.SetStatus(s.shared())
+	node.SetStatus(shared(s))
 	return s
 }
 
 // shared is the part of s that the peers are told.
-func (s Status) shared() mesh.Status {
+func shared(s Status) mesh.Status {
 	shared := mesh.Status{
 		State: s.State, WantedCommit: s.WantedCommit, AppliedCommit: s.AppliedCommit, Error: s.Error,
 		Environment: s.Environment, Branch: s.Branch, Since: s.Since, Held: s.Held, Noop: s.Noop,
@@ -134,6 +109,6 @@ func (s Status) shared() mesh.Status {
 	if s.Pause != nil {
 		shared.Pause = s.Pause.String()
 	}
-	shared.Pin = s.Pin.target()
+	shared.Pin = pinTarget(s.Pin)
 	return shared
 }

@@ -15,8 +15,8 @@ func (a *app) client(log diag.Log) (*daemon.Client, error) {
 	return daemon.NewClient(daemon.Options{Load: a.config, Log: log, Mask: a.mask, Progress: a.moduleProgress})
 }
 
-// call makes one request of this host.
-func (a *app) call(ctx context.Context, route string, in, out any) error {
+// Call makes one request of this host, so that an app is an api.Caller.
+func (a *app) Call(ctx context.Context, route string, in, out any) error {
 	client, err := a.client(a.log())
 	if err != nil {
 		return err

@@ -59,9 +59,22 @@ func newDoctor(a *app) *cobra.Command {
 	return cmd
 }
 
+func (a *app) probeHost(ctx context.Context) doctor.HostReport {
+	c, err := a.config()
+	if err != nil {
+		return doctor.BadConfig(err)
+	}
+	client, err := daemon.NewClient(daemon.Options{Load: a.config, Mask: a.mask})
+	if err != nil {
+		return doctor.BadConfig(err)
+	}
+	defer client.Close()
+	return doctor.Host(ctx, c, client, a.mask)
+}
+
 func (a *app) examineHost(ctx context.Context, asJSON bool) (err error) {
 	const indent = 17
-	report := doctor.Host(ctx, daemon.Options{Load: a.config, Mask: a.mask})
+	report := a.probeHost(ctx)
 	style := a.style(a.stdout)
 	paints := map[doctor.Health]func(string) string{doctor.OK: style.Green, doctor.Off: style.Dim, doctor.Warning: style.Yellow, doctor.Failed: style.Red}
 	if asJSON {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/pullet/daemon"
+	"example.com/pullet/internal/app/api"
 	"example.com/pullet/internal/logging"
 	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/mesh"
@@ -31,8 +31,8 @@ Given one Type[title], it shows the tags and parameters too.`,
 		GroupID: groupFleet,
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			var s daemon.Survey
-			if err := a.call(cmd.Context(), "exports", nil, &s); err != nil {
+			s, err := api.Exports.Call(cmd.Context(), a, api.None{})
+			if err != nil {
 				return err
 			}
 			selector := strings.Join(args, "")

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/pullet/daemon"
+	"example.com/pullet/internal/app/api"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/sys/atomicfile"
 	"example.com/pullet/mesh"
@@ -82,8 +83,8 @@ func pause(ctx context.Context, d time.Duration) bool {
 func (a *app) followFleet(ctx context.Context, client *daemon.Client, o fleetOptions) error {
 	var shown []byte
 	for {
-		var s daemon.Survey
-		if err := client.Call(ctx, "fleet", nil, &s); o.watch && ctx.Err() != nil {
+		s, err := api.Fleet.Call(ctx, client, api.None{})
+		if o.watch && ctx.Err() != nil {
 			return nil
 		} else if err != nil {
 			return err
@@ -239,8 +240,8 @@ func (a *app) printProblems(s daemon.Survey) {
 
 func (a *app) saveFacts(ctx context.Context, client *daemon.Client, dir string) error {
 	const atOnce = 16
-	var s daemon.Survey
-	if err := client.Call(ctx, "fleet", nil, &s); err != nil {
+	s, err := api.Fleet.Call(ctx, client, api.None{})
+	if err != nil {
 		return err
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
@@ -253,8 +254,8 @@ func (a *app) saveFacts(ctx context.Context, client *daemon.Client, dir string) 
 	saved := 0
 	for batch := range slices.Chunk(names, atOnce) {
 		a.progress("Asking for facts", saved+len(failures), len(names), batch[0])
-		var answers []daemon.HostFacts
-		if err := client.Call(ctx, "peer-facts", batch, &answers); err != nil {
+		answers, err := api.PeerFacts.Call(ctx, client, batch)
+		if err != nil {
 			return err
 		}
 		for _, answer := range answers {

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/pullet/daemon"
+	"example.com/pullet/internal/app/api"
 	"example.com/pullet/internal/logging"
 )
 
@@ -25,8 +26,8 @@ func newHistory(a *app) *cobra.Command {
 	asJSON := jsonFlag(cmd)
 	settingFlags(cmd, "state_dir")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		var runs []daemon.Summary
-		if err := a.call(cmd.Context(), "history", *limit, &runs); err != nil {
+		runs, err := api.History.Call(cmd.Context(), a, *limit)
+		if err != nil {
 			return err
 		}
 		if *asJSON {

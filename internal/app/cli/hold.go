@@ -11,13 +11,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/pullet/daemon"
+	"example.com/pullet/internal/app/api"
 	"example.com/pullet/internal/sys/strictyaml"
 )
 
 func init() { register(newPause, newResume, newPin, newUnpin) }
 
 func newPause(a *app) *cobra.Command {
-	return a.holdCommand(&cobra.Command{
+	return a.holdCommand(api.Pause, &cobra.Command{
 		Use:   "pause --reason TEXT [--for 2h]",
 		Short: "Stop applying to this host for now",
 		Long: `Stop applying to this host until 'pullet resume', or until the time is up. A run
@@ -27,7 +28,7 @@ that has begun finishes. The pause survives restarts, and the fleet sees it.`,
 }
 
 func newPin(a *app) *cobra.Command {
-	return a.holdCommand(&cobra.Command{
+	return a.holdCommand(api.Pin, &cobra.Command{
 		Use:   "pin BRANCH|COMMIT [--for 4h]",
 		Short: "Follow another branch, or stay on a commit",
 		Long: `Try a branch on this host, or roll it back to a commit, until 'pullet unpin' or
@@ -37,14 +38,14 @@ until the time is up. A pin passes over rollout waves, but not over signers.`,
 }
 
 func newResume(a *app) *cobra.Command {
-	return a.liftCommand(&cobra.Command{Use: "resume", Short: "End a pause"})
+	return a.liftCommand(api.Resume, &cobra.Command{Use: "resume", Short: "End a pause"})
 }
 
 func newUnpin(a *app) *cobra.Command {
-	return a.liftCommand(&cobra.Command{Use: "unpin", Short: "Go back to the configured branch"})
+	return a.liftCommand(api.Unpin, &cobra.Command{Use: "unpin", Short: "Go back to the configured branch"})
 }
 
-func (a *app) holdCommand(cmd *cobra.Command) *cobra.Command {
+func (a *app) holdCommand(route api.Route[api.Hold, api.Status], cmd *cobra.Command) *cobra.Command {
 	reason := cmd.Flags().String("reason", "", "why, in `TEXT` for whoever looks next")
 	length := cmd.Flags().String("for", "", "end it by itself after this `TIME`, such as 30m, 2h or 7d")
 	asJSON := jsonFlag(cmd)
@@ -62,16 +63,16 @@ func (a *app) holdCommand(cmd *cobra.Command) *cobra.Command {
 			}
 			hold.Until = time.Now().Add(d)
 		}
-		return a.showStatus(cmd, cmd.Name(), hold, *asJSON)
+		return showStatus(a, cmd, route, hold, *asJSON)
 	}
 	return cmd
 }
 
-func (a *app) liftCommand(cmd *cobra.Command) *cobra.Command {
+func (a *app) liftCommand(route api.Route[api.None, api.Status], cmd *cobra.Command) *cobra.Command {
 	asJSON := jsonFlag(cmd)
 	settingFlags(cmd, "state_dir")
 	cmd.GroupID, cmd.Args = groupHost, cobra.NoArgs
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return a.showStatus(cmd, cmd.Name(), nil, *asJSON) }
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return showStatus(a, cmd, route, api.None{}, *asJSON) }
 	return cmd
 }
 

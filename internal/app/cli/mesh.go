@@ -20,6 +20,7 @@ import (
 	"golang.org/x/term"
 
 	"example.com/pullet/daemon"
+	"example.com/pullet/internal/app/api"
 	"example.com/pullet/mesh"
 )
 
@@ -79,8 +80,10 @@ func (a *app) foundMesh(ctx context.Context, client *daemon.Client, keep bool) e
 	a.printf("Founded a mesh on %s.\n", a.style(a.stdout).Bold(c.Name))
 	a.field("secret", c.SecretFile+"\nCopy it to every other host, and name any running host in its mesh.join.")
 	a.field("operator", c.OperatorKeyFile()+"\nIt signs approve, retire and rotate-key. Back it up; give it to no host.")
-	var s daemon.Status
-	if client.Running() && client.Call(ctx, "status", nil, &s) == nil && s.Mesh == nil {
+	if !client.Running() {
+		return nil
+	}
+	if s, err := api.GetStatus.Call(ctx, client, api.None{}); err == nil && s.Mesh == nil {
 		a.field("next", "The daemon started without a mesh: run 'systemctl reload pullet'.")
 	}
 	return nil
@@ -93,8 +96,8 @@ func newMeshMembers(a *app) *cobra.Command {
 		Short: "List the hosts, their keys, and any that wait for approval",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			var s daemon.Survey
-			if err := a.call(cmd.Context(), "members", nil, &s); err != nil {
+			s, err := api.Members.Call(cmd.Context(), a, api.None{})
+			if err != nil {
 				return err
 			}
 			if *asJSON {
@@ -161,7 +164,8 @@ the first host, or any that pullet.yaml lists under mesh.operators.`
 }
 
 func (a *app) submitOrder(ctx context.Context, client *daemon.Client, request mesh.Request, keyFile string) (order mesh.Order, err error) {
-	if err := client.Call(ctx, "prepare-order", request, &order); err != nil {
+	order, err = api.PrepareOrder.Call(ctx, client, request)
+	if err != nil {
 		return order, err
 	}
 	signed, err := a.signOrder(order, cmp.Or(keyFile, client.MeshConfig().OperatorKeyFile()))
@@ -171,7 +175,8 @@ func (a *app) submitOrder(ctx context.Context, client *daemon.Client, request me
 	if err != nil {
 		return order, err
 	}
-	return order, client.Call(ctx, "submit-order", signed, &struct{}{})
+	_, err = api.SubmitOrder.Call(ctx, client, signed)
+	return order, err
 }
 
 func repoAlternative(request mesh.Request, order mesh.Order) string {
@@ -278,8 +283,9 @@ Run it again to follow further, or to include a host that has joined since.`,
 func (a *app) followRotation(ctx context.Context, client *daemon.Client, wait time.Duration) error {
 	var r mesh.Rotation
 	for deadline, step := time.Now().Add(wait), ""; ; step = r.Step {
-		r = mesh.Rotation{}
-		if err := client.Call(ctx, "rotation", nil, &r); err != nil {
+		var err error
+		r, err = api.Rotation.Call(ctx, client, api.None{})
+		if err != nil {
 			return err
 		}
 		if r.Done {

@@ -10,6 +10,7 @@ import (
 
 	"example.com/pullet/applier"
 	"example.com/pullet/daemon"
+	"example.com/pullet/internal/app/api"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/logging"
 )
@@ -32,8 +33,8 @@ func newReport(a *app) *cobra.Command {
 				return fmt.Errorf("%q is not a run's ID; 'pullet history' lists them", args[0])
 			}
 		}
-		var r daemon.Report
-		if err := a.call(cmd.Context(), "report", id, &r); err != nil {
+		r, err := api.GetReport.Call(cmd.Context(), a, id)
+		if err != nil {
 			return err
 		}
 		if *asJSON {

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"example.com/pullet/daemon"
+	"example.com/pullet/internal/app/api"
 	"example.com/pullet/internal/config"
 	"example.com/pullet/internal/diag"
 )
@@ -70,15 +71,15 @@ func (a *app) run(ctx context.Context, request daemon.Request, asJSON bool) erro
 	}
 	// A daemon sees neither this command's PULLET_NOOP nor a config that it has not reloaded.
 	if running && c.Noop {
-		var s daemon.Status
-		if err := client.Call(ctx, "status", nil, &s); err != nil {
+		s, err := api.GetStatus.Call(ctx, client, api.None{})
+		if err != nil {
 			return err
 		}
 		request.Noop = request.Noop || !s.Noop
 	}
 
-	var report daemon.Report
-	if err := client.Call(ctx, "run", request, &report); err != nil {
+	report, err := api.Run.Call(ctx, client, request)
+	if err != nil {
 		return err
 	}
 	if asJSON {

@@ -14,6 +14,7 @@ import (
 
 	"example.com/pullet/applier"
 	"example.com/pullet/daemon"
+	"example.com/pullet/internal/app/api"
 	"example.com/pullet/internal/config"
 )
 
@@ -28,7 +29,9 @@ func newStatus(a *app) *cobra.Command {
 It exits 0 whenever it can tell; scripts read "state" from --json.`,
 		GroupID: groupHost,
 		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return a.showStatus(cmd, "status", nil, *asJSON) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return showStatus(a, cmd, api.GetStatus, api.None{}, *asJSON)
+		},
 	}
 	asJSON = jsonFlag(cmd)
 	settingFlags(cmd, "state_dir")
@@ -36,12 +39,12 @@ It exits 0 whenever it can tell; scripts read "state" from --json.`,
 }
 
 // showStatus makes a request that is answered with the host's status, and prints that.
-func (a *app) showStatus(cmd *cobra.Command, route string, in any, asJSON bool) error {
+func showStatus[In any](a *app, cmd *cobra.Command, route api.Route[In, api.Status], in In, asJSON bool) error {
 	if err := a.checkOwnHost(); err != nil {
 		return err
 	}
-	var s daemon.Status
-	if err := a.call(cmd.Context(), route, in, &s); err != nil {
+	s, err := route.Call(cmd.Context(), a, in)
+	if err != nil {
 		return err
 	}
 	if asJSON {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/pullet/internal/app/api"
 	"example.com/pullet/internal/app/preview/fleet"
 	"example.com/pullet/internal/app/preview/why"
 	"example.com/pullet/internal/logging"
@@ -38,7 +39,7 @@ func newWhy(a *app) *cobra.Command {
 		}
 		var answer why.Answer
 		if len(args) == 1 && flags == (fleetFlags{}) {
-			err = a.call(cmd.Context(), "why", target, &answer)
+			answer, err = api.Why.Call(cmd.Context(), a, target)
 		} else {
 			err = a.withFleet(cmd.Context(), append(args, ".")[1], flags, func(tree *fleet.Tree, roster fleet.Roster) error {
 				name := flags.chosenHost(roster)

@@ -9,11 +9,12 @@ import (
 	"strings"
 	"time"
 
-	"example.com/pullet/daemon"
 	"example.com/pullet/gitsync"
+	"example.com/pullet/internal/app/api"
 	"example.com/pullet/internal/app/preview/fleet"
 	"example.com/pullet/internal/app/run"
 	"example.com/pullet/internal/config"
+	"example.com/pullet/internal/mask"
 )
 
 // Health is the outcome of a probe.
@@ -54,38 +55,35 @@ func (r HostReport) Failures() (n int) {
 // examination is one look at a host.
 type examination struct {
 	config *config.Config
-	client *daemon.Client
+	client api.Caller
 	source *gitsync.Source // nil unless git answered
 	peers  int             // in reach
 }
 
 // Host tries the config, git, the mesh, Vault and the clock. It talks only to servers that the config names.
-func Host(ctx context.Context, o daemon.Options) HostReport {
+func Host(ctx context.Context, c *config.Config, client api.Caller, secrets *mask.Set) HostReport {
 	report := HostReport{Version: fleet.Format}
-	var e examination
-	var err error
-	if e.config, err = o.Load(); err == nil {
-		e.client, err = daemon.NewClient(o)
-	}
-	if err != nil {
-		report.Probes = []Probe{{"config", Failed, err.Error(), "Correct that setting. Nothing else can be tried until then."}}
-		return report
-	}
-	defer e.client.Close()
+	e := examination{config: c, client: client}
 	for _, try := range []func(context.Context) Probe{e.settings, e.git, e.mesh, e.vault, e.clock} {
 		p := try(ctx)
-		p.Detail = o.Mask.Hide(p.Detail)
+		p.Detail = secrets.Hide(p.Detail)
 		report.Probes = append(report.Probes, p)
 	}
 	return report
 }
 
+// BadConfig is the report of a host whose settings cannot be loaded.
+func BadConfig(err error) HostReport {
+	probe := Probe{"config", Failed, err.Error(), "Correct that setting. Nothing else can be tried until then."}
+	return HostReport{Version: fleet.Format, Probes: []Probe{probe}}
+}
+
 func (e *examination) settings(ctx context.Context) Probe {
-	var status daemon.Status
 	if e.config.Repo == "" {
 		return Probe{"config", Failed, "no repo is set", "Run 'pullet init --repo URL'. To examine a control repo instead, name its folder."}
 	}
-	if err := e.client.Call(ctx, "status", nil, &status); err != nil {
+	status, err := api.GetStatus.Call(ctx, e.client, api.None{})
+	if err != nil {
 		return Probe{"config", Failed, err.Error(), "Run this as the user that pullet runs as, and look at state_dir."}
 	}
 	detail := "from " + e.config.Path
@@ -147,8 +145,8 @@ func (e *examination) mesh(ctx context.Context) Probe {
 	if _, err := os.Stat(m.SecretFile); err != nil {
 		return Probe{"mesh", Failed, err.Error(), "Run 'pullet mesh init' on the first host, and copy its secret file to the others."}
 	}
-	var survey daemon.Survey
-	if err := e.client.Call(ctx, "members", nil, &survey); err != nil {
+	survey, err := api.Members.Call(ctx, e.client, api.None{})
+	if err != nil {
 		return Probe{"mesh", Failed, err.Error(), reach}
 	}
 	h, problems := survey.Mesh, strings.Join(survey.Problems, "\n")
@@ -171,7 +169,7 @@ func (e *examination) vault(ctx context.Context) Probe {
 	if v.Address == "" {
 		return Probe{Name: "vault", Health: Off, Detail: "vault.address is not set"}
 	}
-	err := e.client.Call(ctx, "try-vault", nil, &struct{}{})
+	_, err := api.TryVault.Call(ctx, e.client, api.None{})
 	if err == nil {
 		return Probe{Name: "vault", Health: OK, Detail: "logged in to " + v.Address}
 	}
@@ -194,9 +192,9 @@ func (e *examination) vault(ctx context.Context) Probe {
 // clock prefers the peers, since it is they who judge this host's records by their time.
 func (e *examination) clock(ctx context.Context) Probe {
 	const noticeable, harmful = 30 * time.Second, 5 * time.Minute
-	var ahead time.Duration
+	ahead, err := api.Skew.Call(ctx, e.client, api.None{})
 	other := "its peers"
-	if e.peers < 1 || e.client.Call(ctx, "skew", nil, &ahead) != nil {
+	if e.peers < 1 || err != nil {
 		var said time.Time
 		if e.source != nil {
 			said, _ = e.source.ServerTime(ctx) // a server need not say

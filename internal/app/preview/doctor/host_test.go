@@ -47,7 +47,16 @@ func TestHost(t *testing.T) {
 		if err := os.WriteFile(token, []byte(secret), mode); err != nil || os.Chmod(token, mode) != nil {
 			t.Fatal(err)
 		}
-		probes := Host(t.Context(), options).Probes
+		c, err := options.Load()
+		if err != nil {
+			t.Fatal(err)
+		}
+		client, err := daemon.NewClient(options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer client.Close()
+		probes := Host(t.Context(), c, client, options.Mask).Probes
 		if len(probes) != len(want) {
 			t.Fatalf("got %v", probes)
 		}
