@@ -1,6 +1,7 @@
 package gitsync
 
 import (
+	"cmp"
 	"context"
 	"crypto/md5"
 	"crypto/sha256"
@@ -25,6 +26,12 @@ func (d *deployment) forgeModule(ctx context.Context, m *puppetfile.Module) (pin
 	p := pin{Version: m.Version, Source: m.Slug()}
 	if old := d.installed(m); p.Version == "" && old.Source == p.Source {
 		p.Version = old.Version
+	}
+	if version := d.locked[m.Name]; version != "" && m.Loose() != "" {
+		if !puppetfile.IsVersion(version) {
+			return p, record{}, fmt.Errorf("the release has %q for it, which is not a version", version)
+		}
+		p.Version = version
 	}
 	if p.Version == "" || p.Version == puppetfile.Latest {
 		latest, deprecated, err := d.forge.Latest(ctx, m.Slug())
@@ -81,7 +88,7 @@ func moduleRoot(dir string) (string, error) {
 }
 
 func (d *deployment) tarballModule(ctx context.Context, m *puppetfile.Module) (pin, record, error) {
-	p := pin{Version: strings.ToLower(m.Version), Source: m.Source}
+	p := pin{Version: strings.ToLower(cmp.Or(m.Version, d.locked[m.Name])), Source: m.Source}
 	if p.Key = cacheKey("tarball", p.Version); p.Version != "" {
 		if r, err := intact(d.path(modulesDir, p.Key)); err == nil {
 			return p, r, nil

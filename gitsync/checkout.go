@@ -25,6 +25,7 @@ type deployment struct {
 	origin   string  // the folder of the Puppetfile
 	content  string  // where the modules go
 	previous *record // of the same environment, or nil
+	locked   Lock    // the modules to take, or nil for whatever they are now
 
 	locks sync.Map // a *sync.Mutex per store and per cached module
 }

@@ -28,28 +28,31 @@ func (s *Source) Deploy(ctx context.Context, revision Revision, known ...string)
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range snapshot.record.Warnings {
-		s.options.Log.Printf(diag.Warning, "%s", warning)
-	}
+	s.announce(snapshot)
 	return snapshot, nil
 }
 
-func (s *Source) deploy(ctx context.Context, revision Revision, known []string) (*Snapshot, error) {
-	if s.options.Signers != "" {
-		if err := s.verified(ctx, revision.Commit, func(*git.Repository, *object.Commit) error { return nil }); err != nil {
-			return nil, err
-		}
+// announce logs what was noted when the snapshot was built.
+func (s *Source) announce(snapshot *Snapshot) {
+	for _, warning := range snapshot.record.Warnings {
+		s.options.Log.Printf(diag.Warning, "%s", warning)
 	}
-	var previous *record
+}
+
+func (s *Source) checkSignature(ctx context.Context, commit string) error {
+	if s.options.Signers == "" {
+		return nil
+	}
+	return s.verified(ctx, commit, func(*git.Repository, *object.Commit) error { return nil })
+}
+
+func (s *Source) deploy(ctx context.Context, revision Revision, known []string) (*Snapshot, error) {
+	if err := s.checkSignature(ctx, revision.Commit); err != nil {
+		return nil, err
+	}
 	for _, id := range slices.Compact(slices.Clone(known)) {
 		r, err := readRecord(s.path(snapshotsDir, filepath.Base(id)))
-		if err != nil || r.Revision.Branch != revision.Branch {
-			continue
-		}
-		if previous == nil {
-			previous = &r
-		}
-		if r.Revision != revision {
+		if err != nil || r.Revision != revision {
 			continue
 		}
 		if moved, err := s.Moved(ctx, id); err != nil {
@@ -63,7 +66,7 @@ func (s *Source) deploy(ctx context.Context, revision Revision, known []string) 
 		}
 		s.options.Log.Printf(diag.Warning, "Deploying %.12s again: %v", revision.Commit, err)
 	}
-	return s.build(ctx, revision, previous)
+	return s.build(ctx, revision, nil, s.earlier(revision.Branch, known))
 }
 
 func (s *Source) scratch() (string, error) {
@@ -77,7 +80,7 @@ func (s *Source) scratch() (string, error) {
 	return dir, os.Chmod(dir, 0o755)
 }
 
-func (s *Source) build(ctx context.Context, revision Revision, previous *record) (*Snapshot, error) {
+func (s *Source) build(ctx context.Context, revision Revision, lock Lock, previous *record) (*Snapshot, error) {
 	started := time.Now()
 	scratch, err := s.scratch()
 	if err != nil {
@@ -85,7 +88,7 @@ func (s *Source) build(ctx context.Context, revision Revision, previous *record)
 	}
 	defer os.RemoveAll(scratch)
 	content := filepath.Join(scratch, contentDir)
-	d := &deployment{Source: s, branch: revision.Branch, origin: content, content: content, previous: previous}
+	d := &deployment{Source: s, branch: revision.Branch, origin: content, content: content, previous: previous, locked: lock}
 
 	r, err := d.checkout(ctx, s.options.Repo, revision.Commit, content)
 	if err != nil {
@@ -101,6 +104,11 @@ func (s *Source) build(ctx context.Context, revision Revision, previous *record)
 	}
 	if err := d.modules(ctx, file.Modules, &r); err != nil {
 		return nil, err
+	}
+	if lock != nil {
+		if err := lock.mustMatch(lockOf(r.Modules)); err != nil {
+			return nil, err
+		}
 	}
 	if err := writeDeployFile(content, r, started); err != nil {
 		return nil, err

@@ -80,12 +80,17 @@ func (f *fixture) deploy(branch string, files ...string) *Snapshot {
 	f.Helper()
 	snapshot, err := f.try(branch)
 	f.check(err)
+	f.holds(snapshot, files...)
+	return snapshot
+}
+
+func (f *fixture) holds(snapshot *Snapshot, files ...string) {
+	f.Helper()
 	for i := 0; i < len(files); i += 2 {
 		if got, err := os.ReadFile(filepath.Join(snapshot.Dir, files[i])); err != nil || string(got) != files[i+1] {
 			f.Fatalf("%s holds %q (%v), want %q", files[i], got, err, files[i+1])
 		}
 	}
-	return snapshot
 }
 
 func (f *fixture) refuses(branch, phrase string) string {

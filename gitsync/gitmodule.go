@@ -27,12 +27,37 @@ func (d *deployment) gitModule(ctx context.Context, m *puppetfile.Module) (pin, 
 		return pin{}, record{}, err
 	}
 	p, err := d.resolve(ctx, from, m)
+	if err == nil {
+		p.Commit, err = d.lockedCommit(ctx, from, m, p)
+	}
 	if err != nil {
 		return p, record{}, err
 	}
 	p.Source, p.Store, p.Key = m.Source, filepath.Base(from.Dir), cacheKey("git", p.Commit)
 	r, err := d.cached(p.Key, func(dir string) (record, error) { return d.checkout(ctx, m.Source, p.Commit, dir) })
 	return p, r, err
+}
+
+// lockedCommit gives the commit that the lock has for a module which is now at tip.
+func (d *deployment) lockedCommit(ctx context.Context, from *store.Store, m *puppetfile.Module, tip pin) (string, error) {
+	locked := d.locked[m.Name]
+	if locked == "" || locked == tip.Commit || plumbing.IsHash(tip.Version) {
+		return tip.Commit, nil
+	}
+	if !plumbing.IsHash(locked) {
+		return "", fmt.Errorf("the release has %q for it, which is not a commit", locked)
+	}
+	err := d.with(ctx, from, tip.Commit, func(repo *git.Repository, newest *object.Commit) error {
+		inHistory := false
+		if commit, err := repo.CommitObject(plumbing.NewHash(locked)); err == nil {
+			inHistory, _ = commit.IsAncestor(newest)
+		}
+		if !inHistory {
+			return fmt.Errorf("the release has commit %.12s, which is not in the history of '%s'", locked, tip.Version)
+		}
+		return nil
+	})
+	return locked, err
 }
 
 // resolve takes the first of the module's ref, its default branch and the host's default ref that exists.

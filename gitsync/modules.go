@@ -16,7 +16,10 @@ import (
 	"example.com/pullet/internal/diag"
 )
 
-const sideBySide = 6
+const (
+	sideBySide   = 6
+	localVersion = "0.0.0 (local)" // as r10k reports it
+)
 
 // pin is what one line of a Puppetfile came to.
 type pin struct {
@@ -77,7 +80,7 @@ func (d *deployment) module(ctx context.Context, m *puppetfile.Module) (pin, rec
 	case puppetfile.Tarball:
 		return d.tarballModule(ctx, m)
 	}
-	return pin{Version: "0.0.0 (local)"}, record{}, nil
+	return pin{Version: localVersion}, record{}, nil
 }
 
 // installed finds what the module came to in the environment's previous snapshot.

@@ -91,6 +91,15 @@ func (s *Source) Snapshot(id string) (*Snapshot, error) {
 	return &Snapshot{Revision: r.Revision, ID: id, Dir: filepath.Join(dir, contentDir), Time: r.Time, record: r}, nil
 }
 
+func (s *Source) snapshotIDs() []string {
+	entries, _ := os.ReadDir(s.path(snapshotsDir)) // with none, one is built
+	ids := make([]string, len(entries))
+	for i, entry := range entries {
+		ids[i] = entry.Name()
+	}
+	return ids
+}
+
 // Activate points the snapshot's environment at it, atomically, and returns that path. Compiling
 // through it keeps the paths that code can see the same from commit to commit, as on a server.
 func (s *Source) Activate(snapshot *Snapshot) (string, error) {

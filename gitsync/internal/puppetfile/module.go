@@ -133,7 +133,7 @@ func (m *Module) validate() error {
 		if m.Owner == "" {
 			return errors.New("a Forge module's name must be 'owner/name' or 'owner-name'")
 		}
-		if m.Version != "" && m.Version != Latest && !regexp.MustCompile(`\A\d+\.\d+\.\d+([-+][\w.+-]+)?\z`).MatchString(m.Version) {
+		if m.Version != "" && m.Version != Latest && !IsVersion(m.Version) {
 			return fmt.Errorf("'%s' is not one exact version, or :latest", m.Version)
 		}
 	case Git, Tarball:
@@ -145,6 +145,11 @@ func (m *Module) validate() error {
 		return fmt.Errorf("modules of type %s are not supported", m.Kind)
 	}
 	return nil
+}
+
+// IsVersion reports whether text is one exact version of a Forge module.
+func IsVersion(text string) bool {
+	return regexp.MustCompile(`\A\d+\.\d+\.\d+([-+][\w.+-]+)?\z`).MatchString(text)
 }
 
 // Loose says why the module's content can change without a commit, or returns "".
