@@ -35,7 +35,7 @@ func (s *Set) interp() *ruby.Interp {
 		library, _, _ := strings.Cut(name, "/")
 		return (library == "facter" || library == "puppet") && findFeature(name, in.LoadPath) == ""
 	}
-	in.Backtick = func(command string) ruby.Value { return ruby.Str(string(s.spawn(in, shell(command), nil).Stdout)) }
+	in.System = &ruby.Machine{Commands: true, Env: s.options.Environ}
 	in.Print = func(text string) { s.say(diag.Info, "%s", strings.TrimSpace(text)) }
 	for _, class := range []*ruby.Class{facterModule, puppetModule, open3Module} {
 		in.SetConst(ruby.ObjectClass, class.Name, class)

@@ -62,8 +62,8 @@ func (s *Set) run(in *ruby.Interp, argv, env []string, limit time.Duration) (pro
 	if in.Context.Err() != nil {
 		in.Abort(context.Cause(in.Context))
 	}
-	if in.SetStatus(out.Code); err != nil {
-		in.SetStatus(127)
+	if lib.SetStatus(in, out.Code); err != nil {
+		lib.SetStatus(in, 127)
 	}
 	return out, err
 }

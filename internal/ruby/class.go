@@ -175,6 +175,7 @@ type classState struct {
 	methods   map[string]*method
 	order     []string // of methods, as defined
 	consts    variables
+	autoloads map[string]func()
 	ivars     variables
 	cvars     variables
 	includes  []*Class // the latest first
@@ -326,6 +327,7 @@ func (in *Interp) SetConst(c *Class, name string, v Value) {
 	if named, ok := v.(*Class); ok && named.Name == "" {
 		named.Name = qualify(c, name)
 	}
+	delete(in.state(c).autoloads, name)
 	in.state(c).consts.set(name, v)
 }
 
@@ -341,6 +343,11 @@ func (in *Interp) OwnConst(c *Class, name string) (Value, bool) {
 	if s := in.peek(c); s != nil {
 		if v, ok := s.consts.get(name); ok {
 			return v, true
+		}
+		if load, ok := s.autoloads[name]; ok {
+			delete(s.autoloads, name)
+			load()
+			return in.OwnConst(c, name)
 		}
 	}
 	if c.owner != nil {

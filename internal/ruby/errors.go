@@ -3,7 +3,6 @@ package ruby
 import (
 	"errors"
 	"fmt"
-	"runtime"
 	"runtime/debug"
 
 	"example.com/pullet/internal/diag"
@@ -50,7 +49,8 @@ type Exception struct {
 	Err     error    // the Go error that it stands for, if any
 
 	cause     Value
-	backtrace Value
+	calls     []Location
+	backtrace Value // made of calls when it is first asked for, or set by the code
 	raised    bool
 	text      string // what message returned when it left Protect
 }
@@ -74,13 +74,19 @@ type Refusal struct {
 	Construct string // "the method String#crypt"
 	At        diag.Pos
 	Limit     bool   // a bound on time, depth or size, not a missing feature
-	Stack     []byte // set if the cause is a fault in a native method
+	Forbidden bool   // something that pullet can do, but the System does not allow here
+	Stack     []byte // set if the cause is a fault in pullet itself
 }
 
 // Reason gives the message without its position.
 func (r *Refusal) Reason() string {
-	if r.Limit {
+	switch {
+	case r.Stack != nil:
+		return "internal error in pullet's Ruby interpreter, please report it: " + r.Construct
+	case r.Limit:
 		return "Ruby code was stopped at one of pullet's limits: " + r.Construct
+	case r.Forbidden:
+		return r.Construct + " is not allowed here: of all Ruby code, only types and providers may change the host"
 	}
 	return r.Construct + " is outside the Ruby subset that pullet runs"
 }
@@ -109,7 +115,7 @@ func (in *Interp) Throw(e *Exception) Value {
 
 func (in *Interp) locate(e *Exception) {
 	if !e.raised {
-		e.raised, e.At = true, in.Pos()
+		e.raised, e.At, e.calls = true, in.Pos(), in.Callers()
 		if e.cause == nil && in.handling != nil && in.handling != e {
 			e.cause = in.handling
 		}
@@ -136,8 +142,12 @@ func (in *Interp) Exceed(format string, args ...any) Value {
 	panic(&Refusal{Construct: fmt.Sprintf(format, args...), At: in.Pos(), Limit: true})
 }
 
-// Abort makes the nearest Protect return err. Ruby code cannot rescue it.
-func (in *Interp) Abort(err error) Value { panic(abort{err}) }
+// Abort makes the nearest Protect return err. Ruby code cannot rescue it, unless err is the cause
+// of a Context that a timeout in that code has ended.
+func (in *Interp) Abort(err error) Value {
+	in.expire(err)
+	panic(abort{err})
+}
 
 // try runs f and returns whatever unwound it. Callers pass that on only after try has returned:
 // to panic inside a deferred call would cost time quadratic in the depth of the stack.
@@ -155,11 +165,10 @@ func (in *Interp) try(f func()) (cause any) {
 				r.At = in.Pos()
 			}
 			cause = r
-		case runtime.Error:
-			// A native method was handed something that it did not foresee.
-			cause = &Refusal{Construct: "this use of a built-in method (" + r.Error() + ")", At: in.Pos(), Stack: debug.Stack()}
-		default:
+		case abort, *jump:
 			cause = r
+		default:
+			cause = &Refusal{Construct: fmt.Sprint(r), At: in.Pos(), Stack: debug.Stack()}
 		}
 		in.registers = saved
 	}()
@@ -171,7 +180,7 @@ func (in *Interp) try(f func()) (cause any) {
 // Abort error that stopped f, if any. Calls may nest; the outermost starts a new budget.
 func (in *Interp) Protect(f func()) error {
 	if in.protected == 0 {
-		in.steps, in.allocated = 0, 0
+		in.steps, in.allocated, in.grace = 0, 0, grace{}
 	}
 	tags := in.catching
 	in.protected++
@@ -191,10 +200,8 @@ func (in *Interp) Protect(f func()) error {
 		return r
 	case abort:
 		return r.err
-	case *jump:
-		return errors.New("a Ruby block jumped out of the call that it was given to")
 	default:
-		panic(r)
+		return errors.New("a Ruby block jumped out of the call that it was given to")
 	}
 }
 

@@ -15,6 +15,9 @@ type env struct {
 	frame   *frame
 	lexical *lexical
 	proc    *Proc // the block that is running, if one is
+	// caller is the env that called this one from callLine, for as long as the call lasts.
+	caller   *env
+	callLine int32
 	// signal is a direct jump on its way out. Sequences and loops look at it; nothing else needs to.
 	signal   parse.JumpKind
 	returns  bool // return ends this activation, and its arguments are counted: a method or a lambda

@@ -146,12 +146,17 @@ func (in *Interp) evalBegin(e *env, n *parse.Begin) (result Value) {
 		e.signal = 0
 		in.eval(e, n.Ensure)
 		e.signal = signal
+	default:
+		in.cleanUp(func() { in.eval(e, n.Ensure) })
 	}
 	if cause != nil {
 		panic(cause)
 	}
 	return result
 }
+
+// unwindSteps is what unwinding counts for, as it is slow.
+const unwindSteps = 64
 
 func (in *Interp) evalHandled(e *env, n *parse.Begin) (result Value) {
 	if n.Rescues == nil {
@@ -165,8 +170,7 @@ func (in *Interp) evalHandled(e *env, n *parse.Begin) (result Value) {
 			}
 			return result
 		}
-		// Unwinding is slow enough to count for many steps.
-		in.steps += 64
+		in.steps += unwindSteps
 		in.checkBudget()
 		if result = in.handle(e, n, raised); e.signal != parse.Retry {
 			return result

@@ -78,10 +78,9 @@ func defineException(t *Table) {
 		return Bool(ClassOf(c.Self) == ClassOf(c.Args[0]) && c.ToS(c.Self) == c.ToS(c.Args[0]))
 	})
 	t.Def("cause", 0, 0, func(c *Call) Value { return self(c).cause })
-	// A backtrace has only the place of the raise.
 	t.Def("backtrace", 0, 0, func(c *Call) Value {
 		if e := self(c); e.backtrace == nil && e.raised {
-			e.backtrace = NewArray(Str(e.At.Short()))
+			e.backtrace = backtraceOf(e.calls)
 		}
 		return self(c).backtrace
 	})
@@ -102,3 +101,11 @@ func detail(c *Call) Value {
 
 func defineNameError(t *Table) { t.Def("name receiver", 0, 0, detail) }
 func defineKeyError(t *Table)  { t.Def("key receiver", 0, 0, detail) }
+
+func backtraceOf(calls []Location) *Array {
+	lines := &Array{}
+	for _, call := range calls {
+		lines.Items = append(lines.Items, Str(call.String()))
+	}
+	return lines
+}

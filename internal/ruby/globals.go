@@ -1,20 +1,12 @@
 package ruby
 
 import (
-	"os"
 	"strconv"
 	"strings"
 )
 
-// The classes of $stdout, $? and what binding returns.
-var (
-	// IOClass has only what printing needs.
-	IOClass = &Class{Name: "IO", Super: ObjectClass}
-	// ProcessModule is Process.
-	ProcessModule = &Class{Name: "Process", IsModule: true}
-
-	statusClass = &Class{Name: "Process::Status", Super: ObjectClass}
-)
+// IOClass is IO.
+var IOClass = &Class{Name: "IO", Super: ObjectClass}
 
 // Global reads a global variable, named with its $.
 func (in *Interp) Global(name string) Value {
@@ -85,28 +77,6 @@ func (in *Interp) askMatch(method string, args ...Value) Value {
 		return nil
 	}
 	return in.Send(in.LastMatch(), method, args...)
-}
-
-// SetStatus sets $? to the status of a process that has exited with code.
-func (in *Interp) SetStatus(code int) { in.SetGlobal("$?", NewObject(statusClass, code)) }
-
-func defineStatus(t *Table) {
-	code := func(c *Call) int { return c.Self.(*Object).Data.(int) }
-	t.Def("exitstatus", 0, 0, func(c *Call) Value { return Int(code(c)) })
-	t.Def("to_i", 0, 0, func(c *Call) Value { return Int(code(c) << 8) })
-	t.Def("success?", 0, 0, func(c *Call) Value { return Bool(code(c) == 0) })
-	t.Def("==", 1, 1, func(c *Call) Value { return Bool(c.Args[0] == Int(code(c)<<8)) })
-}
-
-func defineProcess(t *Table) {
-	t.Nest(statusClass)
-	for name, id := range map[string]func() int{"uid": os.Getuid, "euid": os.Geteuid, "gid": os.Getgid, "egid": os.Getegid} {
-		t.Static(name, 0, 0, func(c *Call) Value {
-			c.Touch("Process." + name)
-			return Int(id())
-		})
-	}
-	t.Static("last_status", 0, 0, func(c *Call) Value { return c.Global("$?") })
 }
 
 func (in *Interp) print(text string) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/ruby/parse"
 )
 
@@ -28,14 +27,12 @@ type Interp struct {
 	LoadPath []string
 	// Require, if set, is asked first about each required name, and reports whether it is satisfied.
 	Require func(name string) bool
-	// Backtick, if set, runs `command` and returns its output. See SetStatus.
-	Backtick func(command string) Value
+	// System is the way to the machine. It starts as a Machine that only reads.
+	System System
+	// MaxWait bounds any one sleep, command or read. Zero is DefaultMaxWait.
+	MaxWait time.Duration
 	// Print, if set, receives what puts and warn write.
 	Print func(text string)
-	// Reach, if set, is told of each contact with the world: "random", "file /etc/motd".
-	Reach func(what string)
-	// Now, if set, replaces the system's clock.
-	Now func() time.Time
 	// Host is for the embedder's native methods.
 	Host any
 
@@ -43,6 +40,7 @@ type Interp struct {
 	steps     int
 	allocated int
 	protected int
+	grace     grace
 	catching  []*catcher
 	overlays  map[*Class]*classState
 	lineage   map[*Class][]*Class
@@ -68,13 +66,10 @@ type catcher struct{ tag Value }
 
 // New makes an interpreter with whichever libraries are linked in. Programs call lib.New.
 func New() *Interp {
-	in := &Interp{}
+	in := &Interp{System: &Machine{}}
 	in.env = &env{fn: &parse.Func{}, frame: &frame{}, lexical: &lexical{class: ObjectClass}}
 	return in
 }
-
-// Pos is the place in Ruby code that is running.
-func (in *Interp) Pos() diag.Pos { return diag.Pos{Src: in.env.fn.Src, Line: in.line} }
 
 // LastMatch is $~ of the calling Ruby method. $1 and $& send it [], $` pre_match and $' post_match.
 func (in *Interp) LastMatch() Value { return in.env.frame.match }
@@ -93,9 +88,7 @@ func (in *Interp) checkBudget() {
 	if in.steps > MaxSteps {
 		in.Exceed("more than %d steps", MaxSteps)
 	}
-	if in.Context != nil && in.Context.Err() != nil {
-		in.Abort(context.Cause(in.Context))
-	}
+	in.CheckStop()
 }
 
 // Grow accounts for bytes that are about to be allocated; an Array's item counts 16. Call it
@@ -154,13 +147,6 @@ func Local[T any](in *Interp) *T {
 	v := new(T)
 	in.locals[key] = v
 	return v
-}
-
-// Touch tells Reach, if it is set.
-func (in *Interp) Touch(what string) {
-	if in.Reach != nil {
-		in.Reach(what)
-	}
 }
 
 // Modify raises FrozenError unless v may change.

@@ -30,8 +30,6 @@ func init() {
 	bindingClass.Define(defineBinding)
 	ERBClass.Define(defineERB)
 	IOClass.Define(defineIO)
-	ProcessModule.Define(defineProcess)
-	statusClass.Define(defineStatus)
 	ExceptionClass.Define(defineException)
 	NameError.Define(defineNameError)
 	KeyError.Define(defineKeyError)
@@ -40,7 +38,7 @@ func init() {
 func defineConstants(t *Table) {
 	t.Nest(BasicObjectClass, Kernel, ObjectClass, ModuleClass, ClassClass, NilClass, TrueClass, FalseClass, ProcClass,
 		Comparable, Enumerable, NumericClass, IntegerClass, FloatClass, StringClass, SymbolClass, ArrayClass, HashClass,
-		RangeClass, RegexpClass, methodClass, bindingClass, ERBClass, IOClass, ProcessModule,
+		RangeClass, RegexpClass, methodClass, bindingClass, ERBClass, IOClass,
 		ExceptionClass, ScriptError, LoadError, NotImplementedError, SyntaxError, StandardError, ArgumentError,
 		UncaughtThrowError, EncodingError, IOError, EOFError, IndexError, KeyError, StopIteration, LocalJumpError,
 		NameError, NoMethodError, RangeError, FloatDomainError, RegexpError, RuntimeError, FrozenError,
@@ -104,16 +102,6 @@ func defineKernel(t *Table) {
 			return NewArray(c.Args...)
 		}
 		return c.Arg(0)
-	})
-	t.Function("` system", 1, 1, func(c *Call) Value {
-		if c.Backtick == nil {
-			c.Refuse("running a command")
-		}
-		output := c.Backtick(c.Text(0))
-		if c.Name == "system" {
-			return c.Send(c.Global("$?"), "success?")
-		}
-		return output
 	})
 	t.Private(parse.AliasCall, 2, 2, func(c *Call) Value {
 		c.Forward(c.definee(c.env.lexical), "alias_method", 0)

@@ -97,7 +97,7 @@ func (in *Interp) Load(path string) Value { return in.Run(in.ParseFile(path), in
 
 // ParseFile reads and parses a file. It raises LoadError or SyntaxError if it cannot.
 func (in *Interp) ParseFile(path string) *parse.File {
-	if !isFile(path) {
+	if !in.isCode(path) {
 		in.Raise(LoadError, "cannot load such file -- %s", path)
 	}
 	text, err := os.ReadFile(path)
@@ -117,7 +117,8 @@ func (in *Interp) parsed(file *parse.File, err error) *parse.File {
 	return file
 }
 
-func isFile(path string) bool {
+func (in *Interp) isCode(path string) bool {
+	in.Note(Code, path)
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular() && info.Size() <= parse.MaxSize
 }
@@ -142,7 +143,7 @@ func (in *Interp) require(name string) bool {
 		}
 	}
 	for _, dir := range dirs {
-		if path := filepath.Join(dir, feature+".rb"); isFile(path) {
+		if path := filepath.Join(dir, feature+".rb"); in.isCode(path) {
 			return in.requireFile(path)
 		}
 	}

@@ -304,7 +304,7 @@ func defineClass(t *Table) {
 
 func (in *Interp) allocate(class *Class) Value {
 	switch class {
-	case NilClass, TrueClass, FalseClass, IntegerClass, FloatClass, SymbolClass, methodClass, bindingClass, statusClass:
+	case NilClass, TrueClass, FalseClass, IntegerClass, FloatClass, SymbolClass, methodClass, bindingClass:
 		in.NoMethod(class, "new")
 	case IOClass:
 		in.refuseMethod(class, "new")

@@ -156,6 +156,7 @@ func (in *Interp) run(e *env, a arguments) (result Value) {
 	// A deeply nested body needs as much of Go's stack as several plain ones.
 	in.depth += e.fn.Nesting / 32
 	in.Enter()
+	e.caller, e.callLine = in.env, in.line
 	in.env, in.line = e, e.fn.Line()
 	if e.fn.Catches {
 		result = in.runCatching(e, a)
@@ -163,7 +164,7 @@ func (in *Interp) run(e *env, a arguments) (result Value) {
 		in.bind(e, a)
 		result = in.eval(e, e.fn.Body)
 	}
-	in.registers = saved
+	in.registers, e.caller = saved, nil
 	return result
 }
 

@@ -1,10 +1,6 @@
 package plugin
 
 import (
-	"strconv"
-	"strings"
-	"syscall"
-
 	"example.com/pullet/internal/ruby"
 	"example.com/pullet/internal/ruby/lib"
 )
@@ -13,48 +9,14 @@ var open3Module = module("Open3")
 
 func init() { open3Module.Define(defineOpen3) }
 
-// framing runs its arguments and prints their output, a NUL, their errors, a NUL and their exit
-// status, since the host gives back only the output of a command that succeeds.
-const framing = `exec 3>&1; errors=$("$@" 2>&1 >&3 3>&-; code=$?; printf .; exit $code); printf '\0%s\0%d' "${errors%.}" $?`
-
 // capture runs a command, by the shell if it is one word, and sets $?.
 func (rt *Runtime) capture(words []string, merge bool) (stdout, stderr string) {
-	if rt.in.Backtick == nil {
-		rt.in.Refuse("running a command")
-	}
-	program, _, _ := strings.Cut(words[0], " ")
-	direct := len(words) > 1 || !strings.ContainsAny(words[0], "*?{}[]<>()~&|\\$;'`\"\n#=")
 	if len(words) == 1 {
-		words = []string{"/bin/sh", "-c", words[0]}
+		words = lib.ShellWords(words[0])
 	}
-	if merge {
-		words = append([]string{"/bin/sh", "-c", `exec "$@" 2>&1`, "sh"}, words...)
-	}
-	output, err := rt.world.Host.Run(append([]string{"/bin/sh", "-c", framing, "sh"}, words...))
-	if err != nil {
-		rt.in.Abort(err)
-	}
-	rest, status := cutLast(string(output))
-	stdout, stderr = cutLast(rest)
-	code, err := strconv.Atoi(status)
-	if err != nil {
-		rt.in.Abort(err)
-	}
-	// Ruby starts a simple command without a shell, and so knows when there is no such program.
-	if rt.in.SetStatus(code); code == 127 && direct {
-		lib.RaiseErrno(rt.in, syscall.ENOENT, " - "+program)
-	}
-	return stdout, stderr
-}
-
-func cutLast(text string) (before, after string) {
-	i := strings.LastIndexByte(text, 0)
-	return text[:max(i, 0)], text[i+1:]
-}
-
-func (rt *Runtime) backtick(command string) ruby.Value {
-	stdout, _ := rt.capture([]string{command}, false)
-	return ruby.Str(stdout)
+	result, err := lib.Run(rt.in, lib.Command{Argv: words, Combine: merge})
+	lib.RaiseErrno(rt.in, err, " - "+words[0])
+	return result.Stdout, result.Stderr
 }
 
 func defineOpen3(t *ruby.Table) {

@@ -171,7 +171,7 @@ func defineFeatures(t *ruby.Table) {
 	t.Def("posix?", 0, 0, always(ruby.True))
 	t.Def("microsoft_windows?", 0, 0, always(ruby.False))
 	t.Def("root?", 0, 0, func(c *ruby.Call) ruby.Value {
-		c.Touch("Process.uid")
+		c.Note(ruby.Identity, "user")
 		return ruby.Bool(os.Geteuid() == 0)
 	})
 }

@@ -84,7 +84,7 @@ func (rt *Runtime) ResourceType(name, path string) (*catalog.Schema, error) {
 func newDeclarations(rt *Runtime) *declarations {
 	d, in := &declarations{rt: rt}, rt.in
 	rt.types = d
-	in.Backtick = nil
+	in.System = &ruby.Machine{}
 	in.SetConst(puppetModule, "Type", typeClass)
 	in.SetConst(puppetModule, "ResourceApi", resourceAPI)
 	for _, namespace := range []*ruby.Class{puppetModule, utilModule, typeClass, resourceAPI} {

@@ -49,8 +49,11 @@ func newRuntime(top call.Scope, world *call.World) *Runtime {
 	rt := &Runtime{in: in, top: top, world: world}
 	in.Host, in.Context = rt, world.Context
 	if world.Host != nil {
-		in.Now, in.Reach = world.Host.Now, world.Host.Reach
-		in.Backtick = rt.backtick
+		in.System = &ruby.Machine{Commands: true, Clock: world.Host.Now, Record: func(input ruby.Input) {
+			if input.Kind != ruby.Code {
+				world.Host.Reach(input.String())
+			}
+		}}
 	}
 	in.Print = func(text string) { world.Log.Printf(diag.Info, "%s", strings.TrimSuffix(text, "\n")) }
 	if world.Dir != "" {

@@ -53,6 +53,7 @@ func defineErrno(t *table, errno syscall.Errno) {
 // RaiseErrno raises the Errno exception for err, if it is not nil. The detail follows the system's message,
 // as in " - /etc/motd".
 func RaiseErrno(in *ruby.Interp, err error, detail string) {
+	passRefusal(in, err)
 	if errno, ok := errors.AsType[syscall.Errno](err); ok && errnoClasses()[errno] != nil {
 		in.Raise(errnoClasses()[errno], "%s%s", strerror(errno), detail)
 	} else if err != nil {

@@ -35,24 +35,18 @@ func init() {
 	ruby.Export(fileClass, dirClass, fileTestModule)
 }
 
-// workDir is what Dir.chdir changes. The process's own directory is shared with other interpreters.
-type workDir string
-
-// WorkDir returns the directory that Ruby code has changed to, or "".
-func WorkDir(in *ruby.Interp) string { return string(*ruby.Local[workDir](in)) }
-
 // reach returns the name by which the system knows a file, and reports the contact.
-func reach(in *interp, name string) string {
+func reach(in *interp, kind ruby.InputKind, name string) string {
 	if dir := WorkDir(in); dir != "" && name != "" && !path.IsAbs(name) {
 		name = dir + "/" + name
 	}
-	in.Touch("file " + name)
+	in.Note(kind, name)
 	return name
 }
 
 func readFile(in *interp, name string) string {
 	// Without O_NONBLOCK, opening a pipe that has no writer would hang the compile.
-	f, err := os.OpenFile(reach(in, name), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	f, err := os.OpenFile(reach(in, ruby.FileContent, name), os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	RaiseErrno(in, err, " @ rb_sysopen - "+name)
 	defer f.Close()
 	if info, err := f.Stat(); err == nil && info.Mode()&(fs.ModeDevice|fs.ModeNamedPipe) != 0 && name != os.DevNull {
@@ -74,7 +68,7 @@ type fileStatus struct {
 
 func stat(in *interp, name string, follow bool) (fileStatus, error) {
 	read := os.Lstat
-	if name = reach(in, name); follow {
+	if name = reach(in, ruby.FileStatus, name); follow {
 		read = os.Stat
 	}
 	info, err := read(name)
@@ -188,7 +182,7 @@ func defineFile(t *table) {
 	t.Def("path to_path", 0, 0, func(c *call) value { return str(state[*reader](c).name) })
 	t.Def("stat size mtime", 0, 0, func(c *call) value { return c.Send(fileClass, c.Name, c.Self) })
 	t.Static("readlink", 1, 1, func(c *call) value {
-		target, err := os.Readlink(reach(c.Interp, pathArg(c, 0)))
+		target, err := os.Readlink(reach(c.Interp, ruby.FileStatus, pathArg(c, 0)))
 		RaiseErrno(c.Interp, err, " @ rb_readlink - "+pathArg(c, 0))
 		return str(target)
 	})
@@ -197,7 +191,7 @@ func defineFile(t *table) {
 		if !path.IsAbs(name) {
 			name = expandPath(c.Interp, ".", c.Arg(1), false) + "/" + name
 		}
-		resolved, err := filepath.EvalSymlinks(reach(c.Interp, name))
+		resolved, err := filepath.EvalSymlinks(reach(c.Interp, ruby.FileStatus, name))
 		RaiseErrno(c.Interp, err, " @ rb_realpath_internal - "+pathArg(c, 0))
 		return str(resolved)
 	})
@@ -238,7 +232,7 @@ func expand(in *interp, base, prefix string, parts []string, flags int) (found [
 		actual = base + "/" + prefix
 	}
 	if len(parts) == 0 {
-		if _, err := os.Lstat(actual); err != nil || prefix == "" {
+		if _, err := stat(in, actual, false); err != nil || prefix == "" {
 			return nil
 		}
 		return []string{prefix}
@@ -247,7 +241,7 @@ func expand(in *interp, base, prefix string, parts []string, flags int) (found [
 	if !strings.ContainsAny(part, `*?[\`) {
 		return expand(in, base, prefix+part+slash, rest, flags)
 	}
-	entries, _ := os.ReadDir(actual) // as in Ruby, an unreadable folder has no matches
+	entries, _ := os.ReadDir(reach(in, ruby.Listing, actual)) // as in Ruby, an unreadable folder has no matches
 	recursive := part == "**" && len(rest) > 0
 	if recursive {
 		found = expand(in, base, prefix, rest, flags)
@@ -287,7 +281,6 @@ func glob(c *call) value {
 			if !path.IsAbs(pattern) {
 				base = expandPath(c.Interp, ".", named.Option("base"), false)
 			}
-			reach(c.Interp, path.Join(base, pattern))
 			names = append(names, expand(c.Interp, base, "", strings.Split(pattern, "/"), flags)...)
 		}
 		if wild := strings.Index(whole, "**/"); wild >= 0 && wild < strings.IndexByte(whole, '{') {
@@ -300,7 +293,7 @@ func glob(c *call) value {
 
 // children lists a folder in the system's order, as Ruby does.
 func children(in *interp, name string) []string {
-	f, err := os.OpenFile(reach(in, name), os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	f, err := os.OpenFile(reach(in, ruby.Listing, name), os.O_RDONLY|syscall.O_DIRECTORY, 0)
 	RaiseErrno(in, err, " @ dir_initialize - "+name)
 	defer f.Close()
 	names, err := f.Readdirnames(0)
@@ -325,11 +318,11 @@ func defineDir(t *table) {
 		return yieldAll(c, slices.Values(ruby.Strs(names).Items))
 	})
 	t.Static("chdir", 1, 1, func(c *call) value {
-		target, current := expandPath(c.Interp, pathArg(c, 0), nil, false), ruby.Local[workDir](c.Interp)
+		target, current := expandPath(c.Interp, pathArg(c, 0), nil, false), &processOf(c.Interp).dir
 		_, err := stat(c.Interp, target+"/.", true)
 		RaiseErrno(c.Interp, err, " @ dir_chdir0 - "+pathArg(c, 0))
 		previous := *current
-		if *current = workDir(target); c.Block == nil {
+		if *current = target; c.Block == nil {
 			return ruby.Int(0)
 		}
 		defer func() { *current = previous }()

@@ -2,7 +2,7 @@
 // core classes, and the standard libraries that templates and plugins require.
 //
 // A class's methods are built when it is first used. Whatever reads a file, the clock, the environment or a
-// source of randomness reports it to Interp.Reach. So does fetching a URL. The only file written is a Tempfile.
+// source of randomness reports it to Interp.System, which also decides what may be changed or run.
 package lib
 
 import (

@@ -115,21 +115,21 @@ func TestLimitsAndRefusals(t *testing.T) {
 func TestReportsContactWithTheOutside(t *testing.T) {
 	for code, want := range map[string]string{
 		`Time.now.utc`:             "clock",
-		`Time.at(0)`:               "time zone",
+		`Time.at(0)`:               "identity time zone",
 		`rand(5)`:                  "random",
 		`[1, 2].shuffle`:           "random",
 		`SecureRandom.hex`:         "random",
 		`srand(1); srand; rand`:    "random",
 		`ENV["HOME"]`:              "environment variable HOME",
-		`File.exist?("/etc/motd")`: "file /etc/motd",
-		`Dir["/etc/mot*"]`:         "file /etc/mot*",
+		`File.exist?("/etc/motd")`: "file status /etc/motd",
+		`Dir["/etc/mot*"]`:         "folder /etc/",
 		`Etc.getpwuid(0)`:          "file /etc/passwd",
 
 		`srand(1); rand; Random.new(2).rand; File.join("a", "b"); Time.utc(2020).to_s`: "",
 	} {
 		var reached []string
 		in := New()
-		in.Reach = func(what string) { reached = append(reached, what) }
+		in.System = &ruby.Machine{Record: func(i ruby.Input) { reached = append(reached, i.String()) }}
 		if _, err := in.EvalString("", code); err != nil || want == "" && reached != nil || want != "" && !slices.Contains(reached, want) {
 			t.Errorf("%s: reached %q, want %q; error %v", code, reached, want, err)
 		}
@@ -158,7 +158,7 @@ func TestOpenURI(t *testing.T) {
 	defer server.Close()
 	var reached []string
 	in := New()
-	in.Reach = func(what string) { reached = append(reached, what) }
+	in.System = &ruby.Machine{Record: func(i ruby.Input) { reached = append(reached, i.String()) }}
 	got := answer(in, `u = "`+server.URL+`"; [URI("#{u}/who?token=x").read,
 		OpenURI.open_uri("#{u}/who", http_basic_authentication: %w[a b]).read, (URI.open(u) rescue [$!.message, $!.io.status])]`)
 	if want := `[":", "a:b", ["404 Not Found", ["404", "Not Found"]]]`; got != want {

@@ -74,11 +74,11 @@ func newRequest(ctx context.Context, c *call) *http.Request {
 
 // openURI fetches a URL into a StringIO. Its path and query may hold a token, so only the host is reported.
 func openURI(c *call) value {
-	ctx, cancel := context.WithTimeout(contextOf(c.Interp), fetchLimit)
+	ctx, cancel := context.WithTimeout(c.Ctx(), fetchLimit)
 	defer cancel()
 	request := newRequest(ctx, c)
 	request.Close = true
-	c.Touch("network " + request.URL.Host)
+	c.Note(ruby.Network, request.URL.Host)
 	response, err := http.DefaultClient.Do(request)
 	var body []byte
 	if err == nil {

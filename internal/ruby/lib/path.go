@@ -75,7 +75,7 @@ func currentDir(in *interp) string {
 	if dir := WorkDir(in); dir != "" {
 		return dir
 	}
-	in.Touch("working directory")
+	in.Note(ruby.Identity, "working directory")
 	dir, err := os.Getwd()
 	RaiseErrno(in, err, " - getcwd")
 	return dir

@@ -63,7 +63,7 @@ func (s *stream) seedValue() value {
 
 func (s *stream) use(in *interp) *rbrand.Random {
 	if !s.chosen {
-		in.Touch("random")
+		in.Note(ruby.Chance, "")
 	}
 	if s.source == nil {
 		s.source = rbrand.New(bigOf(s.seedValue()))
@@ -150,7 +150,7 @@ func sourceOf(in *interp, v value) bitSource {
 	case nil, randomClass:
 		return shared(in).use(in)
 	case secureRandom:
-		in.Touch("random")
+		in.Note(ruby.Chance, "")
 	default:
 		in.Refuse("a random number generator of the class %s", ruby.ClassOf(v).Name)
 	}
@@ -195,7 +195,7 @@ func defineRandom(t *table) {
 	t.Static("bytes", 1, 1, bytes)
 	t.Static("srand", 0, 1, reseed)
 	t.Static("new_seed", 0, 0, func(c *call) value {
-		c.Touch("random")
+		c.Note(ruby.Chance, "")
 		return new(stream).seedValue()
 	})
 	t.Static("urandom", 1, 1, func(c *call) value { return c.Forward(secureRandom, "bytes", 0) })

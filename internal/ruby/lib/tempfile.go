@@ -24,14 +24,14 @@ func removeQuietly(name string) { _ = os.Remove(name) }
 func defineTempfile(t *table) {
 	t.Private("initialize", 0, 1, func(c *call) value {
 		name := toArray(c.Interp, c.Arg(0)).Items
-		c.Touch("temporary file")
+		c.Note(ruby.Chance, "")
 		f, err := os.CreateTemp("", strings.ReplaceAll(c.ToS(at(name, 0))+"*"+c.ToS(at(name, 1)), "/", ""))
 		RaiseErrno(c.Interp, err, " - "+os.TempDir())
 		defer f.Close()
 		// Code that forgets to unlink it, or is stopped first, must not fill a daemon's /tmp.
 		r := &reader{name: f.Name(), content: str("")}
 		runtime.AddCleanup(r, removeQuietly, f.Name())
-		context.AfterFunc(contextOf(c.Interp), func() { removeQuietly(f.Name()) })
+		context.AfterFunc(c.Ctx(), func() { removeQuietly(f.Name()) })
 		return setState(c, r)
 	})
 	t.Static("open create", 0, 1, func(c *call) value {

@@ -42,15 +42,12 @@ func when(c *call) time.Time {
 }
 
 func now(in *interp) time.Time {
-	if in.Touch("clock"); in.Now != nil {
-		return in.Now().Local()
-	}
-	return time.Now().Round(0)
+	return in.Now()
 }
 
 // localZone is the host's time zone, which a result then depends on.
 func localZone(in *interp) *time.Location {
-	in.Touch("time zone")
+	in.Note(ruby.Identity, "time zone")
 	return time.Local
 }
 
