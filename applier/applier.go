@@ -1,6 +1,10 @@
 // Package applier makes a host match a catalog, in the order and with the messages of Puppet's transaction.
 //
-// Prepare checks a catalog and changes nothing. Apply then makes the changes and reports them.
+// Prepare checks a catalog and changes nothing: it makes a node for each resource (declare.go), adds those
+// that others stand for (generate.go), and orders them all in a graph (relate.go). Apply then walks that
+// graph (apply.go), has each resource plan and make its changes (converge.go), and reports them.
+//
+// A Transaction is one run. Its Graph outlives it, and prepares further runs of all or part of the catalog.
 package applier
 
 import (
@@ -8,6 +12,7 @@ import (
 	"errors"
 	"time"
 
+	"example.com/pullet/applier/internal/graph"
 	"example.com/pullet/applier/internal/host"
 	"example.com/pullet/applier/internal/worker"
 	"example.com/pullet/internal/diag"
@@ -35,6 +40,8 @@ type Options struct {
 	// Journal, if set, is a file in which refreshes are recorded before the
 	// change that causes them, so that a failed or killed run still owes them.
 	Journal string
+	// Gate, if set, is asked before each resource is changed or refreshed.
+	Gate Gate
 
 	Log      diag.Log
 	Mask     *mask.Set // secrets that travel as plain strings
@@ -52,7 +59,7 @@ type Resolver interface {
 	Resolve(ctx context.Context, d *pcore.Deferred) (pcore.Value, error)
 }
 
-// Transaction is a catalog that is valid and has an order. It is applied at most once.
+// Transaction is one run of a catalog that is valid and has an order. It is applied at most once.
 type Transaction struct {
 	options Options
 	catalog *catalog.Catalog
@@ -64,40 +71,61 @@ type Transaction struct {
 	byType map[string]*typeList
 	routed map[string]bool // native types that the worker takes over
 
+	graph         *graph.Graph
+	vertices      []*node // by their id in the graph
+	births        []birth
+	dependsOnHost bool   // a generator that looks at the host found something
+	earlier       *Graph // what it was prepared from, if not from a bare catalog
+	isPart        bool
+
+	stop    context.Context // ends when the run is to stop
+	walk    *graph.Walk     // nil until Apply
+	current *node           // the one that is being applied
+	clock   time.Time       // when the last resource was done
+	feeders map[*node][]*node
 	secrets secrets
 	state   state
 	journal journal
-	ready   queue
-	added   int32 // how many nodes have been added while applying
 	report  *Report
-	started bool
 }
 
 // Prepare validates a catalog, adds its automatic relationships and generated resources, and
 // looks for cycles. It changes nothing. Its error is a *CycleError, or joins a *diag.Error for each
 // mistake. The caller must Apply or Close the Transaction.
 func Prepare(c *catalog.Catalog, options Options) (*Transaction, error) {
-	t := newTransaction(c, options)
-	for _, step := range []func(context.Context) []error{t.declare, t.generate, t.relate, t.checkOffline, t.checkCycles} {
+	return newTransaction(c, options).prepare()
+}
+
+// prepare stops at the first step that finds mistakes, since the later ones build on it.
+func (t *Transaction) prepare() (*Transaction, error) {
+	steps := []func(context.Context) []error{t.declare, t.generate, t.relate, t.checkOffline, t.checkCycles}
+	for _, step := range steps {
 		errs, crash := guard(func() ([]error, error) { return step(context.Background()), nil })
 		if crash != nil {
 			errs = []error{crash}
 		}
 		if len(errs) > 0 {
 			t.Close()
-			for _, err := range errs {
-				if d, ok := errors.AsType[*diag.Error](err); ok {
-					d.Message = t.hide(d.Message)
-				}
-			}
-			if len(errs) == 1 {
-				return nil, errs[0]
-			}
-			return nil, errors.Join(errs...)
+			return nil, t.joinHidden(errs)
 		}
 	}
-	t.warnOfNoop()
+	if !t.isPart {
+		t.warnOfNoop()
+	}
 	return t, nil
+}
+
+// joinHidden makes one error of several, with no secret in it.
+func (t *Transaction) joinHidden(errs []error) error {
+	for _, err := range errs {
+		if d, ok := errors.AsType[*diag.Error](err); ok {
+			d.Message = t.hide(d.Message)
+		}
+	}
+	if len(errs) == 1 {
+		return errs[0]
+	}
+	return errors.Join(errs...)
 }
 
 func newTransaction(c *catalog.Catalog, options Options) *Transaction {

@@ -1,101 +1,98 @@
 package applier
 
 import (
-	"container/heap"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
+	"path"
 	"time"
 
+	"example.com/pullet/applier/internal/graph"
 	"example.com/pullet/applier/internal/resource"
-	"example.com/pullet/applier/internal/types/schedule"
 	"example.com/pullet/internal/diag"
 )
 
 // Apply makes the changes. Cancelling ctx lets the current resource finish, and skips the rest.
 func (t *Transaction) Apply(ctx context.Context) *Report {
-	if t.options.Offline || t.started {
+	if t.options.Offline || t.walk != nil {
 		return &Report{Version: ReportVersion, ExitCode: 1, Error: "this transaction is offline, or has been applied"}
 	}
 	defer t.Close()
-	r := t.report
-	t.started, r.Started, r.Timings = true, time.Now(), map[string]float64{}
+	t.stop = ctx
+	t.walk = t.graph.Walk()
+	report := t.report
+	report.Started = time.Now()
+	report.Timings = map[string]float64{}
 	if t.catalog.Version != "" {
 		t.options.Log.Printf(diag.Info, "Applying configuration version '%s'", t.catalog.Version)
 	}
 	t.host.Changed() // time has passed since Prepare
 	t.loadJournal()
-	if err := t.traverse(ctx); err != nil {
-		r.Error, r.ExitCode = t.hide(err.Error()), 1
-		t.emit(diag.Entry{Level: diag.Err, Message: "Failed to apply catalog: " + r.Error})
+
+	// A stop is heard between resources, so that none is left half done.
+	if err := t.traverse(context.WithoutCancel(ctx)); err != nil {
+		report.Error = t.hide(err.Error())
+		report.ExitCode = 1
+		t.emit(diag.Entry{Level: diag.Err, Message: "Failed to apply catalog: " + report.Error})
 	}
-	for _, n := range t.nodes {
-		if n.done || n.role != primitive {
-			continue
-		}
-		switch {
-		case ctx.Err() != nil:
-			r.Interrupted, n.skipped = true, true
-		case r.Error != "":
-			n.skipped = true
-		default:
-			n.fail(errors.New("it is in a dependency cycle with a generated resource"))
-		}
-		r.count(n, 0)
-	}
+	t.countUnreached()
+
 	t.saveState()
-	r.Owed = t.journal.refs()
-	r.Seconds = time.Since(r.Started).Seconds()
-	return r
+	report.Owed = t.journal.refs()
+	report.Seconds = time.Since(report.Started).Seconds()
+	return report
 }
 
-// traverse evaluates each node once all before it are done, earliest in the manifest first.
-func (t *Transaction) traverse(stop context.Context) error {
-	ctx := context.WithoutCancel(stop)
-	for _, n := range t.nodes {
-		if n.waiting == 0 {
-			heap.Push(&t.ready, n)
+// traverse evaluates every node that it can. A resource with no working provider is put off for as
+// long as anything else gets done, since that may install what it needs.
+func (t *Transaction) traverse(ctx context.Context) error {
+	t.clock = time.Now()
+	for {
+		putOff, progressed, err := t.evaluateReady(ctx)
+		if err != nil || len(putOff) == 0 || t.stop.Err() != nil {
+			return err
+		}
+		for _, n := range putOff {
+			if progressed {
+				t.walk.Offer(n.id)
+			} else {
+				t.giveUp(ctx, n)
+			}
 		}
 	}
-	var unsuited []*node
-	progress, clock := false, time.Now()
-	for len(t.ready) > 0 && stop.Err() == nil {
-		n := heap.Pop(&t.ready).(*node)
-		if t.unsuitable(ctx, n) != nil {
-			unsuited = append(unsuited, n)
-		} else {
-			if err := t.evaluate(ctx, n); err != nil {
-				return err
-			}
-			progress, clock = true, t.finish(n, clock)
+}
+
+// evaluateReady goes on until no node is ready, or the run is stopped.
+func (t *Transaction) evaluateReady(ctx context.Context) (putOff []*node, progressed bool, err error) {
+	for t.stop.Err() == nil {
+		id, ok := t.walk.Next()
+		if !ok {
+			break
 		}
-		if len(t.ready) > 0 || len(unsuited) == 0 {
-			continue
-		}
-		for _, n := range unsuited {
-			if progress {
-				heap.Push(&t.ready, n)
+		n := t.vertices[id]
+		t.current = n
+		if t.inPart(n) {
+			if t.unsuitable(ctx, n) != nil {
+				putOff = append(putOff, n)
 				continue
 			}
-			if n.skipped = !t.selected(n); !n.skipped {
-				n.giveUp(t.unsuitable(ctx, n))
+			if err := t.evaluate(ctx, n); err != nil {
+				return nil, progressed, err
 			}
-			clock = t.finish(n, clock)
 		}
-		progress, unsuited = false, nil
+		t.finish(n)
+		progressed = true
 	}
-	return nil
+	return putOff, progressed, nil
 }
 
-func (n *node) giveUp(unsuitable error) {
-	source := ""
-	if errors.Is(unsuitable, resource.ErrNoProvider) {
-		source = resource.Bare
+// inPart reports whether the run is to evaluate n. A refresh draws a resource into a partial run.
+func (t *Transaction) inPart(n *node) bool {
+	if n.outside && n.events > 0 {
+		n.outside = false
+		n.blocked = n.blocked || t.earlier.unsound[n.Ref]
 	}
-	n.Log(diag.Err, source, fmt.Sprint(unsuitable))
-	n.record(Event{Status: StatusFailure, Message: fmt.Sprint(unsuitable)})
+	return !n.outside
 }
 
 func (t *Transaction) unsuitable(ctx context.Context, n *node) error {
@@ -105,114 +102,160 @@ func (t *Transaction) unsuitable(ctx context.Context, n *node) error {
 	return nil
 }
 
-// finish releases the dependents of n, and passes on any failure.
-func (t *Transaction) finish(n *node, began time.Time) (now time.Time) {
-	n.done, now = true, time.Now()
-	if n.role == primitive {
-		t.settle(n)
-		t.report.count(n, now.Sub(began))
+// giveUp fails a resource whose provider nothing else is left to install.
+func (t *Transaction) giveUp(ctx context.Context, n *node) {
+	if !t.walk.Ready(n.id) {
+		return // another resource has taken it in since
 	}
-	causes := slices.DeleteFunc(n.causes, func(cause *node) bool { return cause.announced })
-	if n.failed {
-		causes = append(causes, n)
+	defer t.finish(n)
+	if !t.selected(n) {
+		n.skipped = true
+		return
 	}
-	for _, e := range n.out {
-		next := e.to
-		next.blocked = next.blocked || n.blocked || n.failed
-		for _, cause := range causes {
-			if !slices.Contains(next.causes, cause) {
-				next.causes = append(next.causes, cause)
-			}
-		}
-		if next.waiting--; next.waiting == 0 {
-			heap.Push(&t.ready, next)
-		}
+	reason := t.unsuitable(ctx, n)
+	source := ""
+	if errors.Is(reason, resource.ErrNoProvider) {
+		source = resource.Bare
 	}
-	return now
+	n.Log(diag.Err, source, fmt.Sprint(reason))
+	n.record(Event{Status: StatusFailure, Message: fmt.Sprint(reason)})
 }
 
 // evaluate skips or applies one node. An error ends the run.
 func (t *Transaction) evaluate(ctx context.Context, n *node) error {
-	selected := t.selected(n)
+	wanted := t.selected(n)
+	free := !n.blocked && n.waitsFor == nil
 	if n.role != primitive {
-		if selected && !n.blocked {
+		if wanted && free {
 			n.refresh(ctx)
 		}
 		return nil
 	}
-	if selected {
-		var err error
-		if selected, err = t.due(n); err != nil {
+	if wanted {
+		due, err := t.due(n)
+		if err != nil {
 			return err
 		}
+		wanted = due
 	}
-	if selected && !n.blocked {
+
+	// A Deferred is called as late as can be, since the resources before it may be what it needs.
+	if wanted && free {
 		_ = t.resolve(ctx, n) // kept in n.unresolved
 	}
 	// As in Puppet, even a resource that is skipped brings in what it contains.
 	if expander, ok := n.Impl.(resource.Expander); ok && n.unresolved == nil {
 		t.expand(ctx, n, expander)
 	}
+
 	switch {
-	case n.unresolved != nil && !n.blocked:
+	case n.unresolved != nil && free:
 		n.fail(n.unresolved)
-	case !selected:
+	case !wanted:
 		n.skipped = true
 	case n.blocked:
 		n.skip()
+	case n.waitsFor != nil:
+		n.wait("it comes after " + n.waitsFor.String())
 	default:
-		if n.Has("schedule") {
-			t.remember().Checked[t.stateKey(n)], t.state.dirty = time.Now(), true
-		}
 		n.converge(ctx)
 		n.refresh(ctx)
+		n.leaveGate()
+		t.markChecked(n)
 	}
 	return nil
 }
 
-func (n *node) skip() {
-	for _, cause := range n.causes {
-		if !cause.announced {
-			cause.announced = true
-			n.Log(diag.Notice, "", "Dependency "+cause.String()+" has failures: true")
+// finish counts n, passes on its failure or its wait, and releases its dependents.
+func (t *Transaction) finish(n *node) {
+	n.done = true
+	if n.role == primitive && !n.outside {
+		t.settle(n)
+		began := t.clock
+		t.clock = time.Now()
+		t.report.count(n, t.clock.Sub(began))
+	}
+	for _, e := range t.walk.Out(n.id) {
+		dependent := t.vertices[e.To]
+		if n.failed || n.blocked {
+			dependent.blocked = true
+			dependent.blockers = append(dependent.blockers, n)
+		}
+		if dependent.waitsFor == nil {
+			dependent.waitsFor = n.waitsFor
 		}
 	}
+	t.walk.Finish(n.id)
+}
+
+// countUnreached accounts for the resources that the run never got to.
+func (t *Transaction) countUnreached() {
+	for _, n := range t.nodes {
+		if n.done || n.outside || n.role != primitive {
+			continue
+		}
+		switch {
+		case t.stop.Err() != nil:
+			t.report.Interrupted = true
+			n.skipped = true
+		case t.report.Error != "":
+			n.skipped = true
+		default:
+			n.fail(errors.New("it is in a dependency cycle with a generated resource"))
+		}
+		t.report.count(n, 0)
+	}
+}
+
+// skip reports that something that n depends on has failed.
+func (n *node) skip() {
+	n.announceFailures(n)
 	n.Log(diag.Warning, "", "Skipping because of failed dependencies")
-	n.skipped, n.entry().Skipped = true, true
+	n.skipped = true
+	n.entry().Skipped = true
 }
 
-func (t *Transaction) selected(n *node) bool {
-	tagged := func(want string) bool {
-		return slices.ContainsFunc(n.Tags, func(tag string) bool { return strings.EqualFold(tag, want) })
+// announceFailures names the failures behind a blocked node. As in Puppet, each is named only once in a run,
+// so no edge is followed twice, however many failures and dependents there are.
+func (n *node) announceFailures(blocked *node) {
+	blockers := blocked.blockers
+	blocked.blockers = nil
+	for _, blocker := range blockers {
+		n.announceFailures(blocker)
+		if blocker.failed && !blocker.announced {
+			blocker.announced = true
+			n.Log(diag.Notice, "", "Dependency "+blocker.String()+" has failures: true")
+		}
 	}
-	return !slices.ContainsFunc(t.options.SkipTags, tagged) && (len(t.options.Tags) == 0 || slices.ContainsFunc(t.options.Tags, tagged))
 }
 
-// schedule finds the schedule that n names, if any.
-func (t *Transaction) schedule(n *node) (*schedule.Schedule, error) {
-	name := n.Decl.String("schedule")
-	if name == "" || n.role != primitive {
-		return nil, nil
+// nest makes n, which is being applied, contain children. They come next, and its dependents wait for them too.
+func (t *Transaction) nest(n *node, children []*node) {
+	isChild := make(map[*node]bool, len(children))
+	for _, child := range children {
+		isChild[child] = true
+		isNew := int(child.id) >= len(t.vertices) || t.vertices[child.id] != child
+		if isNew {
+			child.id = t.walk.Add()
+			t.vertices = append(t.vertices, child)
+			t.nodes = append(t.nodes, child)
+		}
+		child.outside = false
+		t.feeds(child)
 	}
-	s := schedule.Builtin(name)
-	if declared := t.find("Schedule", name); declared != nil {
-		s, _ = declared.Impl.(*schedule.Schedule)
+	placed := make([]graph.Child, len(children))
+	for i, child := range children {
+		placed[i] = graph.Child{ID: child.id, After: n.id}
+		if child.Type != "File" {
+			continue
+		}
+		if dir := t.find("File", path.Dir(child.Title)); dir != child && isChild[dir] {
+			placed[i].After = dir.id
+		}
 	}
-	if s == nil {
-		return nil, diag.Errorf(n.At, "Could not find schedule %s", name)
-	}
-	return s, nil
-}
-
-func (t *Transaction) due(n *node) (bool, error) {
-	if t.options.IgnoreSchedules {
-		return true, nil
-	}
-	s, err := t.schedule(n)
-	if s == nil {
-		return true, err
-	}
-	return s.Matches(t.remember().Checked[t.stateKey(n)], time.Now()), nil
+	end := &node{Decl: resource.Decl{Resource: n.Resource}, t: t, role: closing, noop: t.options.Noop}
+	end.id = t.walk.Nest(n.id, placed)
+	t.vertices = append(t.vertices, end)
 }
 
 // guard turns a panic in a resource type into an error, so that it cannot end a daemon.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"example.com/pullet/applier/internal/resource"
 	"example.com/pullet/internal/diag"
@@ -12,37 +13,26 @@ import (
 
 // converge plans one resource and makes its changes.
 func (n *node) converge(ctx context.Context) {
-	h := &n.t.host
-	changes, err := guard(func() ([]resource.Change, error) { return n.Impl.Plan(ctx, h) })
-	if errors.Is(err, resource.ErrPrefetch) {
-		n.Log(diag.Warning, "", err.Error())
-		n.record(Event{Status: StatusFailure, Message: err.Error()})
-		n.events = 0
+	changes, planned := n.plan(ctx)
+	if !planned {
 		return
-	} else if err != nil {
-		n.fail(err)
+	}
+	changesHost := len(changes) > 0 && !n.noop
+	if changesHost && !n.admit(changes) {
 		return
 	}
 	audits := n.audit(ctx, changes)
 	if len(changes)+audits == 0 {
 		return
 	}
+
+	// What must survive a kill is written down before the first change.
 	withdraw := func() {}
 	if !n.noop {
 		withdraw = n.t.owe(n, n.refreshesItself())
 		n.t.markSecretFiles(n)
 	}
-	changed, absorbed := false, false
-	absorber, _ := n.Impl.(resource.RefreshAbsorber)
-	for _, c := range changes {
-		changed = n.change(ctx, c) || changed
-		absorbed = absorbed || absorber != nil && absorber.AbsorbsRefresh(c)
-	}
-	if flusher, ok := n.Impl.(resource.Flusher); ok && changed {
-		if err := n.mutate(func() error { return flusher.Flush(ctx, h) }); err != nil {
-			n.fail(err)
-		}
-	}
+	changed := n.makeChanges(ctx, changes)
 	if n.failed {
 		if !changed {
 			withdraw()
@@ -52,14 +42,49 @@ func (n *node) converge(ctx context.Context) {
 	if changed {
 		n.t.clearSecretFiles(n, changes)
 	}
+
 	n.send(len(changes)+audits, changed || audits > 0)
 	if n.refreshesItself() {
-		n.events, n.provoked = n.events+int32(len(changes)), n.provoked || changed
+		n.receive(len(changes), changed)
 	}
-	if absorbed && n.events > 0 {
+	if n.events > 0 && slices.ContainsFunc(changes, n.absorbsRefresh) {
 		n.Log(diag.Info, "", "Unscheduling refresh on "+n.String())
 		n.events = 0
 	}
+}
+
+// plan asks the resource what differs. If it cannot tell, it has failed.
+func (n *node) plan(ctx context.Context) (changes []resource.Change, planned bool) {
+	changes, err := guard(func() ([]resource.Change, error) { return n.Impl.Plan(ctx, &n.t.host) })
+	switch {
+	case errors.Is(err, resource.ErrPrefetch):
+		n.Log(diag.Warning, "", err.Error())
+		n.record(Event{Status: StatusFailure, Message: err.Error()})
+		n.events = 0 // Puppet skips such a resource, refresh and all
+	case err != nil:
+		n.fail(err)
+	}
+	return changes, err == nil
+}
+
+// makeChanges tries every change, even after one has failed, and reports whether any was made.
+func (n *node) makeChanges(ctx context.Context, changes []resource.Change) (changed bool) {
+	for _, c := range changes {
+		if n.change(ctx, c) {
+			changed = true
+		}
+	}
+	if flusher, ok := n.Impl.(resource.Flusher); ok && changed {
+		if err := n.mutate(func() error { return flusher.Flush(ctx, &n.t.host) }); err != nil {
+			n.fail(err)
+		}
+	}
+	return changed
+}
+
+func (n *node) absorbsRefresh(c resource.Change) bool {
+	absorber, ok := n.Impl.(resource.RefreshAbsorber)
+	return ok && absorber.AbsorbsRefresh(c)
 }
 
 func (n *node) refreshesItself() bool {
@@ -85,14 +110,10 @@ func (n *node) change(ctx context.Context, c resource.Change) bool {
 	if secret {
 		c.From, c.To = mask.Redacted, mask.Redacted
 	}
-	event, level := Event{Property: c.Property, Status: StatusSuccess}, n.Level()
-	if c.Diff != nil && n.ShowDiff() {
-		if secret || n.Secret() {
-			n.Log(level, c.Property, "[diff redacted]")
-		} else if event.Diff = n.t.hide(c.Diff()); event.Diff != "" {
-			n.Log(level, c.Property, "\n"+event.Diff)
-		}
-	}
+	event := Event{Property: c.Property, Status: StatusSuccess}
+	level := n.Level()
+	event.Diff = n.logDiff(c, secret) // before Do, while the old content is there
+
 	var err error
 	if !n.noop && c.Do != nil {
 		err = n.mutate(func() error { return c.Do(ctx) })
@@ -118,6 +139,23 @@ func (n *node) change(ctx context.Context, c resource.Change) bool {
 	return event.Status == StatusSuccess
 }
 
+// logDiff shows what a change does to a file, if the run shows diffs, and returns that for the report.
+func (n *node) logDiff(c resource.Change, secret bool) string {
+	if c.Diff == nil || !n.ShowDiff() {
+		return ""
+	}
+	if secret || n.Secret() {
+		n.Log(n.Level(), c.Property, "[diff redacted]")
+		return ""
+	}
+	diff := n.t.hide(c.Diff())
+	if diff != "" {
+		n.Log(n.Level(), c.Property, "\n"+diff)
+	}
+	return diff
+}
+
+// describe words a change as Puppet does by default.
 func describe(c resource.Change) string {
 	switch {
 	case c.Message != "":
@@ -132,50 +170,4 @@ func describe(c resource.Change) string {
 		return fmt.Sprintf("undefined '%s' from %s", c.Property, c.From)
 	}
 	return fmt.Sprintf("%s changed %s to %s", c.Property, c.From, c.To)
-}
-
-// send passes events to whatever subscribes to n.
-func (n *node) send(events int, provoked bool) {
-	for _, e := range n.out {
-		if !e.refresh || !e.to.refreshable() {
-			continue
-		}
-		e.to.events, e.to.provoked = e.to.events+int32(events), e.to.provoked || provoked
-		if e.to.role != closing {
-			n.Log(diag.Info, "", "Scheduling refresh of "+e.to.String())
-		}
-	}
-}
-
-// refresh answers the events that n has received.
-func (n *node) refresh(ctx context.Context) {
-	if n.events == 0 {
-		return
-	}
-	cause := fmt.Sprintf("'refresh' from %d event", n.events)
-	if n.events > 1 {
-		cause += "s"
-	}
-	if n.noop || !n.provoked {
-		n.Log(diag.Notice, "", "Would have triggered "+cause)
-		if n.role == primitive {
-			n.record(Event{Status: StatusNoop, Message: "Would have triggered " + cause})
-		}
-		n.send(1, false)
-		return
-	}
-	if refresher, ok := n.Impl.(resource.Refresher); ok {
-		withdraw := n.t.owe(n, false)
-		if err := n.mutate(func() error { return refresher.Refresh(ctx, &n.t.host) }); err != nil {
-			withdraw()
-			n.Log(diag.Err, "", "Failed to call refresh: "+err.Error())
-			n.Log(diag.Err, "", err.Error())
-			n.record(Event{Status: StatusFailure, Message: "Failed to call refresh: " + err.Error()})
-			return
-		}
-		n.Log(diag.Notice, "", "Triggered "+cause)
-		n.record(Event{Status: StatusSuccess, Message: "Triggered " + cause})
-		n.report.Refreshed = true
-	}
-	n.send(1, true)
 }

@@ -1,14 +1,13 @@
 package applier
 
 import (
-	"container/heap"
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
+	"example.com/pullet/applier/internal/graph"
 	"example.com/pullet/applier/internal/resource"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/catalog"
@@ -23,13 +22,18 @@ func (t *Transaction) generate(ctx context.Context) (errs []error) {
 	var place func(n *node)
 	place = func(n *node) {
 		generator, ok := n.Impl.(resource.Generator)
-		if _, portable := n.Impl.(resource.Portable); !ok || t.options.Offline && !portable {
+		_, portable := n.Impl.(resource.Portable)
+		mayReadHost := !t.options.Offline && !t.isPart
+		if !ok || !portable && !mayReadHost {
 			t.nodes = append(t.nodes, n)
 			return
 		}
 		made, err := guard(func() ([]*catalog.Resource, error) { return generator.Generate(ctx, &t.host, view{t}) })
 		if err != nil {
 			n.failToGenerate("generate", err)
+		}
+		if len(made) > 0 && !portable {
+			t.dependsOnHost = true
 		}
 		preceded, ok := n.Impl.(resource.Preceded)
 		first := ok && preceded.GeneratesFirst()
@@ -45,13 +49,14 @@ func (t *Transaction) generate(ctx context.Context) (errs []error) {
 			switch {
 			case child == n || n.names(child) || child.names(n):
 			case first:
-				connect(child, n, edge{reason: generated})
+				t.births = append(t.births, birth{child, n})
 			default:
-				connect(n, child, edge{reason: generated})
+				t.births = append(t.births, birth{n, child})
 			}
 			if fresh {
 				child.offspring = true
-				if place(child); !child.foreign {
+				place(child)
+				if !child.foreign {
 					native = append(native, child)
 				}
 			}
@@ -97,7 +102,7 @@ func (t *Transaction) adopt(parent *node, r *catalog.Resource) (n *node, fresh b
 // names reports whether one of n's relationships names other.
 func (n *node) names(other *node) bool {
 	for i := range n.Params {
-		if _, ok := relationship(n.Params[i].Name); ok && slices.Contains(references(n.Params[i].Value), other.Ref.String()) {
+		if _, ok := graph.Metaparameter(n.Params[i].Name); ok && slices.Contains(references(n.Params[i].Value), other.Ref.String()) {
 			return true
 		}
 	}
@@ -131,36 +136,9 @@ func (t *Transaction) expand(ctx context.Context, n *node, expander resource.Exp
 	if err != nil {
 		n.failToGenerate("eval_generate", err)
 	}
-	if len(order) == 0 {
-		return
+	if len(order) > 0 {
+		t.nest(n, order)
 	}
-	end := &node{Decl: resource.Decl{Resource: n.Resource}, t: t, role: closing, noop: t.options.Noop, major: n.major}
-	n.out = slices.DeleteFunc(n.out, func(e edge) bool {
-		if !children[e.to] {
-			end.out = append(end.out, e)
-		}
-		return !children[e.to]
-	})
-	for _, child := range order {
-		if child.major == 0 {
-			t.nodes = append(t.nodes, child)
-		} else if i := slices.Index(t.ready, child); i >= 0 {
-			heap.Remove(&t.ready, i)
-		}
-		t.added++
-		child.major, child.minor = n.major, t.added
-		connect(child, end, edge{refresh: true, reason: contained})
-		above := n
-		if child.Type == "File" {
-			if dir := t.find("File", path.Dir(child.Title)); dir != child && children[dir] {
-				above = dir
-			}
-		}
-		connect(above, child, edge{reason: generated})
-	}
-	t.added++
-	end.minor = t.added
-	connect(n, end, edge{refresh: true, reason: contained})
 }
 
 // deferredError is a Deferred that failed, or gave a value that is not valid.
@@ -243,5 +221,6 @@ func (v view) Amend(d *resource.Decl, p catalog.Param) error {
 	amended := *d.Resource
 	amended.Params = append(slices.DeleteFunc(slices.Clone(d.Params), func(old catalog.Param) bool { return old.Name == p.Name }), p)
 	d.Resource = &amended
+	v.t.feeds(d.Owner.(*node))
 	return d.Owner.(*node).build()
 }

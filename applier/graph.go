@@ -1,299 +1,122 @@
 package applier
 
 import (
-	"context"
-	"errors"
-	"io/fs"
-	"os"
-	"slices"
-	"strings"
-
+	"example.com/pullet/applier/internal/graph"
 	"example.com/pullet/applier/internal/resource"
-	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/catalog"
-	"example.com/pullet/internal/puppet/pcore"
 )
 
-// Edge says that From comes before To, or that it contains it.
-type Edge struct {
-	From, To catalog.Ref
-	// Reason is a metaparameter (before, require, notify, subscribe), one of those after
-	// "auto", "generated" or "contains". In a cycle it may be "inside": To contains From.
-	Reason  string
-	Refresh bool     // a change to From refreshes To
-	At      diag.Pos // where it was asked for
+// Graph is a valid catalog with its order. It never changes and holds nothing of a run,
+// so it can be kept, and be applied again and again, whole or in part.
+type Graph struct {
+	catalog *catalog.Catalog
+	order   *graph.Graph
+	// dependsOnHost says that it has resources that were generated from what the host had then, as by a purge.
+	dependsOnHost bool
+	// feeders are, for a resource, the others that brought it in or set its attributes.
+	feeders map[catalog.Ref][]catalog.Ref
+	// unsound are the resources that were skipped or waited because of another.
+	unsound map[catalog.Ref]bool
 }
 
-type reason uint8
-
-const (
-	before reason = iota
-	require
-	notify
-	subscribe
-	autobefore
-	autorequire
-	autonotify
-	autosubscribe
-	generated
-	contains
-	contained
-)
-
-var reasonNames = [...]string{
-	"before", "require", "notify", "subscribe", "autobefore", "autorequire", "autonotify", "autosubscribe",
-	"generated", "contains", "inside",
-}
-
-// inward is true where the later resource asks for the edge.
-func (r reason) inward() bool {
-	return r == require || r == subscribe || r == autorequire || r == autosubscribe || r == contains
-}
-
-func (r reason) refreshes() bool {
-	return r == notify || r == subscribe || r == autonotify || r == autosubscribe
-}
-
-func relationship(name string) (reason, bool) {
-	i := slices.Index(reasonNames[:autobefore], name)
-	return reason(i), i >= 0
-}
-
-type edge struct {
-	to      *node
-	reason  reason
-	refresh bool
-}
-
-func connect(from, to *node, e edge) {
-	e.to = to
-	from.out = append(from.out, e)
-	to.in = append(to.in, from)
-	to.waiting++
-}
-
-// link adds the edge that n asks for.
-func (n *node) link(other *node, r reason) {
-	if r.inward() {
-		n, other = other, n
+// Graph gives what later runs of the same catalog can share. To apply parts of it, ask
+// after a full Apply: only that shows which resources feed others, and whose dependencies fail.
+func (t *Transaction) Graph() *Graph {
+	if t.isPart {
+		return t.earlier
 	}
-	connect(n.exit(), other, edge{reason: r, refresh: r.refreshes()})
-}
-
-// leadsTo looks through the shorter list, since a directory may have thousands of dependents.
-func (n *node) leadsTo(other *node) bool {
-	if len(other.in) < len(n.out) {
-		return slices.Contains(other.in, n)
-	}
-	return slices.ContainsFunc(n.out, func(e edge) bool { return e.to == other })
-}
-
-func references(v pcore.Value) []string {
-	var refs []string
-	for _, item := range pcore.Flatten(v) {
-		if item != pcore.Undef {
-			refs = append(refs, pcore.ToString(item))
+	g := &Graph{catalog: t.catalog, order: t.graph, dependsOnHost: t.dependsOnHost, unsound: map[catalog.Ref]bool{}}
+	g.feeders = make(map[catalog.Ref][]catalog.Ref, len(t.feeders))
+	for fed, feeders := range t.feeders {
+		for _, feeder := range feeders {
+			g.feeders[fed.Ref] = append(g.feeders[fed.Ref], feeder.Ref)
 		}
-	}
-	return refs
-}
-
-// relate builds the graph: declared relationships, then automatic ones, then containment.
-func (t *Transaction) relate(context.Context) (errs []error) {
-	for i, n := range t.nodes {
-		n.major, n.exit().major = int32(i+1), int32(i+1)
-		for _, p := range n.Params {
-			r, ok := relationship(p.Name)
-			if !ok {
-				continue
-			}
-			for _, text := range references(p.Value) {
-				ref, _ := catalog.ParseRef(text)
-				if other := t.findLoosely(ref); other != nil {
-					n.link(other, r)
-				} else if r.inward() {
-					errs = append(errs, diag.Errorf(n.position(r), "Could not find dependency %s for %s", text, n))
-				} else {
-					errs = append(errs, diag.Errorf(n.position(r), "Could not find dependent %s for %s", text, n))
-				}
-			}
-		}
-	}
-	l := &links{view: view{t}}
-	for _, l.n = range t.nodes {
-		if auto, ok := l.n.Impl.(resource.Autorequirer); ok {
-			if auto.Autorequire(l); l.n.Err() != nil {
-				errs = append(errs, l.n.Err())
-			}
-		}
-	}
-	filled := map[*node]bool{}
-	contain := func(container, n *node) {
-		if container != nil && container.end != nil && n != nil {
-			connect(container, n, edge{reason: contains, refresh: true})
-			connect(n.exit(), container.end, edge{reason: contained, refresh: true})
-			filled[container] = true
-		}
-	}
-	for _, e := range t.catalog.Edges {
-		contain(t.index[e.Source.Ref], t.index[e.Target.Ref])
 	}
 	for _, n := range t.nodes {
-		if n.offspring {
-			contain(n.parent, n)
-		}
-		if n.end != nil && !filled[n] {
-			connect(n, n.end, edge{reason: contained}) // order passes through an empty container; a refresh does not
+		if n.blocked || n.waitsFor != nil {
+			g.unsound[n.Ref] = true
 		}
 	}
-	return errs
+	return g
 }
 
-// position gives the place of a relationship's attribute, or else of the resource.
-func (n *node) position(r reason) diag.Pos {
-	for _, p := range n.Params {
-		if p.Name == reasonNames[r] && p.At.Known() {
-			return p.At
-		}
+// Prepare is the function Prepare for a catalog whose order is known.
+func (g *Graph) Prepare(options Options) (*Transaction, error) {
+	t := newTransaction(g.catalog, options)
+	t.earlier = g
+	return t.prepare()
+}
+
+// PreparePart prepares a run of only these resources, and of what their changes go on to refresh.
+// It leaves out one whose dependencies failed or waited in the full run that the Graph comes from.
+func (g *Graph) PreparePart(options Options, only []catalog.Ref) (*Transaction, error) {
+	t := newTransaction(g.catalog, options)
+	t.earlier, t.isPart = g, true
+	t.report.Partial = true
+	if _, err := t.prepare(); err != nil {
+		return nil, err
 	}
-	return n.At
-}
-
-// links takes the automatic relationships of one node.
-type links struct {
-	view
-	n *node
-}
-
-func (l *links) Require(typ, name string) bool   { return l.add(typ, name, autorequire) }
-func (l *links) Before(typ, name string) bool    { return l.add(typ, name, autobefore) }
-func (l *links) Subscribe(typ, name string) bool { return l.add(typ, name, autosubscribe) }
-func (l *links) Notify(typ, name string) bool    { return l.add(typ, name, autonotify) }
-
-func (l *links) add(typ, name string, r reason) bool {
-	other := l.t.find(typ, name)
-	if other != nil && !other.exit().leadsTo(l.n) && !l.n.leadsTo(other) {
-		l.n.link(other, r)
-	}
-	return other != nil
-}
-
-func (e edge) export(from *node) Edge {
-	asker := from
-	if e.reason.inward() {
-		asker = e.to
-	}
-	return Edge{From: from.Ref, To: e.to.Ref, Reason: reasonNames[e.reason], Refresh: e.refresh, At: asker.position(e.reason)}
-}
-
-// Edges lists every relationship and containment, in manifest order. Call it before Apply.
-func (t *Transaction) Edges() []Edge {
-	var edges []Edge
 	for _, n := range t.nodes {
-		for _, from := range slices.Compact([]*node{n, n.exit()}) {
-			for _, e := range from.out {
-				if e.reason != contained {
-					edges = append(edges, e.export(from))
-				}
+		n.outside = true
+	}
+	for ref := range g.withFeeders(only) {
+		if n := t.index[ref]; n != nil {
+			n.outside = false
+		}
+	}
+	return t, nil
+}
+
+// withFeeders adds to resources those that they cannot be applied without.
+func (g *Graph) withFeeders(refs []catalog.Ref) map[catalog.Ref]bool {
+	found := map[catalog.Ref]bool{}
+	var add func(refs []catalog.Ref)
+	add = func(refs []catalog.Ref) {
+		for _, ref := range refs {
+			if !found[ref] && !g.unsound[ref] {
+				found[ref] = true
+				add(g.feeders[ref])
 			}
 		}
 	}
-	return edges
+	add(refs)
+	return found
 }
 
-// Resources lists the resources in manifest order, with those that were generated. Call it before Apply.
-func (t *Transaction) Resources() []*catalog.Resource {
-	resources := make([]*catalog.Resource, len(t.nodes))
-	for i, n := range t.nodes {
-		resources[i] = n.Resource
+// feeds notes that the resource being applied brought in n, or set an attribute of it.
+func (t *Transaction) feeds(n *node) {
+	if t.current == nil || t.current == n {
+		return
 	}
-	return resources
+	if t.feeders == nil {
+		t.feeders = map[*node][]*node{}
+	}
+	t.feeders[n] = append(t.feeders[n], t.current)
 }
 
-// Refreshes lists, in manifest order, what changes to these resources would refresh, however indirectly.
-func (t *Transaction) Refreshes(changed ...catalog.Ref) []catalog.Ref {
-	reached := map[*node]bool{}
-	var visit func(n *node)
-	visit = func(n *node) {
-		for _, e := range n.out {
-			if e.refresh && !reached[e.to] && (e.to.refreshable() || e.to.foreign && e.reason != contains) {
-				reached[e.to] = true
-				visit(e.to)
-			}
-		}
-	}
-	for _, ref := range changed {
-		if n := t.findLoosely(ref); n != nil {
-			visit(n.exit())
-		}
-	}
-	var refs []catalog.Ref
-	for _, n := range t.nodes {
-		if reached[n] && n.role == primitive {
-			refs = append(refs, n.Ref)
-		}
-	}
-	return refs
-}
-
-// checkOffline finds what would only fail once the catalog is applied.
-func (t *Transaction) checkOffline(context.Context) (errs []error) {
-	if !t.options.Offline {
-		return nil
-	}
-	for _, n := range t.nodes {
-		if _, err := t.schedule(n); err != nil {
-			errs = append(errs, err)
-		}
-		sourced, ok := n.Impl.(resource.Sourced)
-		if !ok || len(sourced.Sources()) == 0 {
-			continue
-		}
-		if !slices.ContainsFunc(sourced.Sources(), t.mayExist) {
-			errs = append(errs, diag.Errorf(n.At, "%s: Could not retrieve information from source(s) %s", n, strings.Join(sourced.Sources(), ", ")))
-		}
-	}
-	return errs
-}
-
-func (t *Transaction) mayExist(source string) bool {
-	if !strings.HasPrefix(source, "puppet:") {
-		return true
-	}
-	path, err := t.host.SourcePath(source)
-	if err != nil {
+// bind gives each node its vertex in an earlier graph, and reports whether that graph fits this run.
+func (t *Transaction) bind(earlier *Graph) bool {
+	// A part generates nothing from the host, and passes over what the full run did.
+	if !t.isPart && (earlier.dependsOnHost || t.dependsOnHost) {
 		return false
 	}
-	_, err = os.Lstat(path)
-	return !errors.Is(err, fs.ErrNotExist)
-}
-
-// warnOfNoop points out each container whose noop does not reach what it holds.
-func (t *Transaction) warnOfNoop() {
-	for _, n := range t.nodes {
-		if n.role != opening || !n.Bool("noop", false) {
-			continue
+	t.graph = earlier.order
+	t.vertices = make([]*node, t.graph.Len())
+	bound := 0
+	for id := range graph.ID(t.graph.Len()) {
+		vertex := t.graph.Vertex(id)
+		n := t.index[vertex.Resource.Ref]
+		switch {
+		case n == nil || n.Ref != vertex.Resource.Ref:
+			n = &node{Decl: resource.Decl{Resource: vertex.Resource}, t: t}
+			n.outside = true
+		case vertex.Role == closing:
+			n = n.end
+		default:
+			bound++
 		}
-		if exposed := n.firstExposed(); exposed != nil {
-			t.emit(diag.Entry{
-				Level: diag.Warning, Code: "container-noop", At: n.At,
-				Message: "noop => true on " + n.String() + " protects nothing: " + exposed.String() + " is still applied. Set noop on the resources themselves.",
-			})
-		}
+		n.id = id
+		t.vertices[id] = n
 	}
-}
-
-func (n *node) firstExposed() *node {
-	for _, e := range n.out {
-		if e.reason != contains {
-			continue
-		}
-		if e.to.role == primitive && !e.to.Has("noop") {
-			return e.to
-		}
-		if exposed := e.to.firstExposed(); exposed != nil {
-			return exposed
-		}
-	}
-	return nil
+	return bound == len(t.nodes)
 }

@@ -39,19 +39,42 @@ func (t *Transaction) loadJournal() {
 	if len(file.Owed) == 0 {
 		return
 	}
+	unclaimed := make(map[string]bool, len(file.Owed))
+	for _, key := range file.Owed {
+		unclaimed[key] = true
+	}
 	for _, n := range t.nodes {
-		if n.role != primitive || !n.refreshable() && !n.foreign {
+		// A Ruby type that could not be loaded this time may well be refreshable.
+		mayBeOwed := n.role == primitive && (n.refreshable() || n.foreign)
+		if !mayBeOwed {
 			continue
 		}
-		if key := t.stateKey(n); slices.Contains(file.Owed, key) {
-			t.journal.owed[key] = true
-			if n.refreshable() {
-				n.events, n.provoked = 1, true
-				n.Log(diag.Info, "", "A refresh is owed from an earlier run")
-			}
+		key := t.stateKey(n)
+		if !unclaimed[key] {
+			continue
+		}
+		delete(unclaimed, key)
+		t.journal.owed[key] = true
+		if n.refreshable() && !n.outside {
+			n.receive(1, true)
+			n.Log(diag.Info, "", "A refresh is owed from an earlier run")
 		}
 	}
-	if len(t.journal.owed) < len(file.Owed) && !t.options.Noop {
+	t.dropUnclaimed(slices.Sorted(maps.Keys(unclaimed)))
+}
+
+// dropUnclaimed gives up the refreshes whose resources have left the catalog. Only a full run that changes things may.
+func (t *Transaction) dropUnclaimed(keys []string) {
+	if t.options.Noop || t.isPart {
+		for _, key := range keys {
+			t.journal.owed[key] = true
+		}
+		return
+	}
+	for _, key := range keys {
+		t.options.Log.Printf(diag.Warning, "A refresh of %s was owed from an earlier run. It is not made, since the catalog no longer has that resource", key)
+	}
+	if len(keys) > 0 {
 		t.saveJournal()
 	}
 }
@@ -72,47 +95,60 @@ func (t *Transaction) owe(n *node, itself bool) (withdraw func()) {
 	if t.journal.owed == nil {
 		return func() {}
 	}
-	var added []string
-	var passed []*node
-	var reach func(target *node)
-	follow := func(from *node) {
-		for _, e := range from.out {
-			if e.refresh && e.to.refreshable() && !e.to.noop && !e.to.journalled {
-				reach(e.to)
-			}
-		}
+	d := &debt{t: t}
+	d.addSubscribers(n)
+	if itself {
+		d.add(n)
 	}
-	reach = func(target *node) {
-		if target.role != primitive {
-			target.journalled, passed = true, append(passed, target)
-			follow(target)
-			return
-		}
-		key := t.stateKey(target)
-		if _, known := t.journal.owed[key]; !known {
-			t.journal.owed[key], added = false, append(added, key)
-		}
-	}
-	if follow(n); itself {
-		reach(n)
-	}
-	if len(added) > 0 {
+	if len(d.keys) > 0 {
 		t.saveJournal()
 	}
-	return func() {
-		for _, container := range passed {
-			container.journalled = false
-		}
-		for _, key := range added {
-			delete(t.journal.owed, key)
-		}
-		if len(added) > 0 {
-			t.saveJournal()
+	return d.withdraw
+}
+
+// debt is what one change adds to the journal.
+type debt struct {
+	t          *Transaction
+	keys       []string
+	containers []*node // those that it passed through
+}
+
+func (d *debt) addSubscribers(n *node) {
+	for _, subscriber := range n.subscribers() {
+		if !subscriber.noop && !subscriber.journalled {
+			d.add(subscriber)
 		}
 	}
 }
 
-// settle strikes out the refresh of a finished resource, unless a failure stood in its way.
+func (d *debt) add(target *node) {
+	if target.role != primitive {
+		// The mark spares each further change in a large class the same search.
+		target.journalled = true
+		d.containers = append(d.containers, target)
+		d.addSubscribers(target)
+		return
+	}
+	key := d.t.stateKey(target)
+	if _, known := d.t.journal.owed[key]; !known {
+		d.t.journal.owed[key] = false
+		d.keys = append(d.keys, key)
+	}
+}
+
+func (d *debt) withdraw() {
+	for _, container := range d.containers {
+		container.journalled = false
+	}
+	for _, key := range d.keys {
+		delete(d.t.journal.owed, key)
+	}
+	if len(d.keys) > 0 {
+		d.t.saveJournal()
+	}
+}
+
+// settle strikes out the refresh of a finished resource, unless a failure or the gate stood in its way.
 // Tags, a schedule or noop drop this run's refresh, as in Puppet, but not an earlier run's.
 func (t *Transaction) settle(n *node) {
 	if len(t.journal.owed) == 0 || !n.refreshable() {
@@ -120,8 +156,14 @@ func (t *Transaction) settle(n *node) {
 	}
 	key := t.stateKey(n)
 	inherited, owed := t.journal.owed[key]
+	if !owed {
+		return
+	}
 	refreshed := n.report != nil && n.report.Refreshed
-	if owed && (refreshed || !n.failed && !n.blocked && (!inherited || !n.skipped && !n.noop)) {
+	hindered := n.failed || n.blocked || n.waitsFor != nil
+	passedOver := n.skipped || n.noop
+	stillOwed := !refreshed && (hindered || inherited && passedOver)
+	if !stillOwed {
 		delete(t.journal.owed, key)
 		t.saveJournal()
 	}

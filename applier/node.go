@@ -3,51 +3,56 @@ package applier
 import (
 	"strings"
 
+	"example.com/pullet/applier/internal/graph"
 	"example.com/pullet/applier/internal/resource"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/puppet/pcore"
 )
 
-// role says what a node stands for. A container is two nodes, with what it holds between them.
-type role uint8
-
+// The roles of a node. A container is two nodes, with what it holds between them.
 const (
-	primitive role = iota
-	opening
-	closing
+	primitive = graph.Primitive
+	opening   = graph.Opening
+	closing   = graph.Closing
 )
 
-// node is a vertex of the graph, and the engine's side of its declaration.
+// node is the engine's side of one declaration, for one run. Its edges are in the graph, under its id.
 type node struct {
 	resource.Decl
+	progress
 	t      *Transaction
 	kind   *kind // nil for a container and for a type that is not native
 	parent *node // the container that its path goes through
 	end    *node // of a container, its closing node
-	out    []edge
-	in     []*node
 
-	major, minor int32 // its place in manifest order, from 1
-	waiting      int32 // edges from nodes that are not done
-	events       int32 // refresh events received
-	role         role
-	level        uint8 // its loglevel
-	foreign      bool  // the worker applies it
-	offspring    bool  // it was generated, so the catalog has no edge to it
-	noop         bool
-	pending      bool // it holds a Deferred
+	id        graph.ID
+	role      graph.Role
+	level     uint8 // its loglevel
+	foreign   bool  // the worker applies it
+	offspring bool  // it was generated, so the catalog has no edge to it
+	noop      bool
+	pending   bool // it holds a Deferred
+}
 
-	provoked   bool // one of its events is from a real change
+// progress is what has happened to a node in this run.
+type progress struct {
+	report     *ResourceReport
+	unresolved error   // why its Deferred values could not be had
+	blockers   []*node // the failed or blocked nodes right before it, until their failures are announced
+	waitsFor   *node   // the resource that the gate held back: itself, or one that it depends on
+
+	events   int32 // refresh events received
+	provoked bool  // one of its events is from a real change
+
+	outside    bool // the run is partial, and leaves it alone
 	done       bool
 	skipped    bool
 	failed     bool
 	blocked    bool // something that it depends on failed
 	announced  bool // its failure has been named as the reason for a skip
+	admitted   bool // the gate let it in
 	journalled bool // the refreshes that it passes on are in the journal
-	causes     []*node
-	unresolved error
-	report     *ResourceReport
 }
 
 // kind is a native type.
@@ -55,14 +60,6 @@ type kind struct {
 	resource.Type
 	schema   *catalog.Schema
 	namevars []string
-}
-
-// exit is the node that dependents wait for.
-func (n *node) exit() *node {
-	if n.end != nil {
-		return n.end
-	}
-	return n
 }
 
 // String gives the reference that logs use.
@@ -80,12 +77,13 @@ func (n *node) String() string {
 func (n *node) path() string {
 	const deepest = 1000 // classes may contain each other
 	var path string
-	for depth := 0; n != nil && depth < deepest; n, depth = n.parent, depth+1 {
+	for depth := 0; n != nil && depth < deepest; depth++ {
 		name := n.String()
 		if n.Type == "Class" {
 			name = strings.TrimSuffix(strings.TrimPrefix(name, "Class["), "]")
 		}
 		path = "/" + name + path
+		n = n.parent
 	}
 	return path
 }
@@ -136,21 +134,4 @@ func (n *node) removing() bool {
 		return remover.Removing()
 	}
 	return n.Value("ensure") == pcore.Value(pcore.String("absent"))
-}
-
-// queue is a heap of the nodes that are ready, earliest in the manifest first.
-type queue []*node
-
-func (q queue) Len() int      { return len(q) }
-func (q queue) Swap(i, j int) { q[i], q[j] = q[j], q[i] }
-func (q *queue) Push(n any)   { *q = append(*q, n.(*node)) }
-
-func (q queue) Less(i, j int) bool {
-	return q[i].major < q[j].major || q[i].major == q[j].major && q[i].minor < q[j].minor
-}
-
-func (q *queue) Pop() any {
-	n := (*q)[len(*q)-1]
-	*q = (*q)[:len(*q)-1]
-	return n
 }

@@ -21,12 +21,16 @@ type Report struct {
 	// As in Puppet, that is logged as an error but leaves the exit code alone.
 	FailedToGenerate bool   `json:"failed_to_generate,omitempty"`
 	Counts           Counts `json:"counts"`
-	// Resources lists, in order, those that have events or were skipped for a failed dependency.
+	// Resources lists, in order, those that have events, wait, or were skipped for a failed dependency.
 	Resources []ResourceReport `json:"resources,omitempty"`
 	// Timings gives the seconds spent on each type.
 	Timings map[string]float64 `json:"timings,omitempty"`
 	// Owed lists the refreshes that the journal holds for the next run.
 	Owed []string `json:"owed_refreshes,omitempty"`
+	// Waiting lists the resources that the Gate held back. With any, the host does not match its catalog yet.
+	Waiting []Wait `json:"waiting,omitempty"`
+	// Partial says that only a part of the catalog was applied, so this says nothing of the rest.
+	Partial bool `json:"partial,omitempty"`
 }
 
 // Counts are of resources, leaving out classes, stages and defined types.
@@ -51,6 +55,8 @@ type ResourceReport struct {
 	Failed    bool    `json:"failed,omitempty"`
 	Skipped   bool    `json:"skipped,omitempty"`
 	Refreshed bool    `json:"refreshed,omitempty"`
+	// Waiting says why it was left for a later run: the Gate held back it, or something that it depends on.
+	Waiting string `json:"waiting,omitempty"`
 	// Files lists the paths that it writes into, where its type knows them.
 	Files  []string `json:"files,omitempty"`
 	Events []Event  `json:"events,omitempty"`
@@ -84,7 +90,8 @@ func (n *node) record(e Event) {
 	case StatusSuccess:
 		r.Changed = true
 	case StatusFailure:
-		r.Failed, n.failed = true, true
+		r.Failed = true
+		n.failed = true
 	}
 }
 

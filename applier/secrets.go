@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"example.com/pullet/applier/internal/graph"
 	"example.com/pullet/applier/internal/resource"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/mask"
@@ -76,7 +77,7 @@ func (n *node) secretIn(name string) bool {
 // holdsSecret reports whether n's own declaration has a secret in it, or may turn out to.
 func (n *node) holdsSecret() bool {
 	return n.pending || slices.ContainsFunc(n.Params, func(p catalog.Param) bool {
-		_, ordering := relationship(p.Name) // a reference that resembles a secret puts none in a file
+		_, ordering := graph.Metaparameter(p.Name) // a reference that resembles a secret puts none in a file
 		return !ordering && n.t.isSecret(p.Value)
 	})
 }
