@@ -34,7 +34,8 @@ func (c *clock) local() time.Time {
 func (c *clock) note(peer netip.AddrPort, said time.Time) {
 	const keep = 7
 	c.readings = slices.DeleteFunc(c.readings, func(r reading) bool { return r.peer == peer || time.Since(r.taken) > time.Hour })
-	c.readings = append(c.readings[max(len(c.readings)-keep+1, 0):], reading{peer, said, time.Now()})
+	c.readings = append(c.readings, reading{peer, said, time.Now()})
+	c.readings = c.readings[max(len(c.readings)-keep, 0):]
 }
 
 // offset returns how far most peers are ahead of this host. A tie goes this host's way.
@@ -42,17 +43,21 @@ func (c *clock) offset() time.Duration {
 	if len(c.readings) == 0 {
 		return 0
 	}
-	offsets, now := make([]time.Duration, len(c.readings)), c.local()
+	now := c.local()
+	offsets := make([]time.Duration, len(c.readings))
 	for i, r := range c.readings {
 		offsets[i] = r.said.Add(time.Since(r.taken)).Sub(now)
 	}
 	slices.Sort(offsets)
-	return min(max(0, offsets[(len(offsets)-1)/2]), offsets[len(offsets)/2])
+	lowMedian, highMedian := offsets[(len(offsets)-1)/2], offsets[len(offsets)/2]
+	return min(max(0, lowMedian), highMedian)
 }
 
 // now is the time to sign with: this host's, unless several peers outvote it.
 func (c *clock) now() time.Time {
-	if offset := c.offset(); len(c.readings) > 1 && offset.Abs() > maxSkew {
+	offset := c.offset()
+	outvoted := len(c.readings) > 1 && offset.Abs() > maxSkew
+	if outvoted {
 		return c.local().Add(offset)
 	}
 	return c.local()

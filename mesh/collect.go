@@ -80,7 +80,8 @@ type collection struct {
 }
 
 func (c *collection) collect() (_ *answer, err error) {
-	if c.rule, err = c.snapshot.Policy.Rule(c.query.Type); err != nil {
+	c.rule, err = c.snapshot.Policy.Rule(c.query.Type)
+	if err != nil {
 		return nil, err
 	}
 	last := c.last[c.text]
@@ -96,12 +97,24 @@ func (c *collection) collect() (_ *answer, err error) {
 	for _, s := range sources {
 		offered += len(s.Exports)
 	}
-	c.exports, c.raws = make([]catalog.Export, 0, offered), make([]blob, 0, offered)
-	sources = slices.DeleteFunc(sources, func(s source) bool {
-		return !c.rule.Environments.Admit(c.opts.Environment, s.Environment) || !c.take(s)
-	})
+	c.exports = make([]catalog.Export, 0, offered)
+	c.raws = make([]blob, 0, offered)
+	giving := sources[:0]
+	for _, s := range sources {
+		if !c.rule.Environments.Admit(c.opts.Environment, s.Environment) {
+			continue
+		}
+		gaveAny := c.take(s)
+		if gaveAny {
+			giving = append(giving, s)
+		}
+	}
+	clear(sources[len(giving):])
+	sources = giving
+	// Both are kept until the next run, so spare room is worth giving back.
 	if len(sources) < cap(sources)/2 || len(c.raws) < offered/2 {
-		sources, c.raws = slices.Clone(sources), slices.Clone(c.raws) // they are kept until the next run
+		sources = slices.Clone(sources)
+		c.raws = slices.Clone(c.raws)
 	}
 	if c.skipped > mostWarnings {
 		c.warn("%s skips %d more exports", c.text, c.skipped-mostWarnings)
@@ -119,7 +132,9 @@ func (c *collection) collect() (_ *answer, err error) {
 		for at < len(c.exports) && c.exports[at].Host == sources[i].Host {
 			at++
 		}
-		sources[i].Exports, sources[i].Count, sources[i].policy = c.raws[first:at:at], at-first, c.snapshot.Policy
+		sources[i].Exports = c.raws[first:at:at]
+		sources[i].Count = at - first
+		sources[i].policy = c.snapshot.Policy
 	}
 	return &answer{Sources: sources}, nil
 }
@@ -188,13 +203,15 @@ func (c *collection) take(s source) bool {
 			c.skip(&e, why)
 			continue
 		}
-		c.exports, c.raws = append(c.exports, e), append(c.raws, raw)
+		c.exports = append(c.exports, e)
+		c.raws = append(c.raws, raw)
 	}
 	return len(c.exports) > before
 }
 
 func (c *collection) skip(e *catalog.Export, why string) {
-	if c.skipped++; c.skipped <= mostWarnings {
+	c.skipped++
+	if c.skipped <= mostWarnings {
 		c.warn("Not collecting %s from %s: %s", printable(e.String()), e.Host, why)
 	}
 }
@@ -208,7 +225,8 @@ func (c *collection) barred(s source) (count int) {
 		return 0
 	}
 	for _, raw := range s.Exports {
-		if e, err := s.decode(raw); err != nil || c.snapshot.Policy.Violation(&c.rule, &e) != "" {
+		e, err := s.decode(raw)
+		if err != nil || c.snapshot.Policy.Violation(&c.rule, &e) != "" {
 			count++
 		}
 	}
@@ -229,14 +247,18 @@ func (c *collection) settleDuplicates(last *answer) error {
 		case !c.snapshot.Policy.Mesh.Duplicates.Keep:
 			return fmt.Errorf("A duplicate resource was found while collecting exported resources, with the type and title %s: %s and %s both export it",
 				printable(e.String()), place(&c.exports[first]), place(e))
-		case last.held(e):
-			owner[e.Title], first, i = i, i, first
 		}
-		c.skip(&c.exports[i], c.exports[first].Host+" exports it too, and was first")
-		losers = append(losers, i)
+		winner, loser := first, i
+		if last.held(e) {
+			winner, loser = i, first
+		}
+		owner[e.Title] = winner
+		c.skip(&c.exports[loser], c.exports[winner].Host+" exports it too, and was first")
+		losers = append(losers, loser)
 	}
 	slices.Sort(losers)
-	c.exports, c.raws = without(c.exports, losers), without(c.raws, losers)
+	c.exports = without(c.exports, losers)
+	c.raws = without(c.raws, losers)
 	return nil
 }
 
@@ -289,7 +311,8 @@ func (v *View) query(query pcore.Value, text string) (*answer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("puppetdb_query: %w", err)
 	}
-	what, last := clip(text, 120), v.last[text]
+	what := clip(text, 120)
+	last := v.last[text]
 	if last == nil && v.recalls() {
 		return nil, v.cold("the answer to " + what)
 	}

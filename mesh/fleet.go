@@ -2,19 +2,13 @@ package mesh
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
 
 	"example.com/pullet/internal/puppet/pcore"
-	"example.com/pullet/mesh/internal/frame"
 	"example.com/pullet/mesh/internal/ledger"
 	"example.com/pullet/mesh/internal/record"
 )
@@ -60,12 +54,15 @@ type known struct {
 // hosts returns the believed hosts by name, with this one even before it is believed. The caller holds mu.
 func (n *Node) hosts() (hosts []known) {
 	records := slices.Collect(n.ledger.AllServed(record.KindStatus))
-	if own := n.ownEntry(record.KindStatus); own != nil && n.cfg.Mode != Visitor && !n.ledger.Warm() && n.ledger.KeyOf(n.cfg.Name) == "" {
+	own := n.ownEntry(record.KindStatus)
+	notYetPinned := !n.ledger.Warm() && n.ledger.KeyOf(n.cfg.Name) == ""
+	if own != nil && n.cfg.Mode.isHost() && notYetPinned {
 		records = append(records, own.Record)
 	}
 	slices.SortFunc(records, func(a, b *record.Record) int { return cmp.Compare(a.Name, b.Name) })
 	hosts = make([]known, 0, len(records))
-	now, waves := n.clock.now(), n.ledger.Policy().Rollout
+	now := n.clock.now()
+	waves := n.ledger.Policy().Rollout
 	for _, r := range records {
 		s := r.Status
 		run := s.Run
@@ -73,8 +70,10 @@ func (n *Node) hosts() (hosts []known) {
 			*text = printable(*text)
 		}
 		h := Host{Name: r.Name, Status: Status(run), Reported: r.Issued.UTC(), Timer: s.Timer, Flapping: s.Flapping}
-		if h.Silence = n.silence(r, now); h.Silence != "" {
-			h.LastState, h.State = h.State, Silent
+		h.Silence = n.silence(r, now)
+		if h.Silence != "" {
+			h.LastState = h.State
+			h.State = Silent
 		}
 		hosts = append(hosts, known{h, waves.WaveOf(r.Name), s.Proven})
 	}
@@ -125,8 +124,11 @@ func (n *Node) members() []Member {
 		if e.Status == nil {
 			continue
 		}
-		standing, inReach := n.ledger.Standing(e.Name, e.Key), n.inReach(e.Record)
-		if heir := n.ledger.Served(record.KindStatus, e.Name); standing == ledger.Waiting && !inReach && heir != nil && heir.Issued.After(e.Issued) {
+		standing := n.ledger.Standing(e.Name, e.Key)
+		inReach := n.inReach(e.Record)
+		heir := n.ledger.Served(record.KindStatus, e.Name)
+		outlived := !inReach && heir != nil && heir.Issued.After(e.Issued)
+		if standing == ledger.Waiting && outlived {
 			standing = ledger.Replaced
 		}
 		members = append(members, Member{e.Name, e.Key, string(standing), printable(e.Status.Address), inReach, e.Status.Timer, e.Issued.UTC()})
@@ -164,92 +166,4 @@ func (n *Node) Exports() []Export {
 		}
 	}
 	return exports
-}
-
-const factsLimit = 30 * time.Second
-
-// FactsOf asks a host's daemon for all of its facts, and returns them as JSON under that host's signature.
-func (n *Node) FactsOf(ctx context.Context, name string) ([]byte, error) {
-	n.mu.Lock()
-	l, mesh, status := n.link, n.mesh, n.ledger.Served(record.KindStatus, name)
-	inReach := status != nil && n.inReach(status)
-	n.mu.Unlock()
-	var reply *frame.Frame
-	switch {
-	case status == nil:
-		return nil, errors.New("no such host is known")
-	case n.isSelf(name, status.Key):
-		reply = n.serveFacts(ctx)
-	case status.Status.Timer:
-		return nil, errors.New("it has no daemon to ask")
-	case !inReach:
-		return nil, errors.New("it is out of reach")
-	default:
-		address, err := netip.ParseAddrPort(status.Status.Address)
-		if err == nil {
-			reply, err = l.Call(ctx, address, &frame.Frame{Kind: frame.Facts}, factsLimit)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	if len(reply.Offers) != 1 {
-		return nil, errors.New(cmp.Or(printable(reply.Error), "it sent no facts"))
-	}
-	r, err := record.Open(mesh, reply.Offers[0].Raw)
-	if err != nil || r.Kind != record.KindFacts || r.Name != name || r.Key != status.Key || !json.Valid([]byte(r.Body)) {
-		n.drops.count(cmp.Or(err, record.ErrForged))
-		return nil, errors.New("its answer is not facts signed by its key")
-	}
-	return []byte(r.Body), nil
-}
-
-// factsCache bounds what peers can make this host spend on resolving facts.
-type factsCache struct {
-	mu      sync.Mutex
-	asked   time.Time // when resolve finished; zero until then
-	resolve *factsReply
-}
-
-type factsReply struct {
-	done  chan struct{}
-	frame frame.Frame
-}
-
-func (n *Node) serveFacts(ctx context.Context) *frame.Frame {
-	const keep = 5 * time.Second
-	n.mu.Lock()
-	share, mesh, now := n.ledger.Policy().Mesh.ShareFacts, n.mesh, n.clock.now()
-	n.mu.Unlock()
-	if !share || n.cfg.Facts == nil {
-		return &frame.Frame{Error: "it does not share its facts"}
-	}
-	c := &n.facts
-	c.mu.Lock()
-	reply, first := c.resolve, c.resolve == nil || !c.asked.IsZero() && time.Since(c.asked) > keep
-	if first {
-		reply = &factsReply{done: make(chan struct{})}
-		c.resolve, c.asked = reply, time.Time{}
-	}
-	c.mu.Unlock()
-	if first {
-		ctx, cancel := context.WithTimeout(ctx, factsLimit)
-		defer cancel()
-		data, err := n.cfg.Facts(ctx)
-		var r *record.Record
-		if err == nil {
-			r, err = record.Draft{Kind: record.KindFacts, Name: n.cfg.Name, Issued: now, Body: string(data)}.Sign(mesh, n.key)
-		}
-		if err != nil {
-			reply.frame.Error = fmt.Sprintf("it cannot send its facts: %v", err)
-		} else {
-			reply.frame.Offers = []frame.Offer{{Raw: r.Raw}}
-		}
-		c.mu.Lock()
-		c.asked = time.Now()
-		c.mu.Unlock()
-		close(reply.done)
-	}
-	<-reply.done
-	return new(reply.frame)
 }

@@ -219,10 +219,7 @@ func (h *host) complains(text string) bool {
 // order has the host put a request in force, under the founder's key unless another is given.
 func (h *host) order(req Request, key ssh.Signer) error {
 	if key == nil {
-		pem, err := os.ReadFile(h.w.hosts[0].cfg.OperatorKeyFile())
-		h.w.must(err)
-		key, err = ssh.ParsePrivateKey(pem)
-		h.w.must(err)
+		key = h.w.founderKey()
 	}
 	o, err := h.Prepare(req)
 	if err != nil {

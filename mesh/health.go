@@ -86,7 +86,8 @@ func (n *Node) Health() Health {
 		self := n.isSelf(m.Name, m.Key)
 		switch standing := ledger.Standing(m.Standing); {
 		case standing == ledger.Trusted || self:
-			if h.Hosts++; m.InReach {
+			h.Hosts++
+			if m.InReach {
 				h.Members++
 			}
 			if now.Sub(m.Reported) > ledger.Lifetime {
@@ -99,7 +100,8 @@ func (n *Node) Health() Health {
 			waiting = append(waiting, m.Name)
 		}
 	}
-	switch cutOff := n.link != nil && alone(n.link) && n.contact.failure != nil; {
+	cutOff := n.link != nil && alone(n.link) && n.contact.failure != nil
+	switch {
 	case !h.Warm && n.link == nil:
 		say("this host is cold, so it knows little or nothing of the others")
 	case !h.Warm:
@@ -127,8 +129,10 @@ func (n *Node) Health() Health {
 	if h.Dropped[ledger.ErrFull.Error()] > 0 {
 		say("the store of records is full, so some were refused")
 	}
-	if e := n.ownEntry(record.KindStatus); e == nil && n.cfg.Mode != Visitor {
-		h.Hosts, h.Members = h.Hosts+1, h.Members+1
+	uncounted := n.cfg.Mode.isHost() && n.ownEntry(record.KindStatus) == nil
+	if uncounted {
+		h.Hosts++
+		h.Members++
 	}
 	return h
 }

@@ -1,8 +1,3 @@
-// Package mesh owns what hosts tell each other: exported resources, inventory and
-// status, as signed per-host records that memberlist carries and bbolt caches.
-//
-// Liveness never removes an export, and unknown never reads as empty.
-// docs/mesh.md describes the protocol, the formats and the threat model.
 package mesh
 
 import (
@@ -45,7 +40,12 @@ const (
 	Timer
 	// Visitor joins for one command. It writes no state and publishes nothing about its host.
 	Visitor
+	// Observer is a Visitor that keeps its cache and pins, and may stay long: an operator's own machine.
+	Observer
 )
+
+// isHost reports whether a Node in this mode has a name in the mesh, and records of its own.
+func (m Mode) isHost() bool { return m == Daemon || m == Timer }
 
 // ErrCold marks a query that a host cannot answer until it has synced with a warm peer.
 var ErrCold = errors.New("this host has not yet synced with the mesh")

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"example.com/pullet/mesh/internal/ask"
 	"example.com/pullet/mesh/internal/frame"
 	"example.com/pullet/mesh/internal/ledger"
 	"example.com/pullet/mesh/internal/link"
@@ -34,7 +35,11 @@ type Node struct {
 	bind      link.Endpoint
 	advertise link.Endpoint
 	seeds     []link.Endpoint
-	opened    time.Time
+
+	// This host's keys never change once Open returns.
+	key         ed25519.PrivateKey
+	fingerprint string
+	box         secret.Box
 
 	ctx            context.Context
 	cancel         context.CancelFunc
@@ -49,29 +54,29 @@ type Node struct {
 
 	digest atomic.Pointer[digest]
 	drops  counters
-	facts  factsCache
+	desk   *ask.Desk
 	saving sync.Mutex // taken before mu
 
-	mu          sync.Mutex // never held across the network, nor across the disk once Open returns
-	key         ed25519.PrivateKey
-	fingerprint string
-	secret      secret.File
-	mesh        string // its id; empty until a secret has been seen
-	ring        secret.Ring
-	ledger      *ledger.Ledger
-	warmed      chan struct{} // closed when the ledger is warm
-	link        *link.Link
-	clock       clock
-	disk        disk
-	own         own
-	contact     contact
-	news        map[record.Sum]frame.Item // to announce
-	pulling     map[record.Sum]uint64
-	commits     commits
-	collected   map[string]*answer
-	watched     map[string]*watch
-	held        *held
-	problems    map[string]string
+	mu        sync.Mutex // never held across the network, nor across the disk once Open returns
+	secret    secret.File
+	mesh      string // its id; empty until a secret has been seen
+	ring      secret.Ring
+	ledger    *ledger.Ledger
+	warmed    chan struct{} // closed when the ledger is warm
+	link      *link.Link
+	clock     clock
+	disk      disk
+	own       own
+	contact   contact
+	news      map[record.Sum]frame.Item // to announce
+	pulling   map[record.Sum]uint64
+	commits   commits
+	collected map[string]*answer
+	watched   map[string]*watch
+	held      *held
+	problems  map[string]string
+
+	noteListeners []noteListener
 }
 
 // signal wakes one waiter. Signals sent before it wakes count as one.
@@ -90,7 +95,7 @@ func offer[T any](c chan T, v T) {
 // with no secret, network or disk, the Node works with what it has, says so in Health, and keeps trying.
 func Open(cfg Config) (*Node, error) {
 	n := &Node{
-		cfg: cfg, opened: time.Now(), clock: clock{skew: cfg.seams.skew},
+		cfg: cfg, clock: clock{skew: cfg.seams.skew},
 		wakeReach: make(signal, 1), wakeAnnounce: make(signal, 1), wakeTend: make(signal, 1), wakeWatch: make(signal, 1),
 		changed: make(signal, 1), rolloutChanged: make(signal, 1), hints: make(chan Hint, 32),
 		urgent: make(chan netip.AddrPort, 2), doubtful: make(chan netip.AddrPort),
@@ -103,6 +108,7 @@ func Open(cfg Config) (*Node, error) {
 	n.ctx, n.cancel = context.WithCancel(context.Background())
 	n.closeOnce = sync.OnceValue(n.close)
 	n.load()
+	n.serveFacts()
 	n.connect()
 	for _, loop := range []func(){n.reachLoop, n.syncLoop, n.announceLoop, n.tendLoop, n.watchLoop} {
 		n.loops.Go(loop)
@@ -125,10 +131,12 @@ func (n *Node) configure() (err error) {
 		cfg.seams.open = record.Open
 	}
 	cfg.Interval = cmp.Or(max(cfg.Interval, 0), 30*time.Minute)
-	if n.bind, err = link.ParseEndpoint(cfg.Bind, link.DefaultPort); err != nil {
+	n.bind, err = link.ParseEndpoint(cfg.Bind, link.DefaultPort)
+	if err != nil {
 		return fmt.Errorf("mesh.bind: %w", err)
 	}
-	if n.advertise, err = link.ParseEndpoint(cfg.Advertise, 0); err != nil {
+	n.advertise, err = link.ParseEndpoint(cfg.Advertise, 0)
+	if err != nil {
 		return fmt.Errorf("mesh.advertise: %w", err)
 	}
 	for _, text := range cfg.Join {
@@ -146,6 +154,7 @@ func (n *Node) Close() error { return n.closeOnce() }
 
 func (n *Node) close() error {
 	const handOver, farewell = 3 * time.Second, time.Second
+	// The loops stop first, so that the last records signed are the ones handed on.
 	n.cancel()
 	n.loops.Wait()
 	n.tend()
@@ -187,7 +196,8 @@ func (p *Policy) orDefault() *policy.Policy {
 func (n *Node) SetPolicy(p *Policy) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if next := p.orDefault(); string(next.Source) != string(n.ledger.Policy().Source) {
+	next := p.orDefault()
+	if string(next.Source) != string(n.ledger.Policy().Source) {
 		n.ledger.SetPolicy(next)
 		n.disk.stateChanged = true
 		n.ledgerChanged()
@@ -196,11 +206,13 @@ func (n *Node) SetPolicy(p *Policy) {
 
 // ledgerChanged follows every change to the ledger. The caller holds mu.
 func (n *Node) ledgerChanged() {
-	if !n.ledger.Warm() && n.disk.wasWarm && n.ledger.Complete() {
+	rebuilding := n.disk.wasWarm && !n.ledger.Warm()
+	if rebuilding && n.ledger.Complete() {
 		n.turnWarm()
 	}
 	next := digest{root: n.ledger.Root().Sum, warm: n.ledger.Warm(), since: time.Now()}
-	if last := n.digest.Load(); last == nil || last.root != next.root || last.warm != next.warm {
+	last := n.digest.Load()
+	if last == nil || last.root != next.root || last.warm != next.warm {
 		n.digest.Store(&next)
 	}
 	n.wakeTend.send()
@@ -215,15 +227,33 @@ func (n *Node) turnWarm() {
 	n.ledger.SetWarm()
 	close(n.warmed)
 	if !n.disk.wasWarm {
-		n.disk.wasWarm, n.disk.stateChanged = true, true
+		n.disk.wasWarm = true
+		n.disk.stateChanged = true
 	}
 	delete(n.problems, cacheProblem)
 }
 
 // isSelf reports whether this Node speaks for a name and key.
 func (n *Node) isSelf(name, key string) bool {
-	return n.cfg.Mode != Visitor && name == n.cfg.Name && key == n.fingerprint
+	return n.cfg.Mode.isHost() && name == n.cfg.Name && key == n.fingerprint
 }
+
+// currentLink returns the link, or nil while this host is off the network. The caller does not hold mu.
+func (n *Node) currentLink() *link.Link {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.link
+}
+
+// meshID is for a caller that does not hold mu.
+func (n *Node) meshID() string {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.mesh
+}
+
+// isWarm takes no lock.
+func (n *Node) isWarm() bool { return n.digest.Load().warm }
 
 // sleep waits for d or for wake, which may be nil. It returns false once the Node is closing.
 func (n *Node) sleep(d time.Duration, wake signal) bool {

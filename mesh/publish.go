@@ -12,7 +12,6 @@ import (
 	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/mesh/internal/ledger"
 	"example.com/pullet/mesh/internal/record"
-	"example.com/pullet/mesh/internal/secret"
 )
 
 // own is what this host means to say of itself. refresh makes its records agree.
@@ -23,7 +22,7 @@ type own struct {
 	run      *record.Run
 	reported time.Time // the last SetStatus, by the monotonic clock
 	ran      time.Time // the same, by the mesh's
-	box      []byte
+	notes    map[record.Kind]string
 
 	signed     map[record.Kind]*record.Record
 	signatures int
@@ -47,7 +46,11 @@ func (b backoff) flapping() bool { return b.Streak >= flapStreak }
 
 func (b backoff) due(now time.Time) bool {
 	const first, longest = 30 * time.Second, time.Hour
-	return !b.flapping() || now.Sub(b.Sent).Abs() >= min(first<<min(b.Streak-flapStreak, 8), longest)
+	if !b.flapping() {
+		return true
+	}
+	doublings := min(b.Streak-flapStreak, 8)
+	return now.Sub(b.Sent).Abs() >= min(first<<doublings, longest)
 }
 
 // Publish replaces this host's exports and inventory, if they changed.
@@ -63,12 +66,15 @@ func (n *Node) Publish(p Publication) error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	b := &n.own.backoff
+	sameCode := b.Commit == p.Commit
+	sameBody := slices.Equal(b.Body, sum[:])
 	streak := 0
-	if b.Body != nil && b.Commit == p.Commit && !slices.Equal(b.Body, sum[:]) {
+	if b.Body != nil && sameCode && !sameBody {
 		streak = b.Streak + 1
 	}
-	if streak != b.Streak || b.Commit != p.Commit || !slices.Equal(b.Body, sum[:]) {
-		b.Commit, b.Body, b.Streak, n.disk.ownChanged = p.Commit, sum[:], streak, true
+	if streak != b.Streak || !sameCode || !sameBody {
+		*b = backoff{Commit: p.Commit, Body: sum[:], Streak: streak, Sent: b.Sent}
+		n.disk.ownChanged = true
 	}
 	n.own.deferred = body
 	n.refresh()
@@ -124,11 +130,15 @@ func (n *Node) SetStatus(s Status) {
 	run.Error = clip(s.Error, 1200)
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if last := n.ownEntry(record.KindStatus); run.Since.IsZero() && last != nil && last.Status.State == run.State {
+	last := n.ownEntry(record.KindStatus)
+	sameState := last != nil && last.Status.State == run.State
+	if run.Since.IsZero() && sameState {
 		run.Since = last.Status.Since
 	}
 	run.Since = cmp.Or(run.Since, n.clock.now()).UTC().Truncate(time.Second)
-	n.own.run, n.own.reported, n.own.ran = &run, time.Now(), n.clock.now()
+	n.own.run = &run
+	n.own.reported = time.Now()
+	n.own.ran = n.clock.now()
 	n.refresh()
 }
 
@@ -157,40 +167,45 @@ func (n *Node) ownEntry(kind record.Kind) *ledger.Entry {
 
 // refresh signs whichever of this host's records is out of date. The caller holds mu.
 func (n *Node) refresh() {
-	if !n.writes() || !n.disk.keySaved || n.mesh == "" {
+	maySign := n.cfg.Mode.isHost() && n.writes() && n.disk.keySaved && n.mesh != ""
+	if !maySign {
 		return
 	}
-	now, o := n.clock.now(), &n.own
+	now := n.clock.now()
+	o := &n.own
 	if o.deferred != "" && o.backoff.due(now) {
-		if o.exports, o.deferred = o.deferred, ""; o.backoff.Streak > 0 {
-			o.backoff.Sent, n.disk.ownChanged = now, true
+		o.exports = o.deferred
+		o.deferred = ""
+		if o.backoff.Streak > 0 {
+			o.backoff.Sent = now
+			n.disk.ownChanged = true
 		}
 	}
 	n.sign(record.KindHost, o.exports, now)
 	if status, err := record.JSON(n.ownStatus(now)); err == nil {
 		n.sign(record.KindStatus, status, now)
 	}
+	for kind, body := range o.notes {
+		n.sign(kind, body, now)
+	}
 }
 
 func (n *Node) ownStatus(now time.Time) record.Status {
 	o := &n.own
-	if o.box == nil {
-		if box, err := secret.BoxOf(n.key); err == nil {
-			o.box = box.Public()
-		}
-	}
 	var last record.Status
 	if e := n.ownEntry(record.KindStatus); e != nil {
 		last = *e.Status
 	}
 	s := record.Status{
 		Run: *cmp.Or(o.run, &last.Run), Flapping: o.backoff.flapping(), Address: last.Address,
-		Timer: n.cfg.Mode == Timer, Interval: n.cfg.Interval, Box: o.box, Secrets: n.disk.ring.IDs(),
+		Timer: n.cfg.Mode == Timer, Interval: n.cfg.Interval, Box: n.box.Public(), Secrets: n.disk.ring.IDs(),
 	}
 	switch {
 	case s.Timer && o.run == nil && last.State != "":
 		// Until its run ends, a timer host must not look any fresher than it did.
-		s.Timer, s.Ran, s.Overdue = last.Timer, last.Ran, last.Overdue || !last.Timer
+		s.Timer = last.Timer
+		s.Ran = last.Ran
+		s.Overdue = last.Overdue || !last.Timer
 	case s.Timer:
 		s.Ran = o.ran.UTC().Truncate(time.Second)
 	default:
@@ -201,7 +216,8 @@ func (n *Node) ownStatus(now time.Time) record.Status {
 	}
 	if s.State == OK && !s.Noop {
 		s.Proven = last.Proven
-		if s.Proven.IsZero() || s.AppliedCommit != last.AppliedCommit || s.Proven.Sub(now) > ledger.MaxAhead {
+		inTheFuture := s.Proven.Sub(now) > ledger.MaxAhead
+		if s.Proven.IsZero() || s.AppliedCommit != last.AppliedCommit || inTheFuture {
 			s.Proven = now.UTC()
 		}
 	}
@@ -214,24 +230,35 @@ func (n *Node) sign(kind record.Kind, body string, now time.Time) {
 	o := &n.own
 	draft := record.Draft{Kind: kind, Name: n.cfg.Name, Seq: nextSeq(0, now), Issued: now, Body: body}
 	if old := n.ownEntry(kind); old != nil {
-		draft.Body, draft.Seq = cmp.Or(body, old.Body), nextSeq(old.Seq, now)
+		draft.Body = cmp.Or(body, old.Body)
+		draft.Seq = nextSeq(old.Seq, now)
 		// The hash spreads the renewals of hosts that started together.
-		age, renewal := now.Sub(old.Issued), ledger.Renewal-time.Duration(old.Hash[0])*time.Minute
-		if draft.Body == old.Body && -ledger.MaxAhead/2 < age && age < renewal {
+		renewal := ledger.Renewal - time.Duration(old.Hash[0])*time.Minute
+		age := now.Sub(old.Issued)
+		fresh := -ledger.MaxAhead/2 < age && age < renewal
+		if draft.Body == old.Body && fresh {
 			return
 		}
 	}
-	if last := o.signed[kind]; draft.Body == "" || n.isCloned() && last != nil && now.Sub(last.Issued).Abs() < cloneGap && last.Body == draft.Body {
+	last := o.signed[kind]
+	justSigned := last != nil && last.Body == draft.Body && now.Sub(last.Issued).Abs() < cloneGap
+	if draft.Body == "" || n.isCloned() && justSigned {
 		return
 	}
 	r, err := draft.Sign(n.mesh, n.key)
-	if n.setProblem(signProblem, err); err != nil {
+	n.setProblem(signProblem, err)
+	if err != nil {
 		return
 	}
 	if o.signed == nil {
 		o.signed = map[record.Kind]*record.Record{}
 	}
-	o.signed[kind], o.signatures, o.unsent, n.disk.ownChanged = r, o.signatures+1, true, true
+	o.signed[kind] = r
+	o.signatures++
+	o.unsent = true
+	if !kind.IsNote() {
+		n.disk.ownChanged = true
+	}
 	n.ledger.Restore(ledger.Entry{Record: r})
 	n.announce(r)
 	n.ledgerChanged()
@@ -244,75 +271,11 @@ func nextSeq(last uint64, now time.Time) uint64 { return max(last+1, uint64(max(
 // noteEcho takes note of a record under this host's key that this Node did not sign.
 // Once for each kind, it may be from before a crash or a restore. More means a clone.
 func (n *Node) noteEcho() {
-	if n.own.echoes++; n.own.echoes > 2 {
+	n.own.echoes++
+	if n.own.echoes > 2 {
 		n.own.cloned = time.Now()
 	}
 	n.disk.ownChanged = true
 }
 
 func (n *Node) isCloned() bool { return !n.own.cloned.IsZero() && time.Since(n.own.cloned) < time.Hour }
-
-// tendLoop does what is owed to the disk and to the clock.
-func (n *Node) tendLoop() {
-	const gather, idle = 500 * time.Millisecond, 15 * time.Second
-	for n.sleep(idle, n.wakeTend) && n.sleep(gather+n.scale()*5, nil) {
-		n.tend()
-		if n.cfg.Mode == Daemon {
-			n.expire()
-		}
-	}
-}
-
-// scale is a pause that grows with the fleet, as the work done after it does: a second at 10,000 hosts.
-func (n *Node) scale() time.Duration {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return time.Duration(n.ledger.Len()) * 50 * time.Microsecond
-}
-
-func (n *Node) tend() {
-	n.rotate()
-	_ = n.save() // a failure is among the problems
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.refresh()
-}
-
-// expire hides old records, unless this host may be the one that is out of touch.
-func (n *Node) expire() {
-	const grace, every = 10 * time.Minute, time.Minute // after an outage, hosts need a while to renew
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	c := &n.contact
-	if time.Since(c.expired) < every {
-		return
-	}
-	if c.expired = time.Now(); n.expiryPause() != "" {
-		c.steady = time.Time{}
-		return
-	}
-	if c.steady = cmp.Or(c.steady, time.Now()); n.cfg.Mode == Timer || time.Since(c.steady) >= grace {
-		n.ledger.Expire(n.clock.local())
-		n.ledgerChanged()
-	}
-}
-
-// expiryPause says why nothing may expire now, or returns "".
-func (n *Node) expiryPause() string {
-	if !n.ledger.Warm() || time.Since(n.contact.lastSync) > 10*time.Minute {
-		return "this host has not synced lately"
-	}
-	if n.clock.offset().Abs() > maxSkew {
-		return "this host's clock disagrees with its peers'"
-	}
-	known, heard, now := 0, 0, n.clock.local()
-	for r := range n.ledger.AllServed(record.KindStatus) {
-		if known++; now.Sub(r.Issued) < 2*ledger.Renewal {
-			heard++
-		}
-	}
-	if 2*heard < known {
-		return "most known hosts are out of reach"
-	}
-	return ""
-}

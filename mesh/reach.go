@@ -50,17 +50,19 @@ func (n *Node) reachLoop() {
 		switch {
 		case l == nil:
 			wait = time.Second
-		case alone(l) || !n.digest.Load().warm:
+		case alone(l) || !n.isWarm():
 			_ = n.joinAny(n.ctx, l, n.missing(n.ctx, l))
 			_ = n.syncWithAny(n.ctx, l)
-			wait, retry = jitter(retry), min(2*retry, retryLongest)
+			wait = jitter(retry)
+			retry = min(2*retry, retryLongest)
 		default:
 			// The fewer are missing, the more hosts share the work of calling them.
 			missing := n.missing(n.ctx, l)
 			shuffle(missing)
 			_ = n.joinAny(n.ctx, l, missing[:min(len(missing), 2)])
 			share := min(max(l.Count()/(20*max(len(missing), 1)), 1), 30)
-			wait, retry = jitter(healInterval*time.Duration(share)), retryFirst
+			wait = jitter(healInterval * time.Duration(share))
+			retry = retryFirst
 		}
 	}
 }
@@ -72,31 +74,35 @@ func shuffle[T any](s []T) { mathrand.Shuffle(len(s), func(i, j int) { s[i], s[j
 // connect returns the link, making it first if it can. A host that is alone also
 // looks for what may have changed under it: its secret, or its address.
 func (n *Node) connect() *link.Link {
-	n.mu.Lock()
-	l := n.link
-	n.mu.Unlock()
-	defer n.heedDeclaration()
-	if l != nil && !alone(l) {
+	defer n.heedDeclaration() // last, because it needs the mesh's id from the secret
+	if l := n.currentLink(); l != nil && !alone(l) {
 		return l
 	}
+	n.report(linkProblem, n.reconnect())
+	return n.currentLink()
+}
+
+func (n *Node) reconnect() error {
 	file, err := secret.Read(n.cfg.SecretFile)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("there is no mesh secret in %s: copy it from another host, or run 'pullet mesh init' if this is the first", n.cfg.SecretFile)
+		return fmt.Errorf("there is no mesh secret in %s: copy it from another host, or run 'pullet mesh init' if this is the first", n.cfg.SecretFile)
+	} else if err != nil {
+		return err
 	}
-	var bind, public netip.AddrPort
-	if err == nil {
-		l = n.adopt(file)
-		bind, public, err = n.addresses()
+	l := n.adopt(file)
+	bind, public, err := n.addresses()
+	if err != nil {
+		return err
 	}
-	if err == nil && l != nil && l.Address().Addr() != public.Addr() && n.cfg.Mode == Daemon {
+	if l != nil {
+		stays := n.cfg.Mode == Daemon || n.cfg.Mode == Observer
+		moved := l.Address().Addr() != public.Addr()
+		if !stays || !moved {
+			return nil
+		}
 		n.disconnect()
-		l = nil
 	}
-	if err == nil && l == nil {
-		l, err = n.listen(bind, public)
-	}
-	n.report(linkProblem, err)
-	return l
+	return n.listen(bind, public)
 }
 
 func (n *Node) disconnect() {
@@ -132,7 +138,7 @@ func (n *Node) adopt(file secret.File) *link.Link {
 // heedDeclaration makes the host warm if Init or DeclareWarm said so.
 func (n *Node) heedDeclaration() {
 	var declared warmState
-	if atomicfile.ReadJSON(n.path(warmFile), stateVersion, &declared) != nil {
+	if err := atomicfile.ReadJSON(n.path(warmFile), stateVersion, &declared); err != nil {
 		return
 	}
 	n.mu.Lock()
@@ -153,7 +159,8 @@ func (n *Node) addresses() (bind, public netip.AddrPort, err error) {
 	bind = found[0]
 	ip := bind.Addr()
 	if n.advertise.Host != "" {
-		if found, err = n.advertise.Resolve(n.ctx); err != nil {
+		found, err = n.advertise.Resolve(n.ctx)
+		if err != nil {
 			return bind, public, fmt.Errorf("mesh.advertise: %w", err)
 		}
 		ip = found[0].Addr()
@@ -165,7 +172,7 @@ func (n *Node) addresses() (bind, public netip.AddrPort, err error) {
 	return bind, netip.AddrPortFrom(ip, n.advertise.Port), nil
 }
 
-func (n *Node) listen(bind, public netip.AddrPort) (*link.Link, error) {
+func (n *Node) listen(bind, public netip.AddrPort) error {
 	transport, port, err := n.cfg.seams.listen(bind)
 	if err != nil && n.cfg.Mode != Daemon {
 		// A brief stay can do on any port that the firewall lets through.
@@ -173,23 +180,25 @@ func (n *Node) listen(bind, public netip.AddrPort) (*link.Link, error) {
 		transport, port, err = n.cfg.seams.listen(netip.AddrPortFrom(bind.Addr(), 0))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot listen on %s: %w", bind, err)
+		return fmt.Errorf("cannot listen on %s: %w", bind, err)
 	}
 	self := link.Peer{Name: n.cfg.Name, Key: n.fingerprint, Address: netip.AddrPortFrom(public.Addr(), cmp.Or(public.Port(), port))}
-	if n.cfg.Mode == Visitor {
+	if !n.cfg.Mode.isHost() {
 		self.Name, self.Key = "", rand.Text()
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.link, err = link.Start(self, transport, n.ring, handler{n}, n.cfg.Log); err != nil {
-		return nil, fmt.Errorf("cannot start the mesh: %w", err)
+	n.link, err = link.Start(self, transport, n.ring, handler{n}, n.cfg.Log)
+	if err != nil {
+		return fmt.Errorf("cannot start the mesh: %w", err)
 	}
 	n.refresh()
-	return n.link, nil
+	return nil
 }
 
 func (n *Node) resolveSeeds(ctx context.Context) ([]netip.AddrPort, error) {
-	found, failures := make([][]netip.AddrPort, len(n.seeds)), make([]error, len(n.seeds))
+	found := make([][]netip.AddrPort, len(n.seeds))
+	failures := make([]error, len(n.seeds))
 	var lookups sync.WaitGroup
 	for i, seed := range n.seeds {
 		lookups.Go(func() { found[i], failures[i] = seed.Resolve(ctx) })
@@ -237,7 +246,8 @@ func (n *Node) missing(ctx context.Context, l *link.Link) []netip.AddrPort {
 // joinAny calls the addresses in turn, without waiting long for any, until one answers.
 func (n *Node) joinAny(ctx context.Context, l *link.Link, addresses []netip.AddrPort) error {
 	const most = 32
-	if addresses = addresses[:min(len(addresses), most)]; len(addresses) == 0 {
+	addresses = addresses[:min(len(addresses), most)]
+	if len(addresses) == 0 {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, joinLimit)
@@ -275,6 +285,7 @@ func (n *Node) joinAny(ctx context.Context, l *link.Link, addresses []netip.Addr
 	err := fmt.Errorf("no peer is in reach (%s)", strings.Join(causes[:min(len(causes), 3)], "; "))
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.contact.failed, n.contact.failure = time.Now(), err
+	n.contact.failed = time.Now()
+	n.contact.failure = err
 	return err
 }

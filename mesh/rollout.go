@@ -7,9 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"example.com/pullet/mesh/internal/frame"
 	"example.com/pullet/mesh/internal/policy"
-	"example.com/pullet/mesh/internal/record"
 )
 
 // held is the commit that Rollout last refused.
@@ -23,7 +21,8 @@ func (n *Node) Rollout(branch, commit string) Decision {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	d := n.decide(Hint{branch, commit})
-	if n.held = nil; !d.Go {
+	n.held = nil
+	if !d.Go {
 		n.held = &held{Hint{branch, commit}, d}
 		n.wakeWatch.send()
 	}
@@ -42,10 +41,12 @@ func (n *Node) checkRollout() time.Duration {
 		return math.MaxInt64
 	}
 	d := n.decide(h.Hint)
-	if d.Go || d.Wave != h.decision.Wave || !d.Until.Equal(h.decision.Until) {
+	movedOn := d.Wave != h.decision.Wave || !d.Until.Equal(h.decision.Until)
+	if d.Go || movedOn {
 		n.rolloutChanged.send()
 	}
-	if h.decision = d; d.Go {
+	h.decision = d
+	if d.Go {
 		n.held = nil
 	} else if !d.Until.IsZero() {
 		return min(d.Until.Sub(n.clock.now()), time.Minute)
@@ -107,7 +108,10 @@ func (r *rollout) judge(g gate) Decision {
 	var proven []time.Time
 	var reasons []string
 	elsewhere := 0
-	wait := func(name, why string) { d.Waiting, reasons = append(d.Waiting, name), append(reasons, name+" "+why) }
+	wait := func(name, why string) {
+		d.Waiting = append(d.Waiting, name)
+		reasons = append(reasons, name+" "+why)
+	}
 	for _, h := range r.hosts {
 		switch why := h.lacks(g.Commit); {
 		case h.wave != g.wave:
@@ -140,7 +144,8 @@ func (r *rollout) judge(g gate) Decision {
 		if w.Soak == 0 || !r.now.Before(until) {
 			return Decision{Go: true}
 		}
-		d.Waiting, d.Until = nil, until
+		d.Waiting = nil
+		d.Until = until
 		d.Reason = fmt.Sprintf("waiting for %s to soak until %s", w.Name, until.UTC().Format("15:04:05 MST"))
 	}
 	return d
@@ -161,68 +166,4 @@ func (h known) lacks(commit string) string {
 		return "failed on it"
 	}
 	return "has not applied it"
-}
-
-// commits remembers recent hints, so that each goes round the mesh once.
-type commits struct {
-	recent  []heard
-	implied Hint // the last that a status gave
-}
-
-type heard struct {
-	Hint
-	at time.Time
-}
-
-// fresh notes a hint, and reports whether it is news. An older commit is news
-// again after a while, since a branch can be reset to it.
-func (c *commits) fresh(h Hint) bool {
-	const keep, echo, burst = 64, 30 * time.Second, 32
-	latest := true
-	for _, old := range slices.Backward(c.recent) {
-		if old.Hint == h && (latest || time.Since(old.at) < echo) {
-			return false
-		}
-		latest = latest && old.Branch != h.Branch
-	}
-	if n := len(c.recent); h.Commit == "" || len(h.Branch)+len(h.Commit) > 400 || n >= burst && time.Since(c.recent[n-burst].at) < time.Second {
-		return false
-	}
-	c.recent = append(c.recent[max(len(c.recent)-keep+1, 0):], heard{h, time.Now()})
-	return true
-}
-
-// HintCommit tells the peers of a commit, unless they told this host.
-func (n *Node) HintCommit(branch, commit string) { n.spread(Hint{branch, commit}) }
-
-// Hints delivers the commits that peers saw, on any branch.
-func (n *Node) Hints() <-chan Hint { return n.hints }
-
-func (n *Node) spread(h Hint) bool {
-	n.mu.Lock()
-	l, fresh := n.link, n.commits.fresh(h)
-	n.mu.Unlock()
-	if fresh && l != nil {
-		l.Tell(fanout(l), &frame.Frame{Kind: frame.Commit, Branch: h.Branch, Commit: h.Commit})
-	}
-	return fresh
-}
-
-func (n *Node) hearCommit(h Hint) {
-	if n.spread(h) {
-		offer(n.hints, h)
-	}
-}
-
-// noteWanted takes a peer's move to another commit as a hint, in case the hint itself was lost
-// or this host was cut off. It is not passed on: the record spreads by itself.
-func (n *Node) noteWanted(before, after *record.Status) {
-	h, own := Hint{after.Branch, after.WantedCommit}, n.own.run
-	if own == nil || own.Branch != h.Branch || h.Commit == "" || h.Commit == before.WantedCommit || h.Commit == own.WantedCommit || h == n.commits.implied {
-		return
-	}
-	if !slices.ContainsFunc(n.commits.recent, func(old heard) bool { return old.Hint == h }) {
-		n.commits.implied = h
-		offer(n.hints, h)
-	}
 }

@@ -28,27 +28,31 @@ var errAlone = errors.New("no peer is in reach")
 // Sync compares the cache with a peer's, within a few seconds. After an error the cache is still usable.
 func (n *Node) Sync(ctx context.Context) error {
 	n.mu.Lock()
-	l, last, problem := n.link, n.contact, n.problems[linkProblem]
+	l := n.link
+	last := n.contact
+	problem := n.problems[linkProblem]
 	n.mu.Unlock()
-	warm := n.digest.Load().warm
-	if !warm || l == nil {
+	wasWarm := n.isWarm()
+	if !wasWarm || l == nil {
 		n.heedDeclaration()
 		if n.cfg.Mode == Daemon {
 			n.wakeReach.send()
 		}
 	}
-	switch {
-	case l == nil:
+	if l == nil {
 		return errors.New(problem)
-	case !alone(l):
-	case warm && n.cfg.Mode == Daemon && last.failure != nil && time.Since(last.failed) < 2*retryLongest:
-		return last.failure // reachLoop is trying; the run need not wait for it
-	default:
+	}
+	if alone(l) {
+		justFailed := last.failure != nil && time.Since(last.failed) < 2*retryLongest
+		if wasWarm && n.cfg.Mode == Daemon && justFailed {
+			return last.failure // reachLoop is trying; the run need not wait for it
+		}
 		missing := n.missing(ctx, l)
-		if len(missing) == 0 && n.digest.Load().warm {
+		if len(missing) == 0 && n.isWarm() {
 			return nil // a mesh of one
 		}
-		if err := n.joinAny(ctx, l, missing); err != nil && alone(l) {
+		err := n.joinAny(ctx, l, missing)
+		if err != nil && alone(l) {
 			return err
 		}
 	}
@@ -67,7 +71,8 @@ func (n *Node) syncWithAny(ctx context.Context, l *link.Link) error {
 		if err != nil {
 			err = failure
 		}
-		if failure == nil && n.digest.Load().warm || ctx.Err() != nil {
+		done := failure == nil && n.isWarm()
+		if done || ctx.Err() != nil {
 			break
 		}
 	}
@@ -93,17 +98,19 @@ func (n *Node) syncLoop() {
 			if time.Since(heeded) < patience {
 				continue
 			}
-			heeded, patience = time.Now(), min(2*patience+time.Second, syncInterval)
+			heeded = time.Now()
+			patience = min(2*patience+time.Second, syncInterval)
 		}
-		n.mu.Lock()
-		l := n.link
-		n.mu.Unlock()
+		l := n.currentLink()
 		if l == nil {
 			continue
 		}
 		if !peer.IsValid() {
-			_ = n.syncWithAny(n.ctx, l)
-		} else if stored, _ := n.exchange(n.ctx, l, peer); stored > 0 {
+			_ = n.syncWithAny(n.ctx, l) // the next round tries again
+			continue
+		}
+		stored, _ := n.exchange(n.ctx, l, peer)
+		if stored > 0 {
 			patience = 0
 		}
 	}
@@ -117,7 +124,8 @@ func (n *Node) exchange(ctx context.Context, l *link.Link, peer netip.AddrPort) 
 		}
 	}()
 	n.mu.Lock()
-	began, signed := n.ledger, n.own.signatures
+	startingLedger := n.ledger // a new secret file may replace it meanwhile
+	signedBefore := n.own.signatures
 	n.mu.Unlock()
 	want, give, peerWarm, err := n.compare(ctx, l, peer)
 	if err == nil {
@@ -126,9 +134,11 @@ func (n *Node) exchange(ctx context.Context, l *link.Link, peer netip.AddrPort) 
 	if err != nil {
 		return stored, err
 	}
+	// This host now holds all that the peer held, whether or not the push succeeds.
 	n.mu.Lock()
-	if peerWarm && n.ledger == began {
-		n.contact.synced, n.contact.lastSync = n.clock.local(), time.Now()
+	if peerWarm && n.ledger == startingLedger {
+		n.contact.synced = n.clock.local()
+		n.contact.lastSync = time.Now()
 		n.turnWarm()
 		n.ledgerChanged()
 	}
@@ -138,19 +148,23 @@ func (n *Node) exchange(ctx context.Context, l *link.Link, peer netip.AddrPort) 
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.own.unsent = n.own.unsent && n.own.signatures != signed
+	if n.own.signatures == signedBefore {
+		n.own.unsent = false
+	}
 	return stored, nil
 }
 
 // vouches reports whether a sync with this Node makes a peer warm. The caller holds mu.
-func (n *Node) vouches() bool { return n.ledger.Warm() && n.cfg.Mode != Visitor }
+func (n *Node) vouches() bool { return n.ledger.Warm() && n.cfg.Mode.isHost() }
 
 // compare walks down both hash trees to the records in which they differ.
 func (n *Node) compare(ctx context.Context, l *link.Link, peer netip.AddrPort) (want, give []frame.Item, peerWarm bool, err error) {
 	const leaves = 1 << (4 * frame.MaxDepth)
 	n.mu.Lock()
-	ranges, limit, warm := []frame.Range{n.ledger.Root()}, firstAnswer, n.vouches()
+	ranges := []frame.Range{n.ledger.Root()}
+	warm := n.vouches()
 	n.mu.Unlock()
+	limit := firstAnswer
 	peerWarm = true
 	for depth := 0; depth <= frame.MaxDepth && len(ranges) > 0; depth++ {
 		var next []frame.Range
@@ -165,8 +179,11 @@ func (n *Node) compare(ctx context.Context, l *link.Link, peer netip.AddrPort) (
 			}
 			deeper, more, less := n.ledger.Difference(reply)
 			n.mu.Unlock()
-			next, want, give = append(next, deeper...), append(want, more...), append(give, less...)
-			peerWarm, limit = peerWarm && reply.Warm, laterAnswer
+			next = append(next, deeper...)
+			want = append(want, more...)
+			give = append(give, less...)
+			peerWarm = peerWarm && reply.Warm
+			limit = laterAnswer
 		}
 		ranges = next
 	}
@@ -181,7 +198,8 @@ func (n *Node) fetch(ctx context.Context, l *link.Link, peer netip.AddrPort, ite
 		n.mu.Lock()
 		for i := 0; i < len(items) && len(batch) < itemsPerCall; i++ {
 			if n.ledger.Lacks(items[i]) {
-				batch, places = append(batch, items[i]), append(places, i)
+				batch = append(batch, items[i])
+				places = append(places, i)
 			}
 		}
 		n.mu.Unlock()
@@ -216,43 +234,56 @@ func (n *Node) push(ctx context.Context, l *link.Link, peer netip.AddrPort, item
 // receive checks and stores a peer's records, and returns how many were new.
 // One that this host asked for may be overtaken on its way, which is no replay.
 func (n *Node) receive(offers []frame.Offer, asked bool) (stored int) {
-	n.mu.Lock()
-	mesh := n.mesh
-	n.mu.Unlock()
+	// Signatures are the costly part, so they are checked outside the lock.
+	mesh := n.meshID()
 	records := make([]*record.Record, len(offers))
 	for i, o := range offers {
-		var err error
-		if records[i], err = n.cfg.seams.open(mesh, o.Raw); err != nil {
+		r, err := n.cfg.seams.open(mesh, o.Raw)
+		if err != nil {
 			n.drops.count(err)
+			continue
 		}
+		records[i] = r
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
+	if mesh != n.mesh {
+		return 0
+	}
 	now := n.clock.bounds()
 	for i, r := range records {
-		if r == nil || mesh != n.mesh {
+		if r == nil {
 			continue
 		}
 		before := n.ledger.Served(r.Kind, r.Name)
-		if err := n.ledger.Add(r, offers[i], now); err != nil {
-			if !errors.Is(err, ledger.ErrKnown) && (!asked || !errors.Is(err, ledger.ErrReplayed)) {
-				n.drops.count(err)
-			}
-			continue
-		}
-		if stored++; n.ledger.Warm() {
-			n.announce(r)
-		}
-		if n.isSelf(r.Name, r.Key) {
-			n.noteEcho()
-		} else if r.Status != nil && before != nil && before.Key == r.Key {
-			n.noteWanted(before.Status, r.Status)
+		err := n.ledger.Add(r, offers[i], now)
+		overtaken := asked && errors.Is(err, ledger.ErrReplayed)
+		switch {
+		case err == nil:
+			stored++
+			n.noteStored(r, before)
+		case !overtaken && !errors.Is(err, ledger.ErrKnown):
+			n.drops.count(err)
 		}
 	}
 	if stored > 0 {
 		n.ledgerChanged()
 	}
 	return stored
+}
+
+// noteStored acts on a peer's record that replaced before, which may be nil. The caller holds mu.
+func (n *Node) noteStored(r, before *record.Record) {
+	if n.ledger.Warm() {
+		n.announce(r)
+	}
+	n.noteArrived(r.Kind)
+	switch {
+	case n.isSelf(r.Name, r.Key) && !r.Kind.IsNote():
+		n.noteEcho()
+	case r.Status != nil && before != nil && before.Key == r.Key:
+		n.noteWanted(before.Status, r.Status)
+	}
 }
 
 // announce queues a hint of a new record. The caller holds mu.
@@ -273,7 +304,8 @@ func (n *Node) announceLoop() {
 	const gather, perPacket, mostPackets = 20 * time.Millisecond, 28, 4
 	for n.sleep(math.MaxInt64, n.wakeAnnounce) && n.sleep(gather, nil) {
 		n.mu.Lock()
-		l, news := n.link, n.news
+		l := n.link
+		news := n.news
 		n.news = nil
 		n.mu.Unlock()
 		if l == nil {
@@ -300,7 +332,10 @@ func (n *Node) pull(f *frame.Frame) {
 		offer(n.urgent, f.From)
 		return
 	}
-	items := slices.DeleteFunc(f.Items, func(item frame.Item) bool { return !n.ledger.Lacks(item) || n.pulling[item.Slot] >= item.Seq })
+	items := slices.DeleteFunc(f.Items, func(item frame.Item) bool {
+		onItsWay := n.pulling[item.Slot] >= item.Seq
+		return onItsWay || !n.ledger.Lacks(item)
+	})
 	if len(items) == 0 || l == nil {
 		return
 	}
@@ -308,6 +343,7 @@ func (n *Node) pull(f *frame.Frame) {
 		n.pulling[item.Slot] = item.Seq
 	}
 	n.errands.Go(func() {
+		defer l.Recover()
 		_, _ = n.fetch(n.ctx, l, f.From, items, firstAnswer) // a sync mends a failure
 		n.mu.Lock()
 		defer n.mu.Unlock()
@@ -315,63 +351,4 @@ func (n *Node) pull(f *frame.Frame) {
 			delete(n.pulling, item.Slot)
 		}
 	})
-}
-
-// digest sums up the ledger for the answer to a probe, which can take no lock.
-type digest struct {
-	root  record.Sum
-	warm  bool
-	since time.Time
-}
-
-// handler is the Node as its link sees it.
-type handler struct{ *Node }
-
-func (h handler) Dropped(reason error) { h.drops.count(reason) }
-func (h handler) MembersChanged()      { h.wakeWatch.send() }
-
-func (h handler) Now() time.Time { return h.clock.local() }
-
-func (h handler) Digest() []byte { return slices.Clone(h.digest.Load().root[:8]) }
-
-// Probed turns memberlist's probe of one peer each second into a free check for lost hints.
-func (h handler) Probed(peer netip.AddrPort, theirs []byte) {
-	const settled = time.Second // a newer change is likely still on its way round
-	if ours := h.digest.Load(); !slices.Equal(theirs, ours.root[:8]) && time.Since(ours.since) > settled {
-		offer(h.doubtful, peer)
-	}
-}
-
-func (h handler) Hear(f *frame.Frame) {
-	switch f.Kind {
-	case frame.Have:
-		h.pull(f)
-	case frame.Commit:
-		h.hearCommit(Hint{f.Branch, f.Commit})
-	}
-}
-
-func (h handler) Serve(ctx context.Context, f *frame.Frame) *frame.Frame {
-	switch f.Kind {
-	case frame.Compare:
-		if f.Warm && !h.digest.Load().warm {
-			offer(h.urgent, f.From)
-		}
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		reply := h.ledger.Compare(f.Ranges)
-		reply.Warm = h.vouches()
-		return reply
-	case frame.Want:
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		offers, served := h.ledger.Offers(f.Items)
-		return &frame.Frame{Offers: offers, Served: uint64(served)}
-	case frame.Push:
-		h.receive(f.Offers, false)
-		return &frame.Frame{}
-	case frame.Facts:
-		return h.serveFacts(ctx)
-	}
-	return &frame.Frame{Error: "this pullet does not know that request"}
 }

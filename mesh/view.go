@@ -76,8 +76,12 @@ func (a *answer) digest() uint64 {
 // sameOnDisk reports whether saving a instead of b would add nothing. Sequences
 // are left out: one that lags is still a lower bound, and they rise daily.
 func (a *answer) sameOnDisk(b *answer) bool {
-	return a != nil && b != nil && a.Value == b.Value && slices.EqualFunc(a.Sources, b.Sources, func(x, y source) bool {
-		return x.Host == y.Host && x.Key == y.Key && x.Environment == y.Environment && x.Count == y.Count && slices.Equal(x.Exports, y.Exports)
+	if a == nil || b == nil || a.Value != b.Value {
+		return false
+	}
+	return slices.EqualFunc(a.Sources, b.Sources, func(x, y source) bool {
+		sameOrigin := x.Host == y.Host && x.Key == y.Key && x.Environment == y.Environment
+		return sameOrigin && x.Count == y.Count && slices.Equal(x.Exports, y.Exports)
 	})
 }
 
@@ -118,8 +122,11 @@ func (n *Node) View(ctx context.Context, opts ViewOptions) *View {
 // ask evaluates a query, and notes it for Commit and Watch.
 func (v *View) ask(key string, evaluate question) (*answer, []catalog.Export, error) {
 	a, exports, err := evaluate(v)
-	if errors.Is(err, ErrCold) && v.awaitWarm() {
-		a, exports, err = evaluate(v)
+	if errors.Is(err, ErrCold) {
+		warm := v.awaitWarm()
+		if warm {
+			a, exports, err = evaluate(v)
+		}
 	}
 	if v.node != nil {
 		v.asked[key] = &watch{evaluate: evaluate, environment: v.opts.Environment, outcome: outcome(a, err), checked: v.snapshot}
@@ -136,7 +143,8 @@ func (v *View) ask(key string, evaluate question) (*answer, []catalog.Export, er
 // awaitWarm waits, once in a view's life, and moves the view to the warm ledger.
 func (v *View) awaitWarm() bool {
 	n, wait := v.node, v.opts.Wait
-	if v.opts.Wait = 0; wait <= 0 {
+	v.opts.Wait = 0
+	if wait <= 0 {
 		return false
 	}
 	n.mu.Lock()
@@ -179,20 +187,25 @@ func (v *View) review(what string, last *answer, barred func(source) int) (kept 
 	var lapsed, lost []string
 	for _, s := range last.Sources {
 		total += s.Count
-		fate, count := v.snapshot.Fate(s.Host, s.Key, s.Seq), barred(s)
+		fate := v.snapshot.Fate(s.Host, s.Key, s.Seq)
+		count := barred(s)
+		acceptsLoss := v.snapshot.Warm && v.opts.AllowCold
 		switch {
 		case fate == ledger.Superseded:
 			continue
 		case fate == ledger.Lapsed:
 			count = s.Count
-		case v.recalls(), fate == ledger.Lost && (!v.snapshot.Warm || !v.opts.AllowCold):
-			kept, lost = append(kept, s), append(lost, s.Host)
+		case v.recalls(), fate == ledger.Lost && !acceptsLoss:
+			kept = append(kept, s)
+			lost = append(lost, s.Host)
 		}
 		if count > 0 {
-			gone, lapsed = gone+count, append(lapsed, s.Host)
+			gone += count
+			lapsed = append(lapsed, s.Host)
 		}
 	}
-	if limit := int(v.snapshot.Policy.Mesh.MaxShrink); gone > 1 && gone*100 > total*limit && !v.opts.AllowCold {
+	shrinksTooFast := gone > 1 && gone*100 > total*int(v.snapshot.Policy.Mesh.MaxShrink)
+	if shrinksTooFast && !v.opts.AllowCold {
 		return nil, fmt.Errorf("%s would lose %d of %d at once, because those of %s have expired or the policy now bars them. "+
 			"If that is right, retire those hosts with 'pullet mesh retire', raise mesh.max_shrink in pullet.yaml, or run once with --allow-cold",
 			what, gone, total, some(lapsed))
@@ -225,10 +238,12 @@ func (v *View) Commit() error {
 	}
 	n.mu.Lock()
 	changed := !maps.EqualFunc(n.collected, v.answers, (*answer).sameOnDisk)
-	n.collected, n.watched = maps.Clone(v.answers), nil
+	n.collected = maps.Clone(v.answers)
+	n.watched = nil
 	n.disk.collectedChanged = n.disk.collectedChanged || changed
 	n.mu.Unlock()
-	if v.Watch(); !changed {
+	v.Watch()
+	if !changed {
 		return nil
 	}
 	return n.save()
@@ -277,7 +292,9 @@ func (n *Node) checkQueries() {
 		now := outcome(a, err)
 		n.mu.Lock()
 		// Turning cold is no news, and a run that committed meanwhile has its own watch.
-		if n.watched[key] == w && now != w.outcome && !errors.Is(err, ErrCold) {
+		stillWatched := n.watched[key] == w
+		isNews := now != w.outcome && !errors.Is(err, ErrCold)
+		if stillWatched && isNews {
 			w.outcome = now
 			n.changed.send()
 		}

@@ -104,22 +104,27 @@ func Load(path string) (h Header, entries []ledger.Entry, err error) {
 	var root record.Sum
 	for next := []byte{0}; next != nil && err == nil; {
 		err = transact(path, false, func(tx *bbolt.Tx) (err error) {
-			if h, err = readHeader(tx); err != nil {
+			h, err = readHeader(tx)
+			if err != nil {
 				return err
 			}
-			cursor, size := tx.Bucket([]byte(recordsBucket)).Cursor(), 0
+			cursor := tx.Bucket([]byte(recordsBucket)).Cursor()
+			size := 0
 			key, value := cursor.Seek(next)
 			for ; key != nil && size < part; key, value = cursor.Next() {
 				e, err := decodeEntry(value)
 				if err != nil {
 					return err
 				}
-				entries, root, size = append(entries, e), ledger.Plus(root, e.Hash), size+len(value)
+				entries = append(entries, e)
+				root = ledger.Plus(root, e.Hash)
+				size += len(value)
 			}
 			if key != nil && bytes.Compare(key, next) <= 0 {
 				return errors.New("its keys are out of order")
 			}
-			if next = bytes.Clone(key); next == nil && root != h.Root {
+			next = bytes.Clone(key)
+			if next == nil && root != h.Root {
 				return errors.New("records are missing")
 			}
 			return nil
@@ -218,7 +223,8 @@ func transact(path string, writable bool, do func(*bbolt.Tx) error) (err error) 
 		}
 		err = errors.Join(err, db.Close())
 	}
-	if _, system := errors.AsType[*fs.PathError](err); err == nil || system || errors.Is(err, bberrors.ErrTimeout) {
+	_, isSystems := errors.AsType[*fs.PathError](err)
+	if err == nil || isSystems || errors.Is(err, bberrors.ErrTimeout) {
 		return err
 	}
 	return fmt.Errorf("%w: %w", ErrDamaged, err)

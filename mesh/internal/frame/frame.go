@@ -33,7 +33,8 @@ const (
 	Compare Kind = 4 // Ranges → the children of those that differ, or Listed with their Items
 	Want    Kind = 5 // Items → Offers, for the first Served of them
 	Push    Kind = 6 // Offers → nothing
-	Facts   Kind = 7 // → one Offer, or an Error
+	Facts   Kind = 7 // release 1's request → one Offer, or an Error
+	Ask     Kind = 8 // Body, a signed request → Body, a signed answer
 )
 
 // Frame is one message. Its kind says which fields count.
@@ -50,6 +51,7 @@ type Frame struct {
 	Served         uint64
 	Branch, Commit string
 	Error          string
+	Body           string
 }
 
 // Range is the slots whose first Depth hex digits are Prefix, and the sum of their records' hashes.
@@ -94,6 +96,7 @@ func (f *Frame) Encode() []byte {
 	w.Text(11, f.Branch)
 	w.Text(12, f.Commit)
 	w.Text(13, f.Error[:min(len(f.Error), maxText)])
+	w.Text(14, f.Body)
 	return w
 }
 
@@ -108,11 +111,14 @@ func Decode(data string) (*Frame, error) {
 		return nil, record.ErrNewer
 	}
 	f := &Frame{Now: time.UnixMilli(0)}
-	if wire.Read(data[1:], f.read) != nil || f.Kind == 0 || !f.From.IsValid() {
+	err := wire.Read(data[1:], f.read)
+	if err != nil || f.Kind == 0 || !f.From.IsValid() {
 		return nil, wire.ErrMalformed
 	}
-	if len(f.Offers) > maxOffers || max(len(f.Branch), len(f.Commit), len(f.Error)) > maxText ||
-		len(f.Items) > MaxItems || f.Kind != Reply && len(f.Ranges) > MaxRanges {
+	longText := max(len(f.Branch), len(f.Commit), len(f.Error)) > maxText
+	longList := len(f.Offers) > maxOffers || len(f.Items) > MaxItems
+	asksTooMuch := f.Kind != Reply && len(f.Ranges) > MaxRanges
+	if longText || longList || asksTooMuch {
 		return nil, record.ErrOversized
 	}
 	return f, nil
@@ -149,6 +155,8 @@ func (f *Frame) read(field wire.Field) (err error) {
 		f.Commit = field.Text
 	case 13:
 		f.Error = field.Text
+	case 14:
+		f.Body = field.Text
 	}
 	return err
 }
@@ -173,7 +181,9 @@ const (
 func packRanges(ranges []Range) string {
 	b := make([]byte, 0, len(ranges)*rangeSize)
 	for _, r := range ranges {
-		b = append(binary.BigEndian.AppendUint16(append(b, r.Depth), r.Prefix), r.Sum[:]...)
+		b = append(b, r.Depth)
+		b = binary.BigEndian.AppendUint16(b, r.Prefix)
+		b = append(b, r.Sum[:]...)
 	}
 	return string(b)
 }
@@ -195,7 +205,9 @@ func unpackRanges(s string) (ranges []Range, err error) {
 func packItems(items []Item) string {
 	b := make([]byte, 0, len(items)*itemSize)
 	for _, item := range items {
-		b = append(binary.BigEndian.AppendUint64(append(b, item.Slot[:]...), item.Seq), item.Hash[:]...)
+		b = append(b, item.Slot[:]...)
+		b = binary.BigEndian.AppendUint64(b, item.Seq)
+		b = append(b, item.Hash[:]...)
 	}
 	return string(b)
 }

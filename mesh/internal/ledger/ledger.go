@@ -78,7 +78,9 @@ func New(founder string, p *policy.Policy, pins map[string]Pin) *Ledger {
 // Restore puts back an entry from this host's own disk.
 func (l *Ledger) Restore(e Entry) {
 	old := l.tree.get(e.Slot)
-	if (old == nil || e.Version().After(old.Version())) && (!e.Kind.ByOperator() || l.IsOperator(e.Key)) {
+	newer := old == nil || e.Version().After(old.Version())
+	authorized := !e.Kind.ByOperator() || l.IsOperator(e.Key)
+	if newer && authorized {
 		l.put(old, &e)
 		l.settle(e.Name)
 	}
@@ -117,7 +119,9 @@ func (l *Ledger) hasRoom(old *Entry, r *record.Record) bool {
 	if old != nil {
 		return len(r.Raw) <= len(old.Raw)+1024 || l.tree.bytes+len(r.Raw) <= maxBytes
 	}
-	if len(l.names[r.Name]) >= maxPerName && (r.Key != l.KeyOf(r.Name) || r.Kind > record.KindStatus) {
+	// Other keys that claim a name must not crowd out the exports and status of the key that has it.
+	essential := r.Key == l.KeyOf(r.Name) && r.Kind <= record.KindStatus
+	if len(l.names[r.Name]) >= maxPerName && !essential {
 		return false
 	}
 	return l.tree.count < maxRecords && l.tree.bytes+len(r.Raw) <= maxBytes
@@ -131,17 +135,21 @@ func (l *Ledger) put(old, e *Entry) {
 	l.tree.add(e)
 	l.names[e.Name] = append(l.names[e.Name], e)
 	l.unsaved[e.Slot] = struct{}{}
-	if l.snapshot = snapshot; e.Kind == record.KindHost {
+	// Only exports and inventory are in a snapshot, so any other record leaves it standing.
+	l.snapshot = snapshot
+	if e.Kind == record.KindHost {
 		l.snapshot = nil
 	}
 }
 
 func (l *Ledger) remove(e *Entry) {
 	l.tree.remove(e)
-	if l.names[e.Name] = slices.DeleteFunc(l.names[e.Name], func(other *Entry) bool { return other == e }); len(l.names[e.Name]) == 0 {
+	l.names[e.Name] = slices.DeleteFunc(l.names[e.Name], func(other *Entry) bool { return other == e })
+	if len(l.names[e.Name]) == 0 {
 		delete(l.names, e.Name)
 	}
-	l.unsaved[e.Slot], l.snapshot = struct{}{}, nil
+	l.unsaved[e.Slot] = struct{}{}
+	l.snapshot = nil
 }
 
 // Find returns the entry of one kind, name and key, believed or not, or nil.
@@ -180,7 +188,9 @@ func (l *Ledger) Expire(now time.Time) {
 		case age > retention && e.Expired:
 			l.remove(e)
 		case age > Lifetime && !e.Expired:
-			e.Expired, l.unsaved[e.Slot], l.snapshot = true, struct{}{}, nil
+			e.Expired = true
+			l.unsaved[e.Slot] = struct{}{}
+			l.snapshot = nil
 		}
 	}
 	for name := range l.pins {
@@ -192,8 +202,9 @@ func (l *Ledger) Expire(now time.Time) {
 func (l *Ledger) Unsaved() map[record.Sum]Entry {
 	changes := make(map[record.Sum]Entry, len(l.unsaved))
 	for slot := range l.unsaved {
-		if changes[slot] = (Entry{}); l.tree.get(slot) != nil {
-			changes[slot] = *l.tree.get(slot)
+		changes[slot] = Entry{}
+		if e := l.tree.get(slot); e != nil {
+			changes[slot] = *e
 		}
 	}
 	l.unsaved = map[record.Sum]struct{}{}

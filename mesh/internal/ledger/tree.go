@@ -38,15 +38,18 @@ func (t *tree) get(slot record.Sum) *Entry {
 
 func (t *tree) add(e *Entry) {
 	b := e.Slot[0]
-	t.buckets[b], t.sums[b] = append(t.buckets[b], e), Plus(t.sums[b], e.Hash)
-	t.count, t.bytes = t.count+1, t.bytes+len(e.Raw)
+	t.buckets[b] = append(t.buckets[b], e)
+	t.sums[b] = Plus(t.sums[b], e.Hash)
+	t.count++
+	t.bytes += len(e.Raw)
 }
 
 func (t *tree) remove(e *Entry) {
 	b := e.Slot[0]
 	t.buckets[b] = slices.DeleteFunc(t.buckets[b], func(other *Entry) bool { return other == e })
 	t.sums[b] = combine(t.sums[b], e.Hash, func(a, b uint64) uint64 { return a - b })
-	t.count, t.bytes = t.count-1, t.bytes-len(e.Raw)
+	t.count--
+	t.bytes -= len(e.Raw)
 }
 
 // Plus adds a record's hash to a range's.
@@ -72,7 +75,8 @@ func (t *tree) within(r frame.Range) iter.Seq[*Entry] {
 		first, end := span(r)
 		for _, bucket := range t.buckets[first:end] {
 			for _, e := range bucket {
-				if binary.BigEndian.Uint16(e.Slot[:])>>(16-4*r.Depth) == r.Prefix && !yield(e) {
+				inRange := binary.BigEndian.Uint16(e.Slot[:])>>(16-4*r.Depth) == r.Prefix
+				if inRange && !yield(e) {
 					return
 				}
 			}
@@ -85,12 +89,14 @@ func (t *tree) summarize(r frame.Range) (_ frame.Range, count int) {
 	r.Sum = record.Sum{}
 	if r.Depth > 2 {
 		for e := range t.within(r) {
-			r.Sum, count = Plus(r.Sum, e.Hash), count+1
+			r.Sum = Plus(r.Sum, e.Hash)
+			count++
 		}
 		return r, count
 	}
 	for b, end := span(r); b < end; b++ {
-		r.Sum, count = Plus(r.Sum, t.sums[b]), count+len(t.buckets[b])
+		r.Sum = Plus(r.Sum, t.sums[b])
+		count += len(t.buckets[b])
 	}
 	return r, count
 }
@@ -107,9 +113,10 @@ func (l *Ledger) Compare(theirs []frame.Range) *frame.Frame {
 	reply := &frame.Frame{}
 	for _, r := range theirs {
 		ours, count := l.tree.summarize(r)
+		peerHasNone := r.Sum == record.Sum{}
 		switch {
 		case ours == r:
-		case count <= small || r.Depth == frame.MaxDepth || r.Sum == record.Sum{}:
+		case count <= small || r.Depth == frame.MaxDepth || peerHasNone:
 			if len(reply.Items)+count > frame.MaxItems {
 				return reply // only overlapping ranges come to so many
 			}
@@ -145,7 +152,8 @@ func (l *Ledger) Difference(reply *frame.Frame) (deeper []frame.Range, want, giv
 	for _, r := range reply.Listed {
 		for e := range l.tree.within(r) {
 			if e.Version().After(theirs[e.Slot]) {
-				give, theirs[e.Slot] = append(give, e.Item()), e.Version()
+				give = append(give, e.Item())
+				theirs[e.Slot] = e.Version() // so that ranges which overlap give it once
 			}
 		}
 	}

@@ -39,7 +39,8 @@ func (l *Ledger) Policy() *policy.Policy { return l.policy }
 
 // SetPolicy puts p in force. What a former operator ordered stays pinned, but is no longer relayed.
 func (l *Ledger) SetPolicy(p *policy.Policy) {
-	l.policy, l.snapshot = p, nil
+	l.policy = p
+	l.snapshot = nil
 	for _, e := range slices.Collect(l.All()) {
 		if e.Kind.ByOperator() && !l.IsOperator(e.Key) {
 			l.remove(e)
@@ -50,7 +51,8 @@ func (l *Ledger) SetPolicy(p *policy.Policy) {
 
 // IsOperator reports whether an SSH key may give orders.
 func (l *Ledger) IsOperator(key string) bool {
-	return (key == l.founder || slices.Contains(l.policy.Mesh.Operators, policy.OperatorKey(key))) && !l.policy.Revoked(key)
+	listed := key == l.founder || slices.Contains(l.policy.Mesh.Operators, policy.OperatorKey(key))
+	return listed && !l.policy.Revoked(key)
 }
 
 // Warm reports whether the ledger holds all that a warm peer held.
@@ -58,7 +60,8 @@ func (l *Ledger) Warm() bool { return l.warm }
 
 // SetWarm marks the ledger warm. From now on it pins keys on first use.
 func (l *Ledger) SetWarm() {
-	l.warm, l.snapshot = true, nil
+	l.warm = true
+	l.snapshot = nil
 	l.settleAll()
 }
 
@@ -66,10 +69,13 @@ func (l *Ledger) SetWarm() {
 // was warm and lost its cache is warm again then, even if all its peers lost theirs.
 func (l *Ledger) Complete() bool {
 	for name, pin := range l.pins {
-		if l.KeyOf(name) != pin.Key || pin.Key == "" || !pin.Missing.IsZero() {
+		believed := pin.Key != "" && l.KeyOf(name) == pin.Key
+		if !believed || !pin.Missing.IsZero() {
 			continue
 		}
-		if l.Find(record.KindHost, name, pin.Key) == nil && (pin.Published || l.Find(record.KindStatus, name, pin.Key) == nil) {
+		hasExports := l.Find(record.KindHost, name, pin.Key) != nil
+		hasAllItSigned := !pin.Published && l.Find(record.KindStatus, name, pin.Key) != nil
+		if !hasExports && !hasAllItSigned {
 			return false
 		}
 	}
@@ -80,10 +86,12 @@ func (l *Ledger) Complete() bool {
 func (l *Ledger) KeyOf(name string) string {
 	pin := l.pins[name]
 	key := string(l.policy.Mesh.Hosts[name])
+	listedAnew := key != "" && key != pin.Key // the repo outranks an operator's order
+	pinCounts := pin.Approved || !l.policy.Mesh.Strict
 	switch {
-	case l.policy.Retired(name), pin.Retired && (key == "" || key == pin.Key):
+	case l.policy.Retired(name), pin.Retired && !listedAnew:
 		return ""
-	case key == "" && (pin.Approved || !l.policy.Mesh.Strict):
+	case key == "" && pinCounts:
 		key = pin.Key
 	}
 	if l.policy.Revoked(key) {
@@ -114,7 +122,8 @@ func (l *Ledger) AllServed(kind record.Kind) iter.Seq[*record.Record] {
 // Standing judges a key that claims a name.
 func (l *Ledger) Standing(name, key string) Standing {
 	pin := l.pins[name]
-	switch live, held := l.records(name, key); {
+	live, held := l.records(name, key)
+	switch {
 	case l.policy.Revoked(key):
 		return Revoked
 	case l.policy.Retired(name), pin.Retired && pin.Key == key:
@@ -138,7 +147,8 @@ func (l *Ledger) Pin(name string) Pin { return l.pins[name] }
 func (l *Ledger) records(name, key string) (live, held bool) {
 	for _, e := range l.names[name] {
 		if e.Key == key {
-			live, held = live || !e.Expired, true
+			held = true
+			live = live || !e.Expired
 		}
 	}
 	return live, held
@@ -155,10 +165,12 @@ func (l *Ledger) claim(name, key string) {
 }
 
 func (l *Ledger) setPin(name string, pin Pin) {
-	if l.pins[name] = pin; pin.Key == "" && pin.OrderSeq == 0 {
+	l.pins[name] = pin
+	if pin.Key == "" && pin.OrderSeq == 0 {
 		delete(l.pins, name)
 	}
-	l.unsavedPins, l.snapshot = true, nil
+	l.unsavedPins = true
+	l.snapshot = nil
 }
 
 func (l *Ledger) settleAll() {
@@ -182,7 +194,8 @@ func (l *Ledger) settle(name string) {
 	if l.warm && l.free(name) {
 		var first *Entry
 		for _, e := range l.names[name] {
-			if !e.Kind.ByOperator() && !e.Expired && !l.policy.Revoked(e.Key) && (first == nil || e.Issued.Before(first.Issued)) {
+			mayClaim := !e.Kind.ByOperator() && !e.Expired && !l.policy.Revoked(e.Key)
+			if mayClaim && (first == nil || e.Issued.Before(first.Issued)) {
 				first = e
 			}
 		}
@@ -194,7 +207,8 @@ func (l *Ledger) settle(name string) {
 	_, held := l.records(name, pin.Key)
 	published := pin.Published || l.Find(record.KindHost, name, pin.Key) != nil
 	if held && (published != pin.Published || !pin.Missing.IsZero()) {
-		pin.Published, pin.Missing = published, time.Time{}
+		pin.Published = published
+		pin.Missing = time.Time{}
 		l.setPin(name, pin)
 	}
 }
@@ -203,9 +217,11 @@ func (l *Ledger) settle(name string) {
 func (l *Ledger) lapse(name string, now time.Time) {
 	pin := l.pins[name]
 	live, held := l.records(name, pin.Key)
+	reserved := pin.Retired || l.policy.Mesh.Hosts[name] != "" || pin.Approved && l.policy.Mesh.Strict
+	longMissing := !pin.Missing.IsZero() && now.Sub(pin.Missing) > Lifetime
 	switch {
-	case pin.Key == "", pin.Retired, live, l.policy.Mesh.Hosts[name] != "", pin.Approved && l.policy.Mesh.Strict:
-	case held, !pin.Missing.IsZero() && now.Sub(pin.Missing) > Lifetime:
+	case pin.Key == "", live, reserved:
+	case held, longMissing:
 		l.claim(name, "")
 		l.settle(name)
 	case pin.Missing.IsZero():
@@ -261,7 +277,8 @@ func (l *Ledger) Snapshot() *Snapshot {
 
 // Host returns the record believed for a name, or nil.
 func (s *Snapshot) Host(name string) *record.Record {
-	if i, ok := slices.BinarySearchFunc(s.Hosts, name, func(r *record.Record, name string) int { return cmp.Compare(r.Name, name) }); ok {
+	i, found := slices.BinarySearchFunc(s.Hosts, name, func(r *record.Record, name string) int { return cmp.Compare(r.Name, name) })
+	if found {
 		return s.Hosts[i]
 	}
 	return nil
@@ -271,8 +288,9 @@ func (s *Snapshot) Host(name string) *record.Record {
 func (s *Snapshot) Fate(name, key string, seq uint64) Fate {
 	r := s.Host(name)
 	a, known := s.absent[name]
+	hasAnotherKey := r != nil && r.Key != key || a.key != "" && a.key != key
 	switch {
-	case r != nil && r.Key != key, a.key != "" && a.key != key, s.Policy.Retired(name), s.Policy.Revoked(key):
+	case hasAnotherKey, s.Policy.Retired(name), s.Policy.Revoked(key):
 		return Superseded
 	case r != nil && r.Seq >= seq:
 		return Current

@@ -12,6 +12,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/netip"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -21,7 +22,6 @@ import (
 
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/mesh/internal/frame"
-	"example.com/pullet/mesh/internal/record"
 	"example.com/pullet/mesh/internal/secret"
 )
 
@@ -35,6 +35,7 @@ const (
 // Why a frame is dropped, besides those of frame.Decode.
 var (
 	errBusy        = errors.New("busy")
+	errInternal    = errors.New("internal_error")
 	errWrongSecret = errors.New("wrong_secret")
 )
 
@@ -135,7 +136,8 @@ func (l *Link) SetRing(ring secret.Ring) error {
 	err := l.keyring.UseKey(ring[0].Bytes)
 	// From the end: the keyring removes in place, under readers that hold no lock.
 	for keys := l.keyring.GetKeys(); len(keys) > 0; keys = keys[:len(keys)-1] {
-		if last := (secret.Key{Bytes: keys[len(keys)-1]}); ring.Find(last.ID()) < 0 {
+		last := secret.Key{Bytes: keys[len(keys)-1]}
+		if ring.Find(last.ID()) < 0 {
 			err = errors.Join(err, l.keyring.RemoveKey(last.Bytes))
 		}
 	}
@@ -194,7 +196,8 @@ func (l *Link) Pick(n int, visitors bool) (picked []Peer) {
 }
 
 func (l *Link) encode(f *frame.Frame) []byte {
-	f.From, f.Now = l.address, l.handler.Now()
+	f.From = l.address
+	f.Now = l.handler.Now()
 	return f.Encode()
 }
 
@@ -213,7 +216,8 @@ func (l *Link) Tell(peers []Peer, f *frame.Frame) {
 // Call sends a request and waits for its reply.
 func (l *Link) Call(ctx context.Context, to netip.AddrPort, request *frame.Frame, limit time.Duration) (*frame.Frame, error) {
 	request.ID = rand.Uint64()
-	replies, sent := make(chan *frame.Frame, 1), make(chan error, 1)
+	replies := make(chan *frame.Frame, 1)
+	sent := make(chan error, 1)
 	data := l.encode(request)
 	l.mu.Lock()
 	l.pending[request.ID] = replies
@@ -261,6 +265,7 @@ func (l *Link) dispatch() {
 }
 
 func (l *Link) deliver(data string, serving chan struct{}) error {
+	defer l.Recover() // one goroutine delivers every frame
 	f, err := frame.Decode(data)
 	switch {
 	case err != nil:
@@ -284,8 +289,9 @@ func (l *Link) deliver(data string, serving chan struct{}) error {
 	}
 	l.workers.Go(func() {
 		defer func() { <-serving }()
-		reply := l.handler.Serve(l.ctx, f)
-		reply.Kind, reply.ID = frame.Reply, f.ID
+		reply := l.serve(f)
+		reply.Kind = frame.Reply
+		reply.ID = f.ID
 		if err := l.list.SendReliable(node(f.From), l.encode(reply)); err != nil {
 			l.log.Printf(diag.Debug, "mesh: cannot answer %s: %v", f.From, err)
 		}
@@ -293,77 +299,17 @@ func (l *Link) deliver(data string, serving chan struct{}) error {
 	return nil
 }
 
-// delegate is the Link as memberlist sees it.
-type delegate struct{ *Link }
-
-func (delegate) NodeMeta(int) []byte             { return nil }
-func (delegate) GetBroadcasts(int, int) [][]byte { return nil }
-func (delegate) LocalState(bool) []byte          { return nil }
-func (delegate) MergeRemoteState([]byte, bool)   {}
-
-func (d delegate) NotifyMsg(data []byte) {
-	if len(data) > frame.MaxSize {
-		d.handler.Dropped(record.ErrOversized)
-		return
-	}
-	if d.queued.Add(int64(len(data))) <= inboxBytes {
-		select {
-		case d.inbox <- string(data):
-			return
-		default:
-		}
-	}
-	d.queued.Add(-int64(len(data)))
-	d.handler.Dropped(errBusy)
+// serve always gives a reply, so that the peer need not wait to learn of a panic.
+func (l *Link) serve(request *frame.Frame) (reply *frame.Frame) {
+	reply = &frame.Frame{Error: "it met an internal error"}
+	defer l.Recover()
+	return l.handler.Serve(l.ctx, request)
 }
 
-func (d delegate) AckPayload() []byte { return d.handler.Digest() }
-
-func (d delegate) NotifyPingComplete(n *memberlist.Node, _ time.Duration, digest []byte) {
-	if peer := peerOf(n); peer.Name != "" {
-		d.handler.Probed(peer.Address, digest)
+// Recover, when deferred, makes a panic over a peer's frame cost that frame alone.
+func (l *Link) Recover() {
+	if cause := recover(); cause != nil {
+		l.log.Printf(diag.Warning, "mesh: internal error over a peer's message: %v\n%s", cause, debug.Stack())
+		l.handler.Dropped(errInternal)
 	}
-}
-
-func peerOf(n *memberlist.Node) Peer {
-	name, key, _ := strings.Cut(n.Name, "#")
-	ip, _ := netip.AddrFromSlice(n.Addr)
-	return Peer{name, key, netip.AddrPortFrom(ip.Unmap(), n.Port)}
-}
-
-func (d delegate) NotifyUpdate(n *memberlist.Node) { d.NotifyJoin(n) }
-
-func (d delegate) NotifyJoin(n *memberlist.Node) {
-	defer d.handler.MembersChanged()
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if i, ok := d.index[n.Name]; ok {
-		d.peers[i] = peerOf(n)
-	} else if n.Name != d.self && strings.Contains(n.Name, "#") {
-		d.index[n.Name], d.peers = len(d.peers), append(d.peers, peerOf(n))
-	}
-}
-
-func (d delegate) NotifyLeave(n *memberlist.Node) {
-	defer d.handler.MembersChanged()
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if i, ok := d.index[n.Name]; ok {
-		last := d.peers[len(d.peers)-1]
-		d.peers[i], d.index[memberName(last.Name, last.Key)] = last, i
-		d.peers = d.peers[:len(d.peers)-1]
-		delete(d.index, n.Name)
-	}
-}
-
-// Write takes memberlist's log, which is also the only sign of traffic under another secret.
-func (d delegate) Write(line []byte) (int, error) {
-	text := strings.TrimSpace(string(line))
-	if strings.HasPrefix(text, "[ERR]") && strings.Contains(strings.ToLower(text), "decrypt") {
-		d.handler.Dropped(errWrongSecret)
-	}
-	if !strings.HasPrefix(text, "[DEBUG]") && d.ctx.Err() == nil {
-		d.log.Printf(diag.Debug, "mesh: %s", text)
-	}
-	return len(line), nil
 }

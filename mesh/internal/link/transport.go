@@ -78,7 +78,8 @@ func Listen(bind netip.AddrPort) (_ Transport, port uint16, err error) {
 	config := &memberlist.NetTransportConfig{BindAddrs: []string{bind.Addr().String()}, BindPort: int(bind.Port()), Logger: log.New(io.Discard, "", 0)}
 	for range 10 { // a free TCP port may be taken for UDP
 		var t *memberlist.NetTransport
-		if t, err = memberlist.NewNetTransport(config); err == nil {
+		t, err = memberlist.NewNetTransport(config)
+		if err == nil {
 			return sockets{t}, uint16(t.GetAutoBindPort()), nil
 		}
 		if bind.Port() != 0 {

@@ -75,7 +75,9 @@ func (p *Policy) Violation(rule *Rule, e *catalog.Export) string {
 	if !rule.From.Admit(e.Host) {
 		return "its host is not among those under 'from' in pullet.yaml"
 	}
-	if name, renamed := text(e, "name"); !rule.Titles.Admit(e.Title) || renamed && !rule.Titles.Admit(name) {
+	name, renamed := text(e, "name")
+	nameAllowed := !renamed || rule.Titles.Admit(name)
+	if !rule.Titles.Admit(e.Title) || !nameAllowed {
 		return "its title or name is not among the 'titles' in pullet.yaml"
 	}
 	for _, name := range rule.Without {
@@ -84,7 +86,9 @@ func (p *Policy) Violation(rule *Rule, e *catalog.Export) string {
 		}
 	}
 	if usual := usualTarget(e.Type); usual != "" {
-		if target, ok := text(e, "target"); ok && target != usual && !within(rule.Targets, target) {
+		target, hasTarget := text(e, "target")
+		aimedElsewhere := hasTarget && target != usual
+		if aimedElsewhere && !within(rule.Targets, target) {
 			return fmt.Sprintf("a peer may not aim it at %q. To allow that, %s",
 				target, p.lineToAdd(fmt.Sprintf("%s: { targets: [%q] }", e.Type, target)))
 		}
@@ -117,7 +121,9 @@ func files(e *catalog.Export) (paths []string) {
 	if len(paths) > 0 && e.Type != "File" { // a file's target is where its link points, not the file
 		return paths
 	}
-	if ensure, _ := text(e, "ensure"); e.Type == "File" && strings.ContainsAny(ensure, "/.") { // a link's target, in short
+	ensure, _ := text(e, "ensure")
+	ensureIsLinkTarget := e.Type == "File" && strings.ContainsAny(ensure, "/.")
+	if ensureIsLinkTarget {
 		paths = append(paths, ensure)
 	}
 	name, renamed := text(e, "name")

@@ -60,7 +60,8 @@ func (p *Policy) complete() error {
 		}
 	}
 	p.FactNames = outermost(slices.Concat(defaultFacts(), p.Mesh.Facts))
-	p.retired, p.revoked = setOf(p.Mesh.Retired), setOf(p.Mesh.Revoked)
+	p.retired = setOf(p.Mesh.Retired)
+	p.revoked = setOf(p.Mesh.Revoked)
 	return nil
 }
 
@@ -103,7 +104,8 @@ type (
 
 // UnmarshalText reads a certname.
 func (c *Certname) UnmarshalText(text []byte) error {
-	if *c = Certname(text); !record.ValidName(string(text)) || strings.ContainsAny(string(text), "*?") {
+	*c = Certname(text)
+	if !record.ValidName(string(text)) || strings.ContainsAny(string(text), "*?") {
 		return fmt.Errorf("%q is not a certname", text)
 	}
 	return nil
@@ -111,7 +113,8 @@ func (c *Certname) UnmarshalText(text []byte) error {
 
 // UnmarshalText reads a fingerprint.
 func (k *HostKey) UnmarshalText(text []byte) error {
-	if *k = HostKey(strings.ToLower(string(text))); !record.ValidFingerprint(string(*k)) {
+	*k = HostKey(strings.ToLower(string(text)))
+	if !record.ValidFingerprint(string(*k)) {
 		return fmt.Errorf("%q is not a host's key: the 32 hex digits that 'pullet mesh members' shows", text)
 	}
 	return nil
@@ -120,7 +123,8 @@ func (k *HostKey) UnmarshalText(text []byte) error {
 // UnmarshalText reads an SSH public key or its fingerprint.
 func (k *OperatorKey) UnmarshalText(text []byte) error {
 	const fingerprintLength = len("SHA256:") + 43
-	if *k = OperatorKey(text); strings.HasPrefix(string(text), "SHA256:") && len(text) == fingerprintLength {
+	*k = OperatorKey(text)
+	if strings.HasPrefix(string(text), "SHA256:") && len(text) == fingerprintLength {
 		return nil
 	}
 	key, _, _, _, err := ssh.ParseAuthorizedKey(text)
@@ -133,7 +137,10 @@ func (k *OperatorKey) UnmarshalText(text []byte) error {
 
 // UnmarshalText reads a key of either kind.
 func (k *AnyKey) UnmarshalText(text []byte) error {
-	if (*HostKey)(k).UnmarshalText(text) != nil && (*OperatorKey)(k).UnmarshalText(text) != nil {
+	if err := (*HostKey)(k).UnmarshalText(text); err == nil {
+		return nil
+	}
+	if err := (*OperatorKey)(k).UnmarshalText(text); err != nil {
 		return fmt.Errorf("%.40q is neither a host's key nor an SSH public key", text)
 	}
 	return nil
@@ -141,7 +148,8 @@ func (k *AnyKey) UnmarshalText(text []byte) error {
 
 // UnmarshalText reads a path.
 func (p *Path) UnmarshalText(text []byte) error {
-	if *p = Path(text); !path.IsAbs(string(text)) || !doublestar.ValidatePattern(string(text)) {
+	*p = Path(text)
+	if !path.IsAbs(string(text)) || !doublestar.ValidatePattern(string(text)) {
 		return fmt.Errorf("%q is not an absolute path, which may hold * and **", text)
 	}
 	return nil
@@ -150,7 +158,8 @@ func (p *Path) UnmarshalText(text []byte) error {
 // UnmarshalText reads "50%" or "50".
 func (p *Percent) UnmarshalText(text []byte) error {
 	n, err := strconv.Atoi(strings.TrimSpace(strings.TrimSuffix(string(text), "%")))
-	if *p = Percent(n); err != nil || n < 0 || n > 100 {
+	*p = Percent(n)
+	if err != nil || n < 0 || n > 100 {
 		return fmt.Errorf("%q is not a percentage from 0%% to 100%%", text)
 	}
 	return nil
@@ -158,7 +167,8 @@ func (p *Percent) UnmarshalText(text []byte) error {
 
 // UnmarshalText reads "fail" or "keep".
 func (d *Duplicates) UnmarshalText(text []byte) error {
-	if d.Keep = string(text) == "keep"; !d.Keep && string(text) != "fail" {
+	d.Keep = string(text) == "keep"
+	if !d.Keep && string(text) != "fail" {
 		return fmt.Errorf("%q is neither fail nor keep", text)
 	}
 	return nil

@@ -90,7 +90,8 @@ type Environments Patterns
 
 // Admit reports whether a host in environment own sees exports from other.
 func (e Environments) Admit(own, other string) bool {
-	return Patterns(e).Admit(other) || own == other && slices.ContainsFunc(e, func(p Pattern) bool { return p.Text == "same" })
+	admitsSame := slices.ContainsFunc(e, func(p Pattern) bool { return p.Text == "same" })
+	return Patterns(e).Admit(other) || admitsSame && own == other
 }
 
 // Pattern is a glob, in which * and ? match any characters, or a /regexp/.
@@ -121,7 +122,12 @@ type Patterns []Pattern
 
 // Match reports whether any pattern matches s.
 func (ps Patterns) Match(s string) bool {
-	return slices.ContainsFunc(ps, func(p Pattern) bool { return p.Literal() && p.Text == s || !p.Literal() && p.re.MatchString(s) })
+	return slices.ContainsFunc(ps, func(p Pattern) bool {
+		if p.Literal() {
+			return p.Text == s
+		}
+		return p.re.MatchString(s)
+	})
 }
 
 // Admit is Match for an optional limit: a nil list admits everything.

@@ -7,9 +7,7 @@ package record
 
 import (
 	"crypto/ed25519"
-	"crypto/rand"
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"strings"
@@ -28,32 +26,6 @@ const (
 	maxSeq       = 1 << 62
 	maxName      = 255
 )
-
-// Kind says what a record's body holds. Odd kinds are signed by a host, even ones by an operator.
-type Kind uint64
-
-// The kinds.
-const (
-	KindHost     Kind = 1 // exports and inventory
-	KindOrder    Kind = 2 // approve or retire
-	KindStatus   Kind = 3
-	KindRotation Kind = 4
-	KindFacts    Kind = 5 // an answer to one peer; never stored
-)
-
-// ByOperator reports whether an operator's SSH key signs this kind.
-func (k Kind) ByOperator() bool { return k%2 == 0 }
-
-// MaxSize bounds a whole record of this kind.
-func (k Kind) MaxSize() int {
-	switch k {
-	case KindStatus, KindOrder:
-		return 16 << 10
-	case KindRotation, KindFacts:
-		return 4 << 20
-	}
-	return 1 << 20
-}
 
 // Why a record is refused, besides wire.ErrMalformed.
 var (
@@ -112,10 +84,6 @@ func (d Draft) payload(signer []byte) string {
 	return string(w)
 }
 
-func signed(mesh, payload string) []byte {
-	return append(wire.AppendText([]byte(label), mesh), payload...)
-}
-
 func assemble(signature []byte, payload string) (*Record, error) {
 	return Decode(string(wire.AppendText(nil, string(signature))) + payload)
 }
@@ -123,23 +91,17 @@ func assemble(signature []byte, payload string) (*Record, error) {
 // Sign makes a host's record.
 func (d Draft) Sign(mesh string, key ed25519.PrivateKey) (*Record, error) {
 	payload := d.payload(key[ed25519.SeedSize:])
-	return assemble(ed25519.Sign(key, signed(mesh, payload)), payload)
+	return assemble(ed25519.Sign(key, Message(label, mesh, payload)), payload)
 }
 
 // SignAsOperator makes an operator's record.
 func (d Draft) SignAsOperator(mesh string, key ssh.Signer) (*Record, error) {
 	payload := d.payload(key.PublicKey().Marshal())
-	var signature *ssh.Signature
-	var err error
-	if rsa, ok := key.(ssh.AlgorithmSigner); ok && key.PublicKey().Type() == ssh.KeyAlgoRSA {
-		signature, err = rsa.SignWithAlgorithm(rand.Reader, signed(mesh, payload), ssh.KeyAlgoRSASHA512)
-	} else {
-		signature, err = key.Sign(rand.Reader, signed(mesh, payload))
-	}
+	signature, err := SignSSH(key, Message(label, mesh, payload))
 	if err != nil {
-		return nil, fmt.Errorf("sign with the operator's key: %w", err)
+		return nil, err
 	}
-	return assemble(ssh.Marshal(signature), payload)
+	return assemble(signature, payload)
 }
 
 // Open decodes a peer's record and checks its signature. The result shares no memory with raw.
@@ -148,30 +110,18 @@ func Open(mesh, raw string) (*Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !r.verify(signed(mesh, r.payload)) {
+	if !Verify(r.signer, r.Kind.ByOperator(), Message(label, mesh, r.payload), r.signature) {
 		return nil, ErrForged
 	}
 	return r, nil
-}
-
-func (r *Record) verify(message []byte) bool {
-	if !r.Kind.ByOperator() {
-		return ed25519.Verify([]byte(r.signer), message, []byte(r.signature))
-	}
-	var signature ssh.Signature
-	key, err := ssh.ParsePublicKey([]byte(r.signer))
-	if err != nil || ssh.Unmarshal([]byte(r.signature), &signature) != nil {
-		return false
-	}
-	const sha1 = ssh.KeyAlgoRSA
-	return signature.Format != sha1 && key.Verify(message, &signature) == nil
 }
 
 // Decode reads a record whose signature was checked before.
 func Decode(raw string) (*Record, error) {
 	r := &Record{Raw: raw}
 	var ok bool
-	if r.signature, r.payload, ok = wire.CutText(raw); !ok || len(r.signature) > maxSignature {
+	r.signature, r.payload, ok = wire.CutText(raw)
+	if !ok || len(r.signature) > maxSignature {
 		return nil, wire.ErrMalformed
 	}
 	var format, issued uint64
@@ -194,28 +144,23 @@ func Decode(raw string) (*Record, error) {
 		}
 		return nil
 	})
+	hasHeader := format != 0 && r.Kind != 0 && ValidName(r.Name)
+	inRange := r.Seq <= maxSeq && issued <= maxSeq
 	switch {
 	case format > version:
 		return nil, ErrNewer
-	case err != nil || format == 0 || r.Kind == 0 || !ValidName(r.Name) || r.Seq > maxSeq || issued > maxSeq:
+	case err != nil || !hasHeader || !inRange:
 		return nil, wire.ErrMalformed
 	case len(raw) > r.Kind.MaxSize():
 		return nil, ErrOversized
 	}
-	if r.Kind.ByOperator() {
-		key, err := ssh.ParsePublicKey([]byte(r.signer))
-		if err != nil {
-			return nil, wire.ErrMalformed
-		}
-		r.Key = ssh.FingerprintSHA256(key)
-	} else {
-		if len(r.signer) != ed25519.PublicKeySize {
-			return nil, wire.ErrMalformed
-		}
-		r.Key = Fingerprint([]byte(r.signer))
+	r.Key, err = FingerprintOf(r.signer, r.Kind.ByOperator())
+	if err != nil {
+		return nil, err
 	}
 	r.Issued = time.UnixMilli(int64(issued))
-	r.Slot, r.Hash = SlotOf(r.Kind, r.Name, r.Key), sum(r.payload)
+	r.Slot = SlotOf(r.Kind, r.Name, r.Key)
+	r.Hash = sum(r.payload)
 	if r.decodeBody() != nil {
 		return nil, wire.ErrMalformed
 	}
@@ -225,23 +170,12 @@ func Decode(raw string) (*Record, error) {
 // SlotOf names the place that a record takes in the store.
 func SlotOf(kind Kind, name, key string) Sum { return sum(fmt.Sprint(kind, " ", name, " ", key)) }
 
-// Fingerprint names a host's key.
-func Fingerprint(key ed25519.PublicKey) string {
-	s := sum(string(key))
-	return hex.EncodeToString(s[:])
-}
-
-// ValidFingerprint reports whether Fingerprint could have returned s.
-func ValidFingerprint(s string) bool {
-	return len(s) == 2*len(Sum{}) && strings.Trim(s, "0123456789abcdef") == ""
-}
-
 // ValidName reports whether name is safe as a certname, on a terminal and as a file's name.
 func ValidName(name string) bool {
-	return name != "" && len(name) <= maxName && name[0] != '.' &&
-		!strings.ContainsFunc(name, func(c rune) bool {
-			return c == '/' || c == '#' || c == ' ' || c == unicode.ReplacementChar || !unicode.IsPrint(c)
-		})
+	unsafe := func(c rune) bool {
+		return c == '/' || c == '#' || c == ' ' || c == unicode.ReplacementChar || !unicode.IsPrint(c)
+	}
+	return name != "" && len(name) <= maxName && name[0] != '.' && !strings.ContainsFunc(name, unsafe)
 }
 
 // Version orders the records of one slot.

@@ -97,7 +97,8 @@ func Read(path string) (File, error) {
 	}
 	const summed = ed25519.PublicKeySize + keySize + 4
 	b, err := base64.RawURLEncoding.DecodeString(encoded)
-	if err != nil || len(b) != summed+4 || crc32.ChecksumIEEE(b[:summed]) != binary.BigEndian.Uint32(b[summed:]) {
+	whole := err == nil && len(b) == summed+crc32.Size
+	if !whole || crc32.ChecksumIEEE(b[:summed]) != binary.BigEndian.Uint32(b[summed:]) {
 		return File{}, fmt.Errorf("%s is damaged; copy it again from another host", path)
 	}
 	founder, key := b[:ed25519.PublicKeySize], b[ed25519.PublicKeySize:summed-4]
@@ -144,7 +145,7 @@ func (r Ring) Prefer(id string) Ring {
 	return slices.Concat(r[i:i+1], r[:i], r[i+1:])
 }
 
-// Box is a host's key for receiving a new secret. The old secret cannot be
+// Box is a host's key for receiving a new secret, or an answer to an operator. The old secret cannot be
 // trusted to carry it: a leak is the usual reason to rotate.
 type Box struct{ public, private [32]byte }
 
@@ -162,16 +163,24 @@ func BoxOf(key ed25519.PrivateKey) (Box, error) {
 func (b Box) Public() []byte { return bytes.Clone(b.public[:]) }
 
 // Seal encrypts k for one host.
-func (k Key) Seal(public []byte) ([]byte, error) {
+func (k Key) Seal(public []byte) ([]byte, error) { return SealTo(public, k.Bytes) }
+
+// SealTo encrypts data for the owner of a Box.
+func SealTo(public, data []byte) ([]byte, error) {
 	if len(public) != len(Box{}.public) {
 		return nil, errors.New("it has published no key to seal a secret to")
 	}
-	return box.SealAnonymous(nil, k.Bytes, (*[32]byte)(public), rand.Reader)
+	return box.SealAnonymous(nil, data, (*[32]byte)(public), rand.Reader)
+}
+
+// Unseal undoes SealTo.
+func (b Box) Unseal(sealed []byte) ([]byte, bool) {
+	return box.OpenAnonymous(nil, sealed, &b.public, &b.private)
 }
 
 // Open undoes Seal, if that gives the key with this id.
 func (b Box) Open(sealed []byte, generation uint32, id string) (Key, bool) {
-	plain, ok := box.OpenAnonymous(nil, sealed, &b.public, &b.private)
+	plain, ok := b.Unseal(sealed)
 	k := Key{generation, plain}
 	return k, ok && len(plain) == keySize && k.ID() == id
 }

@@ -51,7 +51,8 @@ func appendValue(b []byte, v pcore.Value, depth int) (_ []byte, err error) {
 	case pcore.Array:
 		b = binary.AppendUvarint(append(b, arrayValue), uint64(len(v)))
 		for _, item := range v {
-			if b, err = appendValue(b, item, depth+1); err != nil {
+			b, err = appendValue(b, item, depth+1)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -63,7 +64,8 @@ func appendValue(b []byte, v pcore.Value, depth int) (_ []byte, err error) {
 			if name == richKey {
 				return nil, fmt.Errorf("a hash with the key %s is not plain data", richKey)
 			}
-			if b, err = appendValue(AppendText(b, name), item, depth+1); err != nil {
+			b, err = appendValue(AppendText(b, name), item, depth+1)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -125,7 +127,8 @@ func cutValue(s string, depth int) (v pcore.Value, rest string, ok bool) {
 	case arrayValue:
 		array := make(pcore.Array, 0, room)
 		for range n {
-			if v, s, ok = cutValue(s, depth+1); !ok {
+			v, s, ok = cutValue(s, depth+1)
+			if !ok {
 				return nil, "", false
 			}
 			array = append(array, v)
@@ -135,10 +138,12 @@ func cutValue(s string, depth int) (v pcore.Value, rest string, ok bool) {
 		hash := pcore.NewHash(room)
 		for range n {
 			var key string
-			if key, s, ok = CutText(s); !ok || key == richKey {
+			key, s, ok = CutText(s)
+			if !ok || key == richKey {
 				return nil, "", false
 			}
-			if v, s, ok = cutValue(s, depth+1); !ok {
+			v, s, ok = cutValue(s, depth+1)
+			if !ok {
 				return nil, "", false
 			}
 			hash.Set(pcore.String(key), v)
