@@ -67,6 +67,7 @@ type Table struct {
 	alloc   func(in *Interp, c *Class) Value
 	closed  bool
 	lacks   string
+	space   *namespace
 }
 
 func (t *Table) add(to *map[string]*method, names string, least, most int, v visibility, f Native) {
@@ -130,6 +131,21 @@ func (t *Table) Alloc(f func(in *Interp, c *Class) Value) { t.alloc = f }
 // Complete says that the real class has no instance methods beyond those defined and those
 // lacking, so that a call of any other is a NoMethodError. The core classes need not say so.
 func (t *Table) Complete(lacking string) { t.closed, t.lacks = true, lacking }
+
+// namespace names what the real module has, whether or not the Table does.
+type namespace struct{ constants, statics string }
+
+// Namespace is Complete for the constants and singleton methods of a module to which code adds its own.
+func (t *Table) Namespace(constants, statics string) { t.space = &namespace{constants, statics} }
+
+// mayHaveConstant reports whether the real class of a native one may have a constant.
+func (c *Class) mayHaveConstant(name string) bool {
+	if c.owner != nil {
+		return false
+	}
+	space := c.natives().space
+	return space == nil || hasWord(space.constants, name)
+}
 
 // What libraries have plugged in. Both change only during package initialisation.
 var (

@@ -180,7 +180,7 @@ func (in *Interp) scopedConst(scope *Class, name string) (Value, bool) {
 	if !ok && scope.owner == nil && in.HasMethod(scope, "const_missing") {
 		return in.missingConst(scope, name), true
 	}
-	if !ok && (scope == ObjectClass && known("constants", name) || scope != ObjectClass && scope.owner == nil) {
+	if !ok && (scope == ObjectClass && known("constants", name) || scope != ObjectClass && scope.mayHaveConstant(name)) {
 		in.Refuse("the constant %s", qualify(scope, name))
 	}
 	return v, ok

@@ -58,6 +58,8 @@ func (in *Interp) lacks(class *Class, name string, withPrivate bool) answer {
 		names, listed := knownLines()[c.Name+kind]
 		if t := c.natives(); t.closed && kind == "#" {
 			names, listed = t.lacks, true
+		} else if t.space != nil && kind == "." {
+			names, listed = t.space.statics, true
 		}
 		if hasWord(names, name) || withPrivate && kind == "#" && known(c.Name+"-", name) {
 			return yes
