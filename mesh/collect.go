@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/puppet/pcore"
@@ -42,29 +41,6 @@ func describe(q catalog.Query) string {
 		return q.Type + " <<| |>>"
 	}
 	return q.Type + " <<| " + condition(q.Where, false) + " |>>"
-}
-
-// matches is PuppetDB's matcher, which is stricter than the one for a host's own
-// resources: case counts except in tags, and == does not look inside an array.
-func matches(c *catalog.Condition, e *catalog.Export) bool {
-	var equal bool
-	switch {
-	case c == nil:
-		return true
-	case c.Op == catalog.And:
-		return matches(c.Left, e) && matches(c.Right, e)
-	case c.Op == catalog.Or:
-		return matches(c.Left, e) || matches(c.Right, e)
-	case c.Attribute == "title":
-		equal = c.Value == pcore.String(e.Title)
-	case c.Attribute == "tag":
-		want, ok := c.Value.(pcore.String)
-		equal = ok && slices.ContainsFunc(e.Tags, func(tag string) bool { return strings.EqualFold(tag, string(want)) })
-	default:
-		value, _ := e.Params.Field(c.Attribute)
-		equal = value != pcore.Undef && pcore.Same(value, c.Value)
-	}
-	return equal == (c.Op == catalog.Equal)
 }
 
 // collection is one collector at work.
@@ -169,6 +145,7 @@ func (c *collection) candidates(kept []source) []source {
 func (s source) decode(raw blob) (catalog.Export, error) {
 	e, err := record.DecodeExport(string(raw))
 	e.Host, e.Environment = s.Host, s.Environment
+	pql.StoreParameters(&e)
 	return e, err
 }
 
@@ -196,7 +173,7 @@ func (c *collection) take(s source) bool {
 	before := len(c.exports)
 	for _, raw := range s.Exports {
 		e, err := c.decode(s, raw)
-		if err != nil || !matches(c.query.Where, &e) {
+		if err != nil || !pql.Collects(c.query.Where, &e) {
 			continue
 		}
 		if why := c.snapshot.Policy.Violation(&c.rule, &e); why != "" {

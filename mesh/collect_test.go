@@ -193,7 +193,7 @@ func TestQueryFollowsTheMesh(t *testing.T) {
 		if w.must(h[1].Publish(Publication{Facts: pcore.NewLazyHash(factSource{t, facts})})); !fired(h[0].Changed()) {
 			w.Error("no signal")
 		}
-		const found = `[{"facts":{"networking":{"ip":"192.0.2.1"},"role":"web"}}]`
+		const found = `[{"facts":{"role":"web","networking":{"ip":"192.0.2.1"}}}]`
 		ask(found)
 		h[0].crash()
 		h[0].remove(cacheFile)

@@ -97,7 +97,7 @@ func checkRelease(t *testing.T, dir string) {
 
 		h := restore().start()
 		h.collects("h0", "h2")
-		rows, err := h.View(w.Context(), ViewOptions{}).Query(pcore.String(`inventory[certname] { facts.os.family = "Debian" and facts.role is null }`))
+		rows, err := h.View(w.Context(), ViewOptions{}).Query(pcore.String(`inventory[certname] { facts.os.family = "Debian" and facts.role != "db" }`))
 		if err != nil || string(pcore.JSON(rows)) != `[{"certname":"h2"}]` || h.row("h2").AppliedCommit != "c1" || !h.Health().Warm {
 			w.Errorf("%v, %v, %+v", rows, err, h.Health())
 		}

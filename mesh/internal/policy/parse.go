@@ -14,6 +14,7 @@ import (
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/sys/strictyaml"
+	"example.com/pullet/mesh/internal/pql"
 	"example.com/pullet/mesh/internal/record"
 )
 
@@ -69,7 +70,7 @@ func (p *Policy) complete() error {
 func outermost(paths []string) (kept []string) {
 	slices.Sort(paths)
 	for _, name := range paths {
-		if name != "" && !Covers(kept, name) {
+		if name != "" && !pql.Covers(kept, name) {
 			kept = append(kept, name)
 		}
 	}

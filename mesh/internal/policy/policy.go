@@ -76,14 +76,6 @@ func (r Rollout) WaveOf(host string) int {
 	return len(r.Waves)
 }
 
-// Covers reports whether the fact at a dotted path is one of names, or part of one.
-func Covers(names []string, path string) bool {
-	return slices.ContainsFunc(names, func(name string) bool {
-		rest, ok := strings.CutPrefix(path, name)
-		return ok && (rest == "" || rest[0] == '.')
-	})
-}
-
 // Environments narrows whose exports a host sees. The word "same" stands for
 // the collector's own. A nil list admits all, as PuppetDB does.
 type Environments Patterns

@@ -2,27 +2,44 @@ package pql
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"example.com/pullet/internal/puppet/pcore"
-	"example.com/pullet/mesh/internal/record"
 )
 
-type predicate func(*row) bool
+// truth is SQL's: a comparison with what is absent is unknown, and so is its negation. Only yes selects a row.
+type truth int
+
+const (
+	no truth = iota
+	unknown
+	yes
+)
+
+func truthOf(b bool) truth {
+	if b {
+		return yes
+	}
+	return no
+}
+
+type predicate func(*row) truth
 
 func (s *selection) predicate(ast pcore.Value) (predicate, error) {
-	if s.depth++; s.depth > 2*maxDepth {
+	s.depth++
+	defer func() { s.depth-- }()
+	if s.depth > 2*maxDepth {
 		return nil, errTooDeep
 	}
-	defer func() { s.depth-- }()
 	switch op, operands := split(ast); {
-	case op == "and", op == "or", op == "not" && len(operands) == 1:
-		return s.logic(op, operands)
+	case op == "and", op == "or":
+		return s.junction(op, operands)
+	case op == "not" && len(operands) == 1:
+		return s.negation(operands[0])
 	case op == "subquery" && len(operands) > 0:
 		certname := pcore.String("certname")
-		return s.in(certname, append(node("from", operands[0], node("extract", certname)), operands[1:]...))
+		return s.inSubquery(certname, append(node("from", operands[0], node("extract", certname)), operands[1:]...))
 	case op == "" || len(operands) != 2:
 		return nil, malformed(ast)
 	case op == "in":
@@ -32,157 +49,115 @@ func (s *selection) predicate(ast pcore.Value) (predicate, error) {
 	}
 }
 
-func (s *selection) logic(op string, operands pcore.Array) (_ predicate, err error) {
-	parts := make([]predicate, len(operands))
-	for i, operand := range operands {
-		if parts[i], err = s.predicate(operand); err != nil {
-			return nil, err
-		}
-	}
-	decisive, outcome := op != "and", op == "or"
-	return func(r *row) bool {
-		for _, part := range parts {
-			if part(r) == decisive {
-				return outcome
-			}
-		}
-		return !outcome
-	}, nil
-}
-
-func (s *selection) comparison(op string, field, want pcore.Value) (predicate, error) {
-	if field == pcore.String("node_state") && op == "=" {
-		if want != pcore.String("active") {
-			return nil, unsupported("any node_state but \"active\": it forgets the other hosts")
-		}
-		return func(*row) bool { return true }, nil
-	}
-	get, err := s.field(field)
+func (s *selection) negation(ast pcore.Value) (predicate, error) {
+	inner, err := s.predicate(ast)
 	if err != nil {
 		return nil, err
 	}
-	if text, ok := want.(pcore.String); ok && op == "=" && isTag(field) {
-		want = pcore.String(strings.ToLower(string(text)))
+	negated := func(r *row) truth { return yes - inner(r) }
+	op, operands := split(ast)
+	for op == "not" {
+		op, operands = split(operands[0])
 	}
-	test, err := operator(op, want)
-	if isTag(field) {
-		return func(r *row) bool { return slices.ContainsFunc(asList(get(r)), test) }, err
+	if !slices.Contains([]string{"=", "~", "<", "<=", ">", ">="}, op) {
+		return negated, nil
 	}
-	return func(r *row) bool { return test(get(r)) }, err
+	// Right before a comparison, PuppetDB's "not" does not reach its test for the first key.
+	f, notAField := s.field(operands[0])
+	if notAField != nil {
+		return negated, nil
+	}
+	return withFirstKey(op, f, negated), nil
 }
 
-func isTag(field pcore.Value) bool {
-	return field == pcore.String("tag") || field == pcore.String("tags")
-}
-
-func operator(op string, want pcore.Value) (func(pcore.Value) bool, error) {
-	switch op {
-	case "=":
-		return func(v pcore.Value) bool { return v != pcore.Undef && pcore.Same(v, want) }, nil
-	case "null?":
-		return func(v pcore.Value) bool { return (v == pcore.Undef) == pcore.Truthy(want) }, nil
-	case "~":
-		re, err := regexp.Compile(pcore.ToString(want))
-		return func(v pcore.Value) bool {
-			text, ok := v.(pcore.String)
-			return ok && re.MatchString(string(text))
-		}, err
-	case "<", "<=", ">", ">=":
-		if !number(want) {
-			return nil, fmt.Errorf("%s compares numbers, and %s is not one", op, pcore.Inspect(want))
-		}
-		return func(v pcore.Value) bool {
-			if !number(v) {
-				return false
-			}
-			c := compare(v, want)
-			return c == 0 && len(op) == 2 || c < 0 && op[0] == '<' || c > 0 && op[0] == '>'
-		}, nil
-	}
-	return nil, unsupported("the operator %s", op)
-}
-
-func (s *selection) in(fields, source pcore.Value) (_ predicate, err error) {
-	op, operands := split(source)
-	if op == "array" && len(operands) == 1 && isTag(fields) {
-		alternatives := node("or")
-		for _, tag := range asList(operands[0]) {
-			alternatives = append(alternatives, node("=", fields, tag))
-		}
-		return s.predicate(alternatives)
-	}
-	names := asList(fields)
-	if kind, _ := split(fields); op == "array" || kind == "fact" || kind == "parameter" {
-		names = pcore.Array{fields}
-	}
-	getters := make([]getter, len(names))
-	for i, name := range names {
-		if getters[i], err = s.field(name); err != nil {
-			return nil, err
-		}
-	}
-	set := map[string]bool{}
-	if op == "array" && len(operands) == 1 {
-		for _, v := range asList(operands[0]) {
-			set[key(pcore.Array{v})] = true
-		}
-	} else {
-		sub, err := s.from(asFrom(source))
+func (s *selection) junction(op string, operands pcore.Array) (_ predicate, err error) {
+	parts := make([]predicate, len(operands))
+	for i, operand := range operands {
+		parts[i], err = s.predicate(operand)
 		if err != nil {
 			return nil, err
 		}
-		if len(sub.columns) != len(getters) {
-			return nil, fmt.Errorf("'in' compares %d fields with a subquery of %d", len(getters), len(sub.columns))
-		}
-		for _, values := range sub.evaluate(map[*record.Record]int{}) {
-			set[key(values)] = true
-		}
 	}
-	return func(r *row) bool { return set[key(read(getters, r))] }, nil
+	decisive := truthOf(op == "or")
+	return func(r *row) truth {
+		outcome := yes - decisive
+		for _, part := range parts {
+			switch part(r) {
+			case decisive:
+				return decisive
+			case unknown:
+				outcome = unknown
+			}
+		}
+		return outcome
+	}, nil
+}
+
+func (s *selection) in(fields, source pcore.Value) (predicate, error) {
+	op, operands := split(source)
+	if op != "array" || len(operands) != 1 {
+		return s.inSubquery(fields, asFrom(source))
+	}
+	values := asList(operands[0])
+	name, isName := fields.(pcore.String)
+	if isName && isTextColumn(string(name)) {
+		return s.inTexts(name, values)
+	}
+	alternatives := node("or")
+	for _, value := range values {
+		alternatives = append(alternatives, node("=", fields, value))
+	}
+	return s.predicate(alternatives)
+}
+
+func isTextColumn(name string) bool {
+	other := []string{"tag", "tags", "value", "line", "exported", "node_state"}
+	return !strings.Contains(name, ".") && !slices.Contains(other, name)
+}
+
+// inTexts is for a list that may be long, such as of certnames. PuppetDB reads its numbers as text.
+func (s *selection) inTexts(name pcore.Value, values pcore.Array) (predicate, error) {
+	f, err := s.plainField(name)
+	set := make(map[string]bool, len(values))
+	for _, value := range values {
+		set[pcore.ToString(value)] = true
+	}
+	return known(f.get, func(v pcore.Value) bool { return set[pcore.ToString(v)] }), err
+}
+
+func (s *selection) inSubquery(fields, query pcore.Value) (predicate, error) {
+	var getters []getter
+	for _, name := range asList(fields) {
+		f, err := s.plainField(name)
+		if err != nil {
+			return nil, err
+		}
+		getters = append(getters, f.get)
+	}
+	sub, err := s.from(query)
+	if err != nil {
+		return nil, err
+	}
+	if len(sub.columns) != len(getters) {
+		return nil, fmt.Errorf("'in' compares %d fields with a subquery of %d", len(getters), len(sub.columns))
+	}
+	set := map[string]bool{}
+	for _, values := range sub.evaluate(map[int]int{}) {
+		set[key(values)] = true
+	}
+	return func(r *row) truth { return truthOf(set[key(read(getters, r))]) }, nil
 }
 
 // asFrom rewrites ["extract", fields, ["select_ENTITY", condition]], the older form of a subquery.
 func asFrom(ast pcore.Value) pcore.Value {
-	if op, operands := split(ast); op == "extract" && len(operands) == 2 {
-		selector, conditions := split(operands[1])
-		if entity, ok := strings.CutPrefix(selector, "select_"); ok {
-			return append(node("from", pcore.String(entity), node("extract", operands[0])), conditions...)
-		}
+	op, operands := split(ast)
+	if op != "extract" || len(operands) != 2 {
+		return ast
 	}
-	return ast
-}
-
-// pinned returns the values that a condition confines a field to, or false if it does not.
-func pinned(ast pcore.Value, field string, depth int) (values pcore.Array, ok bool) {
-	switch op, operands := split(ast); {
-	case depth > 2*maxDepth:
-	case op == "and":
-		for _, operand := range operands {
-			if values, ok = pinned(operand, field, depth+1); ok {
-				return values, true
-			}
-		}
-	case op == "or":
-		for _, operand := range operands {
-			more, ok := pinned(operand, field, depth+1)
-			if !ok {
-				return nil, false
-			}
-			values = append(values, more...)
-		}
-		return values, true
-	case len(operands) != 2 || operands[0] != pcore.String(field):
-	case op == "=":
-		return operands[1:], true
-	case op == "in":
-		if kind, array := split(operands[1]); kind == "array" && len(array) == 1 {
-			return asList(array[0]), true
-		}
+	selector, conditions := split(operands[1])
+	entity, selects := strings.CutPrefix(selector, "select_")
+	if !selects {
+		return ast
 	}
-	return nil, false
-}
-
-func pinnedTo(ast pcore.Value, field string, want pcore.Value) bool {
-	values, ok := pinned(ast, field, 0)
-	return ok && !slices.ContainsFunc(values, func(v pcore.Value) bool { return v != want })
+	return append(node("from", pcore.String(entity), node("extract", operands[0])), conditions...)
 }

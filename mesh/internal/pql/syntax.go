@@ -1,6 +1,7 @@
 package pql
 
 import (
+	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -20,10 +21,23 @@ type parser struct {
 func parseText(text string) (pcore.Value, error) {
 	p := &parser{text: text}
 	ast := p.query()
-	if p.skip(); p.at < len(text) {
-		p.fail("the end of the query")
-	}
+	p.expectEnd("the end of the query")
 	return ast, p.err
+}
+
+// parseCondition reads what would stand between a query's braces.
+func parseCondition(text string) (pcore.Value, error) {
+	p := &parser{text: text}
+	ast := p.or()
+	p.expectEnd("the end of the condition")
+	return ast, p.err
+}
+
+func (p *parser) expectEnd(what string) {
+	p.skip()
+	if p.at < len(p.text) {
+		p.fail(what)
+	}
 }
 
 func node(op string, operands ...pcore.Value) pcore.Array {
@@ -107,7 +121,8 @@ func (p *parser) chain(op string, operand func() pcore.Value) pcore.Value {
 }
 
 func (p *parser) unary() pcore.Value {
-	if p.depth++; p.depth > maxDepth && p.err == nil {
+	p.depth++
+	if p.depth > maxDepth && p.err == nil {
 		p.err = errTooDeep
 	}
 	defer func() { p.depth-- }()
@@ -143,18 +158,13 @@ func (p *parser) comparison(field pcore.Value) pcore.Value {
 		if !p.accept("[") {
 			return node("in", field, p.query())
 		}
-		values := pcore.Array{}
-		if !p.sees("]") {
-			values = p.list(p.literal)
-		}
-		p.expect("]")
-		return node("in", field, node("array", values))
+		return node("in", field, node("array", p.restOfArray()))
 	case p.accept("~>"):
 		p.err = unsupported("the operator ~>")
 	case p.accept("~"):
-		return node("~", field, p.quoted(true))
+		return node("~", field, p.quoted())
 	case p.accept("!~"):
-		return node("not", node("~", field, p.quoted(true)))
+		return node("not", node("~", field, p.quoted()))
 	case p.accept("!="):
 		return node("not", node("=", field, p.literal()))
 	}
@@ -176,9 +186,11 @@ func (p *parser) field() pcore.Value {
 		switch rest := p.text[p.at:]; {
 		case strings.HasPrefix(rest, `."`), strings.HasPrefix(rest, `.'`):
 			p.at++
-			p.quoted(true)
+			p.quoted()
 		case strings.HasPrefix(rest, ".match("):
-			p.err = unsupported("match() in a field")
+			p.at += len(".match(")
+			p.quoted()
+			p.expect(")")
 		case strings.HasPrefix(rest, "."):
 			p.at++
 			p.name()
@@ -196,7 +208,9 @@ func (p *parser) field() pcore.Value {
 func (p *parser) literal() pcore.Value {
 	switch {
 	case p.sees(`"`), p.sees("'"):
-		return p.quoted(false)
+		return p.quoted()
+	case p.accept("["):
+		return p.restOfArray()
 	case p.accept("true"):
 		return pcore.Boolean(true)
 	case p.accept("false"):
@@ -216,33 +230,47 @@ func (p *parser) literal() pcore.Value {
 	return pcore.Undef
 }
 
-// quoted reads a string. A raw one keeps its backslashes, as a regular expression needs.
-func (p *parser) quoted(raw bool) pcore.Value {
+func (p *parser) restOfArray() pcore.Array {
+	p.depth++
+	defer func() { p.depth-- }()
+	if p.depth > maxDepth && p.err == nil {
+		p.err = errTooDeep
+	}
+	values := pcore.Array{}
+	if !p.sees("]") {
+		values = p.list(p.literal)
+	}
+	p.expect("]")
+	return values
+}
+
+// quoted reads a string. In double quotes it has JSON's escapes, and in single ones only the quote's own.
+func (p *parser) quoted() pcore.Value {
 	if !p.sees(`"`) && !p.sees("'") {
 		p.fail("a quoted string")
 		return pcore.Undef
 	}
-	var b strings.Builder
 	quote := p.text[p.at]
-	for p.at++; p.at < len(p.text); p.at++ {
-		c := p.text[p.at]
-		if c == quote {
+	start := p.at
+	for p.at++; p.at < len(p.text) && p.text[p.at] != quote; p.at++ {
+		if p.text[p.at] == '\\' {
 			p.at++
-			return pcore.String(b.String())
 		}
-		if c == '\\' && p.at+1 < len(p.text) {
-			p.at++
-			c = p.text[p.at]
-			if i := strings.IndexByte(`\nrt`, c); i >= 0 && !raw && quote == '"' {
-				c = "\\\n\r\t"[i]
-			} else if c != quote {
-				b.WriteByte('\\')
-			}
-		}
-		b.WriteByte(c)
 	}
-	p.fail("a closing quote")
-	return pcore.Undef
+	if p.at >= len(p.text) {
+		p.at = len(p.text)
+		p.fail("a closing quote")
+		return pcore.Undef
+	}
+	p.at++
+	written := p.text[start:p.at]
+	var text string
+	if quote == '"' && json.Unmarshal([]byte(written), &text) == nil {
+		return pcore.String(text)
+	}
+	// PuppetDB refuses an escape that JSON lacks, such as "\d". It can only be meant for a regular expression.
+	inner := written[1 : len(written)-1]
+	return pcore.String(strings.ReplaceAll(inner, `\`+string(quote), string(quote)))
 }
 
 func isNameByte(c byte) bool {

@@ -61,6 +61,7 @@ type Record struct {
 	Rotation *Rotation
 
 	signer, signature, payload string
+	judgement                  Judgement
 }
 
 // Draft is a record before it is signed.
