@@ -14,6 +14,7 @@ import (
 	"example.com/pullet/compiler/internal/loader"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/sys/memlimit"
 )
 
 // Cache keeps parsed manifests, templates and data by their content, within a bound.
@@ -59,6 +60,8 @@ func (e *Environment) Modules() []Module {
 // Compile makes one host's catalog. A mistake in the code is a *diag.Error.
 func (e *Environment) Compile(ctx context.Context, req Request) (_ *Result, err error) {
 	defer survive(req.Log, &err)
+	ctx, stop := memlimit.Watch(ctx)
+	defer stop()
 	c := e.prepare(ctx, req)
 	catalog, err := c.Run()
 	if err != nil {
@@ -127,6 +130,8 @@ type Template struct {
 
 // Render renders a template outside any catalog, with a host's facts. The result is a String or a Sensitive.
 func (e *Environment) Render(ctx context.Context, req Request, t Template) (pcore.Value, error) {
+	ctx, stop := memlimit.Watch(ctx)
+	defer stop()
 	if t.Name == "" {
 		return e.prepare(ctx, req).Render("inline_epp", t.Text, t.Values, t.Code)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"example.com/pullet/compiler/internal/hiera"
+	"example.com/pullet/internal/sys/memlimit"
 )
 
 type (
@@ -22,6 +23,8 @@ type (
 // Lookup answers a query as the host's classes would see it. The variables of the main
 // manifest and of the node's definition are set first, but nothing is declared.
 func (e *Environment) Lookup(ctx context.Context, req Request, query Query) (Answer, error) {
+	ctx, stop := memlimit.Watch(ctx)
+	defer stop()
 	c := e.prepare(ctx, req)
 	scope, err := c.Variables()
 	if err != nil {

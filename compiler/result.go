@@ -7,6 +7,7 @@ import (
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/sys/memlimit"
 )
 
 // Result is a catalog and what went into it.
@@ -28,6 +29,8 @@ type Result struct {
 // Sensitive if anything that went into it was. It is safe for concurrent use.
 func (r *Result) Resolve(ctx context.Context, d *pcore.Deferred) (_ pcore.Value, err error) {
 	defer survive(r.log, &err)
+	ctx, stop := memlimit.Watch(ctx)
+	defer stop()
 	return r.compile.Resolve(ctx, d)
 }
 

@@ -39,7 +39,7 @@ func checkCompiles(t *testing.T, cases []*testCase, wants map[string]outcome, fo
 			if !ok {
 				t.Fatal("the case is not recorded")
 			}
-			compare(t, want, compile(t, c, forge))
+			c.judge(t, want, compile(t, c, forge))
 		})
 	}
 }

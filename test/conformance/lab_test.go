@@ -26,7 +26,7 @@ func TestApply(t *testing.T) {
 			for _, c := range readCases(t, suite) {
 				t.Run(c.name, func(t *testing.T) {
 					t.Parallel()
-					compare(t, wantedOutput(t, suite, c), runScript(t, c, binary))
+					c.judge(t, wantedOutput(t, suite, c), runScript(t, c, binary))
 				})
 			}
 		})

@@ -127,12 +127,31 @@ func sameError(want, got string) bool {
 	return 2*len(shared) >= len(words(want))
 }
 
+// difference is empty if got is as good as want.
+func difference(want, got outcome) string {
+	if want.Error != "" && got.Error != "" && sameError(want.Error, got.Error) {
+		return ""
+	}
+	return udiff.Unified("puppet", "pullet", want.render(), got.render())
+}
+
 func compare(t *testing.T, want, got outcome) {
 	t.Helper()
-	if want.Error != "" && got.Error != "" && sameError(want.Error, got.Error) {
-		return
-	}
-	if diff := udiff.Unified("puppet", "pullet", want.render(), got.render()); diff != "" {
+	if diff := difference(want, got); diff != "" {
 		t.Errorf("%.4000s", diff)
 	}
+}
+
+// judge is compare, but wants a case that is marked as known to differ still, so that the mark is never stale.
+func (c *testCase) judge(t *testing.T, want, got outcome) {
+	t.Helper()
+	if !c.has("known") {
+		compare(t, want, got)
+		return
+	}
+	diff := difference(want, got)
+	if diff == "" {
+		t.Fatal("the case passes now: take the option 'known' off it")
+	}
+	t.Logf("a known difference:\n%.4000s", diff)
 }

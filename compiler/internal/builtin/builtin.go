@@ -72,7 +72,8 @@ func (f *Func) parse() {
 
 // Call checks the arguments and runs the form that they fit.
 func (f *Func) Call(c *call.Call, args []pcore.Value) (pcore.Value, error) {
-	if f.once.Do(f.parse); f.err != nil {
+	f.once.Do(f.parse)
+	if f.err != nil {
 		return nil, f.err
 	}
 	if f.Legacy {
@@ -94,6 +95,15 @@ func (f *Func) Call(c *call.Call, args []pcore.Value) (pcore.Value, error) {
 		return run(c, args)
 	}
 	return f.Run(c, args)
+}
+
+// Takes implements call.Dispatcher.
+func (f *Func) Takes(args []pcore.Value) bool {
+	f.once.Do(f.parse)
+	if f.Legacy || f.err != nil {
+		return true
+	}
+	return slices.ContainsFunc(f.signatures, func(s *pcore.Signature) bool { return s.Accepts(args, nil) })
 }
 
 // legacyArguments converts as Puppet does for the old API, in which values that Puppet 3 lacked are text.

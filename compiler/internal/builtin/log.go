@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"example.com/pullet/compiler/internal/call"
@@ -33,4 +34,13 @@ func (l level) log(c *call.Call, args []pcore.Value) (pcore.Value, error) {
 	}
 	c.Scope.Log(diag.Level(l), strings.Join(words, " "))
 	return pcore.Undef, nil
+}
+
+// deprecated warns of one thing once in a compile.
+func deprecated(c *call.Call, message string) {
+	world := c.Scope.World()
+	if !slices.Contains(world.Deprecations, message) {
+		world.Deprecations = append(world.Deprecations, message)
+		world.Log.Emit(diag.Entry{Level: diag.Warning, Message: message, At: c.At, Code: "deprecated"})
+	}
 }

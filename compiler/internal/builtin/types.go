@@ -1,8 +1,9 @@
 package builtin
 
 import (
+	"errors"
+	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"example.com/pullet/compiler/internal/call"
@@ -36,6 +37,7 @@ var typeFuncs = []Func{
 	{Name: "annotate", Run: annotate, Forms: []Form{
 		{Params: annotationParams + "Callable[0, 0] &block?"},
 		{Params: annotationParams + "Variant[Enum[clear], Hash[String[1], Any]] $annotation_hash"},
+		{Params: "Type[Pcore] $type, Any $value, Hash[Type[Annotation], Hash[String[1], Any]] $annotations", Run: annotateAll},
 	}},
 }
 
@@ -44,17 +46,16 @@ type scopeTypes struct{ scope call.Scope }
 
 func (s scopeTypes) ResolveType(name string) (pcore.Type, error) {
 	t, err := s.scope.Type(name)
-	if isUnknownType(err) {
+	if _, unknown := errors.AsType[*pcore.UnknownTypeError](err); unknown {
 		return nil, nil
 	}
 	return t, err
 }
 
-func isUnknownType(err error) bool {
-	return err != nil && strings.Contains(err.Error(), "Resource type not found")
-}
-
 func construct(c *call.Call, t pcore.Value, args []pcore.Value) (pcore.Value, error) {
+	if own, ok := t.(call.Constructor); ok {
+		return own.New(c, args)
+	}
 	now := func() time.Time { return c.Scope.World().Host.Now() }
 	return pcore.New(t.(pcore.Type), args, now)
 }
@@ -103,9 +104,12 @@ func unwrap(c *call.Call, args []pcore.Value) (pcore.Value, error) {
 
 // annotate reads, sets or clears a note on a value, for the rest of the compile.
 func annotate(c *call.Call, args []pcore.Value) (pcore.Value, error) {
-	notes, key := &memoryOf(c).annotations, pcore.Array{args[0], args[1]}
+	notes, key := &c.Scope.World().Annotations, pcore.Array{args[0], args[1]}
 	note, known := notes.Get(key)
 	attributes := optional(args, 2)
+	if err := checkNotDeclared(args[0].(pcore.Type), args[1], attributes); err != nil {
+		return nil, err
+	}
 	if is[pcore.String](attributes) {
 		notes.Set(key, pcore.Undef)
 		return note, nil
@@ -124,4 +128,30 @@ func annotate(c *call.Call, args []pcore.Value) (pcore.Value, error) {
 		notes.Set(key, note)
 	}
 	return note, err
+}
+
+// checkNotDeclared refuses to change an annotation that is part of a type's declaration.
+func checkNotDeclared(kind pcore.Type, v, attributes pcore.Value) error {
+	object, ok := v.(*pcore.ObjectType)
+	if !ok || attributes == pcore.Undef {
+		return nil
+	}
+	if _, declared := object.Annotation(kind); !declared {
+		return nil
+	}
+	action := "redefine"
+	if is[pcore.String](attributes) {
+		action = "clear"
+	}
+	return fmt.Errorf("attempt to %s %s annotation declared on %s", action, pcore.Name(kind), pcore.Name(object))
+}
+
+// annotateAll sets several notes, and gives the value itself.
+func annotateAll(c *call.Call, args []pcore.Value) (pcore.Value, error) {
+	for kind, attributes := range args[2].(*pcore.Hash).All() {
+		if _, err := annotate(c, pcore.Array{kind, args[1], attributes}); err != nil {
+			return nil, err
+		}
+	}
+	return args[1], nil
 }

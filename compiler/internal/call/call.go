@@ -19,6 +19,16 @@ type Function interface {
 	Returns() []string
 }
 
+// Dispatcher is a Function that can say, without running, whether arguments fit one of its signatures.
+type Dispatcher interface {
+	Takes(args []pcore.Value) bool
+}
+
+// Constructor is a type whose instances only a compile can make.
+type Constructor interface {
+	New(c *Call, args []pcore.Value) (pcore.Value, error)
+}
+
 // Call is one invocation.
 type Call struct {
 	Scope Scope
@@ -82,6 +92,10 @@ type World struct {
 	Log         diag.Log
 	// Secret is told of each plain string that a secret backend returns.
 	Secret func(string)
+
+	// What built-in functions remember for the length of the compile.
+	Deprecations []string   // the warnings that were given
+	Annotations  pcore.Hash // by annotation type and value
 }
 
 // Module is one folder on the module path.

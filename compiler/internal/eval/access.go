@@ -150,6 +150,9 @@ func (s *scope) specialise(n *syntax.Access, t pcore.Type, keys pcore.Array) (pc
 	}
 	if ref.Title == "" {
 		v, err := pcore.Parameterize(t, keys)
+		if err == nil {
+			err = pcore.CheckSize(v)
+		}
 		if err != nil {
 			return nil, s.fail(n.Keys[0], "%w", err)
 		}

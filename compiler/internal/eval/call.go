@@ -98,6 +98,17 @@ func (c *Compile) function(name string) (call.Function, error) {
 	return f, nil
 }
 
+// takes reports whether a call of f would get past its signatures. It is true where only the call can tell.
+func (c *Compile) takes(f call.Function, args pcore.Array) bool {
+	switch f := f.(type) {
+	case *puppetFunction:
+		return f.takes(c, args)
+	case call.Dispatcher:
+		return f.Takes(args)
+	}
+	return true
+}
+
 func (c *Compile) coreFunction(name string) call.Function {
 	if f := c.in.Functions[name]; f != nil {
 		return f

@@ -28,15 +28,16 @@ func (s *scope) signature(n *syntax.Signature) (*signature, error) {
 		if err != nil {
 			return nil, err
 		}
-		if p.Default == nil && !p.Rest && optional {
+		params := []pcore.Param{{Name: p.Name, Type: t, Optional: p.Default != nil}}
+		if p.Rest {
+			params = restParams(p.Name, t)
+		}
+		required := p.Default == nil && len(params) > 0 && !params[0].Optional
+		if required && optional {
 			return nil, s.fail(p, "Parameter $%s is required but appears after optional parameters", p.Name)
 		}
-		optional = p.Default != nil || p.Rest
-		if p.Rest {
-			sig.Params = append(sig.Params, restParams(p.Name, t)...)
-		} else {
-			sig.Params = append(sig.Params, pcore.Param{Name: p.Name, Type: t, Optional: optional})
-		}
+		optional = !required
+		sig.Params = append(sig.Params, params...)
 	}
 	var err error
 	if n.Returns != nil {
@@ -243,6 +244,11 @@ func (f *puppetFunction) signature(c *Compile) (sig *signature, err error) {
 		f.sig = sig
 	}
 	return f.sig, nil
+}
+
+func (f *puppetFunction) takes(c *Compile, args []pcore.Value) bool {
+	sig, err := f.signature(c)
+	return err != nil || sig.Accepts(args, nil)
 }
 
 func (f *puppetFunction) Call(site *call.Call, args []pcore.Value) (pcore.Value, error) {

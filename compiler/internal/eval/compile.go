@@ -18,16 +18,6 @@ import (
 	"example.com/pullet/internal/puppet/syntax"
 )
 
-// The limits on one compile.
-const (
-	maxDepth     = 10_000      // expressions and calls in progress at once
-	maxSteps     = 100_000_000 // expressions evaluated
-	maxRounds    = 1000        // of collecting and expanding defined types, as in Puppet
-	maxResources = 250_000
-	maxString    = pcore.MaxText // bytes that interpolation or a template may produce
-	maxArray     = 4 << 20       // elements that an operator may produce
-)
-
 // Input is all that a compile depends on.
 type Input struct {
 	Env        *loader.Environment
@@ -68,6 +58,7 @@ type Compile struct {
 	out     *output // of the template being rendered
 	depth   int
 	steps   int
+	dice    uint64 // see sampleSize
 	breakAt diag.Pos
 	raised  *diag.Error // the last error that is already in its final form
 

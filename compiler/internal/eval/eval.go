@@ -36,7 +36,10 @@ func (s *scope) eval(n syntax.Node) (pcore.Value, error) {
 		// Whatever else went wrong, the missing fact came first.
 		return nil, s.fail(n, "%w", c.facts.takeFailure())
 	}
-	return v, err
+	if err != nil {
+		return nil, err
+	}
+	return v, s.sampleSize(n, v)
 }
 
 func (s *scope) compound(n syntax.Node) (pcore.Value, error) {
@@ -93,40 +96,6 @@ func (s *scope) compound(n syntax.Node) (pcore.Value, error) {
 		return s.declaration(n)
 	}
 	return pcore.Undef, nil // a definition, which was registered when its file was read
-}
-
-// bounded evaluates an expression whose value will be walked to its leaves. A few lines
-// can build, by sharing, a value that would take years to walk.
-func (s *scope) bounded(n syntax.Node) (pcore.Value, error) {
-	v, err := s.eval(n)
-	if err != nil {
-		return nil, err
-	}
-	return v, s.checkSize(n, v)
-}
-
-// checkGrowth bounds the parts of a literal. It takes two collections to multiply a value, and
-// walking a lone one at each level of nesting would be quadratic.
-func (s *scope) checkGrowth(n syntax.Node, parts pcore.Array) error {
-	collections := 0
-	for _, part := range parts {
-		if is[pcore.Array](part) || is[*pcore.Hash](part) {
-			collections++
-		}
-	}
-	if collections < 2 {
-		return nil
-	}
-	return s.checkSize(n, parts)
-}
-
-func (s *scope) checkSize(n syntax.Node, v pcore.Value) error {
-	if is[*pcore.Hash](v) || is[pcore.Array](v) {
-		if err := pcore.CheckSize(v); err != nil {
-			return s.fail(n, "%w", err)
-		}
-	}
-	return nil
 }
 
 func (s *scope) block(body []syntax.Node) (v pcore.Value, err error) {

@@ -204,13 +204,15 @@ func (s *scope) contains(whole, part pcore.Value) (bool, error) {
 			return strings.Contains(string(whole), string(part)), nil
 		case pcore.Integer:
 			return 0 <= part && part <= math.MaxUint8 && strings.IndexByte(string(whole), byte(part)) >= 0, nil
+		case pcore.Float:
+			return slices.ContainsFunc([]byte(whole), func(b byte) bool { return pcore.Float(b) == part }), nil
 		}
 	case pcore.Array:
 		return s.holdsElement(whole, part)
 	case *pcore.Hash:
 		if key, ok := part.(pcore.String); ok {
 			// An exact hit needs no scan, and of $facts resolves only the one.
-			if _, found := whole.Field(string(key)); found || whole.Lazy() && string(key) == strings.ToLower(string(key)) {
+			if _, found := whole.Field(string(key)); found || whole == s.c.facts.hash && whole.Lazy() && string(key) == strings.ToLower(string(key)) {
 				return found, nil
 			}
 		}

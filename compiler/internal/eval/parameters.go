@@ -89,6 +89,10 @@ func (c *Compile) deferredMismatches(t pcore.Type, d *pcore.Deferred) ([]string,
 	} else if f == nil {
 		return nil, &diag.Error{Message: fmt.Sprintf("Unknown function: '%s'.", d.Name), Hint: c.functionHint(d.Name)}
 	}
+	// What a nested Deferred will give is not known yet.
+	if !pcore.HasDeferred(d.Arguments) && !c.takes(f, d.Arguments) {
+		return nil, fmt.Errorf("No matching arity found for %s with arguments %s", d.Name, pcore.RubyInspect(d.Arguments))
+	}
 	returns, err := c.returnTypes(f)
 	if err != nil || len(returns) == 0 || slices.ContainsFunc(returns, func(r pcore.Type) bool { return pcore.AcceptsDeferred(t, r) }) {
 		return nil, err

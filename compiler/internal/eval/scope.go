@@ -278,20 +278,35 @@ func (s *scope) destructure(n *syntax.Assignment, targets []syntax.Node, v pcore
 	}
 	values := make(pcore.Array, len(targets))
 	for i, target := range targets {
-		var name string
+		key := targetKey(target)
 		var found bool
-		if variable, ok := target.(*syntax.Variable); ok {
-			name = variable.Name
-		}
 		if byKey {
-			if values[i], found = hash.Field(name); !found {
-				return nil, s.fail(n, "No value for required key '%s' in assignment to variables from hash", name)
-			}
-		} else if values[i], found = s.Var(class.Name + "::" + name); !found {
-			return nil, s.fail(target, "No value for required variable '$%s::%s' in assignment to variables from class reference", class.Name, name)
+			values[i], found = hash.Get(key)
+		} else {
+			values[i], found = s.Var(class.Name + "::" + pcore.ToString(key))
+		}
+		switch {
+		case found:
+		case byKey:
+			return nil, s.fail(n, "No value for required key '%s' in assignment to variables from hash", pcore.ToString(key))
+		default:
+			return nil, s.fail(target, "No value for required variable '$%s::%s' in assignment to variables from class reference", class.Name, pcore.ToString(key))
 		}
 	}
 	return values, nil
+}
+
+// targetKey gives the name of a variable that is assigned to, or the names in a list of them.
+func targetKey(target syntax.Node) pcore.Value {
+	list, several := target.(*syntax.Array)
+	if !several {
+		return pcore.String(target.(*syntax.Variable).Name)
+	}
+	names := make(pcore.Array, len(list.Items))
+	for i, item := range list.Items {
+		names[i] = targetKey(item)
+	}
+	return names
 }
 
 // asArray gives an array itself, and anything else as an array of one.

@@ -1,7 +1,6 @@
 package eval
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -153,20 +152,4 @@ func (r *resource) view() call.ResourceView {
 		Type: r.Type, Title: r.Title, Parameters: params, Tags: slices.Clone(r.tags),
 		Exported: r.exported, Virtual: r.virtual, File: r.at.File(), Line: int(r.at.Line),
 	}
-}
-
-// enter counts a level of evaluation, which its caller leaves by lowering c.depth.
-func (c *Compile) enter() error {
-	c.steps++
-	switch {
-	case c.depth >= maxDepth:
-		return fmt.Errorf("stack level too deep: more than %d expressions and calls are in progress at once", maxDepth)
-	case c.steps&1023 != 0:
-	case c.steps > maxSteps:
-		return fmt.Errorf("the compile has evaluated more than %d expressions, which is its limit", maxSteps)
-	case c.world.Context.Err() != nil:
-		return fmt.Errorf("the compile was stopped: %w", context.Cause(c.world.Context))
-	}
-	c.depth++
-	return nil
 }

@@ -188,6 +188,9 @@ func erb(s *scope, site *call.Call, args []pcore.Value) (pcore.Value, error) {
 			if err != nil {
 				return nil, err
 			}
+			if strings.HasPrefix(text, "\xFF\xFE") || strings.HasPrefix(text, "\xFE\xFF") {
+				return nil, &diag.Error{Message: fmt.Sprintf("Failed to parse template %s: it is UTF-16", name), Hint: "Save the file as UTF-8."}
+			}
 			path = place.Path
 		}
 		rendered, err := s.renderERB(string(name), path, text)

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/pullet/compiler/internal/hiera"
 	"example.com/pullet/compiler/internal/loader"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/catalog"
@@ -144,7 +143,7 @@ func (c *Compile) namedType(name string) (pcore.Type, error) {
 		return c.evaluateAlias(a)
 	}
 	if name == "puppet::lookupcontext" {
-		return hiera.ContextType, nil
+		return c.data.ContextType(), nil
 	}
 	if isCoreKind(name) {
 		return nil, nil
@@ -240,7 +239,7 @@ func (s *scope) defineObject(object *pcore.ObjectType, parent *syntax.TypeName, 
 		return err
 	}
 	hash := v.(*pcore.Hash)
-	if parent != nil {
+	if _, named := hash.Field("parent"); parent != nil && !named {
 		t, err := s.typeName(parent)
 		if err != nil {
 			return err
@@ -268,7 +267,11 @@ func (s *scope) defineTypeSet(set *pcore.TypeSet, name string, n *syntax.Hash) e
 			continue
 		}
 		for _, member := range list.Entries {
-			t, define := s.declareType(name+"::"+word(member.Key), nil, member.Value)
+			parent, body, err := s.memberBody(member.Value)
+			if err != nil {
+				return err
+			}
+			t, define := s.declareType(name+"::"+word(member.Key), parent, body)
 			members.Set(pcore.String(word(member.Key)), t)
 			siblings[strings.ToLower(word(member.Key))], definitions = t, append(definitions, define)
 		}
@@ -281,6 +284,25 @@ func (s *scope) defineTypeSet(set *pcore.TypeSet, name string, n *syntax.Hash) e
 		}
 	}
 	return set.Define(description)
+}
+
+// memberBody takes apart a member of a type set. There, Parent { key => value } has been parsed as resource defaults.
+func (s *scope) memberBody(n syntax.Node) (parent *syntax.TypeName, body syntax.Node, err error) {
+	defaults, ok := n.(*syntax.Defaults)
+	if !ok || !is[*syntax.TypeName](defaults.Type) {
+		return nil, n, nil
+	}
+	parent = defaults.Type.(*syntax.TypeName)
+	hash := &syntax.Hash{Pos: defaults.Pos}
+	for _, a := range defaults.Attributes {
+		if a.Name == "parent" && parent.Name != "Object" && parent.Name != "TypeSet" {
+			if err := s.c.strictly(s.at(n), "", "The key 'parent' is declared more than once"); err != nil {
+				return nil, nil, err
+			}
+		}
+		hash.Entries = append(hash.Entries, syntax.Entry{Pos: a.Pos, Key: &syntax.String{Pos: a.Pos, Value: a.Name}, Value: a.Value})
+	}
+	return parent, hash, nil
 }
 
 // imports reads the references of a type set: { Short => { name => Other } }.

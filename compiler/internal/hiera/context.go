@@ -12,10 +12,27 @@ import (
 
 const contextName = "Puppet::LookupContext"
 
-// ContextType is the type of the context that a backend function gets.
-var ContextType pcore.Type = contextType{}
+// ContextType gives the type of the context that a backend function gets.
+func (h *Hiera) ContextType() pcore.Type { return contextType{h} }
 
-type contextType struct{}
+type contextType struct{ hiera *Hiera }
+
+// New implements call.Constructor, by which a manifest can call a backend itself.
+func (t contextType) New(c *call.Call, args []pcore.Value) (pcore.Value, error) {
+	if len(args) != 1 {
+		return nil, fmt.Errorf("'new_%s' expects 1 argument, got %d", contextName, len(args))
+	}
+	given := args[0]
+	if fields, ok := given.(*pcore.Hash); ok {
+		given, _ = fields.Field("module_name")
+	}
+	module, named := given.(pcore.String)
+	if given != pcore.Undef && (!named || module == "") {
+		return nil, fmt.Errorf("'new_%s' parameter 'module_name' expects a value of type Undef or String[1], got %s", contextName, given.TypeName())
+	}
+	only := &level{entry: &entry{}, layer: &layer{module: string(module)}}
+	return &lookupContext{t.hiera.begin(c.Scope), &location{level: only}}, nil
+}
 
 func (contextType) TypeName() string { return "Type" }
 func (contextType) String() string   { return contextName }
@@ -88,6 +105,9 @@ func (c *lookupContext) Method(name string) call.Function {
 }
 
 func (c *lookupContext) call(name string, args []pcore.Value, block call.Block) (pcore.Value, error) {
+	if err := c.checkInLookup(name); err != nil {
+		return nil, err
+	}
 	memo := &c.loc.memo
 	switch name {
 	case "not_found":
@@ -126,19 +146,33 @@ func (c *lookupContext) call(name string, args []pcore.Value, block call.Block) 
 		v, _ := memo.Get(args[0])
 		return v, nil
 	case "cached_entries":
-		return cachedEntries(memo.Pairs(), block)
+		return cachedEntries(memo.Clone(), block)
 	case "cached_file_data":
 		return c.search.cachedFileData(pcore.ToString(args[0]), block)
 	}
 	return pcore.Undef, nil
 }
 
-func cachedEntries(pairs pcore.Array, block call.Block) (pcore.Value, error) {
+// checkInLookup refuses, as Puppet does, what a context that a manifest made can do only during a lookup.
+func (c *lookupContext) checkInLookup(method string) error {
+	const outside = "'%s' was called outside a lookup: %s"
+	switch {
+	case len(c.search.stack) > 0:
+	case method == "not_found":
+		return fmt.Errorf(outside, method, "uncaught throw :no_such_key")
+	case method == "explain", method == "interpolate":
+		return fmt.Errorf(outside, method, "undefined method for nil")
+	}
+	return nil
+}
+
+func cachedEntries(entries *pcore.Hash, block call.Block) (pcore.Value, error) {
 	if block == nil {
+		pairs, _ := pcore.Iterate(entries) // a Hash is iterable
 		return pairs, nil
 	}
 	_, most := block.Arity()
-	for _, pair := range pairs {
+	for _, pair := range entries.Pairs() {
 		args := pcore.Array{pair}
 		if most == 2 {
 			args, _ = pair.(pcore.Array)

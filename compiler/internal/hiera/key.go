@@ -24,6 +24,9 @@ func parseKey(text string) (key, error) {
 	if !ok {
 		return key{}, fmt.Errorf("Syntax error in key: '%s'", text)
 	}
+	if len(k.path) > pcore.MaxNesting {
+		return key{}, fmt.Errorf("The key '%.40s...' has more than the limit of %d segments", text, pcore.MaxNesting)
+	}
 	if module, _, qualified := strings.Cut(k.root, "::"); qualified {
 		k.module = module
 	}

@@ -36,20 +36,27 @@ func (e *Environment) configure(dir string) error {
 	}
 	src := &diag.Source{Path: path, Text: strings.TrimPrefix(text, "\uFEFF")}
 	at, ignoring := diag.Pos{Src: src}, false
+	seen := map[string]bool{}
 	for line := range strings.Lines(src.Text) {
 		at.Line++
 		line = strings.TrimSpace(line)
 		key, value, assigns := strings.Cut(line, "=")
+		key = strings.TrimSpace(key)
 		switch {
 		case line == "" || line[0] == '#':
 		case line[0] == '[':
-			if ignoring = line != "[main]"; ignoring {
+			ignoring = line != "[main]"
+			if ignoring {
 				e.Warnings = append(e.Warnings, fmt.Sprintf("Environment conf may not have sections: %s is ignored %s", line, at))
 			}
 		case !assigns:
 			return diag.Errorf(at, "Could not match line %s", line)
-		case !ignoring:
-			if err := e.set(strings.TrimSpace(key), unquote(strings.TrimSpace(value)), at); err != nil {
+		case ignoring:
+		case seen[key]:
+			e.Warnings = append(e.Warnings, fmt.Sprintf("environment.conf sets %s again, and the first counts %s", key, at))
+		default:
+			seen[key] = true
+			if err := e.set(key, unquote(strings.TrimSpace(value)), at); err != nil {
 				return err
 			}
 		}

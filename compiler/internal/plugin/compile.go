@@ -268,6 +268,7 @@ func defineResource(t *ruby.Table) {
 		return ruby.Bool(ok)
 	})
 	t.Def("to_hash", 0, 0, resourceHash)
+	t.Def("parameters", 0, 0, resourceParameters)
 	t.Def("tags", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Strs(self(c).Tags) })
 	t.Def("tagged?", 1, ruby.Many, func(c *ruby.Call) ruby.Value {
 		return ruby.Bool(slices.ContainsFunc(c.Args, func(tag ruby.Value) bool {
@@ -294,6 +295,15 @@ func resourceHash(c *ruby.Call) ruby.Value {
 		}
 	}
 	return h
+}
+
+// resourceParameters is frozen, since the compile would not see a change to it.
+func resourceParameters(c *ruby.Call) ruby.Value {
+	h := &ruby.Hash{}
+	for name, v := range state[call.ResourceView](c).Parameters.All() {
+		h.Set(ruby.Symbol(pcore.ToString(name)), ruby.NewObject(paramClass, v))
+	}
+	return c.Send(h, "freeze")
 }
 
 // stored converts the value of a resource's parameter.

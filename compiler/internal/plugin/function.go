@@ -69,6 +69,15 @@ func (f *function) Returns() (types []string) {
 	return types
 }
 
+// Takes implements call.Dispatcher. A signature that is at fault takes anything, and the call reports it.
+func (f *function) Takes(args []pcore.Value) bool {
+	fits := false
+	err := f.rt.enter(diag.Pos{}, func() {
+		fits = slices.ContainsFunc(f.dispatches, func(d *dispatch) bool { return d.signature(f).Accepts(args, nil) })
+	})
+	return fits || err != nil
+}
+
 // Call implements call.Function.
 func (f *function) Call(c *call.Call, args []pcore.Value) (result pcore.Value, err error) {
 	rt := f.rt

@@ -29,6 +29,7 @@ type Runtime struct {
 	scopes  []*scope     // that Ruby code has been given, and whose calls have not returned
 	closure *ruby.Object // the top scope, once it is asked for
 	handoff *handoff
+	calls   int // into Ruby, that have not returned
 
 	functions map[*ruby.Class]*function
 	legacy    map[string]*legacyFunction
@@ -79,6 +80,12 @@ func (rt *Runtime) enter(at diag.Pos, f func()) error {
 	if at.Known() {
 		rt.at = at
 	}
+	// Each Deferred call brings a context of its own. Within a call, Ruby may have narrowed it.
+	if rt.calls == 0 && rt.world.Context != nil {
+		rt.in.Context = rt.world.Context
+	}
+	rt.calls++
+	defer func() { rt.calls-- }()
 	err := rt.in.Protect(func() {
 		f()
 		for _, s := range rt.scopes[scopes:] {

@@ -84,7 +84,9 @@ func parseClasses(value pcore.Value) ([]compiler.Class, error) {
 	case *pcore.Hash:
 		for name, given := range value.All() {
 			parameters, ok := given.(*pcore.Hash)
-			if !ok && given != pcore.Undef && given != pcore.String("") {
+			list, isList := given.(pcore.Array)
+			empty := given == pcore.Undef || given == pcore.String("") || isList && len(list) == 0
+			if !ok && !empty {
 				return nil, fmt.Errorf("the parameters of class %s must be a Hash, not %s", pcore.ToString(name), given.TypeName())
 			}
 			classes = append(classes, compiler.Class{Name: pcore.ToString(name), Parameters: parameters})

@@ -17,6 +17,7 @@ type Alias struct {
 	name       string
 	target     Type
 	predefined bool
+	depth      int              // see CheckSize
 	shortcut   func(Value) bool // a quicker Accepts
 }
 
@@ -24,7 +25,10 @@ type Alias struct {
 func NewAlias(name string) *Alias { return &Alias{name: name} }
 
 // Define says what the alias stands for.
-func (a *Alias) Define(t Type) error {
+func (a *Alias) Define(t Type) (err error) {
+	if a.depth, err = depthOf(t); err != nil {
+		return err
+	}
 	target, _ := a.without(t)
 	if target == nil {
 		return fmt.Errorf("Type alias '%s' cannot be resolved to a real type", a.name)
@@ -164,6 +168,12 @@ func predefined(name string) (Type, bool) {
 		return errorType(), true
 	case strings.EqualFold(name, "Annotation"):
 		return &builtinObjects.annotation, true
+	case name == "Pcore":
+		return &builtinObjects.pcore, true
+	case strings.EqualFold(name, "Puppet::Resource::Param"):
+		return resourceDescriptions()[0], true
+	case strings.EqualFold(name, "Puppet::Resource::ResourceType3"):
+		return resourceDescriptions()[1], true
 	}
 	b := &builtinAliases
 	b.once.Do(makeAliases)

@@ -14,6 +14,7 @@ func Assignable(to, from Type) bool {
 type relation struct {
 	known   map[[2]Type]bool
 	assumed [][2]Type // the pairs that count as true, oldest first
+	asking  [][2]Type // the Inits that are being decided
 }
 
 func (r *relation) holds(to, from Type) bool {

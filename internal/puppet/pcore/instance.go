@@ -9,7 +9,7 @@ import (
 // Len counts the characters.
 func (s String) Len() int { return utf8.RuneCountInString(string(s)) }
 
-// Check is Accepts, but says so when it gave up on a runaway Pattern, which Accepts counts as no match.
+// Check is Accepts, but says so when it gave up on a runaway Pattern or an impossible Init, which Accepts counts as no match.
 func Check(t Type, v Value) (bool, error) {
 	var c checker
 	ok := c.accepts(t, v)
@@ -22,7 +22,10 @@ func (t *basic) Accepts(v Value) bool {
 	return c.basic(t, v)
 }
 
-type checker struct{ err error }
+type checker struct {
+	err    error
+	asking []initQuestion
+}
 
 func (c *checker) accepts(t Type, v Value) bool {
 	switch t := t.(type) {
@@ -95,7 +98,7 @@ func (c *checker) basic(t *basic, v Value) bool {
 		}
 		return Assignable(t, Infer(v))
 	case kInit:
-		return t.acceptsInit(v)
+		return c.init(t, v)
 	case kObject:
 		return is[*Object](v) || is[*Deferred](v) || is[Type](v)
 	case kTypeSet:

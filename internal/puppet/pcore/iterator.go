@@ -15,7 +15,9 @@ type Iterator struct {
 	at      func(i int64) Value
 	element func() Type
 	pairs   bool
-	counts  int // 1 or -1 for a range of Integers, by its direction
+	counts  int   // 1 or -1 for a range of Integers, by its direction
+	source  Value // the collection behind it, if any
+	links   int   // how many other Iterators stand between it and that
 }
 
 // Iterate returns the sequence of an Iterable value: elements, [key, value] pairs, characters or numbers.
@@ -32,6 +34,7 @@ func Iterate(v Value) (*Iterator, bool) {
 			at:      func(i int64) Value { return Array{entries[i].Key, entries[i].Value} },
 			element: func() Type { return pairOf(unionOf(v.Keys()), unionOf(v.Values())) },
 			pairs:   true,
+			source:  v,
 		}, true
 	case String:
 		return over(v.Characters(), func() Type { return &basic{kind: kString, size: sizeOf(1)} }), true
@@ -73,7 +76,7 @@ func isIterable(v Value) bool {
 func NewIterator(values Array) *Iterator { return over(values, func() Type { return AnyType }) }
 
 func over(values Array, element func() Type) *Iterator {
-	return &Iterator{n: int64(len(values)), at: func(i int64) Value { return values[i] }, element: element}
+	return &Iterator{n: int64(len(values)), at: func(i int64) Value { return values[i] }, element: element, source: values}
 }
 
 func unionOf(values Array) Type {
@@ -144,7 +147,7 @@ func (it *Iterator) Array() (Array, error) {
 
 // Reverse gives the same values, last first.
 func (it *Iterator) Reverse() *Iterator {
-	return &Iterator{n: it.n, at: func(i int64) Value { return it.at(it.n - 1 - i) }, element: it.element, counts: -it.counts}
+	return it.derive(it.n, -it.counts, func(i int64) Value { return it.at(it.n - 1 - i) })
 }
 
 // Step gives the first value and every nth after it.
@@ -157,5 +160,9 @@ func (it *Iterator) Step(n int64) *Iterator {
 		// Puppet trims the wrong amount from a range that counts down, and may lose its last step.
 		reach = max(0, reach-(n-over))
 	}
-	return &Iterator{n: reach/n + 1, at: func(i int64) Value { return it.at(i * n) }, element: it.element, counts: it.counts}
+	return it.derive(reach/n+1, it.counts, func(i int64) Value { return it.at(i * n) })
+}
+
+func (it *Iterator) derive(n int64, counts int, at func(int64) Value) *Iterator {
+	return &Iterator{n: n, at: at, element: it.element, counts: counts, source: it.source, links: it.links + 1}
 }

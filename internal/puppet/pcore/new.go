@@ -2,7 +2,6 @@ package pcore
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -35,17 +34,18 @@ func (c clock) construct(t Type, args Array) (Value, error) {
 		if (u.kind == kOptional || u.kind == kNotUndef || u.kind == kExtension) && len(u.of) > 0 {
 			return c.construct(u.of[0], args)
 		}
-		if u.kind == kInit && len(u.of) > 0 && len(args) == 1 {
-			if list, ok := args[0].(Array); ok && len(u.args) == 0 && !u.takes(args) {
-				args = list
-			}
-			return New(u.of[0], slices.Concat(args, u.args), c)
+		if u.kind == kInit && len(u.of) > 0 {
+			return c.constructInit(u, args)
 		}
 		if made := constructorOf(u.kind); made != nil {
 			return made.call(c, args)
 		}
 	}
-	return nil, fmt.Errorf("Creation of new instance of type '%s' is not supported", t)
+	return nil, noConstructor(t)
+}
+
+func noConstructor(t Type) error {
+	return fmt.Errorf("Creation of new instance of type '%s' is not supported", t)
 }
 
 // constructor makes the values of one kind of type.
@@ -97,41 +97,6 @@ func (k *constructor) call(c clock, args Array) (Value, error) {
 		}
 	}
 	return nil, err
-}
-
-// initSignatures gives the ways to make the type inside an Init.
-func (t *basic) initSignatures() []*Signature {
-	if object, ok := Unalias(t.of[0]).(*ObjectType); ok {
-		return object.signatures()
-	}
-	if made := constructorOf(kindOf(Unalias(t.of[0]))); made != nil {
-		return made.signatures
-	}
-	return nil
-}
-
-func (t *basic) takes(args Array) bool {
-	return slices.ContainsFunc(t.initSignatures(), func(s *Signature) bool { return s.Accepts(args, nil) })
-}
-
-func (t *basic) acceptsInit(v Value) bool {
-	if len(t.of) == 0 {
-		return IsRichData(v)
-	}
-	list, isList := v.(Array)
-	return t.of[0].Accepts(v) || t.takes(append(Array{v}, t.args...)) || isList && len(t.args) == 0 && t.takes(list)
-}
-
-func (r *relation) init(t *basic, from Type) bool {
-	if u, ok := as(from, kInit); ok {
-		return r.holds(t.inner(0), u.inner(0))
-	}
-	if len(t.of) == 0 {
-		return r.holds(richDataType(), from)
-	}
-	return r.holds(t.of[0], from) || slices.ContainsFunc(t.initSignatures(), func(s *Signature) bool {
-		return s.counts().holds(1+len(t.args)) && r.holds(s.Params[0].typ(), from)
-	})
 }
 
 // argument returns an optional argument, or undef.

@@ -110,6 +110,9 @@ func indexed(v Value, deeply bool) Value {
 }
 
 func (b treeBuilder) put(container Value, at Array, v Value) (Value, error) {
+	if len(at) > MaxNesting {
+		return nil, fmt.Errorf("a path in the tree is longer than the limit of %d keys", MaxNesting)
+	}
 	if len(at) == 0 {
 		return v, nil
 	}

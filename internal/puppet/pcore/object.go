@@ -102,12 +102,13 @@ func (t *ObjectType) signatures() []*Signature {
 	for _, m := range t.stored {
 		fields.addField(m.name, m.typ, m.value != nil || acceptsUndef(m.typ))
 	}
-	return []*Signature{
-		{Params: []Param{{Name: "hash", Type: fields}}},
-		{Params: mapSlice(t.positional(), func(m *member) Param {
-			return Param{Name: string(m.name), Type: m.typ, Optional: m.value != nil}
-		})},
-	}
+	return []*Signature{{Params: []Param{{Name: "hash", Type: fields}}}, t.signatureByPlace()}
+}
+
+func (t *ObjectType) signatureByPlace() *Signature {
+	return &Signature{Params: mapSlice(t.positional(), func(m *member) Param {
+		return Param{Name: string(m.name), Type: m.typ, Optional: m.value != nil}
+	})}
 }
 
 func (t *ObjectType) construct(args Array) (Value, error) {
@@ -237,8 +238,10 @@ func signaturesOf(t Type) (signatures []*Signature) {
 var builtinObjects = struct {
 	deferredOnce, errorOnce sync.Once
 	deferred, error         *ObjectType
-	annotation              ObjectType
-}{annotation: ObjectType{name: "Annotation"}}
+	descriptionsOnce        sync.Once
+	descriptions            [2]Type
+	annotation, pcore       ObjectType
+}{annotation: ObjectType{name: "Annotation"}, pcore: ObjectType{name: "Pcore"}}
 
 func deferredType() *ObjectType {
 	b := &builtinObjects
@@ -269,6 +272,22 @@ func errorType() *ObjectType {
 		b.error.Implement(errorBehaviour{})
 	})
 	return b.error
+}
+
+// resourceDescriptions are the two types in which "puppet generate types" writes a resource type down.
+func resourceDescriptions() [2]Type {
+	b := &builtinObjects
+	b.descriptionsOnce.Do(func() {
+		const param = `Object[{name => 'Puppet::Resource::Param', equality => [name],
+			attributes => {type => Type, name => String[1], name_var => {type => Boolean, value => false}}}]`
+		const params = "{type => Array[" + param + "], value => []}"
+		b.descriptions[0] = mustParseType(param)
+		b.descriptions[1] = mustParseType(`Object[{name => 'Puppet::Resource::ResourceType3', equality => [name],
+			attributes => {name => String[1], properties => ` + params + `, parameters => ` + params + `,
+				title_patterns_hash => Optional[Hash[Regexp, Array[String[1]]]],
+				isomorphic => {type => Boolean, value => true}, capability => {type => Boolean, value => false}}}]`)
+	})
+	return b.descriptions
 }
 
 // NewError makes an instance of the type Error.

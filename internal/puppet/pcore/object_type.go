@@ -20,6 +20,7 @@ type ObjectType struct {
 	equality    Array     // nil means every attribute
 	impl        Implementation
 	annotations *Hash // the init hash of each, by its type
+	depth       int   // see CheckSize
 }
 
 // Implementation supplies the behaviour of an Object type that is written in another language.
@@ -115,7 +116,8 @@ func makeSpecTypes() {
 		Optional[constants] => Hash[` + memberName + `, Any],
 		Optional[functions] => Hash[Variant[` + memberName + `, Enum['[]']], NotUndef],
 		Optional[equality] => Variant[` + memberName + `, Array[` + memberName + `]],
-		Optional[equality_include_type] => Boolean, Optional[checks] => Any, Optional[annotations] => Hash}]`)
+		Optional[equality_include_type] => Boolean, Optional[checks] => Any,
+		Optional[annotations] => Optional[Hash[Type[Annotation], Hash[` + memberName + `, Any]]]}]`)
 }
 
 func hashField(h *Hash, key string) *Hash {
@@ -133,7 +135,10 @@ func fieldOr(h *Hash, key string, fallback Value) Value {
 }
 
 // Define gives the type its parent, attributes, constants, functions and equality.
-func (t *ObjectType) Define(init *Hash) error {
+func (t *ObjectType) Define(init *Hash) (err error) {
+	if t.depth, err = depthOf(init); err != nil {
+		return err
+	}
 	specTypes.once.Do(makeSpecTypes)
 	if err := Assert("object initializer", specTypes.object, init); err != nil {
 		return err

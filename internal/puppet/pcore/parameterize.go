@@ -16,8 +16,7 @@ func Parameterize(t Type, args []Value) (Value, error) {
 			args = Flatten(args...)
 		}
 		v, err := brackets{t, args}.apply()
-		if err != nil && !strings.Contains(err.Error(), "-Type") {
-			// Puppet says so of the errors that do not name a type.
+		if _, named := errors.AsType[bracketsError](err); err != nil && !named {
 			err = fmt.Errorf("Error while evaluating a '[]' expression, %w", err)
 		}
 		return v, err
@@ -31,8 +30,22 @@ func Parameterize(t Type, args []Value) (Value, error) {
 	return nil, notApplicable(t)
 }
 
+// bracketsError names the type whose brackets are wrong. Puppet puts its own words before any other error.
+type bracketsError string
+
+func (e bracketsError) Error() string { return string(e) }
+
+func badBrackets(format string, args ...any) error {
+	return bracketsError(fmt.Sprintf(format, args...))
+}
+
+// UnknownTypeError is the use of a name that no type has.
+type UnknownTypeError struct{ Name string }
+
+func (e *UnknownTypeError) Error() string { return "Resource type not found: " + e.Name }
+
 func notApplicable(t Type) error {
-	return fmt.Errorf("Operator '[]' is not applicable to %s.", withArticle(kindNames[kindOf(t)]+"-Type"))
+	return badBrackets("Operator '[]' is not applicable to %s.", withArticle(kindNames[kindOf(t)]+"-Type"))
 }
 
 // brackets is a type with the arguments that it was given.
@@ -81,7 +94,7 @@ func (b brackets) apply() (Value, error) {
 		}
 		return &basic{kind: k, of: valuesAsTypes(b.args[:1]), args: b.args[1:]}, nil
 	case kReference:
-		return nil, fmt.Errorf("Resource type not found: %s", strings.Trim(ToString(b.base.args), "[]"))
+		return nil, &UnknownTypeError{strings.Trim(ToString(b.base.args), "[]")}
 	}
 	return nil, notApplicable(b.base)
 }
@@ -105,7 +118,7 @@ func (b brackets) arity(least, most int) error {
 	case least == most:
 		accepted = fmt.Sprintf("%d arguments", least)
 	}
-	return fmt.Errorf("%s[] accepts %s. Got %d", b.label(), accepted, len(b.args))
+	return badBrackets("%s[] accepts %s. Got %d", b.label(), accepted, len(b.args))
 }
 
 func (b brackets) expect(least, most int, typeNames ...string) error {
@@ -118,7 +131,7 @@ func (b brackets) expect(least, most int, typeNames ...string) error {
 }
 
 func (b brackets) cannotUse(arg Value, expected string) error {
-	return fmt.Errorf("Error creating type specialization of %s, Cannot use %s where %s is expected",
+	return badBrackets("Error creating type specialization of %s, Cannot use %s where %s is expected",
 		withArticle(b.label()), generalType(arg), expected)
 }
 
@@ -127,7 +140,7 @@ func generalType(v Value) Type { return Generalize(Infer(v)) }
 func (b brackets) types(args Array) error {
 	for _, arg := range args {
 		if !is[Type](arg) {
-			return fmt.Errorf("%s[] arguments must be types. Got %s", b.label(), arg.TypeName())
+			return badBrackets("%s[] arguments must be types. Got %s", b.label(), arg.TypeName())
 		}
 	}
 	return nil
@@ -135,7 +148,7 @@ func (b brackets) types(args Array) error {
 
 func (b brackets) bounded() (Value, error) {
 	if len(b.args) == 0 || len(b.args) > 2 {
-		return nil, fmt.Errorf("%s supports [] with one or two arguments (from, to). Got %d", b.label(), len(b.args))
+		return nil, badBrackets("%s supports [] with one or two arguments (from, to). Got %d", b.label(), len(b.args))
 	}
 	ends := Array{Default, Default}
 	for i, arg := range b.args {
@@ -146,11 +159,11 @@ func (b brackets) bounded() (Value, error) {
 		case k == kTimestamp || k == kTimespan:
 			arg, err = timeBound(k, arg)
 		case k == kInteger && !is[Integer](arg):
-			err = fmt.Errorf("Integer-Type [] requires all arguments to be integers (or default). Got %s", arg.TypeName())
+			err = badBrackets("Integer-Type [] requires all arguments to be integers (or default). Got %s", arg.TypeName())
 		case k == kFloat && is[Integer](arg):
 			arg = Float(arg.(Integer))
 		case k == kFloat && !is[Float](arg):
-			err = fmt.Errorf("Float-Type [] requires all arguments to be floats, or integers (or default). Got %s", arg.TypeName())
+			err = badBrackets("Float-Type [] requires all arguments to be floats, or integers (or default). Got %s", arg.TypeName())
 		}
 		if err != nil {
 			return nil, err
@@ -229,7 +242,7 @@ func (b brackets) wrapper() (Value, error) {
 	inner, ok := b.args[0].(Type)
 	switch {
 	case !ok && k == kNotUndef:
-		return nil, fmt.Errorf("NotUndef-Type[] argument must be a Type or a String. Got %s", b.args[0].TypeName())
+		return nil, badBrackets("NotUndef-Type[] argument must be a Type or a String. Got %s", b.args[0].TypeName())
 	case !ok:
 		return nil, b.types(b.args)
 	case k == kNotUndef:
@@ -289,7 +302,7 @@ func (b brackets) versions() (Value, error) {
 			}
 		}
 	}
-	return &basic{kind: kSemVer, args: ranges}, nil
+	return &basic{kind: kSemVer, args: joinVersionRanges(ranges)}, nil
 }
 
 // tuple reads at least so many types and then, perhaps, a size.

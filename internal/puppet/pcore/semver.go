@@ -132,6 +132,60 @@ func (e end) inside(outer end, side int) bool {
 
 func (i interval) covers(o interval) bool { return o.low.inside(i.low, 1) && o.high.inside(i.high, -1) }
 
+// reaches reports whether no version lies above i and below o.
+func (i interval) reaches(o interval) bool {
+	if i.high.version == nil || o.low.version == nil {
+		return true
+	}
+	order := i.high.version.compare(o.low.version)
+	return order > 0 || order == 0 && (!i.high.excluded || !o.low.excluded)
+}
+
+// joined gives the union of two intervals, if that is an interval.
+func (i interval) joined(o interval) (interval, bool) {
+	if !i.reaches(o) || !o.reaches(i) {
+		return i, false
+	}
+	if i.low.inside(o.low, 1) {
+		i.low = o.low
+	}
+	if i.high.inside(o.high, -1) {
+		i.high = o.high
+	}
+	return i, true
+}
+
+func joinIntervals(intervals []interval) []interval { return joinAll(intervals, interval.joined) }
+
+// joinVersionRanges makes one range of those that overlap or touch.
+func joinVersionRanges(ranges Array) Array {
+	return joinAll(ranges, func(a, b Value) (Value, bool) {
+		x, y := a.(*SemVerRange).intervals, b.(*SemVerRange).intervals
+		if len(x) != 1 || len(y) != 1 {
+			return nil, false
+		}
+		union, ok := x[0].joined(y[0])
+		r := rangeBetween(union.low.version, union.high.version, union.high.excluded)
+		r.intervals[0] = union
+		return r, ok
+	})
+}
+
+// joinAll joins items until no two can be joined.
+func joinAll[T any](items []T, join func(a, b T) (T, bool)) []T {
+	var apart []T
+	for _, item := range items {
+		for i := 0; i < len(apart); i++ {
+			if union, ok := join(apart[i], item); ok {
+				item, apart = union, slices.Delete(apart, i, i+1)
+				i = -1 // the union may reach one that its part did not
+			}
+		}
+		apart = append(apart, item)
+	}
+	return apart
+}
+
 // ParseSemVerRange reads a range in the notation of npm.
 func ParseSemVerRange(text string) (*SemVerRange, error) {
 	r := &SemVerRange{text: cmp.Or(text, "*")}
@@ -162,6 +216,7 @@ func ParseSemVerRange(text string) (*SemVerRange, error) {
 		}
 		r.intervals = append(r.intervals, all)
 	}
+	r.intervals = joinIntervals(r.intervals)
 	return r, nil
 }
 

@@ -11,6 +11,7 @@ type TypeSet struct {
 	name  string
 	init  *Hash // all but the types
 	types *Hash // by short name
+	depth int   // see CheckSize
 }
 
 // NewTypeSet makes a set that is empty until Define is called.
@@ -23,7 +24,10 @@ const typeSetSpec = `Struct[{
 	Optional[references] => Hash, Optional[annotations] => Hash}]`
 
 // Define gives the set its version and members. A member is a type, or the hash of an Object type.
-func (s *TypeSet) Define(init *Hash) error {
+func (s *TypeSet) Define(init *Hash) (err error) {
+	if s.depth, err = depthOf(init); err != nil {
+		return err
+	}
 	if err := Assert("TypeSet initializer", mustParseType(typeSetSpec), init); err != nil {
 		return err
 	}

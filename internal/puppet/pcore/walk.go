@@ -1,43 +1,5 @@
 package pcore
 
-import "fmt"
-
-// CheckSize refuses a value that holds more than MaxElements others, counting a shared one each time.
-// A few lines of code can build one that would take years to write out.
-func CheckSize(v Value) error {
-	if roomAfter(v, MaxElements) < 0 {
-		return fmt.Errorf("the value is too large: the limit is %d elements", MaxElements)
-	}
-	return nil
-}
-
-// roomAfter takes one from room for each value, and stops below zero. It leaves $facts unresolved.
-func roomAfter(v Value, room int) int {
-	var inner Array
-	switch v := v.(type) {
-	case Array:
-		inner = v
-	case *Hash:
-		if !v.Lazy() {
-			for _, e := range v.Entries() {
-				if room = roomAfter(e.Value, roomAfter(e.Key, room)); room < 0 {
-					break
-				}
-			}
-		}
-	case Sensitive:
-		inner = Array{v.Unwrap()}
-	case *Deferred:
-		inner = v.Arguments
-	case *Object:
-		inner = v.values
-	}
-	for i := 0; i < len(inner) && room >= 0; i++ {
-		room = roomAfter(inner[i], room)
-	}
-	return room - 1
-}
-
 // Holds reports whether v, or anything inside it at any depth, satisfies test. It looks into
 // arrays, hashes (keys too), Sensitive values, objects, and the arguments of a Deferred.
 func Holds(v Value, test func(Value) bool) bool {

@@ -1,6 +1,9 @@
 package syntax
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 func (p *parser) definition() Node {
 	var n Node
@@ -120,25 +123,50 @@ func (p *parser) hostname() Node {
 }
 
 func (p *parser) typeAlias(at Pos) Node {
-	n := &TypeAlias{Pos: at}
 	left := p.dataType()
 	base, plain := left.(*TypeName)
-	if plain && (p.tok.kind == lbrace || p.tok.kind == kwInherits) {
-		p.fail(at, "Expressions of type a Type Definition are not supported in this version of Puppet")
-	}
 	if !plain {
-		p.fail(at, "Expressions of type a Type Mapping are not supported in this version of Puppet")
+		return p.typeMapping(at, left.(*Access))
 	}
-	n.Name = base.Name
+	n := &TypeAlias{Pos: at, Name: base.Name}
+	if p.tok.kind == lbrace || p.tok.kind == kwInherits {
+		return p.typeDefinition(at)
+	}
 	p.expect(Assign)
-	switch p.tok.kind {
-	case lbrace, lbracket, listStart:
-		n.Value = p.primary()
-	default:
-		n.Value = p.dataType()
-		if parent, ok := n.Value.(*TypeName); ok && p.tok.kind == lbrace {
-			n.Parent, n.Value = parent, p.primary()
-		}
+	n.Value = p.typeBody()
+	if parent, ok := n.Value.(*TypeName); ok && p.tok.kind == lbrace {
+		body := p.primary().(*Hash)
+		n.Parent, n.Value = parent, body
+		p.checkOneParent(parent, body)
 	}
 	return n
+}
+
+func (p *parser) typeBody() Node {
+	if p.tok.kind == lbrace || p.tok.kind == lbracket || p.tok.kind == listStart {
+		return p.primary()
+	}
+	return p.dataType()
+}
+
+// checkOneParent notes a body that names a parent, when one stands before it already.
+func (p *parser) checkOneParent(parent *TypeName, body *Hash) {
+	namesParent := slices.ContainsFunc(body.Entries, func(e Entry) bool { return literalKey(e.Key) == "parent" })
+	if namesParent && parent.Name != "Object" && parent.Name != "TypeSet" {
+		p.file.Warnings = append(p.file.Warnings, Problem{body.Pos, "The key 'parent' is declared more than once", true})
+	}
+}
+
+// typeDefinition parses a form that Puppet reserves, so that validation can refuse it in its turn.
+func (p *parser) typeDefinition(at Pos) Node {
+	if p.accept(kwInherits) {
+		p.dataType()
+	}
+	p.block()
+	return &TypeMapping{Pos: at}
+}
+
+func (p *parser) typeMapping(at Pos, runtime *Access) Node {
+	p.expect(Assign)
+	return &TypeMapping{at, runtime, p.typeBody()}
 }

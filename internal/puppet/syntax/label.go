@@ -94,6 +94,11 @@ func Label(n Node) string {
 		return "Node Definition"
 	case *TypeAlias:
 		return "Type Alias"
+	case *TypeMapping:
+		if n.Runtime == nil {
+			return "Type Definition"
+		}
+		return "Type Mapping"
 	}
 	return "Expression"
 }

@@ -78,7 +78,7 @@ func run(src *diag.Source, template bool, parse func(*parser)) (file *File, err 
 	}
 	p.advance()
 	parse(p)
-	p.file.Warnings = p.lexer.warnings
+	p.file.Warnings = append(p.lexer.warnings, p.file.Warnings...)
 	v := validator{file: p.file, errors: p.problems}
 	v.validate()
 	if len(v.errors) > 0 {

@@ -309,4 +309,11 @@ type (
 		Parent *TypeName
 		Value  Node
 	}
+	// TypeMapping is type Runtime[ruby, 'Class'] = Value, which tells Puppet's serializer a Ruby class
+	// and has no part in a catalog. With no Runtime it is the reserved form type Name { }, which is never valid.
+	TypeMapping struct {
+		Pos
+		Runtime *Access
+		Value   Node
+	}
 )

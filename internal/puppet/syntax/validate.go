@@ -128,7 +128,7 @@ func (v *validator) check(n Node, where place) {
 	case *If, *Case, *Block, *Lambda:
 		v.compound(n)
 		return
-	case *Class, *Define, *Function, *NodeDef, *TypeAlias:
+	case *Class, *Define, *Function, *NodeDef, *TypeAlias, *TypeMapping:
 		v.definition(n, where)
 		return
 	}
@@ -179,7 +179,7 @@ func (v *validator) compound(n Node) {
 func (v *validator) values(operands ...Node) {
 	for _, n := range operands {
 		switch n.(type) {
-		case *Collector, *Class, *Define, *Function, *NodeDef, *TypeAlias:
+		case *Collector, *Class, *Define, *Function, *NodeDef, *TypeAlias, *TypeMapping:
 			v.fail(n.At(), "Invalid use of expression. %s does not produce a value", upperLabel(n))
 		}
 	}

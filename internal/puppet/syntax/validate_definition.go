@@ -6,7 +6,7 @@ import (
 )
 
 func (v *validator) definition(n Node, where place) {
-	topOnly := is[*Function](n) || is[*TypeAlias](n)
+	topOnly := is[*Function](n) || is[*TypeAlias](n) || is[*TypeMapping](n)
 	switch {
 	case topOnly && (where == inClass || where == inBlock):
 		v.fail(n.At(), "%s may only appear at toplevel", upperLabel(n))
@@ -34,7 +34,29 @@ func (v *validator) definition(n Node, where place) {
 			v.unacceptable(n.Value, "a type reference", n)
 		}
 		v.nested(n.Value)
+	case *TypeMapping:
+		v.typeMapping(n)
 	}
+}
+
+// typeMapping wants a class on one side and a type on the other, or a pattern and its replacement on both.
+func (v *validator) typeMapping(n *TypeMapping) {
+	if n.Runtime == nil || n.Runtime.X.(*TypeName).Name != "Runtime" {
+		v.fail(n.Pos, "Expressions of type %s are not supported in this version of Puppet", aLabel(n))
+		return
+	}
+	byPattern := len(n.Runtime.Keys) == 2 && isReplacement(n.Runtime.Keys[1])
+	switch {
+	case byPattern && !isReplacement(n.Value):
+		v.fail(n.Pos, "Illegal type mapping. Expected a Tuple[Regexp,String] on the left side, got %s", upperLabel(n))
+	case !byPattern && !is[*TypeName](n.Value) && !is[*Access](n.Value):
+		v.fail(n.Pos, "Illegal type mapping. Expected a Type on the left side, got %s", upperLabel(n))
+	}
+}
+
+func isReplacement(n Node) bool {
+	pair, ok := n.(*Array)
+	return ok && len(pair.Items) == 2 && is[*Regexp](pair.Items[0]) && is[*String](pair.Items[1])
 }
 
 // container checks a class or a defined type.
@@ -89,7 +111,7 @@ func (v *validator) parameters(params []*Param, container string) {
 }
 
 func (v *validator) parameter(p *Param) {
-	if p.Name != "" && strings.Trim(p.Name, "0123456789") == "" {
+	if digits := strings.TrimPrefix(p.Name, "0x"); digits != "" && strings.Trim(digits, "0123456789") == "" {
 		v.fail(p.Pos, "The numeric parameter name '$%s' cannot be used (clashes with numeric match result variables)", p.Name)
 	}
 	if !isParameterName(p.Name) {
@@ -129,7 +151,7 @@ func (f *File) InModule(namespace, path string) []Problem {
 	var problems []Problem
 	for _, n := range f.Body {
 		switch n.(type) {
-		case *Class, *Define, *Function, *TypeAlias:
+		case *Class, *Define, *Function, *TypeAlias, *TypeMapping:
 		default:
 			problems = append(problems, Problem{At: n.At(),
 				Message: fmt.Sprintf("This %s is unacceptable as a top level construct in this location", Label(n))})
