@@ -83,6 +83,7 @@ type Transaction struct {
 	current *node           // the one that is being applied
 	clock   time.Time       // when the last resource was done
 	feeders map[*node][]*node
+	shared  map[any]any // what the resources of a type have worked out together
 	secrets secrets
 	state   state
 	journal journal

@@ -46,8 +46,3 @@ func (t *Transaction) Assemble(ctx context.Context) (map[catalog.Ref]bool, error
 func needsHost(d *resource.Decl) bool {
 	return d.Pending("") || slices.ContainsFunc(d.Strings("source"), func(source string) bool { return !strings.HasPrefix(source, "puppet:") })
 }
-
-// SourcePath gives the file or folder in a module that a puppet: URL stands for.
-func SourcePath(modules []Module, source string) (string, error) {
-	return newTransaction(&catalog.Catalog{}, Options{Modules: modules}).host.SourcePath(source)
-}

@@ -20,28 +20,15 @@ type secrets struct {
 	indexed int                // how many nodes editors covers
 }
 
-func (s *secrets) add(v pcore.Value) {
-	pcore.Holds(v, func(v pcore.Value) bool {
-		if secret, ok := v.(pcore.Sensitive); ok {
-			pcore.Holds(secret.Unwrap(), func(inner pcore.Value) bool {
-				if text, ok := resource.Text(inner); ok {
-					s.known.Add(text)
-				}
-				return false
-			})
-		}
-		return false
-	})
-}
+// add takes note of a value that a Deferred gave. Before known is gathered, its resource will be asked.
+func (s *secrets) add(v pcore.Value) { catalog.AddSecrets(s.known, v) }
 
 func (t *Transaction) knownSecrets() *mask.Set {
 	if t.secrets.known == nil {
 		t.secrets.known = &mask.Set{}
 		for _, list := range t.byType {
 			for _, d := range list.decls {
-				for _, p := range d.Params {
-					t.secrets.add(p.Value)
-				}
+				d.AddSecrets(t.secrets.known)
 			}
 		}
 	}

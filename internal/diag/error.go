@@ -9,6 +9,8 @@ import (
 type Note struct {
 	At   Pos
 	Text string
+	// Resource is what is declared or included there, as in "Class[Web]", for a step of a chain.
+	Resource string
 }
 
 // Error is a mistake in the user's code or data. Message keeps Puppet's key

@@ -25,6 +25,8 @@ type Type struct {
 	Title func(d *Decl) string
 	// List finds every instance on the host, for purging and "pullet resource". It may be nil.
 	List func(ctx context.Context, h *host.Host) ([]Instance, error)
+	// Listed names the files that List reads, in which a purge watches for strays. It may be nil.
+	Listed []string
 }
 
 // Instance is something that List found.
@@ -156,6 +158,14 @@ type Catalog interface {
 	Find(typ, name string) *Decl
 	// OfType lists the resources of a type, in catalog order. The caller must not change the list.
 	OfType(typ string) []*Decl
+	// Shared is for the function Shared.
+	Shared(key any, build func() any) any
+}
+
+// Shared gives what build made when key was first asked for in this run, such as an index that spares
+// each resource a search of all the others. A key should be of a type of the caller's own.
+func Shared[T any](c Catalog, key any, build func() T) T {
+	return c.Shared(key, func() any { return build() }).(T)
 }
 
 // Links takes automatic relationships. Each method does nothing, and returns false,

@@ -28,6 +28,7 @@ func (s *step) notes() []diag.Note {
 	for ; s != nil; s = s.outer {
 		note := diag.Note{At: s.at, Text: s.callee + " is called"}
 		if r := s.resource; r != nil {
+			note.Resource = r.String()
 			note.Text = r.String() + " is declared"
 			if r.Type == "Class" && !r.at.Known() {
 				note.Text = r.String() + " is included"

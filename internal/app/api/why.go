@@ -26,6 +26,7 @@ func ServeWhy(m *Mux, host Enforcer, secrets *mask.Set) {
 		if err != nil {
 			return why.Answer{}, err
 		}
+		target = target.OnThisHost()
 		paths := fleet.Paths{Dir: compiled.Code.Dir, Mask: secrets}
 		answer := why.Explain(compiled.Result, target, paths)
 		answer.Commit = compiled.Code.Version

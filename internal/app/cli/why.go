@@ -13,6 +13,7 @@ import (
 	"example.com/pullet/internal/app/preview/fleet"
 	"example.com/pullet/internal/app/preview/why"
 	"example.com/pullet/internal/logging"
+	"example.com/pullet/internal/puppet/catalog"
 )
 
 func init() { register(newWhy) }
@@ -81,10 +82,7 @@ func (a *app) printAnswer(answer why.Answer) {
 		a.field("exporter", r.Exporter)
 		var chain, fragments []fleet.Place
 		for _, step := range r.Chain {
-			if step.Text = strings.NewReplacer(" is declared", "", " is included", "").Replace(step.Text); strings.HasPrefix(step.Text, "Node[__node_regexp__") {
-				step.Text = "a node pattern"
-			}
-			chain = append(chain, step)
+			chain = append(chain, briefStep(step))
 		}
 		a.places("through", chain)
 		for _, class := range r.Classes {
@@ -109,6 +107,18 @@ func (a *app) printAnswer(answer why.Answer) {
 		closing += "; also on " + a.someHosts(answer.Others)
 	}
 	a.printf("%s\n", a.wrap(closing+".", 0))
+}
+
+// briefStep names only the resource, where a step has one.
+func briefStep(step why.Step) fleet.Place {
+	ref, isResource := catalog.ParseRef(step.Resource)
+	switch {
+	case ref.Type == "Node" && strings.HasPrefix(ref.Title, "__node_regexp__"):
+		step.Text = "a node pattern"
+	case isResource:
+		step.Text = step.Resource
+	}
+	return step.Place
 }
 
 // parameterRows lists what Hiera gave a class, and its other parameters if they are few.

@@ -15,7 +15,7 @@ import (
 
 // Group returns the group type.
 func Group() resource.Type {
-	return resource.Type{New: declareGroup, Providers: []string{"groupadd"}, List: func(_ context.Context, h *host.Host) ([]resource.Instance, error) {
+	return resource.Type{New: declareGroup, Providers: []string{"groupadd"}, Listed: []string{"/etc/group"}, List: func(_ context.Context, h *host.Host) ([]resource.Instance, error) {
 		return listLocal(h, "group", func(name string) *pcore.Hash { return describeGroup(h, name) })
 	}}
 }
@@ -107,3 +107,6 @@ func splitNames(list string) []string {
 
 // sorted gives names in order, each once.
 func sorted(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
+
+// Touches gives the file of groups.
+func (*group) Touches(resource.Survey) []resource.Touch { return resource.Paths("/etc/group") }

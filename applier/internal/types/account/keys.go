@@ -58,3 +58,18 @@ func (u *user) Generate(ctx context.Context, h *host.Host, c resource.Catalog) (
 	}
 	return strays, nil
 }
+
+// Touches gives the account files, and the files whose stray keys are purged.
+func (u *user) Touches(s resource.Survey) []resource.Touch {
+	paths := []string{"/etc/passwd", "/etc/shadow"}
+	if u.groups != nil {
+		paths = append(paths, "/etc/group")
+	}
+	for _, file := range u.keyFiles {
+		if rest, inHome := strings.CutPrefix(file, "~/"); inHome {
+			file = filepath.Join(authorizedkey.Home(s, u.name), rest)
+		}
+		paths = append(paths, file)
+	}
+	return resource.Paths(paths...)
+}

@@ -19,7 +19,7 @@ import (
 
 // User returns the user type.
 func User() resource.Type {
-	return resource.Type{New: declareUser, Providers: []string{"useradd"}, List: func(_ context.Context, h *host.Host) ([]resource.Instance, error) {
+	return resource.Type{New: declareUser, Providers: []string{"useradd"}, Listed: []string{"/etc/passwd"}, List: func(_ context.Context, h *host.Host) ([]resource.Instance, error) {
 		return listLocal(h, "passwd", func(name string) *pcore.Hash { return describeUser(h, name) })
 	}}
 }

@@ -93,3 +93,8 @@ func list(_ context.Context, h *host.Host) (found []resource.Instance, err error
 	}
 	return found, err
 }
+
+// Touches gives the link.
+func (c *choice) Touches(resource.Survey) []resource.Touch {
+	return resource.Paths(filepath.Join(linkDir, c.name))
+}

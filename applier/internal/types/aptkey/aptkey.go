@@ -113,7 +113,7 @@ func (k *aptKey) add(ctx context.Context, h *host.Host) error {
 	if i < 0 {
 		return fmt.Errorf("The id in your manifest %s and the fingerprint from content/source don't match", k.id)
 	}
-	pathOf := func(c key) string { return k.dir + "/trusted.gpg.d/pullet-" + c.fingerprint + ".gpg" }
+	pathOf := func(c key) string { return k.fileFor(c.fingerprint) }
 	fromServer := !k.decl.Has("content") && k.source == ""
 	for _, c := range keys {
 		// Like apt-key, take all of a vendor's file, but from a key server only what was asked for.
@@ -219,4 +219,25 @@ func list(_ context.Context, h *host.Host) (found []resource.Instance, err error
 		}
 	}
 	return found, err
+}
+
+func (k *aptKey) fileFor(fingerprint string) string {
+	return k.dir + "/trusted.gpg.d/pullet-" + fingerprint + ".gpg"
+}
+
+// Touches gives the keyrings that have the key, or else the one that it would be written to.
+func (k *aptKey) Touches(s resource.Survey) []resource.Touch {
+	var paths []string
+	if s.Host != nil {
+		rings, _ := loadKeyrings(s.Host, k.dir) // Plan reports one that cannot be read
+		for _, ring := range rings {
+			if slices.ContainsFunc(ring.keys, k.is) {
+				paths = append(paths, ring.path)
+			}
+		}
+	}
+	if paths == nil && len(k.id) == fingerprintLen {
+		paths = []string{k.fileFor(k.id)}
+	}
+	return resource.Paths(paths...)
 }

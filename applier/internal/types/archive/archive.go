@@ -170,3 +170,12 @@ func (a *archive) create(ctx context.Context, h *host.Host) error {
 	}
 	return err
 }
+
+// Touches gives the archive, and where it is unpacked.
+func (a *archive) Touches(resource.Survey) []resource.Touch {
+	touches := resource.PassivePaths(a.path, a.creates)
+	if a.extract && a.into != "" {
+		touches = append(touches, resource.Touch{Path: a.into, Below: resource.Everything, Passive: true})
+	}
+	return touches
+}

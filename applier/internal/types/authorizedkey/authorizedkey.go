@@ -24,6 +24,9 @@ func Type() resource.Type {
 	return resource.Type{New: declare, Providers: []string{"parsed"}, List: format.List}
 }
 
+// inHome is where a key goes that names no target.
+const inHome = ".ssh/authorized_keys"
+
 type key struct {
 	*entries.Entry
 	user   string
@@ -93,7 +96,7 @@ func (k *key) file(h *host.Host) string {
 		return k.target
 	}
 	if u, ok := h.User(k.user); ok {
-		return filepath.Join(u.Home, ".ssh/authorized_keys")
+		return filepath.Join(u.Home, inHome)
 	}
 	return ""
 }
@@ -195,4 +198,28 @@ func trusted(dir string) bool {
 		}
 	}
 	return true
+}
+
+// Touches gives the key's file.
+func (k *key) Touches(s resource.Survey) []resource.Touch {
+	if k.target != "" {
+		return resource.Paths(k.target)
+	}
+	return resource.Paths(filepath.Join(Home(s, k.user), inHome))
+}
+
+// Home gives a user's home as the host has it, or else as the catalog declares it, or else where it usually is.
+func Home(s resource.Survey, user string) string {
+	if s.Host != nil {
+		if u, ok := s.Host.User(user); ok {
+			return u.Home
+		}
+	}
+	if declared := s.Find("User", user); declared != nil && declared.String("home") != "" {
+		return declared.String("home")
+	}
+	if user == "root" {
+		return "/root"
+	}
+	return "/home/" + user
 }

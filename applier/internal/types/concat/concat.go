@@ -186,3 +186,6 @@ func (f *file) fragments(ctx context.Context, r resource.Run) (parts []*fragment
 	})
 	return parts, err
 }
+
+// Touches gives the file, which a generated resource writes.
+func (f *file) Touches(resource.Survey) []resource.Touch { return resource.Paths(f.path) }

@@ -2,10 +2,12 @@
 package cron
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -157,7 +159,8 @@ func currentUser(h *host.Host) string {
 
 // locate settles whose crontab is meant.
 func (j *job) locate(h *host.Host) {
-	if j.Target = j.user; j.user == "" {
+	j.Target = j.user
+	if j.user == "" {
 		j.Target = currentUser(h)
 	}
 	j.own = j.Target == currentUser(h)
@@ -258,4 +261,17 @@ func list(ctx context.Context, h *host.Host) ([]resource.Instance, error) {
 		}
 	}
 	return found, nil
+}
+
+// Touches gives the crontab. For another host it gives each place that systems keep one in.
+func (j *job) Touches(s resource.Survey) []resource.Touch {
+	dirs, user := spools(), cmp.Or(j.user, "root")
+	if s.Host != nil && spool() != "" {
+		dirs, user = []string{spool()}, cmp.Or(j.user, currentUser(s.Host))
+	}
+	var paths []string
+	for _, dir := range dirs {
+		paths = append(paths, filepath.Join(dir, user))
+	}
+	return resource.Paths(paths...)
 }

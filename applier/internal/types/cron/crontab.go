@@ -113,9 +113,14 @@ func render(r entries.Record) (string, error) {
 	return b.String() + r.Attrs.Text("command", ""), nil
 }
 
-// spool finds the folder of crontabs, as Debian, SUSE or Red Hat has it. It is "" if we cannot read one.
+// spools are the folders of crontabs on Debian, SUSE and Red Hat.
+func spools() []string {
+	return []string{"/var/spool/cron/crontabs", "/var/spool/cron/tabs", "/var/spool/cron"}
+}
+
+// spool finds this host's folder of crontabs. It is "" if we cannot read one.
 func spool() string {
-	for _, dir := range []string{"/var/spool/cron/crontabs", "/var/spool/cron/tabs", "/var/spool/cron"} {
+	for _, dir := range spools() {
 		if info, err := os.Stat(dir); err == nil && info.IsDir() && os.Geteuid() == 0 {
 			return dir
 		}

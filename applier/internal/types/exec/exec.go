@@ -244,3 +244,6 @@ func (e *exec) log(level diag.Level, output string) {
 		e.d.Owner.Log(level, "returns", strings.TrimSuffix(line, "\n"))
 	}
 }
+
+// Touches gives what the command is said to create.
+func (e *exec) Touches(resource.Survey) []resource.Touch { return resource.PassivePaths(e.creates...) }

@@ -24,10 +24,7 @@ func (f *file) Expand(_ context.Context, h *host.Host, r resource.Run) ([]*catal
 	if !f.recurse || f.d.Pending("") {
 		return nil, nil
 	}
-	walk := fileset.Walk{
-		Depth: f.d.Int("recurselimit", -1), MaxFiles: f.d.Int("max_files", 0), Follow: f.follow, Ignore: f.d.Strings("ignore"), Log: h.Log,
-		Prune: func(relative string) bool { return r.Find("File", filepath.Join(f.path, relative)) != nil },
-	}
+	walk := f.walk(h, r)
 	found := children{}
 	if f.d.String("recurse") != "remote" {
 		entries, err := walk.List(f.path)
@@ -57,6 +54,19 @@ func (f *file) Expand(_ context.Context, h *host.Host, r resource.Run) ([]*catal
 	return made, nil
 }
 
+// reach is how far the declaration lets a recursion go.
+func (f *file) reach() fileset.Walk {
+	return fileset.Walk{Depth: f.d.Int("recurselimit", -1), MaxFiles: f.d.Int("max_files", 0), Follow: f.follow, Ignore: f.d.Strings("ignore")}
+}
+
+// walk is reach, less what the catalog declares by itself.
+func (f *file) walk(h *host.Host, c resource.Catalog) fileset.Walk {
+	walk := f.reach()
+	walk.Log = h.Log
+	walk.Prune = func(relative string) bool { return c.Find("File", filepath.Join(f.path, relative)) != nil }
+	return walk
+}
+
 // addLinks mirrors the target's tree as directories of links.
 func (f *file) addLinks(walk fileset.Walk, found children) error {
 	if f.target == "" {
@@ -77,33 +87,55 @@ func (f *file) addLinks(walk fileset.Walk, found children) error {
 	return err
 }
 
-// addCopies takes files from the first source that exists or, with sourceselect => all, each from the first that has it.
+// addCopies gives each file under the sources its own source, unless it is a link already.
 func (f *file) addCopies(h *host.Host, walk fileset.Walk, found children) error {
-	for _, source := range f.sources {
+	copies, err := f.listSources(h, walk, f.sources)
+	for relative, from := range copies {
+		if found[relative] == nil {
+			found[relative] = []catalog.Param{resource.Attr("source", from.source+"/"+relative)}
+		}
+	}
+	return err
+}
+
+// sourced is something that lies under a source.
+type sourced struct {
+	source string
+	dir    bool
+}
+
+// listSources takes files from the first source that exists or, with sourceselect => all, each from the first that has it.
+func (f *file) listSources(h *host.Host, walk fileset.Walk, sources []string) (map[string]sourced, error) {
+	found := map[string]sourced{}
+	for _, source := range sources {
 		if host.IsHTTP(source) {
-			return errors.New("Cannot recurse through an HTTP source")
+			return nil, errors.New("Cannot recurse through an HTTP source")
 		}
 		root, err := h.SourcePath(source)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {
-			return err
+			return nil, err
 		}
-		switch is, err := stat(root, f.follow); {
-		case is.kind == absent && err == nil:
+		is, err := stat(root, f.follow)
+		if is.kind == absent && err == nil {
 			continue
-		case is.kind != directory:
-			return err
+		}
+		if is.kind != directory {
+			return found, err
 		}
 		entries, err := walk.List(root)
+		if err != nil {
+			return nil, err
+		}
 		for _, e := range entries {
-			if found[e.Path] == nil {
-				found[e.Path] = []catalog.Param{resource.Attr("source", source+"/"+e.Path)}
+			if _, taken := found[e.Path]; !taken {
+				found[e.Path] = sourced{source, e.Dir}
 			}
 		}
-		if err != nil || f.d.String("sourceselect") != "all" {
-			return err
+		if f.d.String("sourceselect") != "all" {
+			break
 		}
 	}
-	return nil
+	return found, nil
 }

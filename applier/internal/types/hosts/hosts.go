@@ -15,7 +15,7 @@ import (
 
 // Type returns the host type.
 func Type() resource.Type {
-	return resource.Type{New: declare, Providers: []string{"parsed"}, List: format.List}
+	return resource.Type{New: declare, Providers: []string{"parsed"}, List: format.List, Listed: []string{format.Default}}
 }
 
 var format = &entries.Format{Default: "/etc/hosts", Mode: 0o600, Parse: entries.EachLine(parse), Render: render}

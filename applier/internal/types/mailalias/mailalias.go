@@ -13,7 +13,7 @@ import (
 
 // Type returns the mailalias type.
 func Type() resource.Type {
-	return resource.Type{New: declare, Providers: []string{"aliases"}, List: format.List}
+	return resource.Type{New: declare, Providers: []string{"aliases"}, List: format.List, Listed: []string{format.Default}}
 }
 
 var format = &entries.Format{Default: "/etc/aliases", Mode: 0o600, Parse: parse, Render: render}

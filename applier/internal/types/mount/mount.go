@@ -194,3 +194,8 @@ func list(ctx context.Context, h *host.Host) ([]resource.Instance, error) {
 	}
 	return found, err
 }
+
+// Touches gives the file of mounts, and the mount point.
+func (m *mount) Touches(resource.Survey) []resource.Touch {
+	return append(resource.Paths(m.Target), resource.PassivePaths(m.Key)...)
+}

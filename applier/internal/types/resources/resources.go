@@ -104,3 +104,11 @@ func lastSystemUID(h *host.Host) int64 {
 	}
 	return 499
 }
+
+// Touches gives the files in which a stray would turn up.
+func (p *purger) Touches(resource.Survey) []resource.Touch {
+	if !p.purge {
+		return nil
+	}
+	return resource.Paths(p.purged.Listed...)
+}

@@ -25,6 +25,8 @@ func (u users) lookup(string) (resource.Type, bool) {
 
 func (users) OfType(string) []*resource.Decl { return nil }
 
+func (users) Shared(_ any, build func() any) any { return build() }
+
 func (users) Find(_, name string) *resource.Decl {
 	if name == "declared" {
 		return &resource.Decl{}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"example.com/pullet/applier/internal/host"
+	"example.com/pullet/applier/internal/resource"
 )
 
 type systemd struct{ *service }
@@ -127,4 +128,12 @@ func (s systemd) reloadIfStale(ctx context.Context) error {
 		return err
 	}
 	return s.host.Exec(ctx, "systemctl", "daemon-reload")
+}
+
+// Touches gives the unit, unless the service is another init system's.
+func (s *service) Touches(resource.Survey) []resource.Touch {
+	if provider := s.decl.StringOr("provider", "systemd"); provider != "systemd" {
+		return nil
+	}
+	return []resource.Touch{{Unit: systemd{s}.unit()}}
 }

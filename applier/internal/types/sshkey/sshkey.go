@@ -14,7 +14,7 @@ import (
 
 // Type returns the sshkey type.
 func Type() resource.Type {
-	return resource.Type{New: declare, Providers: []string{"parsed"}, List: list, Title: identity}
+	return resource.Type{New: declare, Providers: []string{"parsed"}, List: list, Listed: []string{format.Default}, Title: identity}
 }
 
 var format = &entries.Format{Default: "/etc/ssh/ssh_known_hosts", Mode: 0o644, Parse: entries.EachLine(parse), Render: render}

@@ -126,7 +126,7 @@ func (t *tidy) wants(path string) bool {
 	if unix.Lstat(path, &st) != nil || st.Mode&unix.S_IFMT == unix.S_IFDIR && !t.rmdirs {
 		return false
 	}
-	if t.matches != nil && !slices.ContainsFunc(t.matches, func(pattern string) bool { return fileset.Match(pattern, filepath.Base(path)) }) {
+	if !t.named(path) {
 		return false
 	}
 	stamp := st.Atim
@@ -138,4 +138,17 @@ func (t *tidy) wants(path string) bool {
 	}
 	seconds, _ := stamp.Unix()
 	return t.age < 0 && t.size < 0 || t.age >= 0 && time.Now().Unix()-seconds >= t.age || t.size >= 0 && st.Size >= t.size
+}
+
+// Touches gives the path, and what may be tidied below it.
+func (t *tidy) Touches(resource.Survey) []resource.Touch {
+	touch := resource.Touch{Path: t.d.Name(), Passive: true}
+	if t.walk.Depth != 0 {
+		touch.Below = func(relative string) bool { return t.walk.Reaches(relative) && t.named(relative) }
+	}
+	return []resource.Touch{touch}
+}
+
+func (t *tidy) named(path string) bool {
+	return t.matches == nil || slices.ContainsFunc(t.matches, func(pattern string) bool { return fileset.Match(pattern, filepath.Base(path)) })
 }

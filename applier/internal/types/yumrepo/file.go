@@ -14,6 +14,7 @@ import (
 
 const (
 	mainConfig = "/etc/yum.conf"
+	usualDir   = "/etc/yum.repos.d"
 	spaces     = " \t\r\n\f\v"
 )
 
@@ -127,7 +128,7 @@ func load(h *host.Host) (*config, error) {
 		if err != nil {
 			return nil, err
 		}
-		c := &config{dirs: []string{"/etc/yum.repos.d", "/etc/yum/repos.d"}}
+		c := &config{dirs: []string{usualDir, "/etc/yum/repos.d"}}
 		if i := main.index("main"); i >= 0 {
 			if dirs, ok := main[i].get("reposdir"); ok {
 				c.dirs = strings.Fields(strings.ReplaceAll(dirs, ",", " "))

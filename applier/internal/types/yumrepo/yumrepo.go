@@ -141,12 +141,7 @@ func (r *repo) Plan(_ context.Context, h *host.Host) ([]resource.Change, error) 
 	if err = errors.Join(err, r.refusal()); err != nil {
 		return nil, err
 	}
-	r.edits, r.from, r.to = nil, is.path, is.path
-	if r.target != absent {
-		r.to = c.pathFor(r.target)
-	} else if is.path == "" {
-		r.to = c.pathFor(r.name + ".repo")
-	}
+	r.edits, r.from, r.to = nil, is.path, r.destination(c, is)
 	switch exists := r.from == r.to; {
 	case !exists && r.ensure == "present":
 		r.edits = r.settings
@@ -183,7 +178,8 @@ func (r *repo) Flush(_ context.Context, h *host.Host) error {
 		s := section{r.name, slices.Clone(is.lines)}
 		for _, edit := range r.edits {
 			key := keyOf(edit.attribute)
-			if s.set(key, edit.values[0]); edit.values[0] == absent {
+			s.set(key, edit.values[0])
+			if edit.values[0] == absent {
 				s.lines = slices.Delete(s.lines, s.index(key), s.index(key)+1)
 			}
 		}
@@ -242,4 +238,26 @@ func list(_ context.Context, h *host.Host) ([]resource.Instance, error) {
 		found[i] = resource.Instance{Title: is.name, State: describe(is)}
 	}
 	return found, nil
+}
+
+// Touches gives the file that the repository is in, and the one that it belongs in.
+func (r *repo) Touches(s resource.Survey) []resource.Touch {
+	c, is := &config{dirs: []string{usualDir}}, located{}
+	if s.Host != nil {
+		if actual, found, err := r.find(s.Host); err == nil {
+			c, is = actual, found
+		}
+	}
+	return resource.Paths(slices.Compact([]string{is.path, r.destination(c, is)})...)
+}
+
+// destination gives the file that the repository belongs in.
+func (r *repo) destination(c *config, is located) string {
+	switch {
+	case r.target != absent:
+		return c.pathFor(r.target)
+	case is.path == "":
+		return c.pathFor(r.name + ".repo")
+	}
+	return is.path
 }

@@ -15,23 +15,9 @@ type Secrets struct {
 // NewSecrets knows what the compiles told shared, and what the catalogs mark as Sensitive.
 func NewSecrets(shared *mask.Set, catalogs ...*catalog.Catalog) *Secrets {
 	s := &Secrets{shared: shared}
-	learn := func(v pcore.Value) bool {
-		if text, ok := v.(pcore.String); ok {
-			s.own.Add(string(text))
-		}
-		return false
-	}
-	find := func(v pcore.Value) bool {
-		secret, ok := v.(pcore.Sensitive)
-		return ok && pcore.Holds(secret.Unwrap(), learn)
-	}
 	for _, c := range catalogs {
 		for _, r := range c.Resources {
-			for _, p := range r.Params {
-				if r.Exporter == "" {
-					pcore.Holds(p.Value, find)
-				}
-			}
+			r.AddSecrets(&s.own)
 		}
 	}
 	return s

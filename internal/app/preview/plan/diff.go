@@ -67,9 +67,10 @@ func (c Change) key() string {
 
 // differ compares two lists of resources.
 type differ struct {
-	before, after *files
-	secrets       func() *fleet.Secrets
-	containers    bool // compare classes and defined types in full
+	before, after  *files
+	secrets        func() *fleet.Secrets
+	oldAll, newAll []*catalog.Resource // the lists that are being compared
+	containers     bool                // compare classes and defined types in full
 }
 
 // Catalogs gives every difference between two catalogs of one tree, those of classes and defined types included.
@@ -81,6 +82,7 @@ func Catalogs(t *fleet.Tree, before, after *catalog.Catalog) []Change {
 }
 
 func (d *differ) resources(before, after []*catalog.Resource) (changes []Change) {
+	d.oldAll, d.newAll = before, after
 	note := func(old, next *catalog.Resource) {
 		if c, differs := d.resource(old, next); differs {
 			changes = append(changes, c)
@@ -164,7 +166,8 @@ func (d *differ) attributes(old, next *catalog.Resource, container bool) (change
 	shared := 0
 	for _, p := range next.Params {
 		before, had := old.Get(p.Name)
-		if compare(p.Name, before, p.Value); had {
+		compare(p.Name, before, p.Value)
+		if had {
 			shared++
 		}
 	}
@@ -249,6 +252,13 @@ func (d *differ) contents(old, next *catalog.Resource) (changed []Attribute) {
 	if maps.Equal(before, after) {
 		return nil
 	}
+	// The shared answers know no catalog. In this one, part of a folder may be declared by itself.
+	if isFolder(before) {
+		before = d.before.copied(old, d.oldAll)
+	}
+	if isFolder(after) {
+		after = d.after.copied(next, d.newAll)
+	}
 	names := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
@@ -279,6 +289,11 @@ func (d *differ) contents(old, next *catalog.Resource) (changed []Attribute) {
 		}
 	}
 	return changed
+}
+
+func isFolder(files map[string]file) bool {
+	_, single := files[""]
+	return len(files) > 0 && !single
 }
 
 func (d *differ) whyHidden(r *catalog.Resource, f file) string {

@@ -3,10 +3,7 @@ package plan
 import (
 	"crypto/sha256"
 	"io"
-	"io/fs"
-	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,10 +26,21 @@ type file struct {
 // files reads what one tree's puppet:/// sources stand for, once for all hosts.
 type files struct {
 	tree *fleet.Tree
-	read sync.Map // a func() map[string]file by source
+	read sync.Map // a func() map[string]file for each way of declaring a source
+	// roots are the tree's folders, with their links resolved.
+	roots func() []string
 }
 
-func newFiles(t *fleet.Tree) *files { return &files{tree: t} }
+func newFiles(t *fleet.Tree) *files {
+	return &files{tree: t, roots: sync.OnceValue(func() (roots []string) {
+		for _, m := range append([]applier.Module{{Dir: t.Dir}}, t.Modules...) {
+			if root, err := filepath.EvalSymlinks(m.Dir); err == nil {
+				roots = append(roots, root)
+			}
+		}
+		return roots
+	})}
+}
 
 // portable takes the tree's own folder out of a text.
 func (f *files) portable(text string) string { return strings.ReplaceAll(text, f.tree.Dir+"/", "./") }
@@ -48,77 +56,61 @@ func (f *files) of(r *catalog.Resource) map[string]file {
 		}
 		return nil
 	}
-	sources, _ := r.Get("source")
-	selection, _ := r.Get("sourceselect")
-	var found map[string]file
-	for _, source := range pcore.Flatten(pcore.Reveal(sources)) {
-		more := f.source(pcore.ToString(source))
-		if more == nil {
-			continue
-		}
-		more = maps.Clone(more)
-		maps.Copy(more, found) // the earlier source wins
-		if found = more; selection != pcore.String("all") {
-			break
-		}
-	}
-	maps.DeleteFunc(found, func(name string, _ file) bool { return name != "" && !reaches(r, name) })
-	return found
-}
-
-// reaches reports whether a resource's recursion takes in a file below its source.
-func reaches(r *catalog.Resource, name string) bool {
-	recurse, _ := r.Get("recurse")
-	limit, _ := r.Get("recurselimit")
-	ignore, _ := r.Get("ignore")
-	parts := strings.Split(name, "/")
-	if depth, ok := pcore.ParseNumber(pcore.ToString(limit)); ok {
-		if depth, ok := depth.(pcore.Integer); ok && int(depth) < len(parts) {
-			return false
-		}
-	}
-	for _, pattern := range pcore.Flatten(ignore) {
-		if slices.ContainsFunc(parts, func(part string) bool { matched, _ := path.Match(pcore.ToString(pattern), part); return matched }) {
-			return false
-		}
-	}
-	return recurse != pcore.Undef && pcore.ToString(recurse) != "false"
-}
-
-// source gives nil for one that is missing, or that is not in a module.
-func (f *files) source(source string) map[string]file {
-	if !strings.HasPrefix(source, "puppet:") {
+	if _, ok := r.Get("source"); !ok {
 		return nil
 	}
-	read, _ := f.read.LoadOrStore(source, sync.OnceValue(func() map[string]file {
-		root, err := applier.SourcePath(f.tree.Modules, source)
-		if err != nil {
-			return nil
-		}
-		info, err := os.Stat(root)
-		if err != nil {
-			return nil
-		} else if !info.IsDir() {
-			return map[string]file{"": readFile(root)}
-		}
-		found := map[string]file{}
-		_ = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() {
-				found[name] = readFile(filepath.Join(root, name))
-			}
-			return nil
-		})
-		return found
-	}))
+	read, _ := f.read.LoadOrStore(declarationKey(r), sync.OnceValue(func() map[string]file { return f.copied(r, nil) }))
 	return read.(func() map[string]file)()
 }
 
-// readFile never follows a link: a branch under review could aim one at a secret of the machine that plans it.
-func readFile(path string) file {
-	if target, err := os.Readlink(path); err == nil {
-		return file{text: "a link to " + target + "\n"}
+// declarationKey is the same for resources that differ only in their title and their order.
+func declarationKey(r *catalog.Resource) string {
+	key := []byte(r.Type)
+	for _, p := range r.Params {
+		if p.Name != "path" && !slices.Contains(catalog.Metaparameters, p.Name) {
+			key = append(append(key, " "+p.Name+"="...), pcore.JSON(pcore.Reveal(p.Value))...)
+		}
 	}
-	opened, err := os.Open(path)
+	return string(key)
+}
+
+// copied reads the files that a resource's type says that it copies, beside the others of its catalog.
+func (f *files) copied(r *catalog.Resource, others []*catalog.Resource) map[string]file {
+	sources, err := applier.SourceFiles(f.tree.Modules, r, others, f.inside)
+	if err != nil {
+		return map[string]file{"": {text: "a source that cannot be listed: " + f.portable(err.Error()) + "\n"}}
+	}
+	found := make(map[string]file, len(sources))
+	for name, source := range sources {
+		found[name] = f.readFile(source)
+	}
+	return found
+}
+
+// inside reports whether a path leads to something of the tree's own.
+// A branch under review could aim a link at a secret of the machine that plans it.
+func (f *files) inside(path string) bool {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return false
+	}
+	return slices.ContainsFunc(f.roots(), func(root string) bool {
+		below, ok := strings.CutPrefix(resolved+"/", root+"/")
+		return ok && !strings.Contains("/"+below, "/.git/") // a checkout's config may hold a token
+	})
+}
+
+func (f *files) readFile(source applier.SourceFile) file {
+	inside := f.inside(source.Path)
+	target, err := os.Readlink(source.Path)
+	isLink := err == nil
+	switch {
+	case isLink && (!source.Follow || !inside):
+		return file{text: "a link to " + target + "\n"}
+	case !inside:
+		return file{text: "a file outside the repo\n"}
+	}
+	opened, err := os.Open(source.Path)
 	if err != nil {
 		return file{text: "a file that cannot be read\n"}
 	}

@@ -2,16 +2,12 @@
 package why
 
 import (
-	"errors"
-	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"time"
 
 	"example.com/pullet/compiler"
 	"example.com/pullet/internal/app/preview/fleet"
-	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/mask"
 	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/puppet/pcore"
@@ -34,13 +30,19 @@ type Resource struct {
 	Line     int    `json:"line,omitempty"`
 	Exporter string `json:"exporter,omitempty"`
 	// Chain is the declarations and includes that led to it, innermost first.
-	Chain []fleet.Place `json:"chain"`
+	Chain []Step `json:"chain"`
 	// Classes has the enclosing class with all its parameters, then those further out with what Hiera gave them.
 	Classes    []Class    `json:"classes,omitempty"`
 	Fragments  []Fragment `json:"fragments,omitempty"`
 	LastChange *Change    `json:"last_change,omitempty"`
 	// Reported lists the names under which a run reports a change to it.
 	Reported []string `json:"-"`
+}
+
+// Step is a declaration, an include or a call.
+type Step struct {
+	fleet.Place
+	Resource string `json:"resource,omitempty"` // what is declared or included there
 }
 
 // Class is a class with its parameters.
@@ -73,100 +75,6 @@ type Change struct {
 	Commit string    `json:"commit"`
 }
 
-// Target is a path or a reference.
-type Target struct{ catalog.Ref }
-
-// ParseTarget reads "/etc/motd", or "Type[title]" with or without quotes and capitals.
-func ParseTarget(text string) (Target, error) {
-	if text = strings.TrimSpace(text); strings.HasPrefix(text, "/") {
-		return Target{catalog.Ref{Type: "File", Title: path.Clean(text)}}, nil
-	}
-	typ, title, opened := strings.Cut(text, "[")
-	title, closed := strings.CutSuffix(title, "]")
-	if !opened || !closed || typ == "" || title == "" {
-		return Target{}, fmt.Errorf("%q is neither an absolute path nor a reference such as 'Service[nginx]'", text)
-	}
-	if last := len(title) - 1; last > 0 && title[0] == title[last] && (title[0] == '\'' || title[0] == '"') {
-		title = title[1:last]
-	}
-	if typ = catalog.Capitalize(strings.TrimSpace(typ)); typ == "Class" {
-		title = catalog.Capitalize(title)
-	}
-	return Target{catalog.Ref{Type: typ, Title: title}}, nil
-}
-
-func text(r *catalog.Resource, attribute string) string {
-	v, _ := r.Get(attribute)
-	s, _ := v.(pcore.String)
-	return string(s)
-}
-
-// managed gives the file that a resource writes or edits, or "".
-func managed(r *catalog.Resource) string {
-	file := ""
-	switch {
-	case r.Kind == catalog.KindDefined || r.Type == "Class" || r.Type == "Exec" || r.Type == "Concat_fragment":
-	case text(r, "path") != "":
-		file = text(r, "path")
-	case r.Type == "File" || r.Type == "Concat_file" || r.Type == "Archive" || r.Type == "Tidy":
-		file = r.Title
-	case text(r, "target") != "":
-		file = text(r, "target")
-	case r.Type == "Host":
-		file = "/etc/hosts"
-	case r.Type == "Sshkey":
-		file = "/etc/ssh/ssh_known_hosts"
-	case r.Type == "Mount":
-		file = "/etc/fstab"
-	case r.Type == "Mailalias":
-		file = "/etc/aliases"
-	}
-	if file == "" {
-		return ""
-	}
-	return path.Clean(file)
-}
-
-// Find gives the resources that the target stands for. For a path those are the ones that write
-// or edit it, or else the nearest folder that is managed recursively.
-func (t Target) Find(c *catalog.Catalog) (found []*catalog.Resource) {
-	var folder *catalog.Resource
-	for _, r := range c.Resources {
-		if r.Type == t.Type && (r.Title == t.Title || text(r, "name") == t.Title) {
-			found = append(found, r)
-		} else if t.Type == "File" {
-			file := managed(r)
-			recurse, recursive := r.Get("recurse")
-			if file == t.Title {
-				found = append(found, r)
-			} else if r.Type == "File" && recursive && pcore.ToString(recurse) != "false" && strings.HasPrefix(t.Title, file+"/") &&
-				(folder == nil || len(file) > len(managed(folder))) {
-				folder = r
-			}
-		}
-	}
-	if found == nil && folder != nil {
-		return []*catalog.Resource{folder}
-	}
-	return found
-}
-
-// In reports whether a catalog has the target.
-func (t Target) In(c *catalog.Catalog) bool { return t.Find(c) != nil }
-
-// Missing is the error for a catalog that lacks the target. Where names the hosts that were searched.
-func (t Target) Missing(c *catalog.Catalog, paths fleet.Paths, where string) error {
-	var titles []string
-	for _, r := range c.Resources {
-		if r.Type == t.Type && t.Type != "File" {
-			titles = append(titles, r.Title)
-		} else if t.Type == "File" && managed(r) != "" {
-			titles = append(titles, managed(r))
-		}
-	}
-	return errors.New(strings.TrimSpace(fmt.Sprintf("Nothing manages %s on %s. %s", t.Ref, where, paths.Text(diag.DidYouMean(t.Title, titles)))))
-}
-
 // Explain tells the story of each resource that the target stands for.
 func Explain(result *compiler.Result, t Target, paths fleet.Paths) Answer {
 	c := result.Catalog
@@ -183,14 +91,17 @@ func Explain(result *compiler.Result, t Target, paths fleet.Paths) Answer {
 		}
 	}
 	answer := Answer{Version: fleet.Format, Host: c.Name}
-	for _, r := range t.Find(c) {
-		story := e.resource(r)
-		story.Reported = []string{r.String()}
-		if r.Type == "File" || r.Type == "Concat_file" {
-			story.Reported = append(story.Reported, "File["+managed(r)+"]")
-			if t.Type == "File" && strings.HasPrefix(t.Title, managed(r)+"/") {
-				story.Reported = []string{t.String()}
-			}
+	for _, m := range t.matches(c) {
+		story := e.resource(m.Resource)
+		story.Reported = []string{m.String()}
+		switch {
+		case m.below && m.Type == "File":
+			story.Reported = []string{t.String()} // a recursion reports each file under its own path
+		case m.Type == "File":
+			story.Reported = append(story.Reported, "File["+m.path+"]")
+		case m.Type == "Concat_file":
+			story.Reported = append(story.Reported, "File["+m.path+"]")
+			story.Fragments = e.fragments(m.Resource, m.path)
 		}
 		answer.Resources = append(answer.Resources, story)
 	}
@@ -208,7 +119,8 @@ type explainer struct {
 // enclosing lists a resource and its containers, up to the first class.
 func (e explainer) enclosing(r *catalog.Resource) (containers []*catalog.Resource) {
 	for ; r != nil; r = e.parents[r.Ref] {
-		if containers = append(containers, r); r.Type == "Class" {
+		containers = append(containers, r)
+		if r.Type == "Class" {
 			break
 		}
 	}
@@ -226,21 +138,24 @@ func (e explainer) exporter(r *catalog.Resource) string {
 }
 
 func (e explainer) resource(r *catalog.Resource) Resource {
-	chain := e.paths.Places(e.result.Chain(r.Ref))
+	chain := e.chain(r)
 	at := e.paths.Place(r.At, "")
-	if len(chain) > 0 && (at.File == "" || at.Short() == chain[0].Short()) {
-		at, chain = chain[0], chain[1:]
-	} else if len(chain) > 0 && r.Exporter != "" {
+	switch {
+	case len(chain) == 0:
+	case at.File == "" || at.Short() == chain[0].Short():
+		at, chain = chain[0].Place, chain[1:] // the first step is the declaration itself
+	case r.Exporter != "":
 		chain[0].Text = r.String() + " is collected"
+		chain[0].Resource = ""
 	}
-	story := Resource{Resource: e.secrets.Hide(r.String()), File: at.File, Line: at.Line, Exporter: e.exporter(r), Chain: []fleet.Place{}}
+	story := Resource{Resource: e.secrets.Hide(r.String()), File: at.File, Line: at.Line, Exporter: e.exporter(r), Chain: []Step{}}
 	classes := slices.DeleteFunc(e.enclosing(r), func(outer *catalog.Resource) bool { return outer.Type != "Class" })
 	for _, step := range chain {
-		ref, _, _ := strings.Cut(step.Text, " is ")
-		if class := e.classes[ref]; class != nil && !slices.Contains(classes, class) {
+		if class := e.classes[step.Resource]; class != nil && !slices.Contains(classes, class) {
 			classes = append(classes, class)
 		}
 		step.Text = e.secrets.Hide(step.Text)
+		step.Resource = e.secrets.Hide(step.Resource)
 		story.Chain = append(story.Chain, step)
 	}
 	for i, class := range classes {
@@ -248,10 +163,14 @@ func (e explainer) resource(r *catalog.Resource) Resource {
 			story.Classes = append(story.Classes, Class{strings.ToLower(class.Title), parameters})
 		}
 	}
-	if r.Type == "Concat_file" {
-		story.Fragments = e.fragments(r)
-	}
 	return story
+}
+
+func (e explainer) chain(r *catalog.Resource) (steps []Step) {
+	for _, note := range e.result.Chain(r.Ref) {
+		steps = append(steps, Step{Place: e.paths.Place(note.At, note.Text), Resource: note.Resource})
+	}
+	return steps
 }
 
 func (e explainer) parameters(class *catalog.Resource, all bool) (parameters []Parameter) {
@@ -269,12 +188,14 @@ func (e explainer) parameters(class *catalog.Resource, all bool) (parameters []P
 	return parameters
 }
 
-func (e explainer) fragments(file *catalog.Resource) (fragments []Fragment) {
+func (e explainer) fragments(file *catalog.Resource, path string) (fragments []Fragment) {
 	for _, r := range e.result.Catalog.Resources {
 		if r.Type != "Concat_fragment" {
 			continue
 		}
-		if target, tag := text(r, "target"), text(r, "tag"); target != file.Title && target != managed(file) && (tag == "" || tag != text(file, "tag")) {
+		target, tag := text(r, "target"), text(r, "tag")
+		belongs := target == file.Title || target == path || tag != "" && tag == text(file, "tag")
+		if !belongs {
 			continue
 		}
 		// The line that matters is the one that declares the outermost defined type, not concat's own.
