@@ -111,6 +111,7 @@ linters:
           allow:
             - example.com/pullet/internal/diag
             - example.com/pullet/internal/sys
+            - example.com/pullet/internal/config
             - example.com/pullet/internal/puppet
             - example.com/pullet/internal/identity
         # Whatever else is added to the ground imports no room either.
