@@ -171,9 +171,14 @@ const mostWarnings = 10
 // take adds the exports of s that match and are allowed, and reports whether there were any.
 func (c *collection) take(s source) bool {
 	before := len(c.exports)
+	leftOut := c.failsWhere(s.Host)
 	for _, raw := range s.Exports {
 		e, err := c.decode(s, raw)
 		if err != nil || !pql.Collects(c.query.Where, &e) {
+			continue
+		}
+		if leftOut {
+			c.skip(&e, "its host does not meet 'where' in pullet.yaml")
 			continue
 		}
 		if why := c.snapshot.Policy.Violation(&c.rule, &e); why != "" {
@@ -193,9 +198,19 @@ func (c *collection) skip(e *catalog.Export, why string) {
 	}
 }
 
+// failsWhere reports whether the rule's condition leaves a host out. One that is only remembered met it when it was collected.
+func (c *collection) failsWhere(host string) bool {
+	r := c.snapshot.Host(host)
+	return c.rule.Where.IsSet() && r != nil && c.rule.Where.Choose([]*record.Record{r}) == nil
+}
+
 // barred counts the exports once taken from s that the policy would refuse now.
 func (c *collection) barred(s source) (count int) {
 	if !c.rule.Environments.Admit(c.opts.Environment, s.Environment) {
+		return s.Count
+	}
+	if c.failsWhere(s.Host) {
+		c.lostProof(s, c.text)
 		return s.Count
 	}
 	if s.policy == c.snapshot.Policy {
@@ -294,10 +309,11 @@ func (v *View) query(query pcore.Value, text string) (*answer, error) {
 		return nil, v.cold("the answer to " + what)
 	}
 	kept, err := v.review(what, last, func(s source) int {
-		if admits(s.Environment) {
-			return 0
+		droppedOut := result.Sources[v.snapshot.Host(s.Host)] == 0
+		if !admits(s.Environment) || droppedOut && v.lostProof(s, what) {
+			return s.Count
 		}
-		return s.Count
+		return 0
 	})
 	if err != nil || kept != nil || v.recalls() {
 		return last, err // rows cannot be traced to hosts, so memory answers for all of them

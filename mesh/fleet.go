@@ -109,6 +109,9 @@ type Member struct {
 	InReach  bool      `json:"in_reach"`
 	Timer    bool      `json:"timer,omitempty"`
 	Reported time.Time `json:"reported"`
+	// CertifiedUntil is set if a certificate of the mesh's CA proves this key's name.
+	CertifiedUntil     time.Time `json:"certified_until,omitzero"`
+	CertificateProblem string    `json:"certificate_problem,omitempty"`
 }
 
 // Members lists every key that has a status here, believed or not, by name and then age.
@@ -131,7 +134,12 @@ func (n *Node) members() []Member {
 		if standing == ledger.Waiting && outlived {
 			standing = ledger.Replaced
 		}
-		members = append(members, Member{e.Name, e.Key, string(standing), printable(e.Status.Address), inReach, e.Status.Timer, e.Issued.UTC()})
+		m := Member{
+			Name: e.Name, Key: e.Key, Standing: string(standing),
+			Address: printable(e.Status.Address), InReach: inReach, Timer: e.Status.Timer, Reported: e.Issued.UTC(),
+		}
+		n.addCertificate(&m)
+		members = append(members, m)
 	}
 	slices.SortFunc(members, func(a, b Member) int { return cmp.Or(cmp.Compare(a.Name, b.Name), a.Reported.Compare(b.Reported)) })
 	return members

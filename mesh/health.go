@@ -22,6 +22,7 @@ const (
 	signProblem     = "6 sign"
 	rotationProblem = "7 rotation"
 	secretProblem   = "8 secret"
+	proofProblem    = "9 proof"
 )
 
 // setProblem notes a problem or, with a nil error, its end. It logs only the beginning. The caller holds mu.
@@ -82,7 +83,9 @@ func (n *Node) Health() Health {
 	}
 	var waiting, overdue []string
 	now := n.clock.now()
-	for _, m := range n.members() {
+	members := n.members()
+	h.Problems = append(h.Problems, n.certificateProblems(members)...)
+	for _, m := range members {
 		self := n.isSelf(m.Name, m.Key)
 		switch standing := ledger.Standing(m.Standing); {
 		case standing == ledger.Trusted || self:

@@ -197,7 +197,7 @@ func (n *Node) SetPolicy(p *Policy) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	next := p.orDefault()
-	if string(next.Source) != string(n.ledger.Policy().Source) {
+	if !next.Same(n.ledger.Policy()) {
 		n.ledger.SetPolicy(next)
 		n.disk.stateChanged = true
 		n.ledgerChanged()

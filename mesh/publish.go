@@ -23,6 +23,7 @@ type own struct {
 	reported time.Time // the last SetStatus, by the monotonic clock
 	ran      time.Time // the same, by the mesh's
 	notes    map[record.Kind]string
+	proof    ownProof
 
 	signed     map[record.Kind]*record.Record
 	signatures int
@@ -181,6 +182,7 @@ func (n *Node) refresh() {
 			n.disk.ownChanged = true
 		}
 	}
+	n.sign(record.KindCertificate, n.proofBody(now), now) // first, so that peers seldom see exports without it
 	n.sign(record.KindHost, o.exports, now)
 	if status, err := record.JSON(n.ownStatus(now)); err == nil {
 		n.sign(record.KindStatus, status, now)
@@ -256,7 +258,7 @@ func (n *Node) sign(kind record.Kind, body string, now time.Time) {
 	o.signed[kind] = r
 	o.signatures++
 	o.unsent = true
-	if !kind.IsNote() {
+	if !kind.IsNote() || kind == record.KindCertificate {
 		n.disk.ownChanged = true
 	}
 	n.ledger.Restore(ledger.Entry{Record: r})

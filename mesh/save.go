@@ -84,7 +84,10 @@ func (n *Node) unsaved() (steps []step) {
 	if pinsChanged || d.stateChanged {
 		d.stateChanged = false
 		d.peers = n.samplePeers()
-		trust := trustState{stateVersion, n.secret.Founder, n.ring, d.wasWarm, blob(n.ledger.Policy().Source), d.peers, n.ledger.Pins()}
+		trust := trustState{
+			Version: stateVersion, Founder: n.secret.Founder, Ring: n.ring, WasWarm: d.wasWarm, Peers: d.peers, Pins: n.ledger.Pins(),
+			Policy: blob(n.ledger.Policy().Source), Authority: authorityFiles(n.ledger.Policy()),
+		}
 		add(trustFile, trust, func(ok bool) {
 			if ok {
 				d.ring = trust.Ring
@@ -96,7 +99,7 @@ func (n *Node) unsaved() (steps []step) {
 	if d.ownChanged {
 		d.ownChanged = false
 		own := ownState{Version: stateVersion, Mesh: n.mesh, Backoff: n.own.backoff}
-		for _, kind := range []record.Kind{record.KindHost, record.KindStatus} {
+		for _, kind := range []record.Kind{record.KindHost, record.KindStatus, record.KindCertificate} {
 			if e := n.ownEntry(kind); e != nil {
 				own.Records = append(own.Records, blob(e.Raw))
 			}

@@ -46,6 +46,8 @@ type trustState struct {
 	Policy  blob                  `json:"policy"`
 	Peers   []string              `json:"peers"`
 	Pins    map[string]ledger.Pin `json:"pins"`
+
+	Authority *policy.AuthorityFiles `json:"authority,omitempty"`
 }
 
 // ownState lets a host that lost its cache put its own records back without a compile.
@@ -144,9 +146,7 @@ func (n *Node) load() {
 	trust := &trustState{}
 	hasTrust := n.read(trustFile, trust)
 	if hasTrust && trust.Ring.Valid() && len(trust.Founder) == ed25519.PublicKeySize {
-		if p, err := policy.Parse("pullet.yaml", []byte(trust.Policy)); err == nil {
-			n.ledger.SetPolicy(p)
-		}
+		n.restorePolicy(trust)
 		n.enter(secret.File{Founder: trust.Founder, Key: trust.Ring[0]}, trust)
 	}
 	n.ledgerChanged()
@@ -168,6 +168,7 @@ func (n *Node) enter(file secret.File, trust *trustState) {
 		n.warmed = make(chan struct{})
 	}
 	n.ledger = ledger.New(n.mesh, n.ledger.Policy(), trust.Pins)
+	n.ledger.Now = n.clock.now
 	n.restoreCache()
 	n.restoreOwn() // second, since these may be newer than the cache
 }

@@ -49,12 +49,13 @@ type source struct {
 	Environment string `json:"environment"`
 	Count       int    `json:"count"`
 	Exports     []blob `json:"exports,omitempty"`
+	Doubted     bool   `json:"doubted,omitempty"` // its extensions did not count
 
 	policy *policy.Policy // that allowed them, if this process collected them
 }
 
 func sourceOf(r *record.Record) source {
-	return source{Host: r.Name, Key: r.Key, Seq: r.Seq, Environment: r.Host.Environment}
+	return source{Host: r.Name, Key: r.Key, Seq: r.Seq, Environment: r.Host.Environment, Doubted: r.Doubted()}
 }
 
 var digestSeed = sync.OnceValue(maphash.MakeSeed)
@@ -80,7 +81,7 @@ func (a *answer) sameOnDisk(b *answer) bool {
 		return false
 	}
 	return slices.EqualFunc(a.Sources, b.Sources, func(x, y source) bool {
-		sameOrigin := x.Host == y.Host && x.Key == y.Key && x.Environment == y.Environment
+		sameOrigin := x.Host == y.Host && x.Key == y.Key && x.Doubted == y.Doubted && x.Environment == y.Environment
 		return sameOrigin && x.Count == y.Count && slices.Equal(x.Exports, y.Exports)
 	})
 }
@@ -322,7 +323,7 @@ func Offline(rules *Policy, hosts []Publication) (*Snapshot, error) {
 			return nil, fmt.Errorf("%s: %w", p.Host, err)
 		}
 		if !s.Policy.Retired(p.Host) {
-			s.Hosts = append(s.Hosts, r)
+			s.Hosts = append(s.Hosts, judgedOffline(r, p, s.Policy))
 		}
 	}
 	slices.SortFunc(s.Hosts, func(a, b *record.Record) int { return cmp.Compare(a.Name, b.Name) })

@@ -124,6 +124,9 @@ func (a *app) printMembers(s daemon.Survey) {
 		if m.Standing != "trusted" {
 			row[3] += " " + m.Standing
 		}
+		if !m.CertifiedUntil.IsZero() {
+			row[3] += " certified until " + m.CertifiedUntil.Format(time.DateOnly)
+		}
 		rows = append(rows, row)
 	}
 	a.table(rows)
@@ -132,6 +135,9 @@ func (a *app) printMembers(s daemon.Survey) {
 	for _, m := range s.Members {
 		if m.Standing == "waiting" && s.Mesh.Warm {
 			a.field("waiting", m.Name+" "+m.Key)
+		}
+		if m.CertificateProblem != "" {
+			a.field("unproven", m.Name+" "+m.Key[:8]+"…: "+m.CertificateProblem)
 		}
 	}
 	var dropped []string

@@ -69,9 +69,10 @@ type Item struct {
 
 // Offer is a record, with what its sender makes of it.
 type Offer struct {
-	Raw     string
-	Trusted bool // the sender has pinned this key
-	Expired bool
+	Raw       string
+	Trusted   bool // the sender has pinned this key
+	Expired   bool
+	Certified bool // the sender believes this key's certificate
 }
 
 // Encode returns f's bytes.
@@ -90,6 +91,7 @@ func (f *Frame) Encode() []byte {
 		offer.Text(1, o.Raw)
 		offer.Bool(2, o.Trusted)
 		offer.Bool(3, o.Expired)
+		offer.Bool(4, o.Certified)
 		w.Text(9, string(offer))
 	}
 	w.Uint(10, f.Served)
@@ -169,6 +171,8 @@ func (o *Offer) read(field wire.Field) error {
 		o.Trusted = field.Uint != 0
 	case 3:
 		o.Expired = field.Uint != 0
+	case 4:
+		o.Certified = field.Uint != 0
 	}
 	return nil
 }

@@ -5,7 +5,7 @@
 // of each kind, name and key, so hosts agree on the store whatever each trusts.
 // Pins, operators' orders and the repo's policy then choose one key for each name.
 //
-// A Ledger has no lock, clock or disk of its own.
+// A Ledger has no lock or disk of its own.
 package ledger
 
 import (
@@ -50,6 +50,9 @@ type Now struct{ Earliest, Latest time.Time }
 
 // Ledger is one host's knowledge.
 type Ledger struct {
+	// Now is the time by which certificates are judged.
+	Now func() time.Time
+
 	founder string
 	policy  *policy.Policy
 	warm    bool
@@ -65,7 +68,7 @@ type Ledger struct {
 
 // New makes an empty, cold Ledger. founder is the fingerprint of the mesh's first operator.
 func New(founder string, p *policy.Policy, pins map[string]Pin) *Ledger {
-	l := &Ledger{founder: founder, policy: p, names: map[string][]*Entry{}, pins: map[string]Pin{}, unsaved: map[record.Sum]struct{}{}}
+	l := &Ledger{Now: time.Now, founder: founder, policy: p, names: map[string][]*Entry{}, pins: map[string]Pin{}, unsaved: map[record.Sum]struct{}{}}
 	maps.Copy(l.pins, pins)
 	for _, pin := range pins {
 		if order, err := record.Decode(string(pin.Order)); err == nil && order.Order != nil {
@@ -105,7 +108,7 @@ func (l *Ledger) Add(r *record.Record, offer frame.Offer, now Now) error {
 	case mortal && !l.hasRoom(old, r):
 		return ErrFull
 	}
-	e := &Entry{Record: r, Expired: mortal && offer.Expired && age > Lifetime}
+	e := &Entry{Record: r, Expired: mortal && offer.Expired && age > Lifetime, vouched: offer.Certified && !l.warm}
 	l.put(old, e)
 	// A cold host takes its peer's word for who owns a name, since it cannot know who came first.
 	if mortal && offer.Trusted && !e.Expired && l.free(r.Name) {
@@ -121,7 +124,7 @@ func (l *Ledger) hasRoom(old *Entry, r *record.Record) bool {
 	}
 	// Other keys that claim a name must not crowd out the exports and status of the key that has it.
 	essential := r.Key == l.KeyOf(r.Name) && r.Kind <= record.KindStatus
-	if len(l.names[r.Name]) >= maxPerName && !essential {
+	if len(l.names[r.Name]) >= maxPerName && !essential && !l.provesItself(r) {
 		return false
 	}
 	return l.tree.count < maxRecords && l.tree.bytes+len(r.Raw) <= maxBytes
@@ -195,6 +198,7 @@ func (l *Ledger) Expire(now time.Time) {
 	}
 	for name := range l.pins {
 		l.lapse(name, now)
+		l.settleCertificate(name) // one may have become valid
 	}
 }
 

@@ -13,6 +13,11 @@ import (
 type Entry struct {
 	*record.Record
 	Expired bool // latched, so that a pause in expiry brings nothing back
+
+	verdict  *verdict       // of a certificate's record
+	vouched  bool           // the peer from which a cold host took that record believed it
+	judged   *record.Record // of a host's record: as snapshots hold it,
+	judgedBy *Certificate   // and by which certificate
 }
 
 // Item names the entry's version.
@@ -171,7 +176,9 @@ func (l *Ledger) Offers(items []frame.Item) (offers []frame.Offer, served int) {
 	const batchBytes, batchCount = 1 << 20, 1024
 	for size := 0; served < len(items) && size < batchBytes && len(offers) < batchCount; served++ {
 		if e := l.tree.get(items[served].Slot); e != nil {
-			offers = append(offers, frame.Offer{Raw: e.Raw, Trusted: l.pins[e.Name].Key == e.Key, Expired: e.Expired})
+			pinned := l.pins[e.Name].Key == e.Key
+			certified := pinned && e.Kind == record.KindCertificate && l.Certified(e.Name)
+			offers = append(offers, frame.Offer{Raw: e.Raw, Trusted: pinned, Expired: e.Expired, Certified: certified})
 			size += len(e.Raw)
 		}
 	}

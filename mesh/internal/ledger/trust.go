@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"cmp"
 	"iter"
 	"slices"
 	"time"
@@ -19,6 +18,8 @@ type Pin struct {
 	Missing   time.Time `json:"missing,omitzero"`    // since when this host has held no record under the key
 	OrderSeq  uint64    `json:"order_seq,omitempty"`
 	Order     []byte    `json:"order,omitempty"` // kept here too, so that a tombstone survives the loss of every cache
+
+	Certificate *Certificate `json:"certificate,omitempty"`
 }
 
 // Standing is what a host makes of one key that claims a name.
@@ -87,14 +88,14 @@ func (l *Ledger) KeyOf(name string) string {
 	pin := l.pins[name]
 	key := string(l.policy.Mesh.Hosts[name])
 	listedAnew := key != "" && key != pin.Key // the repo outranks an operator's order
-	pinCounts := pin.Approved || !l.policy.Mesh.Strict
+	pinCounts := pin.Approved || !l.policy.Mesh.Strict || l.holdsCertificate(pin)
 	switch {
 	case l.policy.Retired(name), pin.Retired && !listedAnew:
 		return ""
 	case key == "" && pinCounts:
 		key = pin.Key
 	}
-	if l.policy.Revoked(key) {
+	if l.policy.Revoked(key) || key == pin.Key && l.certificateRevoked(pin) {
 		return ""
 	}
 	return key
@@ -124,7 +125,7 @@ func (l *Ledger) Standing(name, key string) Standing {
 	pin := l.pins[name]
 	live, held := l.records(name, key)
 	switch {
-	case l.policy.Revoked(key):
+	case l.policy.Revoked(key), key == pin.Key && l.certificateRevoked(pin):
 		return Revoked
 	case l.policy.Retired(name), pin.Retired && pin.Key == key:
 		return Retired
@@ -156,7 +157,7 @@ func (l *Ledger) records(name, key string) (live, held bool) {
 
 func (l *Ledger) free(name string) bool {
 	pin := l.pins[name]
-	return pin.Key == "" && !pin.Retired && !l.policy.Mesh.Strict
+	return pin.Key == "" && !pin.Retired && !l.policy.Mesh.Strict && !l.reservedByCertificate(pin)
 }
 
 func (l *Ledger) claim(name, key string) {
@@ -166,7 +167,7 @@ func (l *Ledger) claim(name, key string) {
 
 func (l *Ledger) setPin(name string, pin Pin) {
 	l.pins[name] = pin
-	if pin.Key == "" && pin.OrderSeq == 0 {
+	if pin.Key == "" && pin.OrderSeq == 0 && pin.Certificate == nil {
 		delete(l.pins, name)
 	}
 	l.unsavedPins = true
@@ -203,6 +204,7 @@ func (l *Ledger) settle(name string) {
 			l.claim(name, first.Key)
 		}
 	}
+	l.settleCertificate(name)
 	pin := l.pins[name]
 	_, held := l.records(name, pin.Key)
 	published := pin.Published || l.Find(record.KindHost, name, pin.Key) != nil
@@ -222,80 +224,10 @@ func (l *Ledger) lapse(name string, now time.Time) {
 	switch {
 	case pin.Key == "", live, reserved:
 	case held, longMissing:
-		l.claim(name, "")
+		l.setPin(name, Pin{OrderSeq: pin.OrderSeq, Order: pin.Order, Certificate: pin.Certificate})
 		l.settle(name)
 	case pin.Missing.IsZero():
 		pin.Missing = now
 		l.setPin(name, pin)
 	}
-}
-
-// Snapshot is the exports and inventory that a host believes at one moment. It is immutable.
-type Snapshot struct {
-	Policy *policy.Policy
-	Warm   bool
-	Hosts  []*record.Record // by name
-	absent map[string]absence
-}
-
-type absence struct {
-	key  string // the key that speaks for the name now
-	fate Fate
-}
-
-// Fate is what became of a record that a host once collected from.
-type Fate int
-
-// The fates.
-const (
-	Lapsed     Fate = iota // it expired, or the policy no longer admits its key
-	Current                // it is here, or a newer one is
-	Superseded             // an operator or the repo retired its host, or gave the name to another key
-	Lost                   // nothing explains why it is not here
-)
-
-// Snapshot returns what the ledger believes now. It is the same pointer until that changes.
-func (l *Ledger) Snapshot() *Snapshot {
-	if l.snapshot != nil {
-		return l.snapshot
-	}
-	s := &Snapshot{Policy: l.policy, Warm: l.warm, absent: map[string]absence{}}
-	s.Hosts = slices.SortedFunc(l.AllServed(record.KindHost), func(a, b *record.Record) int { return cmp.Compare(a.Name, b.Name) })
-	for name, pin := range l.pins {
-		switch key := l.KeyOf(name); {
-		case l.IsRetired(name), l.policy.Revoked(pin.Key):
-			s.absent[name] = absence{fate: Superseded}
-		case key == "":
-			s.absent[name] = absence{fate: Lapsed}
-		case l.Find(record.KindHost, name, key) == nil:
-			s.absent[name] = absence{key, Lost}
-		}
-	}
-	l.snapshot = s
-	return s
-}
-
-// Host returns the record believed for a name, or nil.
-func (s *Snapshot) Host(name string) *record.Record {
-	i, found := slices.BinarySearchFunc(s.Hosts, name, func(r *record.Record, name string) int { return cmp.Compare(r.Name, name) })
-	if found {
-		return s.Hosts[i]
-	}
-	return nil
-}
-
-// Fate says what became of a host's record of this key and sequence.
-func (s *Snapshot) Fate(name, key string, seq uint64) Fate {
-	r := s.Host(name)
-	a, known := s.absent[name]
-	hasAnotherKey := r != nil && r.Key != key || a.key != "" && a.key != key
-	switch {
-	case hasAnotherKey, s.Policy.Retired(name), s.Policy.Revoked(key):
-		return Superseded
-	case r != nil && r.Seq >= seq:
-		return Current
-	case r != nil, !known && !s.Warm:
-		return Lost
-	}
-	return a.fate
 }

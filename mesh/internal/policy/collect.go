@@ -10,11 +10,13 @@ import (
 
 	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/mesh/internal/pql"
 )
 
 // Rule limits the exports of one type that may be collected. A nil list sets no limit.
 type Rule struct {
 	From         Patterns     `yaml:"from"`
+	Where        pql.Where    `yaml:"where"` // a condition on the exporter
 	Environments Environments `yaml:"environments"`
 	Titles       Patterns     `yaml:"titles"`
 	Paths        []Path       `yaml:"paths"`

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -32,6 +33,9 @@ func Parse(file string, data []byte) (*Policy, error) {
 
 // complete checks what no single value shows, and puts names in their usual form.
 func (p *Policy) complete() error {
+	if p.Mesh.CRL != "" && p.Mesh.CA == "" {
+		return errors.New("mesh.crl needs mesh.ca")
+	}
 	written := p.Collect
 	if written != nil {
 		p.Collect = make(map[string]Rule, len(written))
@@ -45,6 +49,7 @@ func (p *Policy) complete() error {
 			return fmt.Errorf("collect.%s: 'targets' applies to Host and Sshkey only; use 'paths'", key)
 		}
 		p.Collect[name] = rule
+		p.Mesh.Facts = append(p.Mesh.Facts, rule.Where.Facts...)
 	}
 	for i := range p.Rollout.Waves {
 		w := &p.Rollout.Waves[i]

@@ -17,7 +17,8 @@ type Policy struct {
 	Rollout Rollout         `yaml:"rollout"`
 
 	Source    []byte
-	FactNames []string // the dotted paths of the facts that hosts publish
+	Authority *Authority // nil unless Mesh.CA is set, and has been read
+	FactNames []string   // the dotted paths of the facts that hosts publish
 
 	retired, revoked map[string]bool
 }
@@ -34,6 +35,8 @@ type Mesh struct {
 	Operators    []OperatorKey      `yaml:"operators"`
 	Retired      []Certname         `yaml:"retired"`
 	Revoked      []AnyKey           `yaml:"revoked"`
+	CA           RepoPath           `yaml:"ca"`
+	CRL          RepoPath           `yaml:"crl"`
 }
 
 // Rollout is the section on waves.

@@ -16,6 +16,7 @@ const (
 	KindRolloutOrder Kind = 6
 	KindSighting     Kind = 7
 	KindHoldOrder    Kind = 8
+	KindCertificate  Kind = 9 // proves the name of the key that signs it
 )
 
 // ByOperator reports whether an operator's SSH key signs this kind.

@@ -21,6 +21,9 @@ func (r *Record) Judged(j Judgement) *Record {
 // Certified reports whether a certificate proves this host's name and extensions.
 func (r *Record) Certified() bool { return r.judgement.Certified != nil }
 
+// Doubted reports whether the mesh has a CA by which this host has not proven itself.
+func (r *Record) Doubted() bool { return r.judgement.Doubted }
+
 // Believed gives the $trusted that queries see, from the one that the host claims.
 func (r *Record) Believed(claimed *pcore.Hash) *pcore.Hash {
 	if r.Certified() {

@@ -198,14 +198,17 @@ func (t *Tree) load() (err error) {
 	for _, m := range t.Env.Modules() {
 		t.Modules = append(t.Modules, applier.Module(m))
 	}
-	const policyFile = "pullet.yaml"
-	data, err := os.ReadFile(filepath.Join(t.Dir, policyFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err == nil {
-		t.policy, err = mesh.ParsePolicy(policyFile, data)
-	}
+	t.policy, err = mesh.ReadPolicy("pullet.yaml", t.readIfThere)
 	return err
+}
+
+// readIfThere gives nil for a file that the tree lacks.
+func (t *Tree) readIfThere(path string) ([]byte, error) {
+	data, err := os.ReadFile(filepath.Join(t.Dir, path))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return data, err
 }
 
 // Paths gives the way to write the tree's paths and messages.
