@@ -82,6 +82,7 @@ type Transaction struct {
 	walk    *graph.Walk     // nil until Apply
 	current *node           // the one that is being applied
 	clock   time.Time       // when the last resource was done
+	batch   batch
 	feeders map[*node][]*node
 	shared  map[any]any // what the resources of a type have worked out together
 	secrets secrets

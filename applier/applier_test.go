@@ -310,3 +310,21 @@ func BenchmarkUnchangedFiles(b *testing.B) {
 		}
 	}
 }
+
+func TestTheReportHoldsAFailedCommandsOutput(t *testing.T) {
+	const script = `/bin/sh -c 'echo Reading lists; echo "E: no package for hunter2"; echo bye; exit 1'`
+	r := applytest.Apply(t, applier.Options{},
+		declare("exec", "shown", "command", script),
+		declare("exec", "quiet", "command", script, "logoutput", false),
+		declare("exec", "secret", "command", script, "unless", pcore.NewSensitive(pcore.String("/bin/false"))),
+		declare("notify", "n", "message", pcore.NewSensitive(pcore.String("hunter2"))))
+	shown := r.Resources[0].Events[0]
+	if shown.Output != "Reading lists\nE: no package for [redacted]\nbye" || shown.Summary() != "E: no package for [redacted]" {
+		t.Errorf("the event is %+v", shown)
+	}
+	for _, hidden := range r.Resources[1:3] {
+		if e := hidden.Events[0]; e.Output+e.Cause != "" {
+			t.Errorf("%s shows %+v", hidden.Resource, e)
+		}
+	}
+}

@@ -27,7 +27,12 @@ func (t *Transaction) Apply(ctx context.Context) *Report {
 		t.options.Log.Printf(diag.Info, "Applying configuration version '%s'", t.catalog.Version)
 	}
 	t.host.Changed() // time has passed since Prepare
+	t.host.Stop = ctx.Done()
+	t.host.Resource = t.currentKey
+	t.host.Hold = t.hold
+	t.host.FindOrphans()
 	t.loadJournal()
+	t.noteSecretFiles()
 
 	// A stop is heard between resources, so that none is left half done.
 	if err := t.traverse(context.WithoutCancel(ctx)); err != nil {
@@ -38,9 +43,20 @@ func (t *Transaction) Apply(ctx context.Context) *Report {
 	t.countUnreached()
 
 	t.saveState()
+	if t.journal.amended {
+		t.saveJournal()
+	}
 	report.Owed = t.journal.refs()
 	report.Seconds = time.Since(report.Started).Seconds()
 	return report
+}
+
+// currentKey names the resource that is being applied, as state files do.
+func (t *Transaction) currentKey() string {
+	if t.current == nil {
+		return ""
+	}
+	return t.stateKey(t.current)
 }
 
 // traverse evaluates every node that it can. A resource with no working provider is put off for as
@@ -49,6 +65,7 @@ func (t *Transaction) traverse(ctx context.Context) error {
 	t.clock = time.Now()
 	for {
 		putOff, progressed, err := t.evaluateReady(ctx)
+		t.endBatch()
 		if err != nil || len(putOff) == 0 || t.stop.Err() != nil {
 			return err
 		}
@@ -70,8 +87,11 @@ func (t *Transaction) evaluateReady(ctx context.Context) (putOff []*node, progre
 			break
 		}
 		n := t.vertices[id]
-		t.current = n
 		if t.inPart(n) {
+			if n.role == primitive && !n.joinsBatch() {
+				t.endBatch()
+			}
+			t.current = n
 			if t.unsuitable(ctx, n) != nil {
 				putOff = append(putOff, n)
 				continue
@@ -170,17 +190,15 @@ func (t *Transaction) evaluate(ctx context.Context, n *node) error {
 func (t *Transaction) finish(n *node) {
 	n.done = true
 	if n.role == primitive && !n.outside {
-		t.settle(n)
 		began := t.clock
 		t.clock = time.Now()
-		t.report.count(n, t.clock.Sub(began))
+		t.account(n, t.clock.Sub(began))
+	}
+	if n.failed || n.blocked {
+		t.blockDependents(n)
 	}
 	for _, e := range t.walk.Out(n.id) {
 		dependent := t.vertices[e.To]
-		if n.failed || n.blocked {
-			dependent.blocked = true
-			dependent.blockers = append(dependent.blockers, n)
-		}
 		if dependent.waitsFor == nil {
 			dependent.waitsFor = n.waitsFor
 		}

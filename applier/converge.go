@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/pullet/applier/internal/host"
 	"example.com/pullet/applier/internal/resource"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/mask"
@@ -13,10 +14,14 @@ import (
 
 // converge plans one resource and makes its changes.
 func (n *node) converge(ctx context.Context) {
+	if !n.awaitOrphans() {
+		return
+	}
 	changes, planned := n.plan(ctx)
 	if !planned {
 		return
 	}
+	n.t.noteSecretsOf(n, len(changes) > 0)
 	changesHost := len(changes) > 0 && !n.noop
 	if changesHost && !n.admit(changes) {
 		return
@@ -30,7 +35,7 @@ func (n *node) converge(ctx context.Context) {
 	withdraw := func() {}
 	if !n.noop {
 		withdraw = n.t.owe(n, n.refreshesItself())
-		n.t.markSecretFiles(n)
+		n.t.saveSecretFiles()
 	}
 	changed := n.makeChanges(ctx, changes)
 	if n.failed {
@@ -51,6 +56,20 @@ func (n *node) converge(ctx context.Context) {
 		n.Log(diag.Info, "", "Unscheduling refresh on "+n.String())
 		n.events = 0
 	}
+}
+
+// awaitOrphans lets a command that a killed run left behind end before the resource is even looked at,
+// since what it does decides whether it is needed again.
+func (n *node) awaitOrphans() (ended bool) {
+	if n.noop {
+		return true
+	}
+	err := n.t.host.AwaitOrphans(host.DefaultTimeout, func(level diag.Level, message string) { n.Log(level, "", message) })
+	if err != nil {
+		n.fail(err)
+		n.events = 0 // the journal keeps the refresh
+	}
+	return err == nil
 }
 
 // plan asks the resource what differs. If it cannot tell, it has failed.
@@ -101,7 +120,7 @@ func (n *node) mutate(f func() error) error {
 
 func (n *node) fail(err error) {
 	n.Log(diag.Err, "", "Could not evaluate: "+err.Error())
-	n.record(Event{Status: StatusFailure, Message: err.Error()})
+	n.record(n.withOutput(Event{Status: StatusFailure, Message: err.Error()}, err))
 }
 
 // change makes, or holds back, one change, and reports whether it was made.
@@ -123,6 +142,7 @@ func (n *node) change(ctx context.Context, c resource.Change) bool {
 		n.Log(diag.Err, resource.Bare, err.Error())
 		event.Status, level = StatusFailure, diag.Err
 		event.Message = fmt.Sprintf("change from %s to %s failed: %v", c.From, c.To, err)
+		event = n.withOutput(event, err)
 	case n.noop && secret:
 		event.Status, event.Message = StatusNoop, "current_value [redacted], should be [redacted] (noop)"
 	case n.noop:

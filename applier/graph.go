@@ -85,6 +85,7 @@ func (g *Graph) withFeeders(refs []catalog.Ref) map[catalog.Ref]bool {
 
 // feeds notes that the resource being applied brought in n, or set an attribute of it.
 func (t *Transaction) feeds(n *node) {
+	n.surveyed = false
 	if t.current == nil || t.current == n {
 		return
 	}

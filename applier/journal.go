@@ -1,28 +1,18 @@
 package applier
 
 import (
-	"errors"
-	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/sys/atomicfile"
 )
-
-const journalVersion = 1
 
 // journal is the refreshes that are owed. One is written down before the change that causes it,
 // and struck out once it is made. A crash in between therefore repeats a refresh, but never loses one.
 type journal struct {
 	owed map[string]bool // true for one that an earlier run left; nil if there is no journal
-}
-
-type journalFile struct {
-	Version int      `json:"version"`
-	Owed    []string `json:"owed"`
+	// amended says that the file is behind, and that the amendments beside it hold the rest.
+	amended bool
 }
 
 func (j *journal) refs() []string { return slices.Sorted(maps.Keys(j.owed)) }
@@ -31,17 +21,10 @@ func (t *Transaction) loadJournal() {
 	if t.options.Journal == "" {
 		return
 	}
-	var file journalFile
-	if err := atomicfile.ReadJSON(t.options.Journal, journalVersion, &file); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		t.options.Log.Printf(diag.Warning, "Refreshes that an earlier run owed may be lost: %v", err)
-	}
+	unclaimed := t.readJournal()
 	t.journal.owed = map[string]bool{}
-	if len(file.Owed) == 0 {
+	if len(unclaimed) == 0 {
 		return
-	}
-	unclaimed := make(map[string]bool, len(file.Owed))
-	for _, key := range file.Owed {
-		unclaimed[key] = true
 	}
 	for _, n := range t.nodes {
 		// A Ruby type that could not be loaded this time may well be refreshable.
@@ -79,17 +62,6 @@ func (t *Transaction) dropUnclaimed(keys []string) {
 	}
 }
 
-// saveJournal only warns of a failure: a host with a full disk must still be enforced.
-func (t *Transaction) saveJournal() {
-	err := os.MkdirAll(filepath.Dir(t.options.Journal), 0o700)
-	if err == nil {
-		err = atomicfile.WriteJSON(t.options.Journal, journalFile{journalVersion, t.journal.refs()})
-	}
-	if err != nil {
-		t.options.Log.Printf(diag.Warning, "Could not record the refreshes that are owed: %v", err)
-	}
-}
-
 // owe records the refreshes that a change to n will cause. It returns a way to withdraw them.
 func (t *Transaction) owe(n *node, itself bool) (withdraw func()) {
 	if t.journal.owed == nil {
@@ -100,9 +72,7 @@ func (t *Transaction) owe(n *node, itself bool) (withdraw func()) {
 	if itself {
 		d.add(n)
 	}
-	if len(d.keys) > 0 {
-		t.saveJournal()
-	}
+	t.amendJournal(d.keys, true)
 	return d.withdraw
 }
 
@@ -143,9 +113,7 @@ func (d *debt) withdraw() {
 	for _, key := range d.keys {
 		delete(d.t.journal.owed, key)
 	}
-	if len(d.keys) > 0 {
-		d.t.saveJournal()
-	}
+	d.t.amendJournal(d.keys, false)
 }
 
 // settle strikes out the refresh of a finished resource, unless a failure or the gate stood in its way.
@@ -165,6 +133,6 @@ func (t *Transaction) settle(n *node) {
 	stillOwed := !refreshed && (hindered || inherited && passedOver)
 	if !stillOwed {
 		delete(t.journal.owed, key)
-		t.saveJournal()
+		t.amendJournal([]string{key}, false)
 	}
 }

@@ -47,6 +47,19 @@ func TestAsRoot(t *testing.T) {
 			test "$(cat /conf)" = old
 			apply 2 -e "file { '/conf': content => new }"
 			test -z "$(ls -A / | grep pullet-)"`},
+		{"a command that a kill orphaned is waited for, and not repeated", labtest.Bare, `
+			code="exec { 'job': provider => shell, creates => '/done',
+				command => 'exec >/dev/null 2>&1; echo start >>/starts; until grep -qs job /var/lib/pullet/commands/*; do sleep 0.05; done
+					kill -9 \$PPID; until grep -q Waiting /log; do sleep 0.05; done; touch /done' }"
+			apply 137 -e "$code"
+			apply 0 -e "$code"; test "$(cat /starts)" = start`},
+		{"edits that cannot be written together all fail, and stop their dependents", labtest.Bare, `
+			mkdir /small; mount -t tmpfs -o size=64k tmpfs /small; touch /small/conf
+			apply 6 -e 'class edits { Integer[1, 60].each |$i| { file_line { "${i}": path => "/small/conf", line => sprintf("%1000d", $i) } } }
+				define wrapped { file_line { $title: path => "/small/conf", line => $title } }
+				include edits; wrapped { "a": } -> file { "/after": ensure => file }; wrapped { "b": before => File["/after"] }'
+			grep -q 'File_line.60.: Could not evaluate.*no space left' /log; grep -q 'File./after.: Skipping' /log
+			test "$(wc -l </small/conf)" = 16 -a ! -e /after`},
 		{"SIGTERM finishes the current resource", labtest.Bare, `
 			apply 1 -e "exec { '/bin/kill -TERM \$PPID; sleep 1; touch /current': } file { '/next': ensure => file }"
 			test -e /current -a ! -e /next`},

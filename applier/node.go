@@ -51,6 +51,7 @@ type progress struct {
 	failed     bool
 	blocked    bool // something that it depends on failed
 	announced  bool // its failure has been named as the reason for a skip
+	surveyed   bool // it has been searched for secrets, as its attributes are now
 	admitted   bool // the gate let it in
 	journalled bool // the refreshes that it passes on are in the journal
 }

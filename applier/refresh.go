@@ -63,7 +63,7 @@ func (n *node) callRefresh(ctx context.Context, refresher resource.Refresher, ca
 		withdraw()
 		n.Log(diag.Err, "", "Failed to call refresh: "+err.Error())
 		n.Log(diag.Err, "", err.Error())
-		n.record(Event{Status: StatusFailure, Message: "Failed to call refresh: " + err.Error()})
+		n.record(n.withOutput(Event{Status: StatusFailure, Message: "Failed to call refresh: " + err.Error()}, err))
 		return false
 	}
 	n.Log(diag.Notice, "", "Triggered "+cause)

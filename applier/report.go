@@ -1,6 +1,12 @@
 package applier
 
-import "time"
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"example.com/pullet/applier/internal/host"
+)
 
 // ReportVersion is the format of a Report.
 const ReportVersion = 1
@@ -79,6 +85,30 @@ type Event struct {
 	Status   Status `json:"status"`
 	Message  string `json:"message"`
 	Diff     string `json:"diff,omitempty"` // only under ShowDiff
+	// Output is the end of what a failed command printed, and Cause is the line of it that most likely says why.
+	Output string `json:"output,omitempty"`
+	Cause  string `json:"cause,omitempty"`
+}
+
+// Summary gives a failure on one line: its Cause, or else the start of its message.
+func (e Event) Summary() string {
+	first, _, _ := strings.Cut(e.Message, "\n")
+	return cmp.Or(e.Cause, first)
+}
+
+// withOutput adds to a failure what the command behind it printed.
+func (n *node) withOutput(e Event, err error) Event {
+	const longestOutput, longestCause = 8 << 10, 300
+	output, cause := host.OutputOf(err)
+	// Secrets are hidden before anything is cut, since a part of one might not be recognised.
+	e.Output, e.Cause = n.t.hide(output), n.t.hide(cause)
+	if excess := len(e.Output) - longestOutput; excess > 0 {
+		e.Output = "…" + strings.ToValidUTF8(e.Output[excess:], "")
+	}
+	if len(e.Cause) > longestCause {
+		e.Cause = strings.ToValidUTF8(e.Cause[:longestCause], "") + "…"
+	}
+	return e
 }
 
 // record adds an event to the report of n.

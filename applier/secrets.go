@@ -1,7 +1,6 @@
 package applier
 
 import (
-	"path/filepath"
 	"slices"
 
 	"example.com/pullet/applier/internal/graph"
@@ -12,12 +11,14 @@ import (
 	"example.com/pullet/internal/puppet/pcore"
 )
 
-// secrets is what the run knows to hide. It is gathered when something is first
-// logged, so a run that changes nothing does not pay for it.
+// secrets is what the run knows to hide.
 type secrets struct {
-	known   *mask.Set          // the catalog's Sensitive values
-	editors map[string][]*node // by the path that they write into
-	indexed int                // how many nodes editors covers
+	known *mask.Set // the catalog's Sensitive values, gathered on first use
+
+	written    map[string]bool    // the paths that this catalog writes a secret into
+	undecided  map[string][]*node // by path, the resources with a Deferred that write into it
+	unsaved    bool               // the state file lacks one of the written paths
+	savedAhead map[string]bool    // paths that it lists in case they get a secret
 }
 
 // add takes note of a value that a Deferred gave. Before known is gathered, its resource will be asked.
@@ -67,53 +68,4 @@ func (n *node) holdsSecret() bool {
 		_, ordering := graph.Metaparameter(p.Name) // a reference that resembles a secret puts none in a file
 		return !ordering && n.t.isSecret(p.Value)
 	})
-}
-
-// writesSecret reports whether any resource of this catalog writes a secret into path.
-func (t *Transaction) writesSecret(path string) bool {
-	s := &t.secrets
-	if s.editors == nil {
-		s.editors = map[string][]*node{}
-	}
-	for ; s.indexed < len(t.nodes); s.indexed++ {
-		n := t.nodes[s.indexed]
-		for _, edited := range n.edits() {
-			edited = filepath.Clean(edited)
-			s.editors[edited] = append(s.editors[edited], n)
-		}
-	}
-	return slices.ContainsFunc(s.editors[filepath.Clean(path)], (*node).holdsSecret)
-}
-
-// Secret implements resource.Owner.
-func (n *node) Secret() bool {
-	return n.holdsSecret() || slices.ContainsFunc(n.edits(), func(path string) bool {
-		return n.t.writesSecret(path) || n.t.remember().Secret[n.t.options.Mask.Hide(filepath.Clean(path))]
-	})
-}
-
-// markSecretFiles notes where a secret is about to go, so that a later catalog
-// which no longer mentions it does not show it as old content.
-func (t *Transaction) markSecretFiles(n *node) {
-	if paths := n.edits(); len(paths) > 0 && n.holdsSecret() {
-		for _, path := range paths {
-			if key := t.options.Mask.Hide(filepath.Clean(path)); !t.remember().Secret[key] {
-				t.state.Secret[key], t.state.dirty = true, true
-			}
-		}
-		t.saveState()
-	}
-}
-
-// clearSecretFiles forgets a file whose whole content has just been replaced by something plain.
-func (t *Transaction) clearSecretFiles(n *node, changes []resource.Change) {
-	if n.Type != "File" || changes[0].Property != "ensure" && changes[0].Property != "content" {
-		return
-	}
-	for _, path := range n.edits() {
-		if key := t.options.Mask.Hide(path); t.remember().Secret[key] && !t.writesSecret(path) {
-			delete(t.state.Secret, key)
-			t.state.dirty = true
-		}
-	}
 }

@@ -100,3 +100,32 @@ func TestNoSecretLeaks(t *testing.T) {
 		})
 	}
 }
+
+func TestASecretThatWasThereAlreadyIsNeverShown(t *testing.T) {
+	const secret = "password=hunter2\n"
+	for name, content := range map[string]pcore.Value{
+		"Sensitive": pcore.NewSensitive(pcore.String(secret)),
+		"Deferred":  deferred("id", pcore.NewSensitive(pcore.String(secret))),
+	} {
+		dir := t.TempDir()
+		options := applier.Options{StateDir: dir + "/state", ShowDiff: true, Resolver: resolver(nil)}
+		applytest.Write(t, dir+"/whole", secret)
+		applytest.Write(t, dir+"/joined", secret)
+		applytest.Write(t, dir+"/edited", secret)
+		applytest.Apply(t, options,
+			declare("file", dir+"/whole", "content", content),
+			declare("concat_file", dir+"/joined"),
+			declare("concat_fragment", "part", "target", dir+"/joined", "content", content),
+			declare("file_line", "line", "path", dir+"/edited", "match", "^password", "replace", false, "line", content),
+		).Want(t)
+
+		var plain []*catalog.Resource
+		for _, file := range []string{"whole", "joined", "edited"} {
+			plain = append(plain, declare("file", dir+"/"+file, "content", "auth=peer\n", "backup", "puppet"))
+		}
+		r := applytest.Apply(t, options, plain...)
+		if _, err := os.Stat(dir + "/state/clientbucket"); err == nil || strings.Contains(r.Log, "hunter2") || r.Counts.Changed != 3 {
+			t.Errorf("%s: the secret was shown or backed up:\n%s", name, r.Log)
+		}
+	}
+}

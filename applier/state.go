@@ -53,11 +53,15 @@ func (t *Transaction) remember() *state {
 }
 
 func (t *Transaction) saveState() {
-	s := &t.state
-	if !s.dirty || t.options.StateDir == "" {
+	if t.state.dirty {
+		t.writeState(&t.state)
+	}
+}
+
+func (t *Transaction) writeState(s *state) {
+	if t.options.StateDir == "" {
 		return
 	}
-	s.dirty = false
 	maps.DeleteFunc(s.Checked, func(_ string, at time.Time) bool { return time.Since(at).Abs() > stateExpiry })
 	err := os.MkdirAll(t.options.StateDir, 0o700)
 	if err == nil {

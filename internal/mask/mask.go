@@ -72,6 +72,16 @@ func (s *Set) Age() {
 	}
 }
 
+// Empty reports whether there is nothing to hide.
+func (s *Set) Empty() bool {
+	if s == nil {
+		return true
+	}
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return len(s.forms) == 0 && len(s.short) == 0
+}
+
 // In reports whether text holds a secret.
 func (s *Set) In(text string) bool { return len(s.find(text)) > 0 }
 

@@ -1,7 +1,6 @@
 package entries
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -44,9 +43,7 @@ type Entry struct {
 
 	Peers []*resource.Decl // the catalog's resources of this type, once it is ordered
 
-	// written holds the records behind each file that this run wrote, and is shared with the peers.
-	// Parsing the file again would renumber its nameless entries, and drop a blank line that ends it for now.
-	written map[string]*Table
+	targets *Targets // those of the peers
 
 	refusal error
 	edits   []Want
@@ -60,7 +57,8 @@ func New(f *Format, d *resource.Decl, key string) *Entry {
 	e.Base = Attrs{"name": pcore.String(d.Name())}
 	e.Forbid("name", d.Name(), "")
 	if old := entryOf(d); old != nil { // its Deferred values have just been resolved
-		e.Peers, e.written = old.Peers, old.written
+		e.Peers, e.targets = old.Peers, old.targets
+		e.targets.Add(e.Target)
 	}
 	return e
 }
@@ -102,12 +100,42 @@ func (e *Entry) WantText(name, forbidden string) (text string, declared bool) {
 // Autorequire only takes note of the other resources of the type.
 func (e *Entry) Autorequire(l resource.Links) {
 	e.Peers = l.OfType(e.Decl.Type)
-	first := cmp.Or(entryOf(e.Peers[0]), e)
-	if first.written == nil {
-		first.written = map[string]*Table{}
-	}
-	e.written = first.written
+	e.targets = resource.Shared(l, e.Format, func() *Targets {
+		targets := &Targets{}
+		targets.Add(e.Format.Default)
+		return targets
+	})
+	e.targets.Add(e.Target)
 }
+
+// Targets is the files that some resources name, each once, in order. A nil Targets has none.
+type Targets struct {
+	list []string
+	seen map[string]bool
+}
+
+// Add adds a file.
+func (t *Targets) Add(file string) {
+	if t == nil || t.seen[file] {
+		return
+	}
+	if t.seen == nil {
+		t.seen = map[string]bool{}
+	}
+	t.seen[file] = true
+	t.list = append(t.list, file)
+}
+
+// List gives the files. The caller must not change them.
+func (t *Targets) List() []string {
+	if t == nil {
+		return nil
+	}
+	return t.list
+}
+
+// Drafts implements resource.Drafter.
+func (e *Entry) Drafts() bool { return !e.Format.Prompt }
 
 // Edits names the file.
 func (e *Entry) Edits() []string { return []string{e.Target} }
@@ -121,22 +149,15 @@ func entryOf(d *resource.Decl) *Entry {
 	return nil
 }
 
-func (e *Entry) read(ctx context.Context, h *host.Host, file string) (*Table, error) {
-	return e.Format.read(ctx, h, file, e.written[file])
-}
-
 // files lists the type's files in the order that Puppet reads them.
 func (e *Entry) files() []string {
 	if e.Elsewhere != nil {
 		return e.Elsewhere()
 	}
-	files := []string{e.Format.Default}
-	for _, d := range e.Peers {
-		if peer := entryOf(d); peer != nil && !slices.Contains(files, peer.Target) {
-			files = append(files, peer.Target)
-		}
+	if e.targets == nil {
+		return []string{e.Format.Default}
 	}
-	return files
+	return e.targets.List()
 }
 
 // Place is where a record was found. If it was not, Attrs is nil.
@@ -152,11 +173,11 @@ func (e *Entry) Find(ctx context.Context, h *host.Host) (Place, error) {
 	if e.refusal != nil {
 		return Place{}, e.refusal
 	}
-	t, err := e.read(ctx, h, e.Target)
+	t, err := e.Format.Read(ctx, h, e.Target)
 	if err != nil {
 		return Place{}, err
 	}
-	i, ok := t.last[e.Key]
+	i, ok := t.find(e.Key)
 	if !ok && e.Adopt != nil {
 		i = e.Adopt(t.Records)
 		ok = i >= 0
@@ -166,8 +187,8 @@ func (e *Entry) Find(ctx context.Context, h *host.Host) (Place, error) {
 	}
 	for _, file := range e.files() {
 		// A file that cannot be read fails the resources that name it, and no others.
-		if t, err := e.read(ctx, h, file); err == nil {
-			if i, ok := t.last[e.Key]; ok {
+		if t, err := e.Format.Read(ctx, h, file); err == nil {
+			if i, ok := t.find(e.Key); ok {
 				return Place{t.Records[i], file, t, i}, nil
 			}
 		}
@@ -255,51 +276,55 @@ func (e *Entry) Flush(ctx context.Context, h *host.Host) error {
 			return err
 		}
 	}
-	return e.write(ctx, h, at.File, slices.Delete(slices.Clone(at.table.Records), at.index, at.index+1))
+	// A record that moves is written to its new file first, so that a crash loses nothing.
+	at.table.remove(at.index)
+	return e.save(ctx, h, at.File, at.table)
 }
 
 func (e *Entry) put(ctx context.Context, h *host.Host, at Place, edits []Want) error {
-	r := Record{Key: at.Key, Attrs: maps.Clone(at.Attrs)}
-	if r.Attrs == nil {
-		r = Record{Key: e.Key, Attrs: maps.Clone(e.Base)}
+	exists := at.Attrs != nil
+	r := Record{Key: e.Key, Attrs: maps.Clone(e.Base)}
+	if exists {
+		r = Record{Key: at.Key, Attrs: maps.Clone(at.Attrs)}
 	}
 	for _, w := range edits {
 		delete(r.Attrs, w.Replaces)
-		if r.Attrs[w.Name] = w.Value; w.Value == nil {
+		r.Attrs[w.Name] = w.Value
+		if w.Value == nil {
 			delete(r.Attrs, w.Name)
 		}
 	}
-	t, err := e.read(ctx, h, e.Target)
+	// A record that cannot be written must fail its own resource, and never enter the table.
+	if err := e.Format.render(&r); err != nil {
+		return err
+	}
+	t, err := e.Format.Read(ctx, h, e.Target)
 	if err != nil {
 		return err
 	}
-	records := slices.Clone(t.Records)
-	switch files := e.files(); {
-	case at.Attrs != nil && at.File == e.Target:
-		records[at.index] = r
-	case at.Attrs != nil && slices.Index(files, at.File) < slices.Index(files, e.Target):
-		records = slices.Insert(records, 0, r) // Puppet keeps the records of all files in one list
+	switch {
+	case exists && at.File == e.Target:
+		t.Records[at.index] = r
+	case exists && slices.Index(e.files(), at.File) < slices.Index(e.files(), e.Target):
+		t.prepend(r) // Puppet keeps the records of all files in one list
 	default:
-		records = append(records, r)
+		t.append(r)
 	}
-	return e.write(ctx, h, e.Target, records)
+	return e.save(ctx, h, e.Target, t)
 }
 
-func (e *Entry) write(ctx context.Context, h *host.Host, target string, records []Record) error {
-	text, err := e.Format.Text(records)
-	if err != nil {
-		return err
-	}
-	if e.Format.Load == nil && e.written[target] == nil && !e.Decl.Owner.Secret() && !e.Decl.Sensitive("") {
-		if err := h.Backup(target); err != nil {
-			return fmt.Errorf("Could not back up %s: %w", target, err)
+func (e *Entry) save(ctx context.Context, h *host.Host, target string, t *Table) error {
+	render := func() (string, error) { return e.Format.Text(t.Records) }
+	return h.SaveDraft(target, render, func(text string) error {
+		firstWriteOfAFile := e.Format.Load == nil && !h.Saved(target)
+		if firstWriteOfAFile && !e.Decl.Owner.Secret() && !e.Decl.Sensitive("") {
+			if err := h.Backup(target); err != nil {
+				return fmt.Errorf("Could not back up %s: %w", target, err)
+			}
 		}
-	}
-	if e.written != nil {
-		e.written[target] = newTable(text, records)
-	}
-	if e.Store != nil {
-		return e.Store(ctx, h, target, text)
-	}
-	return h.WriteFile(target, []byte(text), host.Perm{Mode: &e.Format.Mode, IfNew: true})
+		if e.Store != nil {
+			return e.Store(ctx, h, target, text)
+		}
+		return h.WriteFile(target, []byte(text), host.Perm{Mode: &e.Format.Mode, IfNew: true})
+	})
 }

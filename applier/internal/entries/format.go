@@ -5,10 +5,7 @@ package entries
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -60,6 +57,8 @@ type Record struct {
 	Key   string // what a resource finds it by; may be empty
 	Attrs Attrs
 	Text  string // if set, is written back as it is until the record changes
+
+	removed bool // it only keeps its place, so that the others keep theirs
 }
 
 // Format is how one kind of file is read and written.
@@ -68,6 +67,8 @@ type Format struct {
 	Mode    uint32 // of a new file
 	Parse   func(target string, lines []string) []Record
 	Render  func(Record) (string, error)
+	// Prompt has each change written at once, since a command checks it or acts on it.
+	Prompt bool
 	// Load replaces reading the file named target.
 	Load func(ctx context.Context, h *host.Host, target string) (string, error)
 }
@@ -83,17 +84,30 @@ func (f *Format) Records(target, text string) []Record {
 
 // Text gives a whole file.
 func (f *Format) Text(records []Record) (string, error) {
-	lines := make([]string, len(records))
-	for i, r := range records {
-		lines[i] = r.Text
-		if r.Attrs != nil && r.Text == "" {
-			var err error
-			if lines[i], err = f.Render(r); err != nil {
-				return "", err
-			}
+	lines := make([]string, 0, len(records))
+	for i := range records {
+		r := &records[i]
+		if r.removed {
+			continue
 		}
+		if err := f.render(r); err != nil {
+			return "", err
+		}
+		lines = append(lines, r.Text)
 	}
 	return Header + strings.Join(lines, "\n") + "\n", nil
+}
+
+// render gives a record its Text, once.
+func (f *Format) render(r *Record) error {
+	if r.Attrs == nil || r.Text != "" {
+		return nil
+	}
+	text, err := f.Render(*r)
+	if err == nil {
+		r.Text = text
+	}
+	return err
 }
 
 // EachLine makes a Parse for a format with one record to a line. A line that parse refuses is kept as it is.
@@ -123,74 +137,6 @@ func CutField(line string) (field, rest string) {
 		return line[:i], strings.TrimLeft(line[i:], Spaces)
 	}
 	return line, ""
-}
-
-// Table is a parsed file. It is shared, and must not be changed.
-type Table struct {
-	Records []Record
-	last    map[string]int
-	text    string
-}
-
-func newTable(text string, records []Record) *Table {
-	t := &Table{Records: records, last: make(map[string]int, len(records)), text: text}
-	for i, r := range records {
-		if r.Key != "" {
-			t.last[r.Key] = i
-		}
-	}
-	return t
-}
-
-// Read parses a file, once until something changes. A missing file is empty.
-func (f *Format) Read(ctx context.Context, h *host.Host, target string) (*Table, error) {
-	return f.read(ctx, h, target, nil)
-}
-
-// read gives known instead of parsing, if the file still has its text.
-func (f *Format) read(ctx context.Context, h *host.Host, target string, known *Table) (*Table, error) {
-	type key struct {
-		format *Format
-		target string
-	}
-	return host.Cached(h, key{f, target}, func() (*Table, error) {
-		load := f.Load
-		if load == nil {
-			load = loadFile
-		}
-		text, err := load(ctx, h, target)
-		if err != nil {
-			return nil, err
-		}
-		if known != nil && known.text == text {
-			return known, nil
-		}
-		return newTable(text, f.Records(target, text)), nil
-	})
-}
-
-func loadFile(_ context.Context, h *host.Host, path string) (string, error) {
-	if path == "" {
-		return "", nil
-	}
-	data, err := h.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil
-	}
-	return string(data), err
-}
-
-// Entries yields the record that counts for each key, which is its last, in the order that the keys first appear.
-func (t *Table) Entries() iter.Seq[Record] {
-	return func(yield func(Record) bool) {
-		seen := map[string]bool{"": true}
-		for _, r := range t.Records {
-			if !seen[r.Key] && !yield(t.Records[t.last[r.Key]]) {
-				return
-			}
-			seen[r.Key] = true
-		}
-	}
 }
 
 // List finds the entries of the default file.

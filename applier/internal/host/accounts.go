@@ -65,19 +65,35 @@ func (h *Host) id(database, key string, fields int) (int, bool) {
 	return int(n), err == nil
 }
 
-type (
-	accountsKey  struct{}
-	nsswitchKey  struct{}
-	accountTable map[string][]string // by name and by number; nil for a known miss
-)
+type nsswitchKey struct{}
 
-func (h *Host) accounts(database string) accountTable {
-	tables, _ := Cached(h, accountsKey{}, func() (map[string]accountTable, error) { return map[string]accountTable{}, nil })
-	if table, ok := tables[database]; ok {
-		return table
+// accountTable is the rows of /etc/passwd or /etc/group, by name and by number.
+type accountTable map[string][]string
+
+var passwdFile, groupFile Stamped[accountTable]
+
+// accountSource is one database, as far as it has been read since the last change.
+type accountSource struct {
+	local  accountTable
+	others accountTable // what the name service said; too short a row is a miss
+}
+
+func (h *Host) accounts(database string) *accountSource {
+	kept, source := &passwdFile, &h.passwd
+	if database == "group" {
+		kept, source = &groupFile, &h.group
 	}
+	if source.local == nil {
+		path := "/etc/" + database
+		source.local, _ = kept.Get([]string{path}, nil, func() (accountTable, error) { return readAccounts(path) })
+	}
+	return source
+}
+
+// readAccounts gives an empty table for a file that cannot be read: the name service is asked next.
+func readAccounts(path string) (accountTable, error) {
 	table := accountTable{}
-	data, _ := os.ReadFile("/etc/" + database) // unreadable is empty: the name service is asked next
+	data, err := os.ReadFile(path)
 	for line := range strings.Lines(string(data)) {
 		f := strings.Split(strings.TrimRight(line, "\n"), ":")
 		if len(f) < 4 || f[0] == "" || strings.ContainsAny(f[0][:1], "#+-") {
@@ -89,16 +105,21 @@ func (h *Host) accounts(database string) accountTable {
 			}
 		}
 	}
-	tables[database] = table
-	return table
+	return table, err
 }
 
 func (h *Host) account(database, key string, fields int) []string {
-	table := h.accounts(database)
-	f, known := table[key]
+	source := h.accounts(database)
+	f, known := source.local[key]
+	if !known {
+		f, known = source.others[key]
+	}
 	if !known && key != "" {
-		f = strings.Split(h.getent(database, key), ":")
-		table[key] = f
+		f = strings.Split(h.Getent(database, key), ":")
+		if source.others == nil {
+			source.others = accountTable{}
+		}
+		source.others[key] = f
 	}
 	if len(f) < fields {
 		return nil
@@ -106,20 +127,30 @@ func (h *Host) account(database, key string, fields int) []string {
 	return f
 }
 
-// getent asks LDAP, SSSD and the like, which a static binary cannot load.
-func (h *Host) getent(database, key string) string {
-	config, _ := Cached(h, nsswitchKey{}, func() ([]byte, error) { return os.ReadFile("/etc/nsswitch.conf") })
-	service := strings.Replace(database, "initgroups", "group", 1)
-	for line := range strings.Lines(string(config)) {
+// Getent asks LDAP, SSSD and the like, which a static binary cannot load. It gives one line, or "".
+func (h *Host) Getent(database, key string) string {
+	if h.onlyFiles(strings.Replace(database, "initgroups", "group", 1)) {
+		return ""
+	}
+	out, _ := h.Output(context.Background(), Command{Argv: []string{"getent", "--", database, key}, ReadOnly: true, Timeout: time.Minute})
+	first, _, _ := strings.Cut(out, "\n")
+	return first
+}
+
+// onlyFiles reports whether the name service is known to have no more than the file in /etc.
+// Without a line for the database, or with the file elsewhere as SUSE has it, only the C library can tell.
+func (h *Host) onlyFiles(database string) bool {
+	config, _ := Cached(h, nsswitchKey{}, func() (string, error) {
+		data, _ := os.ReadFile("/etc/nsswitch.conf")
+		return string(data), nil
+	})
+	for line := range strings.Lines(config) {
 		line, _, _ = strings.Cut(line, "#")
-		sources, ok := strings.CutPrefix(strings.TrimSpace(line), service+":")
-		if ok && strings.TrimSpace(sources) != "files" {
-			out, _ := h.Output(context.Background(), Command{Argv: []string{"getent", "--", database, key}, ReadOnly: true, Timeout: time.Minute})
-			first, _, _ := strings.Cut(out, "\n")
-			return first
+		if sources, ok := strings.CutPrefix(strings.TrimSpace(line), database+":"); ok {
+			return strings.TrimSpace(sources) == "files"
 		}
 	}
-	return ""
+	return false
 }
 
 // credential gives the identity that a command switches to, or nil to keep ours.
@@ -152,8 +183,8 @@ func (h *Host) credential(user, group string) (*syscall.Credential, error) {
 }
 
 func (h *Host) groupsOf(u User) []uint32 {
-	ids := strings.Fields(strings.TrimPrefix(h.getent("initgroups", u.Name), u.Name))
-	for _, f := range h.accounts("group") {
+	ids := strings.Fields(strings.TrimPrefix(h.Getent("initgroups", u.Name), u.Name))
+	for _, f := range h.accounts("group").local {
 		if len(f) >= 4 && slices.Contains(strings.Split(f[3], ","), u.Name) {
 			ids = append(ids, f[2])
 		}

@@ -28,6 +28,10 @@ const (
 	// NoTimeout is for an exec that asks for none.
 	NoTimeout time.Duration = -1
 
+	// A Patient command is waited for this long, and this much longer once the run is to stop.
+	longestPatience = 24 * time.Hour
+	stopGrace       = 10 * time.Second
+
 	killGrace  = 2 * time.Second // between SIGTERM and SIGKILL
 	systemPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 )
@@ -45,10 +49,14 @@ type Command struct {
 	Umask       *int
 	Stdin       string
 	Timeout     time.Duration // zero is DefaultTimeout
-	Combine     bool          // standard error goes to Stdout too
-	KeepLocale  bool          // else the command runs in the C locale
-	ReadOnly    bool          // it changes nothing, so what was read ahead is kept
-	Secret      bool          // its arguments and output stay out of logs and errors
+	// Patient is for a command that must not be killed, or that has a limit of its own. It has no Timeout.
+	// If the run cannot wait for it, it is left running, and its resource fails until it has ended.
+	Patient    bool
+	Check      bool // it only decides whether to act, so it may run beside one that a killed run left
+	Combine    bool // standard error goes to Stdout too
+	KeepLocale bool // else the command runs in the C locale
+	ReadOnly   bool // it changes nothing, so what was read ahead is kept
+	Secret     bool // its arguments and output stay out of logs and errors
 }
 
 // Result is what a command that ran to its end gave.
@@ -81,8 +89,11 @@ func (c Command) String() string {
 // Output runs c and returns its standard output. A non-zero exit is an *ExitError.
 func (h *Host) Output(ctx context.Context, c Command) (string, error) {
 	result, err := h.Run(ctx, c)
-	if err == nil && result.Code != 0 {
+	switch {
+	case err == nil && result.Code != 0:
 		err = &ExitError{result, c}
+	case err != nil && !c.Secret:
+		err = &OutputError{Err: err, Output: result.Stdout + result.Stderr}
 	}
 	return result.Stdout, err
 }
@@ -135,8 +146,9 @@ func (h *Host) Run(ctx context.Context, c Command) (Result, error) {
 	}
 	cmd.Stdout, cmd.Stderr = stdout.w, stderr.w
 	result := Result{Code: -1}
-	if err = start(cmd, c.Umask); err == nil {
-		result.Code, err = h.await(ctx, cmd, c.Timeout)
+	err = start(cmd, c.Umask)
+	if err == nil {
+		result.Code, err = h.await(ctx, cmd, c)
 	}
 	result.Stdout = stdout.finish()
 	if !c.Combine {
@@ -148,7 +160,8 @@ func (h *Host) Run(ctx context.Context, c Command) (Result, error) {
 func (h *Host) prepare(c Command) (*exec.Cmd, error) {
 	program := cmp.Or(c.Program, c.Argv[0])
 	if !strings.Contains(program, "/") {
-		if program = Which(program); program == "" {
+		program = Which(program)
+		if program == "" {
 			return nil, fmt.Errorf("Could not find command '%s': %w", c.Argv[0], fs.ErrNotExist)
 		}
 	}
@@ -190,41 +203,71 @@ func start(cmd *exec.Cmd, umask *int) error {
 	return <-started
 }
 
-func (h *Host) await(ctx context.Context, cmd *exec.Cmd, timeout time.Duration) (code int, err error) {
-	if timeout == 0 {
-		timeout = DefaultTimeout
+// errLeftRunning is the error of a Patient command that the run could not wait for.
+var errLeftRunning = errors.New("the command is taking long, and was left running")
+
+func (h *Host) await(ctx context.Context, cmd *exec.Cmd, c Command) (code int, err error) {
+	pid := cmd.Process.Pid
+	timeout := cmp.Or(c.Timeout, DefaultTimeout)
+	if c.Patient {
+		timeout = NoTimeout
 	}
-	if timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, timeout, ErrTimeout)
-		defer cancel()
+	untrack := func() {}
+	if !c.ReadOnly && !c.Check {
+		untrack = h.Track(pid, timeout)
 	}
 	var waited error
 	exited := make(chan struct{})
 	go func() {
 		waited = cmd.Wait()
+		untrack()
 		close(exited)
 	}()
-	select {
-	case <-exited:
-		if _, ok := errors.AsType[*exec.ExitError](waited); ok || errors.Is(waited, exec.ErrWaitDelay) {
-			waited = nil
+
+	var limit <-chan time.Time
+	var stop <-chan struct{}
+	if c.Patient {
+		limit, stop = time.After(longestPatience), h.Stop
+	} else if timeout > 0 {
+		limit = time.After(timeout)
+	}
+	for err == nil {
+		select {
+		case <-exited:
+			_, exitedBadly := errors.AsType[*exec.ExitError](waited)
+			if exitedBadly || errors.Is(waited, exec.ErrWaitDelay) {
+				waited = nil
+			}
+			return cmd.ProcessState.ExitCode(), waited
+		case <-h.Release:
+			untrack() // it waits for our successor, which so must not wait for it
+			return 0, nil
+		case <-stop:
+			limit, stop = time.After(cmp.Or(h.stopGrace, stopGrace)), nil
+		case <-limit:
+			err = ErrTimeout
+		case <-ctx.Done():
+			err = context.Cause(ctx)
 		}
-		return cmd.ProcessState.ExitCode(), waited
-	case <-h.Release:
-		return 0, nil
-	case <-ctx.Done():
 	}
-	group := -cmd.Process.Pid
-	_ = unix.Kill(group, unix.SIGTERM)
+	if c.Patient {
+		return -1, fmt.Errorf("%w as process %d", errLeftRunning, pid)
+	}
+	killGroup(pid, func() bool { return isClosed(exited) })
 	select {
 	case <-exited:
-		_ = unix.Kill(group, unix.SIGKILL)
-	case <-time.After(killGrace):
-		_ = unix.Kill(group, unix.SIGKILL)
-		<-exited
+	case <-time.After(stopGrace): // it is stuck in the kernel, as on a dead NFS server
 	}
-	return -1, context.Cause(ctx)
+	return -1, err
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
 }
 
 // capture collects a pipe until the command exits. It does not wait for the

@@ -107,7 +107,8 @@ func (e Entry) follow(links *int) (Entry, error) {
 		return e, nil
 	}
 	defer e.Close()
-	if *links++; *links > maxLinks {
+	*links++
+	if *links > maxLinks {
 		return Entry{}, unix.ELOOP
 	}
 	buf := make([]byte, unix.PathMax)

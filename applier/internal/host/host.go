@@ -5,6 +5,7 @@ package host
 import (
 	"fmt"
 	"net/http"
+	"time"
 
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/mask"
@@ -20,9 +21,19 @@ type Host struct {
 	Log         diag.Log
 	Mask        *mask.Set
 	Release     chan struct{} // a value here ends the wait for a command, as if it had succeeded
+	// Hold is asked whether the resource being applied may leave a draft unwritten until CommitDrafts. It may be nil.
+	Hold     func(name string) bool
+	Stop     <-chan struct{} // closed when the run is to stop; may be nil
+	Resource func() string   // names the resource that is being applied; may be nil
 
-	cache  map[any]any
-	client *http.Client
+	cache         map[any]any
+	client        *http.Client
+	passwd, group accountSource
+	generation    int // counts the calls of Changed
+	drafts        map[string]*draft
+	held          []string      // the drafts with edits that are not written yet
+	stopGrace     time.Duration // replaces the constant, in tests
+	orphans       []runningCommand
 }
 
 // Close releases what the run held.
@@ -49,7 +60,21 @@ func Cached[T any](h *Host, key any, load func() (T, error)) (T, error) {
 }
 
 // Changed drops all that was read ahead. Every change, refresh, write and command calls it.
-func (h *Host) Changed() { clear(h.cache) }
+func (h *Host) Changed() {
+	clear(h.cache)
+	h.passwd, h.group = accountSource{}, accountSource{}
+	h.generation++
+}
+
+// Sleep waits, and returns false at once if the run is to stop.
+func (h *Host) Sleep(d time.Duration) bool {
+	select {
+	case <-h.Stop:
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
 
 // Fact returns a fact as text, such as Fact("os", "family"), or "".
 func (h *Host) Fact(path ...string) string { return Dig(h.Facts, path...) }

@@ -147,6 +147,12 @@ type Editor interface {
 	Edits() []string
 }
 
+// Drafter is a resource that reads and writes the host only through host.OpenDraft and SaveDraft, if Drafts is true.
+// The edits of many in a row may then be written together.
+type Drafter interface {
+	Drafts() bool
+}
+
 // Remover says that a resource is to be absent, where that is more than ensure => absent or purged.
 type Remover interface {
 	Removing() bool

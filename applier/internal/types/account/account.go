@@ -66,7 +66,9 @@ func (a *account) tool(ctx context.Context, failure, program string, args ...str
 		args = slices.DeleteFunc(args, func(arg string) bool { return arg == "-o" || arg == "-m" && program == "luseradd" })
 	}
 	argv := slices.Concat([]string{program}, args, []string{a.name})
-	if _, err := a.host.Output(ctx, host.Command{Argv: argv, Combine: true, Secret: a.showsSecret(args)}); err != nil {
+	// These tools copy, chown or remove a whole home. Killed half-way, they leave work that no later run would finish.
+	command := host.Command{Argv: argv, Combine: true, Secret: a.showsSecret(args), Patient: true}
+	if _, err := a.host.Output(ctx, command); err != nil {
 		return fmt.Errorf("Could not %s: %w", failure, err)
 	}
 	return nil

@@ -53,7 +53,8 @@ func (g *group) Plan(_ context.Context, h *host.Host) ([]resource.Change, error)
 		return nil, err
 	}
 	is, exists := h.Group(g.name)
-	switch exists = exists && g.visible("group", is.Name); {
+	exists = exists && g.visible("group", is.Name)
+	switch {
 	case g.ensure == "absent" && exists:
 		return g.removal(), nil
 	case g.ensure == "absent":

@@ -84,16 +84,29 @@ func (u *user) Autorequire(l resource.Links) {
 			l.Require("Group", gid)
 			continue
 		}
-		for _, d := range l.OfType("Group") {
-			if g, ok := d.Impl.(*group); ok && sameNumber(g.gid, number) {
-				l.Require("Group", d.Title)
-				break
-			}
+		if title, declared := groupsByGID(l)[number]; declared {
+			l.Require("Group", title)
 		}
 	}
 	for _, name := range u.groups {
 		l.Require("Group", name)
 	}
+}
+
+// groupsByGID gives the title of the first group that declares each number.
+func groupsByGID(c resource.Catalog) map[int]string {
+	type key struct{}
+	return resource.Shared(c, key{}, func() map[int]string {
+		titles := map[int]string{}
+		for _, d := range slices.Backward(c.OfType("Group")) {
+			if g, native := d.Impl.(*group); native {
+				if gid, err := strconv.Atoi(g.gid); err == nil {
+					titles[gid] = d.Title
+				}
+			}
+		}
+		return titles
+	})
 }
 
 // memberships gives the local groups that list a user.
@@ -111,7 +124,7 @@ func memberships(h *host.Host, name string) []string {
 	return slices.Clone(byUser[name])
 }
 
-// shadow is a user's line of /etc/shadow. It is nil if there is none, or we may not read it.
+// shadow is a user's line of /etc/shadow, or the name service's. It is nil if there is none, or we may not read it.
 type shadow []string
 
 func shadowOf(h *host.Host, name string) shadow {
@@ -125,6 +138,12 @@ func shadowOf(h *host.Host, name string) shadow {
 		}
 		return byName, nil
 	})
+	if byName[name] == nil && os.Geteuid() == 0 {
+		const columns = 8
+		if row := strings.Split(h.Getent("shadow", name), ":"); len(row) >= columns && row[0] == name {
+			byName[name] = row
+		}
+	}
 	return byName[name]
 }
 
@@ -176,11 +195,13 @@ func (u *user) Plan(_ context.Context, h *host.Host) ([]resource.Change, error) 
 		return nil, err
 	}
 	password := u.decl.String("password")
-	if h.Mask.Add(password); strings.ContainsAny(password, "\n\r") {
+	h.Mask.Add(password)
+	if strings.ContainsAny(password, "\n\r") {
 		return nil, errors.New("a password cannot include a newline")
 	}
 	is, exists := h.User(u.name)
-	switch exists = exists && u.visible("passwd", is.Name); {
+	exists = exists && u.visible("passwd", is.Name)
+	switch {
 	case !exists && u.ensure == "present":
 		return []resource.Change{resource.Creation(u.add)}, nil
 	case !exists:

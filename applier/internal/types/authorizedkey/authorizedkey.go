@@ -32,6 +32,8 @@ type key struct {
 	user   string
 	target string // as declared; "" is in the user's home
 	asUser bool
+	// byUser holds the declared targets of all the catalog's keys, once it is ordered.
+	byUser map[string]*entries.Targets
 	// problem is a value that Puppet accepts but that would smuggle another key onto the line.
 	problem error
 }
@@ -41,6 +43,9 @@ func declare(d *resource.Decl) resource.Resource {
 	k.Store = k.store
 	if k.Target != "absent" {
 		k.target = k.Target
+	}
+	if old, ok := d.Impl.(*key); ok { // its Deferred values have just been resolved
+		k.enlist(old.byUser)
 	}
 	if k.user == "" && k.target == "" {
 		d.Failf("", "Attribute 'user' or 'target' is mandatory")
@@ -87,13 +92,26 @@ func (k *key) wantOptions(options []string) {
 
 func (k *key) Autorequire(l resource.Links) {
 	k.Entry.Autorequire(l)
+	type byUser struct{}
+	k.enlist(resource.Shared(l, byUser{}, func() map[string]*entries.Targets { return map[string]*entries.Targets{} }))
 	l.Require("User", k.user)
 }
 
-// file is "" while the user does not exist.
-func (k *key) file(h *host.Host) string {
-	if k.target != "" {
-		return k.target
+func (k *key) enlist(byUser map[string]*entries.Targets) {
+	if byUser == nil {
+		return
+	}
+	k.byUser = byUser
+	if byUser[k.user] == nil {
+		byUser[k.user] = &entries.Targets{}
+	}
+	byUser[k.user].Add(k.target)
+}
+
+// file gives the path for a declared target of this key's user. It is "" while the user does not exist.
+func (k *key) file(h *host.Host, target string) string {
+	if target != "" {
+		return target
 	}
 	if u, ok := h.User(k.user); ok {
 		return filepath.Join(u.Home, inHome)
@@ -103,12 +121,10 @@ func (k *key) file(h *host.Host) string {
 
 // locate settles the file, now that the account may exist. A key moves only between the files of one user.
 func (k *key) locate(h *host.Host) {
-	k.Target = k.file(h)
+	k.Target = k.file(h, k.target)
 	k.Elsewhere = func() (files []string) {
-		for _, d := range k.Peers {
-			if peer, ok := d.Impl.(*key); ok && peer.user == k.user {
-				files = append(files, peer.file(h))
-			}
+		for _, target := range k.byUser[k.user].List() {
+			files = append(files, k.file(h, target))
 		}
 		return files
 	}

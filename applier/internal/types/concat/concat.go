@@ -62,7 +62,7 @@ func (f *fragment) Autorequire(l resource.Links) {
 	if l.Find("Concat_file", f.target) != nil || f.d.Pending("target") {
 		return
 	}
-	if !slices.ContainsFunc(l.OfType("Concat_file"), func(d *resource.Decl) bool { return d.Impl.(*file).takes(f) }) {
+	if !fileTags(l)[f.tag] {
 		f.d.Logf(diag.Warning, "Target Concat_file with path or title '%s' or tag '%s' not found in the catalog", f.target, f.tag)
 	}
 }
@@ -157,12 +157,13 @@ func (f *file) Expand(ctx context.Context, h *host.Host, r resource.Run) ([]*cat
 
 // fragments gives the file's fragments in order, with their Deferred values resolved.
 func (f *file) fragments(ctx context.Context, r resource.Run) (parts []*fragment, err error) {
-	for _, d := range r.OfType("Concat_fragment") {
+	for _, d := range f.candidates(r) {
 		if part := d.Impl.(*fragment); f.takes(part) || part.target == "" && d.Pending("target") {
 			if err := r.Resolve(ctx, d); err != nil {
 				return nil, err
 			}
-			if part = d.Impl.(*fragment); f.takes(part) {
+			part = d.Impl.(*fragment)
+			if f.takes(part) {
 				parts = append(parts, part)
 			}
 		}

@@ -22,7 +22,7 @@ const nameMark = "Puppet Name: "
 var columns = [...]string{"minute", "hour", "monthday", "month", "weekday"}
 
 // The target of this format is a user's name.
-var format = &entries.Format{Parse: parse, Render: render, Load: load}
+var format = &entries.Format{Parse: parse, Render: render, Load: load, Prompt: true}
 
 // parse gives a job the name in the comment above it, and the variables between the two.
 func parse(_ string, lines []string) []entries.Record {

@@ -67,11 +67,19 @@ func (c command) argv() []string {
 	return words
 }
 
+// purpose tells a guard from the command that it guards.
+type purpose bool
+
+const (
+	acting   purpose = false
+	checking purpose = true
+)
+
 // run runs one command. Failing to become the user, or to start the program, is exit code 1, as in Puppet.
-func (e *exec) run(ctx context.Context, h *host.Host, c command) (host.Result, error) {
+func (e *exec) run(ctx context.Context, h *host.Host, c command, purpose purpose) (host.Result, error) {
 	command := host.Command{
 		Env: e.variables(), Dir: e.cwd, User: e.user, Group: e.group, Umask: e.umask,
-		Timeout: e.timeout, Combine: true, KeepLocale: true, Secret: e.secret,
+		Timeout: e.timeout, Combine: true, KeepLocale: true, Secret: e.secret, Check: purpose == checking,
 	}
 	if e.shell {
 		command.Argv = append([]string{"/bin/sh", "-c"}, c.words...)
@@ -83,7 +91,8 @@ func (e *exec) run(ctx context.Context, h *host.Host, c command) (host.Result, e
 	if info, err := os.Stat(e.cwd); e.cwd != "" && (err != nil || !info.IsDir()) {
 		return host.Result{}, fmt.Errorf("Working directory %s does not exist!", e.cwd)
 	}
-	if command.Program = command.Argv[0]; !strings.Contains(command.Program, "/") {
+	command.Program = command.Argv[0]
+	if !strings.Contains(command.Program, "/") {
 		command.Program = host.WhichIn(command.Program, searchPath(command.Env))
 	}
 	result, err := h.Run(ctx, command)
@@ -93,13 +102,21 @@ func (e *exec) run(ctx context.Context, h *host.Host, c command) (host.Result, e
 	}
 	switch {
 	case errors.Is(err, host.ErrTimeout):
-		return result, err
+		return result, e.withOutput(err, result)
 	case err != nil:
 		return host.Result{Code: 1, Stdout: "Error: Could not execute posix command: " + err.Error()}, nil
 	case result.Code == notFound:
 		return result, errors.New(e.shown(strings.TrimSpace(result.Stdout)))
 	}
 	return result, nil
+}
+
+// withOutput lets the report hold what a failed command printed, unless the manifest keeps that out of the log.
+func (e *exec) withOutput(err error, result host.Result) error {
+	if e.secret || e.logOutput == "false" {
+		return err
+	}
+	return &host.OutputError{Err: err, Output: result.Stdout}
 }
 
 func (e *exec) checkProgram(program string) error {

@@ -52,10 +52,12 @@ func parse(d *resource.Decl) resource.Resource {
 	if e.tries < 1 {
 		d.Failf("tries", "Tries must be an integer >= 1")
 	}
-	if e.timeout = seconds(d, "timeout", "300"); e.timeout <= 0 {
+	e.timeout = seconds(d, "timeout", "300")
+	if e.timeout <= 0 {
 		e.timeout = host.NoTimeout
 	}
-	if e.pause = seconds(d, "try_sleep", "0"); e.pause < 0 {
+	e.pause = seconds(d, "try_sleep", "0")
+	if e.pause < 0 {
 		d.Failf("try_sleep", "try_sleep cannot be a negative number")
 	}
 	for name, paths := range map[string][]string{"cwd": d.Strings("cwd"), "creates": e.creates} {
@@ -71,7 +73,8 @@ func parse(d *resource.Decl) resource.Resource {
 	if v := d.Value("umask"); v != pcore.Undef {
 		text, _ := v.(pcore.String)
 		umask, err := strconv.ParseUint(string(text), 8, 12)
-		if e.umask = new(int(umask)); err != nil {
+		e.umask = new(int(umask))
+		if err != nil {
 			d.Failf("umask", "The umask specification is invalid: %s", resource.Show(v))
 		}
 	}
@@ -121,7 +124,8 @@ func (e *exec) parseCommand(name string, v pcore.Value) command {
 		}
 		c.words = append(c.words, string(word))
 	}
-	if _, c.list = v.(pcore.Array); c.words == nil {
+	_, c.list = v.(pcore.Array)
+	if c.words == nil {
 		e.d.Failf(name, "Command must not be an empty Array")
 		return command{words: []string{""}}
 	}
@@ -180,7 +184,7 @@ func (e *exec) Refresh(ctx context.Context, h *host.Host) error {
 	if e.refresh.words == nil {
 		return e.execute(ctx, h)
 	}
-	_, err := e.run(ctx, h, e.refresh) // as in Puppet, its exit code does not count
+	_, err := e.run(ctx, h, e.refresh, acting) // as in Puppet, its exit code does not count
 	return err
 }
 
@@ -192,7 +196,7 @@ func (e *exec) due(ctx context.Context, h *host.Host) (bool, error) {
 		}
 	}
 	for i, guard := range slices.Concat(e.unless, e.onlyif) {
-		result, err := e.run(ctx, h, guard)
+		result, err := e.run(ctx, h, guard, checking)
 		if errors.Is(err, host.ErrTimeout) {
 			e.d.Logf(diag.Err, "Check %q exceeded timeout", e.shown(guard.String()))
 			return false, nil
@@ -211,11 +215,11 @@ func (e *exec) execute(ctx context.Context, h *host.Host) error {
 	var result host.Result
 	var succeeded bool
 	for try := int64(0); try < e.tries && !succeeded; try++ {
-		if try > 0 {
-			time.Sleep(e.pause)
+		if try > 0 && !h.Sleep(e.pause) {
+			break // the run is to stop, so the last try stands
 		}
 		var err error
-		if result, err = e.run(ctx, h, e.command); err != nil {
+		if result, err = e.run(ctx, h, e.command, acting); err != nil {
 			return err
 		}
 		succeeded = slices.Contains(e.returns, strconv.Itoa(result.Code))
@@ -233,7 +237,8 @@ func (e *exec) execute(ctx context.Context, h *host.Host) error {
 	if result.Code < 0 {
 		outcome = "no code, being killed by a signal,"
 	}
-	return fmt.Errorf("%s returned %s instead of one of [%s]", subject, outcome, strings.Join(e.returns, ","))
+	err := fmt.Errorf("%s returned %s instead of one of [%s]", subject, outcome, strings.Join(e.returns, ","))
+	return e.withOutput(err, result)
 }
 
 func (e *exec) log(level diag.Level, output string) {

@@ -172,7 +172,11 @@ func (p plan) check(ctx context.Context, staged string, perm host.Perm) error {
 	if secret {
 		result.Stdout = "[output redacted]"
 	}
-	return fmt.Errorf("Execution of '%s' returned %d: %s", strings.ReplaceAll(line, token, staged), result.Code, strings.TrimSpace(result.Stdout))
+	err = fmt.Errorf("Execution of '%s' returned %d: %s", strings.ReplaceAll(line, token, staged), result.Code, strings.TrimSpace(result.Stdout))
+	if secret {
+		return err
+	}
+	return &host.OutputError{Err: err, Output: result.Stdout}
 }
 
 // substitute puts a path in place of each token in a shell line. A path that the

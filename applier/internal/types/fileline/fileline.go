@@ -78,8 +78,8 @@ func (f *fileLine) encoded() (string, error) {
 	return string(latin), nil
 }
 
-// hits marks the lines that match an attribute's pattern. It is nil if the attribute is not set.
-func (f *fileLine) hits(attribute string, lines []string) ([]bool, error) {
+// matching lists the lines that match an attribute's pattern.
+func (f *fileLine) matching(attribute string, doc *document) ([]span, error) {
 	var re *rbregexp.Regexp
 	var err error
 	switch v := f.decl.Value(attribute).(type) {
@@ -95,67 +95,99 @@ func (f *fileLine) hits(attribute string, lines []string) ([]bool, error) {
 		}
 		return nil, fmt.Errorf("%s must be a regular expression, not %s", attribute, v.TypeName())
 	}
-	hits := make([]bool, len(lines))
-	for i, line := range lines {
-		if hits[i], err = re.MatchString(line); err != nil {
+	var hits []span
+	for _, candidate := range doc.linesWith(re.Required()) {
+		matched, err := re.MatchString(doc.line(candidate))
+		if err != nil {
 			return nil, err
+		}
+		if matched {
+			hits = append(hits, candidate)
 		}
 	}
 	return hits, nil
 }
 
-// survey is a file's lines, each with its line ending, and which of them concern us.
+// survey is which of a file's lines concern us.
 type survey struct {
-	lines          []string
-	equal, matched []bool
+	*document
+	wanted         string // the declared line, as the file has it
+	equal, matched []span
+}
+
+func (s survey) isWanted(line span) bool {
+	return strings.TrimSuffix(strings.TrimSuffix(s.line(line), "\n"), "\r") == s.wanted
+}
+
+func (f *fileLine) survey(doc *document) (s survey, err error) {
+	s.document = doc
+	if s.wanted, err = f.encoded(); err != nil {
+		return s, err
+	}
+	if f.hasLine {
+		s.equal = slices.DeleteFunc(doc.linesWith(s.wanted), func(line span) bool { return !s.isWanted(line) })
+	}
+	s.matched, err = f.matching("match", doc)
+	return s, err
 }
 
 // count counts the hits. Under replace_all_matches_not_matching_line, the wanted line is no hit.
-func (f *fileLine) count(s survey, hits []bool) (n int) {
-	for i, hit := range hits {
-		if hit && (!f.replaceAll || !s.equal[i]) {
+func (f *fileLine) count(s survey, hits []span) (n int) {
+	for _, hit := range hits {
+		if !f.replaceAll || !f.hasLine || !s.isWanted(hit) {
 			n++
 		}
 	}
 	return n
 }
 
-func (f *fileLine) Plan(_ context.Context, h *host.Host) ([]resource.Change, error) {
-	data, err := h.ReadFile(f.path)
-	if errors.Is(err, fs.ErrNotExist) && !f.decl.Noop() {
-		return nil, fmt.Errorf("No such file or directory - %s", f.path)
-	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+// Drafts implements resource.Drafter.
+func (*fileLine) Drafts() bool { return true }
+
+func (f *fileLine) open(h *host.Host) (*document, error) {
+	type kind struct{}
+	load := func() (string, error) {
+		data, err := h.ReadFile(f.path)
+		return string(data), err
 	}
-	line, err := f.encoded()
+	doc, err := host.OpenDraft(h, f.path, kind{}, load, func(text string) *document { return &document{text: text} })
+	switch {
+	case !errors.Is(err, fs.ErrNotExist):
+		return doc, err
+	case f.decl.Noop():
+		return &document{}, nil // a real run may have made it by now
+	}
+	return nil, fmt.Errorf("No such file or directory - %s", f.path)
+}
+
+func (f *fileLine) Plan(_ context.Context, h *host.Host) ([]resource.Change, error) {
+	doc, err := f.open(h)
 	if err != nil {
 		return nil, err
 	}
-	s := survey{lines: slices.Collect(strings.Lines(string(data)))}
-	s.equal = make([]bool, len(s.lines))
-	for i, text := range s.lines {
-		s.equal[i] = f.hasLine && strings.TrimSuffix(strings.TrimSuffix(text, "\n"), "\r") == line
-	}
-	if s.matched, err = f.hits("match", s.lines); err != nil || f.exists(s) == f.present {
+	s, err := f.survey(doc)
+	if err != nil || f.exists(s) == f.present {
 		return nil, err
 	}
-	change, edit := resource.Removal, f.without
+	change, edit := resource.Removal, f.remove
 	if f.present {
-		change, edit = resource.Creation, func(s survey) (string, error) { return f.with(s, line) }
+		change, edit = resource.Creation, f.add
 	}
 	return []resource.Change{change(func(context.Context) error {
-		text, err := edit(s)
-		if err != nil {
+		if err := edit(s); err != nil {
 			return err
 		}
-		return h.WriteFile(f.path, []byte(text), host.Perm{})
+		render := func() (string, error) { return doc.text, nil }
+		return h.SaveDraft(f.path, render, func(text string) error { return h.WriteFile(f.path, []byte(text), host.Perm{}) })
 	})}, nil
 }
 
+func (f *fileLine) hasMatch() bool { return f.decl.Value("match") != pcore.Undef }
+
 func (f *fileLine) exists(s survey) bool {
-	found, matches := slices.Contains(s.equal, true), f.count(s, s.matched) > 0
+	found, matches := len(s.equal) > 0, f.count(s, s.matched) > 0
 	switch {
-	case s.matched == nil:
+	case !f.hasMatch():
 		return found
 	case !f.present:
 		return found || matches && f.removeMatches
@@ -179,52 +211,49 @@ func (f *fileLine) pattern(attribute string) string {
 	return f.decl.String(attribute)
 }
 
-func (f *fileLine) without(s survey) (string, error) {
+func (f *fileLine) remove(s survey) error {
 	doomed := s.equal
 	if f.removeMatches {
 		if err := f.ambiguous(s); err != nil {
-			return "", err
+			return err
 		}
 		doomed = s.matched
 	}
-	var b strings.Builder
-	for i, line := range s.lines {
-		if !doomed[i] {
-			b.WriteString(line)
-		}
-	}
-	return b.String(), nil
+	s.replace(doomed, "")
+	return nil
 }
 
-// with puts line in place of the matches or, if there are none, after its anchor or at the end.
-func (f *fileLine) with(s survey, line string) (string, error) {
+// add puts the line in place of the matches or, if there are none, after its anchor or at the end.
+func (f *fileLine) add(s survey) error {
 	if err := f.ambiguous(s); err != nil {
-		return "", err
+		return err
 	}
-	anchors, err := f.hits("after", s.lines)
+	anchors, err := f.matching("after", s.document)
 	if err != nil {
-		return "", err
+		return err
 	}
 	// With a match, only the first anchor counts. Without, each does.
-	everyAnchor := s.matched == nil
-	if n := f.count(s, anchors); everyAnchor && n > 1 && !f.multiple {
-		return "", fmt.Errorf("%d lines match pattern '%s' in file '%s'. One or no line must match the pattern", n, f.pattern("after"), f.path)
+	if f.hasMatch() {
+		anchors = anchors[:min(len(anchors), 1)]
+	} else if n := f.count(s, anchors); n > 1 && !f.multiple {
+		return fmt.Errorf("%d lines match pattern '%s' in file '%s'. One or no line must match the pattern", n, f.pattern("after"), f.path)
 	}
-	var b strings.Builder
-	put := func(text string) { b.WriteString(strings.TrimSuffix(text, "\n") + "\n") }
-	placed := f.count(s, s.matched) > 0
-	for i, text := range s.lines {
-		if s.matched != nil && s.matched[i] {
-			text = line
+
+	s.terminate() // the last line may grow by that, so each place is looked up again
+	var places []span
+	switch {
+	case len(s.matched) > 0:
+		for _, match := range s.matched {
+			places = append(places, s.lineAt(match.from))
 		}
-		put(text)
-		if anchors != nil && anchors[i] && (everyAnchor || !placed) {
-			put(line)
-			placed = true
+	case len(anchors) > 0:
+		for _, anchor := range anchors {
+			end := s.lineAt(anchor.from).to
+			places = append(places, span{end, end})
 		}
+	default:
+		places = []span{{len(s.text), len(s.text)}}
 	}
-	if !placed {
-		put(line)
-	}
-	return b.String(), nil
+	s.replace(places, strings.TrimSuffix(s.wanted, "\n")+"\n")
+	return nil
 }

@@ -16,51 +16,74 @@ type syntax struct {
 	indentWidth    int // negative: as the section's other settings
 }
 
-// file is the lines of an INI file, without their line feeds. Edits touch only the lines they must.
+// document is the lines of an INI file, without their line feeds. All the resources of that file share it.
+type document struct {
+	sections []*section          // the first is nameless, and holds whatever precedes the first header
+	byName   map[string]*section // if a name occurs twice, the last counts
+}
+
+type section struct {
+	name, header string
+	lines        []string
+
+	lookups int                          // since its last edit
+	values  map[string]map[string]string // by separator and then by key, once there have been enough lookups
+}
+
+// file is a document as one resource reads and writes it. Edits touch only the lines they must.
 type file struct {
 	syntax
-	lines []string
+	*document
 }
 
 func parse(text string, s syntax) *file {
-	f := &file{syntax: s}
-	if text != "" {
-		f.lines = strings.Split(strings.TrimSuffix(text, "\n"), "\n")
+	f := &file{s, &document{byName: map[string]*section{}}}
+	current := f.addSection("", "")
+	for line := range strings.Lines(text) {
+		line = strings.TrimSuffix(line, "\n")
+		if name, isHeader := f.header(line); isHeader {
+			current = f.addSection(name, line)
+		} else {
+			current.lines = append(current.lines, line)
+		}
 	}
 	return f
 }
 
-func (f *file) String() string {
-	if len(f.lines) == 0 {
-		return ""
+func (d *document) addSection(name, header string) *section {
+	s := &section{name: name, header: header}
+	if name != "" || len(d.sections) == 0 {
+		d.byName[name] = s
 	}
-	return strings.Join(f.lines, "\n") + "\n"
+	d.sections = append(d.sections, s)
+	return s
+}
+
+func (d *document) String() string {
+	var b strings.Builder
+	for i, s := range d.sections {
+		if i > 0 {
+			b.WriteString(s.header)
+			b.WriteByte('\n')
+		}
+		for _, line := range s.lines {
+			b.WriteString(line)
+			b.WriteByte('\n')
+		}
+	}
+	return b.String()
 }
 
 func (f *file) header(line string) (name string, ok bool) {
-	if line, ok = strings.CutPrefix(strings.Trim(line, spaces), f.prefix); !ok {
+	line, ok = strings.CutPrefix(strings.Trim(line, spaces), f.prefix)
+	if !ok {
 		return "", false
 	}
 	return strings.CutSuffix(line, f.suffix)
 }
 
-// section finds the lines under a header. If the name occurs twice, the last counts.
-// The nameless section is whatever precedes the first header, and always exists.
-func (f *file) section(name string) (from, to int, ok bool) {
-	ok, to = name == "", len(f.lines)
-	open := ok
-	for i, line := range f.lines {
-		found, isHeader := f.header(line)
-		switch {
-		case !isHeader:
-		case found == name && name != "":
-			from, to, ok, open = i+1, len(f.lines), true, true
-		case open:
-			to, open = i, false
-		}
-	}
-	return from, to, ok
-}
+// has reports whether there is such a section. The nameless one always exists.
+func (d *document) has(section string) bool { return d.byName[section] != nil }
 
 // assignment splits "  key = value". It gives the key, and where the key and the value start.
 func (f *file) assignment(line string) (key string, indent, valueAt int, ok bool) {
@@ -90,80 +113,150 @@ func (f *file) assignment(line string) (key string, indent, valueAt int, ok bool
 
 // get returns the last value that the section gives to setting.
 func (f *file) get(section, setting string) (value string, found bool) {
-	from, to, ok := f.section(section)
-	if !ok {
+	const lookupsBeforeIndex = 16
+	s := f.byName[section]
+	if s == nil {
 		return "", false
 	}
-	for _, line := range f.lines[from:to] {
-		if key, _, at, ok := f.assignment(line); ok && key == setting {
-			value, found = line[at:], true
+	s.lookups++
+	if s.lookups > lookupsBeforeIndex {
+		value, found = f.index(s)[setting]
+		return value, found
+	}
+	for _, line := range slices.Backward(s.lines) {
+		if at, ok := f.sets(line, setting); ok {
+			return line[at:], true
 		}
 	}
-	return value, found
+	return "", false
+}
+
+func (f *file) index(s *section) map[string]string {
+	values := s.values[f.separator]
+	if values != nil {
+		return values
+	}
+	values = make(map[string]string, len(s.lines))
+	for _, line := range s.lines {
+		if key, _, at, ok := f.assignment(line); ok {
+			values[key] = line[at:]
+		}
+	}
+	if s.values == nil {
+		s.values = map[string]map[string]string{}
+	}
+	s.values[f.separator] = values
+	return values
+}
+
+// sets reports whether a line assigns to setting, and where its value starts.
+func (f *file) sets(line, setting string) (valueAt int, ok bool) {
+	if !strings.HasPrefix(unindented(line), setting) {
+		return 0, false // most lines, ruled out cheaply
+	}
+	key, _, valueAt, ok := f.assignment(line)
+	return valueAt, ok && key == setting
+}
+
+func unindented(line string) string {
+	if line == "" || line[0] > ' ' {
+		return line
+	}
+	return strings.TrimLeft(line, spaces)
 }
 
 // open finds a section, or starts it at the end of the file.
-func (f *file) open(section string) (from, to int) {
-	if from, to, ok := f.section(section); ok {
-		return from, to
+func (f *file) open(name string) *section {
+	if s := f.byName[name]; s != nil {
+		return s
 	}
-	if len(f.lines) > 0 {
-		f.lines = append(f.lines, "")
+	last := f.sections[len(f.sections)-1]
+	if empty := len(f.sections) == 1 && len(last.lines) == 0; !empty {
+		last.lines = append(last.lines, "")
 	}
-	f.lines = append(f.lines, f.prefix+section+f.suffix)
-	return len(f.lines), len(f.lines)
+	return f.addSection(name, f.prefix+name+f.suffix)
 }
 
-// set changes a setting in place. A new one goes under a commented-out example
-// of itself, or else at the end of its section, above any blank lines.
+// set changes a setting in place, or adds it.
 func (f *file) set(section, setting, value string) {
-	from, to := f.open(section)
-	least, example, end, found := -1, -1, from, false
-	for i := from; i < to; i++ {
-		line := f.lines[i]
-		bare := strings.TrimLeft(line, spaces)
-		if bare != "" {
-			end = i + 1
-		}
-		if key, indent, at, ok := f.assignment(line); ok {
-			if least < 0 || indent < least {
-				least = indent
-			}
-			if key == setting {
-				f.lines[i], found = line[:at]+value, true
-			}
-		} else if key, _, _, ok := f.assignment(strings.TrimLeft(bare, "#;")); ok && key == setting && example < 0 {
-			example = i
+	s := f.open(section)
+	written := ""
+	for i, line := range s.lines {
+		if at, ok := f.sets(line, setting); ok {
+			written = line[:at] + value
+			s.lines[i] = written
 		}
 	}
-	if found {
+	if written == "" {
+		written = strings.Repeat(f.indentChar, f.indent(s)) + setting + f.separator + value
+		f.insert(s, setting, written)
+	}
+	s.lookups, s.values = 0, nil
+
+	_, isHeader := f.header(written)
+	if isHeader || strings.Contains(written, "\n") {
+		*f.document = *parse(f.String(), f.syntax).document // it is not the one plain line that it seems
+	}
+}
+
+// indent gives the width for a new setting: as declared, or else the least in its section.
+func (f *file) indent(s *section) int {
+	if f.indentWidth >= 0 {
+		return f.indentWidth
+	}
+	least := -1
+	for i := 0; i < len(s.lines) && least != 0; i++ {
+		if _, indent, _, ok := f.assignment(s.lines[i]); ok && (least < 0 || indent < least) {
+			least = indent
+		}
+	}
+	return max(least, 0)
+}
+
+// insert puts a new setting under a commented-out example of itself, or else at the end of its section, above any blank lines.
+func (f *file) insert(s *section, setting, line string) {
+	example := slices.IndexFunc(s.lines, func(line string) bool {
+		bare := unindented(line)
+		if bare == "" || bare[0] != '#' && bare[0] != ';' {
+			return false
+		}
+		_, ok := f.sets(strings.TrimLeft(bare, "#;"), setting)
+		return ok
+	})
+	if example >= 0 {
+		s.lines = slices.Insert(s.lines, example+1, line)
 		return
 	}
-	if f.indentWidth >= 0 {
-		least = f.indentWidth
+	if s == f.sections[0] && len(s.lines) == 0 && len(f.sections) > 1 {
+		s.lines = []string{line, ""} // the blank line parts it from the first header
+		return
 	}
-	added := []string{strings.Repeat(f.indentChar, max(least, 0)) + setting + f.separator + value}
-	switch {
-	case example >= 0:
-		end = example + 1
-	case to == 0 && len(f.lines) > 0:
-		added = append(added, "") // parts it from the first header
+	end := len(s.lines)
+	for end > 0 && unindented(s.lines[end-1]) == "" {
+		end--
 	}
-	f.lines = slices.Insert(f.lines, end, added...)
+	s.lines = slices.Insert(s.lines, end, line)
 }
 
 // remove deletes a setting, and the header too if that leaves no line under it.
-func (f *file) remove(section, setting string) {
-	from, to, ok := f.section(section)
-	if !ok {
+func (f *file) remove(name, setting string) {
+	s := f.byName[name]
+	if s == nil || len(s.lines) == 0 {
 		return
 	}
-	kept := slices.DeleteFunc(slices.Clone(f.lines[from:to]), func(line string) bool {
-		key, _, _, ok := f.assignment(line)
-		return ok && key == setting
+	s.lines = slices.DeleteFunc(s.lines, func(line string) bool {
+		_, ok := f.sets(line, setting)
+		return ok
 	})
-	if len(kept) == 0 && to > from && section != "" {
-		from--
+	s.lookups, s.values = 0, nil
+	if len(s.lines) > 0 || name == "" {
+		return
 	}
-	f.lines = slices.Replace(f.lines, from, to, kept...)
+	f.sections = slices.DeleteFunc(f.sections, func(other *section) bool { return other == s })
+	delete(f.byName, name)
+	for _, other := range f.sections {
+		if other.name == name {
+			f.byName[name] = other
+		}
+	}
 }

@@ -2,6 +2,7 @@ package ini
 
 import (
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -19,8 +20,8 @@ func FuzzSetKeepsOtherLines(f *testing.F) {
 		if got, _ := edited.get("s", "key"); got != "value" {
 			t.Errorf("%q reads back %q", text, got)
 		}
-		for _, line := range parse(text, s).lines {
-			if key, _, _, _ := edited.assignment(line); key != "key" && !slices.Contains(edited.lines, line) {
+		for _, line := range strings.Split(strings.TrimSuffix(text, "\n"), "\n") {
+			if key, _, _, _ := edited.assignment(line); key != "key" && !slices.Contains(strings.Split(edited.String(), "\n"), line) {
 				t.Errorf("%q loses %q", text, line)
 			}
 		}

@@ -4,9 +4,7 @@ package ini
 import (
 	"context"
 	"crypto/md5"
-	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"strings"
 
@@ -47,19 +45,22 @@ func declarePlace(d *resource.Decl) place {
 
 func (p *place) Edits() []string { return []string{p.path} }
 
+// Drafts implements resource.Drafter.
+func (*place) Drafts() bool { return true }
+
 func (p *place) load(h *host.Host) (*file, error) {
-	data, err := h.ReadFile(p.path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	return parse(string(data), p.syntax), nil
+	type kind struct{ prefix, suffix string } // all that parsing depends on
+	load := func() (string, error) { return h.ReadText(p.path) }
+	doc, err := host.OpenDraft(h, p.path, kind{p.prefix, p.suffix}, load, func(text string) *document { return parse(text, p.syntax).document })
+	return &file{p.syntax, doc}, err
 }
 
 // saving makes the Do of a change from an edit of the file.
 func (p *place) saving(h *host.Host, f *file, edit func()) func(context.Context) error {
 	return func(context.Context) error {
 		edit()
-		return h.WriteFile(p.path, []byte(f.String()), host.Perm{})
+		render := func() (string, error) { return f.String(), nil }
+		return h.SaveDraft(p.path, render, func(text string) error { return h.WriteFile(p.path, []byte(text), host.Perm{}) })
 	}
 }
 
@@ -120,7 +121,7 @@ func (s *setting) Plan(_ context.Context, h *host.Host) ([]resource.Change, erro
 	if err != nil {
 		return nil, err
 	}
-	_, _, inSection := f.section(s.section)
+	inSection := f.has(s.section)
 	is, exists := f.get(s.section, s.name)
 	if s.name == "" {
 		exists, is = inSection, s.value
@@ -146,7 +147,7 @@ func (s *setting) Refresh(ctx context.Context, h *host.Host) error {
 	if err != nil {
 		return err
 	}
-	if _, _, ok := f.section(s.section); !ok && (!s.present || !s.makeSection) {
+	if !f.has(s.section) && (!s.present || !s.makeSection) {
 		return nil
 	}
 	return s.write(h, f)(ctx)

@@ -77,7 +77,8 @@ func (s *subsetting) put(items []string) []string {
 	case s.where == "after" && anchor >= 0:
 		at = anchor + 1
 	case s.where == "index":
-		if at, _ = strconv.Atoi(s.anchor); at < 0 {
+		at, _ = strconv.Atoi(s.anchor)
+		if at < 0 {
 			at += len(items) + 1
 		}
 	}

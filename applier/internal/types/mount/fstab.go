@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	format  = &entries.Format{Default: "/etc/fstab", Mode: 0o600, Parse: entries.EachLine(parse), Render: render}
+	format  = &entries.Format{Prompt: true, Default: "/etc/fstab", Mode: 0o600, Parse: entries.EachLine(parse), Render: render}
 	columns = [...]string{"device", "name", "fstype", "options", "dump", "pass"}
 )
 

@@ -29,7 +29,8 @@ type mount struct {
 func declare(d *resource.Decl) resource.Resource {
 	m := &mount{Entry: entries.New(format, d, point(d.Name())), remounts: d.Bool("remounts", true)}
 	managed := m.Ensure != ""
-	if m.Ensure = d.Enum("ensure", ""); m.Ensure == "present" {
+	m.Ensure = d.Enum("ensure", "")
+	if m.Ensure == "present" {
 		m.Ensure = "defined"
 	}
 	m.Base = entries.Attrs{"name": pcore.String(m.Key), "options": pcore.String("defaults")}
@@ -61,11 +62,28 @@ func (m *mount) Autorequire(l resource.Links) {
 		l.Require("Mount", dir)
 	}
 	below := m.Key + "/"
-	for _, d := range l.OfType("File") {
-		if path := d.Name(); len(path) > len(below) && strings.HasPrefix(path, below) {
-			l.Before("File", d.Title)
+	files := filesByPath(l)
+	first, _ := slices.BinarySearchFunc(files, below, func(f declaredFile, path string) int { return strings.Compare(f.path, path) })
+	for _, f := range files[first:] {
+		if !strings.HasPrefix(f.path, below) {
+			break
 		}
+		l.Before("File", f.title)
 	}
+}
+
+type declaredFile struct{ path, title string }
+
+// filesByPath sorts the catalog's files once for all mounts.
+func filesByPath(c resource.Catalog) []declaredFile {
+	type key struct{}
+	return resource.Shared(c, key{}, func() (files []declaredFile) {
+		for _, d := range c.OfType("File") {
+			files = append(files, declaredFile{d.Name(), d.Title})
+		}
+		slices.SortFunc(files, func(a, b declaredFile) int { return strings.Compare(a.path, b.path) })
+		return files
+	})
 }
 
 func (m *mount) Identity() string { return m.Key }

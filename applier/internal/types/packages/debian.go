@@ -17,13 +17,20 @@ type dpkg struct{ *pkg }
 
 var errNoDeb = errors.New("You cannot install dpkg packages without a source")
 
+// keptDebs spares a scan of the whole database after each command, and in each run of a daemon.
+var keptDebs host.Stamped[debIndex]
+
 func (d dpkg) query(context.Context) (state, error) {
 	type key struct{}
-	index, err := host.Cached(d.host, key{}, func() (debIndex, error) {
-		return indexDebs(dpkgDir, d.company(func(*pkg) bool { return true }))
-	})
-	if bare, _, _ := strings.Cut(d.name, ":"); err == nil && index[bare] == nil {
-		index, err = indexDebs(dpkgDir, []string{d.name}) // its name was not known in advance
+	bare, _, _ := strings.Cut(d.name, ":")
+	knowsUs := func(index debIndex) bool { return index[bare] != nil }
+	scan := func() (debIndex, error) { return indexDebs(dpkgDir, d.company(func(*pkg) bool { return true })) }
+	read := func() (debIndex, error) {
+		return keptDebs.Get([]string{dpkgDir + "/status", dpkgDir + "/updates"}, knowsUs, scan)
+	}
+	index, err := host.Cached(d.host, key{}, read)
+	if err == nil && !knowsUs(index) {
+		index, err = read() // its name was not known in advance
 	}
 	if err != nil {
 		return state{}, err
@@ -198,7 +205,8 @@ func (a apt) install(ctx context.Context, is state, wanted string) error {
 		flags = append(flags, "--force-yes")
 	}
 	if what == "" {
-		if what = is.name; versioned {
+		what = is.name
+		if versioned {
 			version, err := a.resolve(ctx, is.name, wanted)
 			if err != nil {
 				return err

@@ -3,11 +3,9 @@ package packages
 import (
 	"context"
 	"fmt"
-	"os"
 	"time"
 
-	"golang.org/x/sys/unix"
-
+	"example.com/pullet/applier/internal/host"
 	"example.com/pullet/internal/diag"
 )
 
@@ -15,6 +13,8 @@ import (
 const lockWait = 5 * time.Minute
 
 func (p *pkg) awaitLocks(ctx context.Context, paths ...string) error {
+	ctx, cancel := p.host.UntilStop(ctx)
+	defer cancel()
 	return awaitLocks(ctx, lockWait, paths, func(holder string) {
 		p.decl.Logf(diag.Notice, "Waiting up to %s for the package database: %s", lockWait, holder)
 	})
@@ -24,7 +24,7 @@ func (p *pkg) awaitLocks(ctx context.Context, paths ...string) error {
 func awaitLocks(ctx context.Context, limit time.Duration, paths []string, waiting func(holder string)) error {
 	deadline := time.Now().Add(limit)
 	for first := true; ; first = false {
-		holder := lockHolder(paths)
+		holder := host.LockHolder(paths...)
 		switch {
 		case holder == "":
 			return nil
@@ -39,20 +39,4 @@ func awaitLocks(ctx context.Context, limit time.Duration, paths []string, waitin
 		case <-time.After(min(limit, 200*time.Millisecond)):
 		}
 	}
-}
-
-func lockHolder(paths []string) string {
-	for _, path := range paths {
-		f, err := os.Open(path)
-		if err != nil {
-			continue // the package manager will say if that matters
-		}
-		lock := unix.Flock_t{Type: unix.F_WRLCK}
-		err = unix.FcntlFlock(f.Fd(), unix.F_GETLK, &lock)
-		_ = f.Close()
-		if err == nil && lock.Type != unix.F_UNLCK {
-			return fmt.Sprintf("%s is locked by process %d", path, lock.Pid)
-		}
-	}
-	return ""
 }

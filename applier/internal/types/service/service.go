@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"example.com/pullet/applier/internal/host"
 	"example.com/pullet/applier/internal/resource"
@@ -95,8 +96,16 @@ func (s *service) succeeds(ctx context.Context, argv []string) (bool, error) {
 	return result.Code == 0, err
 }
 
+// scriptTimeout bounds an init script or a resource's own command, which no init system does.
+const scriptTimeout = time.Hour
+
+// execute runs the command for an action. systemctl gets as long as it takes, since systemd holds a unit to its own limits.
 func (s *service) execute(ctx context.Context, action string, argv []string) error {
-	if _, err := s.host.Output(ctx, host.Command{Argv: argv, Combine: true, KeepLocale: true, Secret: s.decl.Sensitive(action)}); err != nil {
+	command := host.Command{
+		Argv: argv, Combine: true, KeepLocale: true, Secret: s.decl.Sensitive(action),
+		Timeout: scriptTimeout, Patient: argv[0] == "systemctl",
+	}
+	if _, err := s.host.Output(ctx, command); err != nil {
 		return fmt.Errorf("Could not %s %s: %w", action, s.decl.Ref, err)
 	}
 	return nil

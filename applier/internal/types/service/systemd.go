@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -119,7 +120,28 @@ func (s systemd) control(ctx context.Context, action string) error {
 	journal, _ := s.host.Run(ctx, host.Command{ // the failure is reported with or without it
 		Argv: []string{"journalctl", "-n", "50", "--since", "5 minutes ago", "--unit=" + s.name, "--no-pager"}, ReadOnly: true,
 	})
-	return fmt.Errorf("Systemd %s for %s failed!\n%w\njournalctl log for %s:\n%s", action, s.name, err, s.name, strings.TrimSpace(journal.Stdout))
+	said, cause := host.OutputOf(err)
+	return &host.OutputError{
+		Err:    fmt.Errorf("Systemd %s for %s failed!\n%w\njournalctl log for %s:\n%s", action, s.name, err, s.name, strings.TrimSpace(journal.Stdout)),
+		Output: said + "\n" + journal.Stdout,
+		Cause:  cmp.Or(lastWords(journal.Stdout), cause),
+	}
+}
+
+// lastWords finds in a unit's journal why its latest start failed. systemctl itself only says that it did.
+func lastWords(journal string) string {
+	var own []string
+	for line := range strings.Lines(journal) {
+		speaker, message, _ := strings.Cut(line, "]: ")
+		fromSystemd := strings.HasSuffix(speaker, " systemd[1")
+		switch {
+		case !fromSystemd:
+			own = append(own, message)
+		case strings.HasPrefix(message, "Starting "), strings.HasPrefix(message, "Started "):
+			own = nil
+		}
+	}
+	return host.TellingLine(strings.Join(own, ""))
 }
 
 func (s systemd) reloadIfStale(ctx context.Context) error {
