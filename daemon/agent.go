@@ -3,64 +3,85 @@ package daemon
 import (
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"sync"
-	"time"
 
+	"example.com/pullet/compiler"
 	"example.com/pullet/daemon/internal/history"
+	"example.com/pullet/daemon/internal/holds"
+	"example.com/pullet/daemon/internal/state"
 	"example.com/pullet/gitsync"
 	"example.com/pullet/internal/app/api"
 	"example.com/pullet/internal/app/run"
 	"example.com/pullet/internal/config"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/mesh"
 )
 
 // agent is one host under one set of settings: in a daemon, or for one command.
+// Its fields are fixed before it is shared, and each part that changes has its own lock.
 type agent struct {
 	options Options
 	config  *config.Config
 	mode    mesh.Mode
-	base    diag.Log // for what belongs to no run
-	host    *run.Host
+	base    diag.Log        // for what belongs to no run
+	host    *run.Host       // logs to base; a pass has its own copy
 	source  *gitsync.Source // nil without a repo
-	reports history.Store
 	routes  *api.Mux
+	history history.Store
 
-	// Set only in a daemon.
-	life     context.Context // a run that a client asked for ends with the daemon, not with the client
-	notifier *notifier
-	claimed  *os.File
+	*kept
+	membership membership
+	watcher    watcher
+	herald     herald
+	inbox      inbox
 
-	turn      chan struct{} // holds a token during a run
-	sightings chan sighting // from the poller
-	wake      chan string   // a reason to run now
-	ran       chan struct{} // a client's run has ended
-
-	mu       sync.Mutex // guards all that follows
-	state    state
-	node     *mesh.Node
-	tap      diag.Log      // the running pass's
-	started  time.Time     // of the running pass, or zero
-	memory   *run.Compiled // the last good catalog
-	settled  int           // the last run that exportsMoved looked into
-	leaseDue time.Time     // when a Vault lease next needs a run, or zero
-	watching watch
-	problems map[subject]string
-	counts   map[string]int // runs by the state that they left
+	tenure
 }
 
-func newAgent(c *config.Config, o Options, mode mesh.Mode) (*agent, error) {
-	a := &agent{
-		options: o, config: c, mode: mode, base: o.Log,
-		reports: history.Store{Dir: filepath.Join(c.StateDir, "reports"), Keep: c.Reports},
-		turn:    make(chan struct{}, 1), sightings: make(chan sighting, 1), wake: make(chan string, 1), ran: make(chan struct{}, 1),
-		problems: map[subject]string{}, counts: map[string]int{},
+// tenure is an agent's time in charge of a daemon. For a command it is empty.
+type tenure struct {
+	life     context.Context // a run that a client asked for ends with the daemon, not with the client
+	notifier *notifier
+
+	stopServices context.CancelFunc
+	running      sync.WaitGroup
+	retired      chan struct{} // closed once it takes no more work
+	replaced     chan struct{} // closed once its successor does
+}
+
+// kept is what outlives a reload, so long as the state folder, the repo and the host's name stay the same.
+type kept struct {
+	turn     chan struct{} // holds a token during a run
+	turnLog  switchedLog   // leads to whoever has the turn
+	state    state.Store
+	holds    holds.Store
+	problems problems
+	memory   memory
+	loaded   bool
+}
+
+var (
+	errNoRepo  = errors.New("no repo is set: give --repo URL, or run 'pullet init --repo URL'")
+	errRetired = errors.New("the daemon is reloading its settings, or stopping")
+)
+
+// newAgent changes nothing, so that settings can be refused while the agent before it, if any, carries on.
+func newAgent(c *config.Config, o Options, mode mesh.Mode, before *agent) (*agent, error) {
+	a := &agent{options: o, config: c, mode: mode, base: o.Log, history: history.Store{Dir: c.StateDir, Keep: c.Reports}}
+	a.retired, a.replaced = make(chan struct{}), make(chan struct{})
+	a.inbox.ready, a.watcher.now = make(chan struct{}, 1), make(chan struct{}, 1)
+	a.host = run.NewHost(c, o.Log, o.Mask)
+	if before != nil && before.isSameHost(a) {
+		// The last catalog asks this store for its Deferred values.
+		a.kept, a.host.Secrets = before.kept, before.host.Secrets
+	} else {
+		a.kept = newKept(c.StateDir, o.Log, mode)
 	}
-	a.host = run.NewHost(c, a.log, o.Mask)
 	a.routes = a.newRoutes()
+	if mode == mesh.Daemon {
+		a.host.Cache = &compiler.Cache{}
+	}
 	if c.Repo == "" {
 		if mode == mesh.Daemon {
 			return nil, errNoRepo
@@ -70,71 +91,105 @@ func newAgent(c *config.Config, o Options, mode mesh.Mode) (*agent, error) {
 	var err error
 	a.source, err = gitsync.Open(gitsync.Options{
 		Repo: c.Repo, Dir: filepath.Join(c.StateDir, "code"), Signers: c.Signers, Git: c.Git, Forge: c.Forge,
-		Log: a.log, Progress: o.Progress,
+		Log: a.turnLog.emit, Progress: o.Progress,
 	})
 	return a, err
 }
 
-var errNoRepo = errors.New("no repo is set: give --repo URL, or run 'pullet init --repo URL'")
-
-// log is for what a run says, which its report and its client hear too.
-func (a *agent) log(e diag.Entry) {
-	a.base.Emit(e)
-	a.mu.Lock()
-	tap := a.tap
-	a.mu.Unlock()
-	tap.Emit(e)
+func newKept(stateDir string, log diag.Log, mode mesh.Mode) *kept {
+	k := &kept{turn: make(chan struct{}, 1)}
+	k.turnLog.idle, k.problems.log = log, log
+	k.state.Dir = stateDir
+	k.holds.Dir, k.holds.Lasting = stateDir, mode == mesh.Daemon
+	return k
 }
 
-// meshConfig gives the mesh its settings.
-func (a *agent) meshConfig() mesh.Config {
-	m := a.config.Mesh
-	return mesh.Config{
-		Name: a.host.Certname, Dir: filepath.Join(a.config.StateDir, "mesh"), SecretFile: m.SecretFile,
-		Bind: m.Bind, Advertise: m.Advertise, Join: m.Join, Mode: a.mode, Interval: a.config.Interval,
-		Facts: a.factsJSON, Log: a.base,
-	}
+func (a *agent) isSameHost(other *agent) bool {
+	return a.config.StateDir == other.config.StateDir && a.config.Repo == other.config.Repo && a.host.Certname == other.host.Certname
 }
 
-// mesh gives the host's node, joining on first use. It is nil if no mesh is configured.
-func (a *agent) mesh() (*mesh.Node, error) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	var err error
-	if a.node == nil && a.config.Mesh.Enabled() {
-		a.node, err = mesh.Open(a.meshConfig())
+// load readies the agent from the disk. A daemon's state is read once: after that, its memory knows best.
+func (a *agent) load() error {
+	a.host.Secrets.Reconfigure(run.SecretsOptions(a.config, a.turnLog.emit, a.options.Mask))
+	if a.loaded && a.mode == mesh.Daemon {
+		return nil
 	}
-	return a.node, err
+	repo := ""
+	if a.source != nil {
+		repo = a.source.String()
+	}
+	if err := a.state.Load(repo, a.base); err != nil {
+		return err
+	}
+	a.loaded = true
+	return nil
 }
 
-func (a *agent) leaveMesh() {
-	a.mu.Lock()
-	node := a.node
-	a.node = nil
-	a.mu.Unlock()
-	if node == nil {
-		return
+// begin starts a daemon's agent.
+func (a *agent) begin() error {
+	if err := a.load(); err != nil {
+		return err
 	}
-	if err := node.Close(); err != nil {
-		a.base.Printf(diag.Warning, "Leaving the mesh: %v", err)
+	a.noteStatus()
+	if _, err := a.mesh(); err != nil {
+		return err
 	}
+	ctx, stop := context.WithCancel(a.life)
+	a.stopServices = stop
+	for _, start := range a.services() {
+		if err := start(ctx, &a.running); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func (a *agent) factsJSON(ctx context.Context) ([]byte, error) {
-	a.mu.Lock()
-	last := a.memory
-	a.mu.Unlock()
-	if last == nil {
-		last = &run.Compiled{}
+// retire ends a daemon's agent. Whoever waits for its turn is sent away first, since a service may be among them.
+func (a *agent) retire() {
+	close(a.retired)
+	if a.stopServices != nil {
+		a.stopServices()
 	}
-	return pcore.JSON(run.LazyFacts(a.host.Facts(ctx, last.Modules, false))), nil
-}
-
-func (a *agent) close() {
+	a.running.Wait()
 	a.leaveMesh()
-	if a.claimed != nil {
-		_ = a.claimed.Close() // only a lock
+}
+
+func (a *agent) isRetired() bool {
+	select {
+	case <-a.retired:
+		return true
+	default:
+		return false
 	}
+}
+
+// acquire takes the turn: it waits for this process's runs and for any other's.
+func (a *agent) acquire(ctx context.Context) (release func(), err error) {
+	select {
+	case a.turn <- struct{}{}:
+	case <-a.retired:
+		return nil, errRetired
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	if a.isRetired() {
+		<-a.turn
+		return nil, errRetired
+	}
+	unlock, err := run.Lock(ctx, a.config.StateDir, a.base)
+	if err != nil {
+		<-a.turn
+		return nil, err
+	}
+	return func() {
+		unlock()
+		<-a.turn
+	}, nil
+}
+
+// update changes the state and saves it. A disk that refuses is a problem to report, not a reason to stop enforcing.
+func (a *agent) update(change func(*state.State)) {
+	a.problems.set(aboutState, a.state.Update(change))
 }
 
 func (a *agent) path(name string) string { return filepath.Join(a.config.StateDir, name) }

@@ -30,7 +30,7 @@ func NewClient(o Options) (*Client, error) {
 // Close leaves the mesh, if a request joined it.
 func (c *Client) Close() {
 	if c.local != nil {
-		c.local.close()
+		c.local.leaveMesh()
 	}
 }
 
@@ -47,8 +47,10 @@ func (c *Client) dial() (conn net.Conn, err error) {
 		return err
 	})
 	switch {
-	case err == nil, errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ECONNREFUSED):
+	case err == nil:
 		return conn, nil
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ECONNREFUSED):
+		return dialAbstract(c.config.StateDir), nil
 	case errors.Is(err, fs.ErrPermission):
 		return nil, fmt.Errorf("%s is closed to this user; try again as root", c.config.StateDir)
 	}
@@ -101,7 +103,8 @@ func (c *Client) remote(ctx context.Context, conn net.Conn, r request) (json.Raw
 	err := json.NewEncoder(conn).Encode(r)
 	for frames := json.NewDecoder(conn); err == nil; {
 		var f frame
-		switch err = frames.Decode(&f); {
+		err = frames.Decode(&f)
+		switch {
 		case f.Log != nil:
 			c.options.Log.Emit(f.Log.unpack())
 		case f.Error != "":
@@ -124,12 +127,13 @@ func (c *Client) standIn(ctx context.Context, r request) (json.RawMessage, error
 	if c.local == nil || c.local.mode != mode {
 		c.Close()
 		var err error
-		if c.local, err = newAgent(c.config, c.options, mode); err != nil {
+		c.local, err = newAgent(c.config, c.options, mode, nil)
+		if err != nil {
 			return nil, err
 		}
 	}
 	if err := c.local.load(); err != nil {
 		return nil, err
 	}
-	return c.local.handle(ctx, r, nil) // its own log is already ours
+	return c.local.routes.Handle(ctx, r.Route, r.Body, nil) // its own log is already ours
 }

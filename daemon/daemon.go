@@ -1,29 +1,24 @@
-// Package daemon keeps a host converged. It owns the loop and its triggers, the last good
-// commit, pauses and pins, reports, the control socket and metrics.
-//
-// Serve is the loop. A Client reaches it, or does the same work itself when none is running.
 package daemon
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
 	sd "github.com/coreos/go-systemd/v22/daemon"
-	"golang.org/x/sys/unix"
 
-	"example.com/pullet/compiler"
 	"example.com/pullet/internal/config"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/mask"
 	"example.com/pullet/mesh"
 )
+
+const format = 1 // of the control socket and --json
 
 // Options are what a daemon, or a Client standing in for one, needs from its program.
 type Options struct {
@@ -33,6 +28,46 @@ type Options struct {
 	Mask *mask.Set // learns each secret; Log must hide what it holds
 	// Progress, if set, is called as each of a Puppetfile's modules is fetched.
 	Progress func(done, total int, module string)
+}
+
+// server is what lasts as long as the process.
+type server struct {
+	options  Options
+	life     context.Context
+	notifier *notifier
+	agent    atomic.Pointer[agent]
+
+	claim, socket, metrics door
+	helpers                sync.WaitGroup
+}
+
+// door is something that a server holds open at a place that the settings name.
+type door struct {
+	place string
+	close func()
+}
+
+// moveTo opens the door at a place, unless it is there already. The place "" is nowhere.
+func (d *door) moveTo(place string, open func(place string) (close func(), err error)) error {
+	if place == d.place {
+		return nil
+	}
+	d.shut()
+	if place == "" {
+		return nil
+	}
+	closeIt, err := open(place)
+	if err == nil {
+		*d = door{place, closeIt}
+	}
+	return err
+}
+
+func (d *door) shut() {
+	if d.close != nil {
+		d.close()
+	}
+	*d = door{}
 }
 
 // Serve converges the host until ctx ends. It then finishes the resource that it is applying, and returns.
@@ -45,106 +80,107 @@ func Serve(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	a, err := newAgent(c, o, mesh.Daemon)
+	first, err := newAgent(c, o, mesh.Daemon, nil)
 	if err != nil {
 		return err
 	}
-	notifier := newNotifier()
-	var working *config.Config // the settings before a reload
-	for a != nil {
-		a.host.Cache = &compiler.Cache{}
-		next, err := a.serve(ctx, notifier, hangups)
-		switch {
-		case err == nil:
-			working = a.config
-		case working == nil:
-			return err
-		default: // some faults, such as a port that is taken, show only when the settings are used
-			refusal := err
-			if next, err = newAgent(working, o, mesh.Daemon); err != nil {
-				return err
-			}
-			next.refuseSettings(refusal)
-			working = nil
-		}
-		a = next
+	s := &server{options: o, life: ctx, notifier: newNotifier()}
+	defer s.close()
+	if err := s.start(first); err != nil {
+		return err
 	}
-	return nil
-}
-
-func (a *agent) refuseSettings(err error) {
-	a.problem(aboutConfig, fmt.Errorf("the new settings are refused, and the old ones stay: %w", err))
-}
-
-// serve runs until ctx ends, or until a reload gives the agent that takes over.
-func (a *agent) serve(ctx context.Context, notifier *notifier, hangups <-chan os.Signal) (*agent, error) {
-	if err := a.claim(); err != nil {
-		return nil, err
-	}
-	defer a.close()
-	if err := a.load(); err != nil {
-		return nil, err
-	}
-	if _, err := a.mesh(); err != nil {
-		return nil, err
-	}
-
 	// The watchdog is fed to the very end: a reload or a stop waits for a run, which may be long.
-	a.notifier, a.life = notifier, ctx
 	feeding, stopFeeding := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopFeeding()
-	go a.feedWatchdog(feeding)
+	s.helpers.Go(func() { s.feedWatchdog(feeding) })
+	s.notifier.send(sd.SdNotifyReady)
 
-	helpers, stop := context.WithCancel(ctx)
-	var running sync.WaitGroup
-	defer running.Wait()
-	defer stop()
-	if err := a.serveMetrics(helpers, &running); err != nil {
-		return nil, err
+	for {
+		a := s.agent.Load()
+		var next *agent
+		a.newLoop().run(ctx, hangups, func() bool {
+			next = s.reload(a)
+			return next != nil
+		})
+		if next == nil {
+			s.notifier.send(sd.SdNotifyStopping)
+		}
+		if err := s.handOver(a, next); err != nil || next == nil {
+			return err
+		}
 	}
-	a.serveSocket(helpers, &running)
-	running.Go(func() { a.poll(helpers) })
-	notifier.send(sd.SdNotifyReady)
+}
+
+// start makes an agent the one that answers, and starts its services. After an error none is left running.
+func (s *server) start(a *agent) error {
+	a.life, a.notifier = s.life, s.notifier
+	if err := s.claim.moveTo(a.config.StateDir, claimFolder); err != nil {
+		return err
+	}
+	if err := a.begin(); err != nil {
+		a.retire()
+		return err
+	}
+	s.agent.Store(a)
+	if err := s.metrics.moveTo(a.config.Metrics.Address, s.serveMetrics); err != nil {
+		a.retire()
+		return err
+	}
+	_ = s.socket.moveTo(a.config.StateDir, s.serveSocket) // it keeps trying by itself
 	a.base.Printf(diag.Notice, "Following %s of %s as %s", a.config.Environment, a.source, a.host.Certname)
-
-	next := a.loop(ctx, hangups)
-	if next == nil {
-		notifier.send(sd.SdNotifyStopping)
-	}
-	return next, nil
+	return nil
 }
 
 // reload makes the agent for the settings as they are now, or returns nil if they are no good.
-func (a *agent) reload() *agent {
-	c, err := a.options.Load()
+func (s *server) reload(old *agent) *agent {
+	c, err := s.options.Load()
 	var next *agent
 	if err == nil {
-		next, err = newAgent(c, a.options, mesh.Daemon)
+		next, err = newAgent(c, s.options, mesh.Daemon, old)
 	}
 	if err != nil {
-		a.refuseSettings(err)
+		old.refuseSettings(err)
 		return nil
 	}
-	a.base.Printf(diag.Notice, "Reloading the settings")
+	old.base.Printf(diag.Notice, "Reloading the settings")
 	return next
 }
 
-// claim makes this the only daemon of its state folder.
-func (a *agent) claim() error {
-	if err := os.MkdirAll(a.config.StateDir, 0o700); err != nil {
-		return fmt.Errorf("make the state folder: %w", err)
+// handOver retires an agent, and starts the next if there is one. It first waits for any run that
+// a client asked for. The socket and the metrics port stay open throughout.
+func (s *server) handOver(old, next *agent) error {
+	old.kept.turn <- struct{}{}
+	defer func() { <-old.kept.turn }()
+	defer close(old.replaced)
+	old.retire()
+	if next == nil {
+		return nil
 	}
-	f, err := os.OpenFile(filepath.Join(a.config.StateDir, "daemon.lock"), os.O_RDONLY|os.O_CREATE, 0o600)
-	if errors.Is(err, unix.EROFS) || errors.Is(err, unix.ENOSPC) {
-		return nil // runs still take turns, by the lock on the folder
-	} else if err != nil {
+	refusal := s.start(next)
+	if refusal == nil {
+		next.problems.set(aboutConfig, nil)
+		return nil
+	}
+	// Some faults, such as a port that is taken, show only when the settings are used.
+	defer close(next.replaced)
+	again, err := newAgent(old.config, s.options, mesh.Daemon, old)
+	if err != nil {
 		return err
 	}
-	if unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB) != nil {
-		return errors.Join(fmt.Errorf("another daemon is using %s", a.config.StateDir), f.Close())
-	}
-	a.claimed = f
-	return nil
+	again.refuseSettings(refusal)
+	return s.start(again)
+}
+
+func (a *agent) refuseSettings(err error) {
+	a.problems.set(aboutConfig, nil) // so that each refusal is logged
+	a.problems.set(aboutConfig, fmt.Errorf("the new settings are refused, and the old ones stay: %w", err))
+}
+
+func (s *server) close() {
+	s.socket.shut()
+	s.metrics.shut()
+	s.helpers.Wait()
+	s.claim.shut()
 }
 
 // sleep reports false if ctx ended first.

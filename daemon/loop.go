@@ -6,121 +6,175 @@ import (
 	"math/rand/v2"
 	"os"
 	"runtime/debug"
+	"slices"
+	"sync"
 	"time"
 
+	"example.com/pullet/daemon/internal/schedule"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/mesh"
 )
 
-const (
-	firstRetry = 15 * time.Second
-	minimumGap = 2 * time.Second // between a run and one that a peer's change causes
-)
+// worker is what a loop drives.
+type worker interface {
+	// runFor makes a full run, and reports whether another one soon might help.
+	runFor(ctx context.Context, t schedule.Trigger) (unwell bool)
+	// mend makes a partial run.
+	mend(ctx context.Context, t schedule.Trigger)
+	// deadlines lists the times at which a run is needed, as things stand.
+	deadlines() []schedule.Asked
+	// rest does what follows any run.
+	rest(ctx context.Context)
+}
 
-// loop runs whenever there is a reason to. It returns the agent that a reload made, or nil when ctx ends.
-func (a *agent) loop(ctx context.Context, hangups <-chan os.Signal) *agent {
-	var changed, released <-chan struct{}
-	if node, _ := a.mesh(); node != nil { // serve has opened it
-		changed, released = node.Changed(), node.RolloutChanged()
-	}
+// loop runs whenever there is a reason to.
+type loop struct {
+	worker   worker
+	inbox    *inbox
+	schedule schedule.Schedule
+	luck     func() float64
+}
+
+func (a *agent) newLoop() *loop {
+	return &loop{a, &a.inbox, schedule.New(a.config.Interval, a.config.Splay, time.Now()), rand.Float64}
+}
+
+// run returns when ctx ends, or when a hangup's reload reports true.
+func (l *loop) run(ctx context.Context, hangups <-chan os.Signal, reload func() bool) {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
-	var due, ended time.Time
-	trigger, failures := "start", 0
-	schedule := func(reason string, in time.Duration) {
-		trigger, due = reason, time.Now().Add(in)
-		timer.Reset(in)
-	}
-	sooner := func(reason string, in time.Duration) {
-		if time.Until(due) > in {
-			schedule(reason, in)
-		}
-	}
-	for {
+	for ctx.Err() == nil {
+		_, due := l.schedule.Next(time.Now())
+		timer.Reset(time.Until(due))
 		select {
 		case <-ctx.Done():
-			return nil
 		case <-hangups:
-			if next := a.reload(); next != nil {
-				return next
+			if reload() {
+				return
 			}
-		case reason := <-a.wake:
-			sooner(reason, 0)
-		case s := <-a.sightings:
-			if a.takeNews(s) {
-				sooner(s.reason, 0)
-			}
-		case <-released:
-			sooner("rollout", jitter(time.Second))
-		case <-changed:
-			sooner("exports changed", max(0, minimumGap-time.Since(ended))+jitter(time.Second))
-		case <-a.ran:
-			ended = time.Now()
-			if a.current().State != mesh.OK {
-				sooner("retry", firstRetry)
-			}
-			a.deadlines(sooner)
-			a.afterRun(ctx)
+		case <-l.inbox.ready:
+			l.readInbox(ctx)
 		case <-timer.C:
-			started := time.Now()
-			pause, pin := a.holds()
-			_, err := a.run(ctx, Request{}, trigger, nil)
-			if err != nil && !errors.Is(err, errPaused) && ctx.Err() == nil {
-				a.base.Error(err)
-			}
-			ended = time.Now()
-			// Splayed downwards, so that hosts drift apart and none waits longer than the interval.
-			schedule("interval", max(a.config.Interval-jitter(a.config.Interval/5)-ended.Sub(started), a.config.Interval/10))
-			if s := a.current(); errors.Is(err, errPaused) || err == nil && (s.State == mesh.OK || s.Held && s.State == mesh.Stale || a.config.Noop && s.Applied == s.Wanted.Commit) {
-				failures = 0
-			} else {
-				wait := firstRetry << min(failures, 12)
-				sooner("retry", wait+jitter(wait/2))
-				failures++
-			}
-			holdDeadlines(sooner, pause, pin) // one that ran out meanwhile is no longer among the holds
-			a.deadlines(sooner)
-			if err == nil {
-				a.afterRun(ctx)
-			}
+			// What has come in by now is covered by this run. What comes in during it causes another.
+			l.readInbox(ctx)
+			l.work(ctx)
 		}
 	}
 }
 
-func jitter(most time.Duration) time.Duration { return rand.N(most + 1) }
+func (l *loop) note(e schedule.Event) { l.schedule = l.schedule.After(e, time.Now(), l.luck()) }
+
+func (l *loop) noteAll(deadlines []schedule.Asked) {
+	for _, deadline := range deadlines {
+		l.note(deadline)
+	}
+}
+
+func (l *loop) readInbox(ctx context.Context) {
+	for _, e := range l.inbox.take() {
+		l.note(e)
+		if _, clientRan := e.(schedule.Ran); clientRan {
+			l.noteAll(l.worker.deadlines())
+			l.worker.rest(ctx)
+		}
+	}
+}
+
+func (l *loop) work(ctx context.Context) {
+	started := time.Now()
+	trigger, _ := l.schedule.Next(started)
+	if trigger.Cause == schedule.Drift {
+		l.worker.mend(ctx, trigger)
+		l.note(schedule.Mended{})
+		return
+	}
+	// A hold that runs out during the run is no longer among the deadlines after it.
+	ahead := slices.DeleteFunc(l.worker.deadlines(), func(d schedule.Asked) bool { return !d.At.After(started) })
+	unwell := l.worker.runFor(ctx, trigger)
+	l.note(schedule.Ran{Started: started, Unwell: unwell})
+	l.noteAll(slices.DeleteFunc(ahead, func(d schedule.Asked) bool { return d.At.After(time.Now()) }))
+	l.noteAll(l.worker.deadlines())
+	l.worker.rest(ctx)
+}
+
+// inbox carries events to the loop. A sender never waits, even while the loop is in a run.
+type inbox struct {
+	ready chan struct{}
+
+	mu     sync.Mutex
+	events []schedule.Event
+}
+
+// put adds an event. Triggers with one cause are kept as one, so that a long run cannot fill it.
+func (in *inbox) put(e schedule.Event) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	defer offer(in.ready, struct{}{})
+	asked, isTrigger := e.(schedule.Asked)
+	for i, earlier := range in.events {
+		same, ok := earlier.(schedule.Asked)
+		if isTrigger && ok && same.Cause == asked.Cause {
+			same.Paths = slices.Compact(slices.Sorted(slices.Values(slices.Concat(same.Paths, asked.Paths))))
+			in.events[i] = same
+			return
+		}
+	}
+	in.events = append(in.events, e)
+}
+
+func (in *inbox) take() []schedule.Event {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	events := in.events
+	in.events = nil
+	return events
+}
+
+// trigger asks a daemon's loop for a run. It never waits.
+func (a *agent) trigger(t schedule.Trigger) { a.inbox.put(schedule.Asked{Trigger: t}) }
+
+func (a *agent) runFor(ctx context.Context, t schedule.Trigger) (unwell bool) {
+	_, err := a.run(ctx, Request{}, t, nil)
+	if errors.Is(err, errPaused) || ctx.Err() != nil {
+		return false
+	}
+	if err != nil {
+		a.base.Error(err)
+		return true
+	}
+	return a.unwell()
+}
+
+// unwell reports whether the last run left something that a retry might mend.
+func (a *agent) unwell() bool {
+	s := a.state.Get()
+	onlyHeld := s.State == mesh.Stale && s.Held
+	onlyNoop := a.config.Noop && s.Applied == s.Wanted.Commit
+	return s.State != mesh.OK && !onlyHeld && !onlyNoop || a.state.Refusal() != nil
+}
 
 // deadlines asks for a run when a pause or pin ends by itself, and before a lease does.
-func (a *agent) deadlines(sooner func(reason string, in time.Duration)) {
-	pause, pin := a.holds()
-	holdDeadlines(sooner, pause, pin)
-	a.mu.Lock()
-	due := a.leaseDue
-	if time.Until(due) <= 0 {
-		a.leaseDue = time.Time{} // asked for once, or a run that cannot begin would be asked for without end
+func (a *agent) deadlines() (all []schedule.Asked) {
+	add := func(cause schedule.Cause, at time.Time) {
+		if !at.IsZero() {
+			all = append(all, schedule.Asked{Trigger: schedule.Trigger{Cause: cause}, At: at})
+		}
 	}
-	a.mu.Unlock()
-	runBy(sooner, "lease due", due)
+	standing := a.holds.Read(time.Now())
+	if standing.Pause != nil {
+		add(schedule.PauseExpired, standing.Pause.Until)
+	}
+	if standing.Pin != nil {
+		add(schedule.PinExpired, standing.Pin.Until)
+	}
+	add(schedule.LeaseDue, a.memory.nextLease())
+	return all
 }
 
-func holdDeadlines(sooner func(reason string, in time.Duration), pause, pin *Hold) {
-	if pause != nil {
-		runBy(sooner, "pause expired", pause.Until)
-	}
-	if pin != nil {
-		runBy(sooner, "pin expired", pin.Until)
-	}
-}
-
-func runBy(sooner func(reason string, in time.Duration), reason string, at time.Time) {
-	if !at.IsZero() {
-		sooner(reason, max(time.Until(at), 0)+10*time.Millisecond)
-	}
-}
-
-func (a *agent) afterRun(ctx context.Context) {
+func (a *agent) rest(ctx context.Context) {
 	if a.exportsMoved(ctx) {
 		a.base.Printf(diag.Info, "That run changed what this host exports")
-		offer(a.wake, triggerSettle)
+		a.trigger(schedule.Trigger{Cause: schedule.OwnExports})
 	}
 	debug.FreeOSMemory() // the next run is minutes away
 }

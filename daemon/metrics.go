@@ -1,12 +1,10 @@
 package daemon
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"net"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -16,35 +14,35 @@ import (
 	"example.com/pullet/mesh"
 )
 
-// serveMetrics offers /metrics and /healthz, if an address is configured. Anyone
+// serveMetrics offers /metrics and /healthz until its result is called. Anyone
 // who can reach it may read them, so they hold no error text and no reason.
-func (a *agent) serveMetrics(ctx context.Context, running *sync.WaitGroup) error {
-	if a.config.Metrics.Address == "" {
-		return nil
-	}
-	listener, err := net.Listen("tcp", a.config.Metrics.Address)
+func (s *server) serveMetrics(address string) (stop func(), err error) {
+	listener, err := net.Listen("tcp", address)
 	if err != nil {
-		return fmt.Errorf("metrics.address: %w", err)
+		return nil, fmt.Errorf("metrics.address: %w", err)
 	}
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(prometheus.CollectorFunc(a.collect),
+	collect := func(metrics chan<- prometheus.Metric) { s.agent.Load().collect(metrics) }
+	registry.MustRegister(prometheus.CollectorFunc(collect),
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	routes := http.NewServeMux()
 	routes.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true}))
 	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
-		s := a.status()
+		status := s.agent.Load().status()
 		w.Header().Set("Content-Type", "application/json")
-		if s.State != mesh.OK {
+		if status.State != mesh.OK {
 			w.WriteHeader(http.StatusServiceUnavailable)
 		}
 		_ = json.NewEncoder(w).Encode(map[string]any{ // the client has gone
-			"version": format, "state": s.State, "wanted_commit": s.WantedCommit, "applied_commit": s.AppliedCommit,
+			"version": format, "state": status.State, "wanted_commit": status.WantedCommit, "applied_commit": status.AppliedCommit,
 		})
 	})
-	server := &http.Server{Handler: routes, ReadTimeout: 10 * time.Second, WriteTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
-	running.Go(func() { _ = server.Serve(listener) }) // it ends only by Close
-	running.Go(func() { <-ctx.Done(); _ = server.Close() })
-	return nil
+	web := &http.Server{Handler: routes, ReadTimeout: 10 * time.Second, WriteTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
+	s.helpers.Go(func() { _ = web.Serve(listener) }) // it ends only by Close
+	return func() {
+		_ = web.Close()
+		_ = listener.Close() // at once, in case Serve has yet to take it
+	}, nil
 }
 
 func (a *agent) collect(metrics chan<- prometheus.Metric) {
@@ -68,14 +66,11 @@ func (a *agent) collect(metrics chan<- prometheus.Metric) {
 	}
 	seconds := func(t time.Time) float64 { return float64(max(t.Unix(), 0)) }
 
-	s := a.status()
+	s, runs := a.status(), a.memory.runCounts()
 	for _, state := range []string{mesh.OK, mesh.Failed, mesh.Stale, mesh.Paused} {
 		gauge("state", "1 for the state that the host is in.", flag(s.State == state), "state", state)
-		a.mu.Lock()
-		runs := a.counts[state]
-		a.mu.Unlock()
 		if state != mesh.Paused {
-			emit(prometheus.CounterValue, "runs_total", "Runs, by the state that they left.", float64(runs), "state", state)
+			emit(prometheus.CounterValue, "runs_total", "Runs, by the state that they left.", float64(runs[state]), "state", state)
 		}
 	}
 	gauge("state_since_timestamp_seconds", "When the host entered its state.", seconds(s.Since))

@@ -1,135 +1,139 @@
 package daemon
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"runtime/debug"
-	"strings"
-	"sync"
 	"time"
 
 	"example.com/pullet/applier"
+	"example.com/pullet/daemon/internal/holds"
+	"example.com/pullet/daemon/internal/schedule"
+	"example.com/pullet/daemon/internal/state"
 	"example.com/pullet/gitsync"
 	"example.com/pullet/internal/app/run"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/logging"
-	"example.com/pullet/internal/sys/atomicfile"
 	"example.com/pullet/mesh"
 )
 
-func isOneOff(r Request) bool {
-	return r.Noop || r.Environment != "" || len(r.Tags)+len(r.SkipTags) > 0
-}
-
-// The bits of an exit code, beyond the applier's 2.
-const (
-	exitNothing = 1
-	exitFailed  = 4
-	exitStale   = 8
-)
-
-// pass is one run.
+// pass is one run. Whoever makes one has the turn.
 type pass struct {
 	*agent
 	request Request
+	trigger schedule.Trigger
 	report  Report
+	runLog  *runLog
 	log     diag.Log
-	before  state
-	peers   *mesh.Node // nil without a mesh
-	pinned  *Hold
+	host    *run.Host   // the agent's, with this run's log
+	before  state.State // as the run found it
+	peers   *mesh.Node  // nil without a mesh
 
+	standing holds.Holds // as the run began
+	pinned   *Hold       // the pin that it follows, or nil
+	catching bool        // see catchCrash
+
+	aim
+	outcome state.Outcome
+}
+
+// aim is what a pass has found out about the release that the host should be on.
+type aim struct {
 	classified  run.Classification
 	classifyErr error
-	wanted      gitsync.Revision
-	deployed    string // the snapshot of wanted
-	held        bool
-	stale       error // why wanted is not what is applied
+
+	wanted        gitsync.Revision
+	wantedRelease string
+	tip           string    // see release.Release.Tip
+	sighted       time.Time // when git answered
+	deployed      string    // the snapshot of wanted
+	held          bool      // by a rollout
 }
 
-// acquire waits for this process's runs and for any other's.
-func (a *agent) acquire(ctx context.Context) (release func(), err error) {
-	select {
-	case a.turn <- struct{}{}:
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+func (a *agent) newPass(request Request, t schedule.Trigger, client diag.Log) *pass {
+	log := &runLog{base: a.base, secrets: a.options.Mask, client: client}
+	return &pass{
+		agent: a, request: request, trigger: t, runLog: log, log: log.emit, host: a.host.WithLog(log.emit),
+		before: a.state.Get(), peers: a.joined(),
+		report: Report{Version: format, Timings: map[string]float64{}, Summary: Summary{
+			Started: time.Now(), Trigger: string(t.Cause), By: t.By, Noop: request.Noop || a.config.Noop, OneOff: isOneOff(request),
+		}},
 	}
-	unlock, err := run.Lock(ctx, a.config.StateDir, a.base)
-	if err != nil {
-		<-a.turn
-		return nil, err
-	}
-	return func() { unlock(); <-a.turn }, nil
 }
 
-// run makes one run, and tells listener what it logs. It gives an error only if there was no run to report.
-func (a *agent) run(ctx context.Context, request Request, trigger string, listener diag.Log) (Report, error) {
-	if a.source == nil {
-		return Report{}, errNoRepo
+// open makes this the running pass, until its result is called.
+func (p *pass) open() (close func()) {
+	p.turnLog.switchTo(p.log)
+	p.memory.setRunningSince(p.report.Started)
+	return func() {
+		p.memory.setRunningSince(time.Time{})
+		p.turnLog.switchTo(nil)
+		p.runLog.close()
 	}
-	release, err := a.acquire(ctx)
+}
+
+// run gives an error if the pass ended before it changed anything, and so has nothing to report.
+func (p *pass) run(ctx context.Context) (Report, error) {
+	defer p.open()()
+	defer p.stopCatchingCrash()
+
+	// The mesh comes before the holds, since an order to pause or resume may be waiting there.
+	p.syncMesh(ctx)
+	var err error
+	p.standing, err = p.readHolds(ctx)
 	if err != nil {
+		p.announce()
 		return Report{}, err
 	}
-	defer release()
-	if a.mode != mesh.Daemon {
-		defer a.leaveMesh() // while the lock still keeps the next run from the port
-		if err := a.load(); err != nil {
-			return Report{}, err
-		}
+
+	p.classified, p.classifyErr = run.Classify(ctx, p.config.ExternalNodes, p.host.Certname)
+	follow := p.settleWhatToFollow()
+	if !p.report.OneOff {
+		defer p.state.Begin()()
+		defer p.keepAnnouncing()()
 	}
-	defer a.tendLeases(ctx) // also while paused
-	p := &pass{agent: a, request: request, log: a.log, before: a.current()}
-	if p.peers, err = a.mesh(); err != nil {
-		if !isOneOff(request) {
-			a.update(func(s *state) { s.fail(err) })
-		}
+
+	err = p.converge(ctx, follow)
+	stoppedBeforeChange := p.outcome.Applied == nil && ctx.Err() != nil
+	if stoppedBeforeChange {
+		err = context.Cause(ctx)
+	}
+	if err != nil {
+		p.abandon()
 		return Report{}, err
-	}
-	var pause *Hold
-	if pause, p.pinned = a.holds(); pause != nil && !request.Noop {
-		a.announce()
-		return Report{}, fmt.Errorf("this host is %w %s; 'pullet resume' ends that", errPaused, pause)
-	}
-	p.report = Report{Version: format, Timings: map[string]float64{}, Summary: Summary{
-		Started: time.Now(), Trigger: trigger, Noop: request.Noop || a.config.Noop, OneOff: isOneOff(request),
-	}}
-	p.listen(listener)
-	defer a.setTap(nil, time.Time{})
-	if p.converge(ctx); p.report.ExitCode == exitNothing && ctx.Err() != nil {
-		return Report{}, context.Cause(ctx) // being stopped before any change says nothing about the host
 	}
 	p.conclude()
 	return p.report, nil
 }
 
-func (a *agent) tendLeases(ctx context.Context) {
-	due := a.host.Secrets.EndRun(ctx)
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.leaseDue = due
+func (p *pass) syncMesh(ctx context.Context) {
+	if p.peers == nil {
+		return
+	}
+	defer p.timed("mesh")()
+	if err := p.peers.Sync(ctx); err != nil {
+		p.log.Printf(diag.Warning, "Going on from the mesh's cache: %v", err)
+	}
 }
 
-var errPaused = errors.New("paused")
-
-func (a *agent) setTap(tap diag.Log, started time.Time) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.tap, a.started = tap, started
+// readHolds gives an error if the pass may not go on.
+func (p *pass) readHolds(ctx context.Context) (holds.Holds, error) {
+	if err := p.beforeHolds(ctx); err != nil {
+		return holds.Holds{}, err
+	}
+	standing := p.holds.Read(time.Now())
+	if standing.Pause != nil && !p.request.Noop {
+		return standing, fmt.Errorf("this host is %w %s; 'pullet resume' ends that", errPaused, standing.Pause)
+	}
+	return standing, nil
 }
 
-func (p *pass) listen(listener diag.Log) {
-	var mu sync.Mutex // modules are fetched side by side
-	p.setTap(func(e diag.Entry) {
-		listener.Emit(e)
-		mu.Lock()
-		defer mu.Unlock()
-		// What a resource says is in its own part of the report.
-		if e.Level >= diag.Warning && !strings.HasPrefix(e.Source, "/") && len(p.report.Warnings) < maxWarnings {
-			p.report.Warnings = append(p.report.Warnings, clip(p.options.Mask.Hide(logging.Text(e)), maxMessage))
-		}
-	}, p.report.Started)
+// checkHolds stops a pass whose host was paused, or pinned elsewhere, while it fetched and compiled.
+func (p *pass) checkHolds(ctx context.Context) error {
+	now, err := p.readHolds(ctx)
+	if err == nil && now.Target() != p.standing.Target() {
+		return errPinChanged
+	}
+	return err
 }
 
 // timed adds the time until its result is called to a phase of the report.
@@ -138,124 +142,60 @@ func (p *pass) timed(phase string) func() {
 	return func() { p.report.Timings[phase] += time.Since(started).Seconds() }
 }
 
-// converge applies the tip, or else the last good commit, or else the last catalog.
-func (p *pass) converge(ctx context.Context) {
-	r := &p.report
-	r.State, r.ExitCode = mesh.Failed, exitNothing
-	defer func() {
-		// A bug met on one commit must not become a crash loop on every host.
-		if bug := recover(); bug != nil {
-			r.State, r.ExitCode, r.Error = mesh.Failed, exitNothing, fmt.Sprint("internal error: ", bug)
-			p.log.Printf(diag.Err, "%s\n%s", r.Error, debug.Stack())
-		}
-	}()
-	c := p.choose(ctx)
-	r.Environment, r.WantedCommit = p.wanted.Environment(), p.wanted.Commit
-	if p.stale != nil {
-		r.Error = p.stale.Error()
-	}
+// converge applies the wanted release, or else the last good one, or else the last catalog.
+// Its error is a reason to give up with nothing changed.
+func (p *pass) converge(ctx context.Context, follow target) error {
+	defer p.recoverBug()
+	c := p.choose(ctx, follow)
+	// Once before anything is published, and again after, since publishing waits for the disk.
+	err := p.checkHolds(ctx)
 	if c == nil {
-		return
+		return err
 	}
-	r.Environment, r.Commit = c.compiled.Catalog.Environment, c.revision.Commit
+	defer c.transaction.Close()
+	if err != nil || ctx.Err() != nil {
+		return err
+	}
+	before := p.memory.catalog()
+	p.adopt(c)
+	if err := p.checkHolds(ctx); err != nil {
+		return err
+	}
+
+	r := &p.report
+	r.Environment, r.Commit, r.Release = c.compiled.Catalog.Environment, c.good.Commit, c.good.ID()
+	r.Subject, r.Author = c.good.Subject, c.good.Author
+	p.apply(ctx, c.transaction)
+	p.applied(before, c, p.outcome.Applied)
+	return nil
+}
+
+// recoverBug keeps a bug that one commit meets from becoming a crash loop on every host.
+func (p *pass) recoverBug() {
+	if bug := recover(); bug != nil {
+		p.outcome = state.Outcome{Behind: fmt.Sprint("internal error: ", bug)}
+		p.log.Printf(diag.Err, "%s\n%s", p.outcome.Behind, debug.Stack())
+	}
+}
+
+func (p *pass) apply(ctx context.Context, t *applier.Transaction) {
 	defer p.timed("apply")()
-	applied := make(chan struct{})
-	defer close(applied)
-	defer context.AfterFunc(ctx, func() { releaseOwnRestart(c.transaction, applied) })()
-	p.judge(p.host.Apply(ctx, c.transaction))
+	done := make(chan struct{})
+	defer close(done)
+	defer context.AfterFunc(ctx, func() { releaseOwnRestart(t, done) })()
+	applied := p.host.Apply(ctx, t)
+	p.outcome.Applied = applied
+	p.report.Counts, p.report.Resources, p.report.Types = applied.Counts, applied.Resources, applied.Timings
 }
 
-// judge works out the state and the exit code.
-func (p *pass) judge(applied *applier.Report) {
-	r := &p.report
-	r.Counts, r.Resources, r.Types, r.ExitCode = applied.Counts, applied.Resources, applied.Timings, applied.ExitCode
-	var state, reason string
-	switch {
-	case applied.Error != "":
-		state, reason = mesh.Failed, applied.Error
-	case applied.Interrupted:
-		state, reason, r.ExitCode = mesh.Stale, "the run was stopped before it had finished", r.ExitCode|exitStale
-	case applied.ExitCode&exitFailed != 0:
-		state, reason = mesh.Failed, firstFailure(applied)
-	case applied.FailedToGenerate:
-		state, reason = mesh.Failed, "a resource failed to generate others; 'pullet report' has the error"
-	case p.config.Noop && applied.Counts.Pending > 0:
-		state, reason = mesh.Stale, fmt.Sprintf("noop is set, and %d of its resources would change", applied.Counts.Pending)
-	default:
-		state = mesh.OK
+// applierOptions gives the options that vary by run. The host adds the rest.
+func (p *pass) applierOptions() applier.Options {
+	journal := p.path("refreshes.json")
+	if p.request.Environment != "" {
+		journal = "" // another catalog would strike out the refreshes that it has no resource for
 	}
-	if p.stale == nil || applied.Error != "" {
-		r.State, r.Error = state, reason
-		return
-	}
-	r.State, r.ExitCode = mesh.Stale, r.ExitCode|exitStale
-	if p.held && state == mesh.Failed {
-		r.State = state // being held is routine and raises no alarm, so it must not hide a failure
-	}
-	if reason != "" {
-		r.Error += "; also, " + reason
-	}
-}
-
-func firstFailure(applied *applier.Report) string {
-	for _, res := range applied.Resources {
-		for _, event := range res.Events {
-			if event.Status != applier.StatusFailure {
-				continue
-			}
-			line, _, _ := strings.Cut(event.Message, "\n")
-			text := res.Resource + ": " + line
-			if at := diag.At(res.File, res.Line); at.Known() && !strings.Contains(line, "(file: ") {
-				text += " " + at.String()
-			}
-			if more := applied.Counts.Failed - 1; more > 0 {
-				text += fmt.Sprintf(" (and %d more)", more)
-			}
-			return text
-		}
-	}
-	return "a resource failed"
-}
-
-// conclude records the run, whichever way it went.
-func (p *pass) conclude() {
-	r := &p.report
-	r.Seconds = time.Since(r.Started).Seconds()
-	// A place in the repo is what the reader can open, and it is the same on every host.
-	r.Error = strings.ReplaceAll(r.Error, p.path("code/environments/"+p.wanted.Environment())+"/", "")
-	r.Error = clip(p.options.Mask.Hide(r.Error), maxMessage)
-	p.file(r)
-	if !r.OneOff {
-		summary := r.Summary
-		p.update(func(s *state) {
-			if s.State != r.State {
-				s.Since = r.Started
-			}
-			s.State, s.Error, s.Wanted, s.Held, s.LastRun = r.State, r.Error, p.wanted, p.held, &summary
-			s.Pin = pinTarget(p.pinned)
-			s.Applied, s.Deployed = cmp.Or(r.Commit, s.Applied), cmp.Or(p.deployed, s.Deployed)
-		})
-		p.mu.Lock()
-		p.counts[r.State]++
-		p.mu.Unlock()
-		p.announce()
-	}
-	if s := p.current(); !r.OneOff {
-		p.source.Prune(p.deployed != "", s.Good.Snapshot, s.Deployed)
-	} else {
-		p.source.Prune(false, s.Good.Snapshot, s.Deployed, p.deployed)
-		p.restoreLink(s.Good.Snapshot)
-	}
-	atomicfile.Sweep(p.config.StateDir)
-	p.options.Mask.Age()
-}
-
-// restoreLink points the environment back at what the host enforces, after a one-off run of something else.
-func (p *pass) restoreLink(id string) {
-	if id == p.deployed {
-		return
-	}
-	if snapshot, err := p.source.Snapshot(id); err == nil {
-		p.activate(snapshot)
+	return applier.Options{
+		Noop: p.report.Noop, ShowDiff: p.request.ShowDiff || p.config.ShowDiff,
+		Tags: p.request.Tags, SkipTags: p.request.SkipTags, Journal: journal,
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"example.com/pullet/daemon/internal/state"
 	"example.com/pullet/gitsync"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/mesh"
@@ -36,18 +37,20 @@ func (p *pass) loadPolicy(ctx context.Context, heads gitsync.Heads) {
 	if err != nil {
 		problem := fmt.Sprintf("the last valid %s stays in force: %v", policyFile, err)
 		p.log.Printf(diag.Warning, "%s", problem)
-		p.update(func(s *state) { s.PolicyError = problem })
+		p.update(func(s *state.State) { s.PolicyError = problem })
 		return
 	}
 	p.peers.SetPolicy(policy)
-	p.update(func(s *state) { s.Policy, s.PolicyError = tip.Commit, "" })
+	p.update(func(s *state.State) { s.Policy, s.PolicyError = tip.Commit, "" })
 }
 
 func (p *pass) readPolicy(ctx context.Context, commit string) (*mesh.Policy, error) {
 	if p.config.Signers != "" && p.before.Policy != "" {
-		if older, err := p.source.Older(ctx, commit, p.before.Policy, time.Time{}); err != nil {
+		older, err := p.source.Older(ctx, commit, p.before.Policy, time.Time{})
+		if err != nil {
 			return nil, err
-		} else if older {
+		}
+		if older {
 			return nil, fmt.Errorf("commit %.12s is older than %.12s", commit, p.before.Policy)
 		}
 	}

@@ -3,9 +3,10 @@ package daemon
 import (
 	"context"
 
+	"example.com/pullet/daemon/internal/holds"
+	"example.com/pullet/daemon/internal/schedule"
 	"example.com/pullet/internal/app/api"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/mesh"
 )
 
 // newRoutes serves every route of package api.
@@ -17,22 +18,16 @@ func (a *agent) newRoutes() *api.Mux {
 }
 
 func (a *agent) hostRoutes(m *api.Mux) {
-	api.GetStatus.Serve(m, func(context.Context, api.None) (Status, error) { return a.status(), nil })
-	api.History.Serve(m, a.history)
-	api.GetReport.Serve(m, a.report)
+	api.GetStatus.Serve(m, a.statusOnRequest)
+	api.History.Serve(m, func(_ context.Context, limit int) ([]Summary, error) { return a.history.Runs(limit) })
+	api.GetReport.Serve(m, func(_ context.Context, id int) (Report, error) { return a.history.Report(id) })
 	api.ServeWhy(m, a, a.options.Mask)
-	api.Run.Stream(m, a.runOnRequest)
+	api.Run.Stream(m, func(ctx context.Context, r Request, client diag.Log) (Report, error) {
+		return a.runOnRequest(ctx, r, schedule.Trigger{Cause: schedule.Request}, client)
+	})
 	api.Pause.Serve(m, a.pause)
-	api.Resume.Serve(m, func(context.Context, api.None) (Status, error) { return a.lift(pauseFile) })
+	api.Resume.Serve(m, func(context.Context, api.None) (Status, error) { return a.lift(holds.Pause) })
 	api.Pin.Serve(m, a.pin)
-	api.Unpin.Serve(m, func(context.Context, api.None) (Status, error) { return a.lift(pinFile) })
+	api.Unpin.Serve(m, func(context.Context, api.None) (Status, error) { return a.lift(holds.Pin) })
 	api.TryVault.Serve(m, a.tryVault)
-}
-
-func (a *agent) runOnRequest(ctx context.Context, r Request, log diag.Log) (Report, error) {
-	if a.mode != mesh.Daemon {
-		return a.run(ctx, r, "request", log)
-	}
-	defer offer(a.ran, struct{}{})
-	return a.run(a.life, r, "request", log)
 }

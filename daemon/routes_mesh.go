@@ -76,7 +76,7 @@ func (a *agent) fleet(ctx context.Context, _ api.None) (Survey, error) {
 	node, err := a.synced(ctx)
 	if errors.Is(err, errNoMesh) {
 		s := a.status()
-		return Survey{Version: format, Hosts: []mesh.Host{{Name: s.Name, Status: shared(s)}}, Problems: []string{err.Error()}}, nil
+		return Survey{Version: format, Hosts: []mesh.Host{{Name: s.Name, Status: a.shared(s)}}, Problems: []string{err.Error()}}, nil
 	} else if err != nil {
 		return Survey{}, err
 	}
@@ -94,7 +94,8 @@ func (a *agent) peerFacts(ctx context.Context, names []string) ([]HostFacts, err
 	for i, name := range names {
 		asking.Go(func() {
 			answer, err := &answers[i], errNoMesh
-			if answer.Name = name; name == a.host.Certname {
+			answer.Name = name
+			if name == a.host.Certname {
 				answer.Facts, err = a.factsJSON(ctx)
 			} else if node != nil {
 				answer.Facts, err = node.FactsOf(ctx, name)

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -42,45 +44,74 @@ func atSocket(stateDir string, use func(path string) error) error {
 	return use(fmt.Sprintf("/proc/self/fd/%d/%s", dir.Fd(), socketFile))
 }
 
-func (a *agent) openSocket() (listener *net.UnixListener, err error) {
-	err = atSocket(a.config.StateDir, func(path string) error {
+// abstractAddress names a socket that needs no disk. It has no mode, so each end checks the other's user.
+func abstractAddress(stateDir string) (*net.UnixAddr, error) {
+	var dir unix.Stat_t
+	if err := unix.Stat(stateDir, &dir); err != nil {
+		return nil, err
+	}
+	return &net.UnixAddr{Name: fmt.Sprintf("@pullet/%d/%d", dir.Dev, dir.Ino)}, nil
+}
+
+// listen opens the control socket: in the state folder or, if the disk is full or read-only, at its abstract address.
+func listen(stateDir string) (listener *net.UnixListener, err error) {
+	err = atSocket(stateDir, func(path string) error {
 		_ = os.Remove(path) // a dead daemon's; if it stays, listening fails
-		if listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: path}); err != nil {
+		listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: path})
+		if err != nil {
 			return err
 		}
 		listener.SetUnlinkOnClose(false) // by then the path means something else
-		return os.Chmod(path, 0o600)
+		_ = os.Chmod(path, 0o600)        // checkPeer stands in for it
+		return nil
 	})
-	if err != nil {
-		err = fmt.Errorf("commands cannot reach this daemon through %s: %w", a.path(socketFile), err)
+	if err == nil {
+		return listener, nil
 	}
-	a.problem(aboutSocket, err)
-	return listener, err
+	address, abstractErr := abstractAddress(stateDir)
+	if abstractErr == nil {
+		listener, abstractErr = net.ListenUnix("unix", address)
+	}
+	if abstractErr != nil {
+		return nil, fmt.Errorf("commands cannot reach this daemon through %s: %w", filepath.Join(stateDir, socketFile), err)
+	}
+	return listener, nil
 }
 
-// serveSocket answers clients until ctx ends. On a disk that refuses the socket it keeps trying.
-func (a *agent) serveSocket(ctx context.Context, running *sync.WaitGroup) {
-	listener, err := a.openSocket()
-	running.Go(func() {
-		for err != nil {
-			if !sleep(ctx, min(a.config.Interval, 10*time.Second)) {
+// serveSocket answers clients until its result is called. If it cannot listen, it keeps trying.
+func (s *server) serveSocket(stateDir string) (stop func(), err error) {
+	ctx, stop := context.WithCancel(context.Background())
+	open := func() *net.UnixListener {
+		listener, err := listen(stateDir)
+		s.agent.Load().problems.set(aboutSocket, err)
+		return listener
+	}
+	listener := open() // now, so that it answers once the daemon says that it is ready
+	s.helpers.Go(func() {
+		for listener == nil {
+			if !sleep(ctx, 10*time.Second) {
 				return
 			}
-			listener, err = a.openSocket()
+			listener = open()
 		}
 		context.AfterFunc(ctx, func() { _ = listener.Close() })
-		for ctx.Err() == nil {
-			conn, err := listener.AcceptUnix()
-			if err != nil {
-				sleep(ctx, 100*time.Millisecond)
-				continue
-			}
-			running.Go(func() { a.answer(ctx, conn) })
-		}
+		s.accept(ctx, listener)
 	})
+	return stop, nil
 }
 
-func (a *agent) answer(ctx context.Context, conn *net.UnixConn) {
+func (s *server) accept(ctx context.Context, listener *net.UnixListener) {
+	for ctx.Err() == nil {
+		conn, err := listener.AcceptUnix()
+		if err != nil {
+			sleep(ctx, 100*time.Millisecond)
+			continue
+		}
+		s.helpers.Go(func() { s.answer(conn) })
+	}
+}
+
+func (s *server) answer(conn *net.UnixConn) {
 	const patience, maxRequest = 5 * time.Second, 4 << 20
 	defer conn.Close()
 	var mu sync.Mutex
@@ -95,40 +126,74 @@ func (a *agent) answer(ctx context.Context, conn *net.UnixConn) {
 	}
 	var r request
 	_ = conn.SetReadDeadline(time.Now().Add(patience))
-	err := checkPeer(conn)
+	err := checkPeer(conn, uint32(os.Geteuid()))
 	if err == nil {
 		err = json.NewDecoder(io.LimitReader(conn, maxRequest)).Decode(&r)
 	}
 	var result json.RawMessage
 	if err == nil {
-		result, err = a.handle(ctx, r, func(e diag.Entry) { send(frame{Log: pack(e, a.options.Mask)}) })
+		result, err = s.handle(r, func(e diag.Entry) { send(frame{Log: pack(e, s.options.Mask)}) })
 	}
 	if err != nil {
-		send(frame{Error: a.options.Mask.Hide(err.Error())})
+		send(frame{Error: s.options.Mask.Hide(err.Error())})
 		return
 	}
 	send(frame{Result: result})
 }
 
-func (a *agent) handle(ctx context.Context, r request, log diag.Log) (json.RawMessage, error) {
+// handle gives a request to the agent in charge. One that a reload turns away goes to the next.
+func (s *server) handle(r request, log diag.Log) (json.RawMessage, error) {
 	if r.Version > format {
 		return nil, errors.New("the running daemon is older than this command: restart it")
 	}
-	return a.routes.Handle(ctx, r.Route, r.Body, log)
+	for {
+		a := s.agent.Load()
+		result, err := a.routes.Handle(s.life, r.Route, r.Body, log)
+		if !errors.Is(err, errRetired) {
+			return result, err
+		}
+		select {
+		case <-a.replaced:
+		case <-s.life.Done():
+		}
+		if s.agent.Load() == a {
+			return nil, err
+		}
+	}
 }
 
-// checkPeer backs up the socket's mode, which is set only after it exists.
-func checkPeer(conn *net.UnixConn) error {
+// checkPeer admits root and one other user at the far end of a connection.
+func checkPeer(conn *net.UnixConn, user uint32) error {
 	raw, err := conn.SyscallConn()
 	if err != nil {
 		return err
 	}
 	var peer *unix.Ucred
-	if failure := raw.Control(func(fd uintptr) { peer, err = unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED) }); failure != nil {
-		return failure
+	failure := raw.Control(func(fd uintptr) { peer, err = unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED) })
+	if err := cmp.Or(failure, err); err != nil {
+		return err
 	}
-	if err == nil && peer.Uid != 0 && int(peer.Uid) != os.Geteuid() {
+	if peer.Uid != 0 && peer.Uid != user {
 		return errors.New("only the daemon's own user may control it")
 	}
-	return err
+	return nil
+}
+
+// dialAbstract reaches a daemon whose disk refused it a socket, or gives nil. Anyone can listen
+// at such an address, so only root and the state folder's owner are believed.
+func dialAbstract(stateDir string) net.Conn {
+	var dir unix.Stat_t
+	address, err := abstractAddress(stateDir)
+	if err != nil || unix.Stat(stateDir, &dir) != nil {
+		return nil
+	}
+	conn, err := net.DialUnix("unix", nil, address)
+	if err != nil {
+		return nil
+	}
+	if checkPeer(conn, dir.Uid) != nil {
+		_ = conn.Close()
+		return nil
+	}
+	return conn
 }

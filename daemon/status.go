@@ -1,114 +1,143 @@
 package daemon
 
 import (
-	"fmt"
-	"maps"
+	"cmp"
+	"context"
 	"slices"
+	"sync"
 	"time"
 
-	"example.com/pullet/internal/diag"
+	"example.com/pullet/daemon/internal/holds"
+	"example.com/pullet/daemon/internal/state"
+	"example.com/pullet/internal/app/api"
 	"example.com/pullet/mesh"
 )
 
-// subject is what a problem is about. Each has at most one.
-type subject int
-
-const (
-	aboutConfig subject = iota
-	aboutState
-	aboutReports
-	aboutSocket
-	aboutPublishing
-)
-
-// problem records err, or with nil that the trouble is over. It logs only a change.
-func (a *agent) problem(about subject, err error) {
-	a.mu.Lock()
-	_, known := a.problems[about]
-	if delete(a.problems, about); err != nil {
-		a.problems[about] = err.Error()
-	}
-	a.mu.Unlock()
-	if err != nil && (!known || about == aboutConfig) {
-		diag.Log(a.log).Printf(diag.Warning, "%v", err)
-	}
-}
-
+// status says how the host stands. It waits for no run and no peer.
 func (a *agent) status() Status {
-	pause, pin := a.holds()
-	a.mu.Lock()
-	last, node, started, problems := a.state, a.node, a.started, slices.Sorted(maps.Values(a.problems))
-	a.mu.Unlock()
-	if last.Wanted.Branch == "" {
-		last.Wanted.Branch = a.config.Environment
+	last := a.state.Get()
+	last.Wanted.Branch = cmp.Or(last.Wanted.Branch, a.config.Environment)
+	present := a.present()
+	s := state.StatusOf(last, present)
+	s.Name, s.Noop, s.Daemon = a.host.Certname, a.config.Noop, a.mode == mesh.Daemon
+	s.Problems = a.problems.list()
+	note := func(problem string) {
+		if problem != "" && !slices.Contains(s.Problems, problem) {
+			s.Problems = append(s.Problems, problem)
+		}
 	}
-	s := Status{
-		Version: format, Name: a.host.Certname, State: last.State, Error: last.Error, Since: last.Since,
-		WantedCommit: last.Wanted.Commit, AppliedCommit: last.Applied, Environment: last.Wanted.Environment(), Branch: last.Wanted.Branch,
-		Held: last.Held, Noop: a.config.Noop, Daemon: a.mode == mesh.Daemon, Running: !started.IsZero(),
-		Pause: pause, Pin: pin, LastRun: last.LastRun, Problems: append([]string{}, problems...),
+	note(present.Unrecorded)
+	note(last.PolicyError)
+	if a.holds.Unsaved() {
+		note("a change of pause or pin cannot be saved, and lasts only as long as this daemon")
 	}
-	if last.PolicyError != "" {
-		s.Problems = append(s.Problems, last.PolicyError)
-	}
-	if node != nil {
+	if node := a.joined(); node != nil {
 		health := node.Health()
 		s.Mesh, s.Problems = &health, append(s.Problems, health.Problems...)
 	}
-	switch {
-	case pause != nil:
-		s.State, s.Since = mesh.Paused, pause.Since
-	case last.LastRun == nil && s.State != mesh.Failed:
-		s.State, s.Error = mesh.Stale, "no run has finished yet"
-	case s.State != mesh.OK:
-	case pin != nil && pinTarget(pin) != last.Pin && pin.Commit != last.Applied:
-		s.State, s.Since, s.Error, s.WantedCommit = mesh.Stale, pin.Since, "no run has followed the pin yet", pin.Commit
-	case pin == nil && last.Pin != "":
-		s.State, s.Since, s.Error, s.WantedCommit = mesh.Stale, time.Time{}, "no run has followed the end of the pin yet", ""
-	default:
-		a.checkOverdue(&s)
-	}
 	return s
 }
 
-// checkOverdue stops a success from standing for ever on a host whose daemon or timer has stopped.
-func (a *agent) checkOverdue(s *Status) {
-	grace := time.Minute
-	if s.Running {
-		grace = 30 * time.Minute
+func (a *agent) present() state.Present {
+	now := time.Now()
+	p := state.Present{Now: now, Interval: a.config.Interval, Holds: a.holds.Read(now), Running: !a.memory.runningSince().IsZero()}
+	_, p.News = a.watcher.read()
+	unrecorded := a.state.Refusal()
+	if a.mode != mesh.Daemon && a.mode != mesh.Timer {
+		// The runs are another process's, and only the disk tells of them.
+		p.Running, _ = a.state.ReadMark()
+		unrecorded = a.state.Unwritable()
 	}
-	ended := s.LastRun.Ended()
-	due := ended.Add(2*a.config.Interval + grace)
-	if now := time.Now(); now.After(due) {
-		s.State, s.Since, s.Error = mesh.Stale, due, fmt.Sprintf("no run has finished for %s", now.Sub(ended).Round(time.Second))
-	} else if ended.After(now.Add(grace)) {
-		s.State, s.Since, s.Error = mesh.Stale, now, "the clock went back after the last run"
+	if unrecorded != nil {
+		p.Unrecorded = unrecorded.Error()
 	}
+	return p
 }
 
-// announce tells the peers and systemd how the host stands.
+// statusOnRequest is status. A host with no daemon does not poll, so before it says ok it asks whether its peers know better.
+func (a *agent) statusOnRequest(ctx context.Context, _ api.None) (Status, error) {
+	const patience = 2 * time.Second
+	s := a.status()
+	if a.mode == mesh.Daemon || s.State != mesh.OK || s.Pin != nil || !a.config.Mesh.Enabled() {
+		return s, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	node, err := a.synced(ctx)
+	if err != nil {
+		s.Problems = append(s.Problems, err.Error())
+		return s, nil
+	}
+	told := a.shared(s)
+	if node.CheckBehind(&told) {
+		s.State, s.Error, s.Since, s.WantedCommit, s.WantedRelease = told.State, told.Error, told.Since, told.WantedCommit, told.WantedRelease
+	}
+	return s, nil
+}
+
+// herald remembers what was last announced.
+type herald struct {
+	mu   sync.Mutex
+	last Status
+}
+
+// noteStatus takes the present status as the one that changes are measured from.
+func (a *agent) noteStatus() {
+	a.herald.mu.Lock()
+	defer a.herald.mu.Unlock()
+	a.herald.last = a.status()
+}
+
+// announce tells the peers, systemd and the hooks how the host stands.
 func (a *agent) announce() Status {
+	// One at a time, or an older status could be the last to be told.
+	a.herald.mu.Lock()
+	defer a.herald.mu.Unlock()
 	s := a.status()
 	a.notifier.status(s)
-	a.mu.Lock()
-	node := a.node
-	a.mu.Unlock()
-	if node == nil || a.mode == mesh.Visitor {
-		return s
+	if node := a.joined(); node != nil && (a.mode == mesh.Daemon || a.mode == mesh.Timer) {
+		node.SetStatus(a.shared(s))
 	}
-	node.SetStatus(shared(s))
+	before := a.herald.last
+	newReason := s.Error != before.Error && s.LastRun != before.LastRun // between runs, only its figures move
+	if !s.Updating && (s.State != before.State || newReason) {
+		a.herald.last = s
+		a.stateChanged(before, s)
+	}
 	return s
+}
+
+// keepAnnouncing covers a run, until its result is called. A host can stop being ok by time alone,
+// and the peers must hear of that from a run that hangs.
+func (a *agent) keepAnnouncing() (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() {
+		for sleep(ctx, state.Grace) {
+			a.announce()
+		}
+	})
+	return func() {
+		cancel()
+		running.Wait()
+	}
 }
 
 // shared is the part of s that the peers are told.
-func shared(s Status) mesh.Status {
+func (a *agent) shared(s Status) mesh.Status {
+	last := a.state.Get()
 	shared := mesh.Status{
 		State: s.State, WantedCommit: s.WantedCommit, AppliedCommit: s.AppliedCommit, Error: s.Error,
 		Environment: s.Environment, Branch: s.Branch, Since: s.Since, Held: s.Held, Noop: s.Noop,
+		Pin: holds.Holds{Pin: s.Pin}.Target(),
+
+		WantedRelease: s.WantedRelease, AppliedRelease: s.AppliedRelease,
+	}
+	if s.WantedCommit == last.Wanted.Commit {
+		shared.Tip, shared.Sighted = last.Tip, last.Sighted
 	}
 	if s.Pause != nil {
 		shared.Pause = s.Pause.String()
 	}
-	shared.Pin = pinTarget(s.Pin)
 	return shared
 }

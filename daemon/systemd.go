@@ -14,6 +14,8 @@ import (
 	sd "github.com/coreos/go-systemd/v22/daemon"
 
 	"example.com/pullet/applier"
+	"example.com/pullet/daemon/internal/history"
+	"example.com/pullet/internal/logging"
 )
 
 // notifier speaks sd_notify. A nil one, or one outside systemd, says nothing.
@@ -46,23 +48,22 @@ func (n *notifier) status(s Status) {
 	if s.AppliedCommit != "" {
 		text += fmt.Sprintf(" on %s %.12s", s.Environment, s.AppliedCommit)
 	}
-	if line, _, _ := strings.Cut(s.Error, "\n"); line != "" {
-		text += ": " + clip(line, 200)
+	line, _, _ := strings.Cut(s.Error, "\n")
+	if line != "" {
+		text += ": " + history.Clip(logging.Clean(line), 200)
 	}
 	n.send("STATUS=" + text)
 }
 
 // feedWatchdog vouches for the daemon while its state can be read and no run is stuck.
-func (a *agent) feedWatchdog(ctx context.Context) {
+func (s *server) feedWatchdog(ctx context.Context) {
 	const stuck = 6 * time.Hour // every step has a timeout, but a first run may install a great deal
-	for a.notifier.watchdog > 0 {
-		a.mu.Lock()
-		started := a.started
-		a.mu.Unlock()
+	for s.notifier.watchdog > 0 {
+		started := s.agent.Load().memory.runningSince()
 		if started.IsZero() || time.Since(started) < stuck {
-			a.notifier.send(sd.SdNotifyWatchdog)
+			s.notifier.send(sd.SdNotifyWatchdog)
 		}
-		if !sleep(ctx, a.notifier.watchdog/3) {
+		if !sleep(ctx, s.notifier.watchdog/3) {
 			return
 		}
 	}
@@ -93,7 +94,8 @@ func restarts(pid, unit string) bool {
 		for child := range strings.FieldsSeq(string(children)) {
 			line, _ := os.ReadFile("/proc/" + child + "/cmdline")
 			argv := strings.Split(string(line), "\x00")
-			if path.Base(argv[0]) == "systemctl" && (slices.Contains(argv, unit) || slices.Contains(argv, unit+".service")) || restarts(child, unit) {
+			namesUnit := slices.Contains(argv, unit) || slices.Contains(argv, unit+".service")
+			if path.Base(argv[0]) == "systemctl" && namesUnit || restarts(child, unit) {
 				return true
 			}
 		}

@@ -29,9 +29,13 @@ func (n *Node) Fleet() []Host {
 	defer n.mu.Unlock()
 	hosts := n.hosts()
 	rollout := n.newRollout(hosts)
+	sightings := sightingsOf(hosts)
 	rows := make([]Host, len(hosts))
 	for i, h := range hosts {
 		rows[i] = h.Host
+		if h.Timer {
+			sightings.mark(&rows[i].Status)
+		}
 		if h.wave < len(rollout.Waves) {
 			rows[i].Wave = rollout.Waves[h.wave].Name
 		}

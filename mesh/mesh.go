@@ -84,6 +84,13 @@ type Status struct {
 	Pin           string    `json:"pin,omitempty"`   // the commit that it is pinned to
 	Held          bool      `json:"held,omitempty"`  // Rollout holds WantedCommit back
 	Noop          bool      `json:"noop,omitempty"`  // it applies nothing, so it proves no commit
+
+	// A release is a commit and, after a "+", a digest of its modules.
+	WantedRelease  string `json:"wanted_release,omitempty"`
+	AppliedRelease string `json:"applied_release,omitempty"`
+	// Tip sums up the wanted commit and the branches that its modules follow. Sighted is when git was seen to be there.
+	Tip     string    `json:"tip,omitempty"`
+	Sighted time.Time `json:"sighted,omitzero"`
 }
 
 // Host is one row of the fleet.

@@ -144,7 +144,7 @@ func (n *Node) SetStatus(s Status) {
 }
 
 func texts(r *record.Run) []*string {
-	return []*string{&r.State, &r.WantedCommit, &r.AppliedCommit, &r.Error, &r.Environment, &r.Branch, &r.Pause, &r.Pin}
+	return []*string{&r.State, &r.WantedCommit, &r.AppliedCommit, &r.Error, &r.Environment, &r.Branch, &r.Pause, &r.Pin, &r.WantedRelease, &r.AppliedRelease, &r.Tip}
 }
 
 func clip(s string, most int) string {

@@ -36,14 +36,21 @@ type Store struct {
 }
 
 // New touches neither the disk nor the network.
-func New(o Options) *Store {
+func New(o Options) *Store { return &Store{options: o, keeper: vault.NewKeeper(keeperOptions(o))} }
+
+// Reconfigure gives the store new settings for the same state folder, so that a catalog which
+// asks it for Deferred values can outlive the old ones. Call it only between runs.
+func (s *Store) Reconfigure(o Options) {
+	s.options = o
+	s.keeper.Reconfigure(keeperOptions(o))
+}
+
+func keeperOptions(o Options) vault.Options {
 	file := ""
 	if o.StateDir != "" {
 		file = filepath.Join(o.StateDir, "vault.json")
 	}
-	return &Store{options: o, keeper: vault.NewKeeper(vault.Options{
-		File: file, Interval: o.Interval, Timeout: o.Vault.Timeout, Log: o.Log, Mask: o.Mask,
-	})}
+	return vault.Options{File: file, Interval: o.Interval, Timeout: o.Vault.Timeout, Log: o.Log, Mask: o.Mask}
 }
 
 // EndRun renews the leases that the run did not, and forgets what it read, so that the next sees a rotated

@@ -19,6 +19,7 @@ type Config struct {
 	Basemodulepath string        `yaml:"basemodulepath"`
 	Interval       time.Duration `yaml:"interval"`
 	Poll           time.Duration `yaml:"poll"`
+	Splay          time.Duration `yaml:"splay"`
 	Signers        string        `yaml:"signers"`
 	ExternalNodes  string        `yaml:"external_nodes"`
 	HieraConfig    string        `yaml:"hiera_config"`

@@ -45,7 +45,7 @@ func TestExitCodesAndStaleness(t *testing.T) {
 	h.is("failed", failing, "no/such/folder", "line: 1")
 	h.gitDown.Store(true)
 	h.pullet("run", 12)
-	h.is("stale", failing, "503", "no/such/folder")
+	h.is("failed", failing, "503", "no/such/folder")
 	h.gitDown.Store(false)
 
 	good = h.motd("two")

@@ -1,4 +1,5 @@
-// Package history keeps the newest reports, one numbered JSON file each.
+// Package history keeps what a host has done: the newest reports, one numbered JSON file each,
+// the run that last changed each resource, and the releases that it has taken.
 package history
 
 import (
@@ -16,17 +17,19 @@ import (
 
 const format = 1
 
-// Store is a folder of at most Keep reports.
+// Store is the history in a state folder. It holds at most Keep reports.
 type Store struct {
 	Dir  string
 	Keep int
 }
 
-func (s Store) path(id int) string { return filepath.Join(s.Dir, strconv.Itoa(id)+".json") }
+func (s Store) reportsDir() string { return filepath.Join(s.Dir, "reports") }
 
-// IDs lists the reports, oldest first.
-func (s Store) IDs() ([]int, error) {
-	entries, err := os.ReadDir(s.Dir)
+func (s Store) path(id int) string { return filepath.Join(s.reportsDir(), strconv.Itoa(id)+".json") }
+
+// ids lists the reports, oldest first.
+func (s Store) ids() ([]int, error) {
+	entries, err := os.ReadDir(s.reportsDir())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -40,14 +43,14 @@ func (s Store) IDs() ([]int, error) {
 	return ids, err
 }
 
-// Newest gives the highest ID, or 0.
-func (s Store) Newest() int {
-	ids, _ := s.IDs() // a folder that cannot be read fails the Read or Write that follows
+// newest gives the highest ID, or 0.
+func (s Store) newest() int {
+	ids, _ := s.ids() // a folder that cannot be read fails the read or write that follows
 	return slices.Max(append(ids, 0))
 }
 
-// Read loads a report into v.
-func (s Store) Read(id int, v any) error {
+// read loads a report into v.
+func (s Store) read(id int, v any) error {
 	err := atomicfile.ReadJSON(s.path(id), format, v)
 	if errors.Is(err, fs.ErrNotExist) && id == 0 {
 		return errors.New("no run has been recorded yet")
@@ -57,16 +60,16 @@ func (s Store) Read(id int, v any) error {
 	return err
 }
 
-// Write stores v as a report, and drops the oldest beyond Keep.
-func (s Store) Write(id int, v any) error {
-	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
+// write stores v as a report, and drops the oldest beyond Keep.
+func (s Store) write(id int, v any) error {
+	if err := os.MkdirAll(s.reportsDir(), 0o700); err != nil {
 		return err
 	}
 	if err := atomicfile.WriteJSON(s.path(id), v); err != nil {
 		return err
 	}
-	atomicfile.Sweep(s.Dir)
-	ids, err := s.IDs()
+	atomicfile.Sweep(s.reportsDir())
+	ids, err := s.ids()
 	for _, old := range ids[:max(0, len(ids)-s.Keep)] {
 		err = errors.Join(err, os.Remove(s.path(old)))
 	}

@@ -23,10 +23,14 @@ type Summary struct {
 	Started time.Time `json:"started"`
 	Seconds float64   `json:"seconds"`
 	Trigger string    `json:"trigger"`
+	By      string    `json:"by,omitempty"` // who signed the order for it
 	// Repeats counts the runs just before it that also changed nothing, and that it stands for.
 	Repeats      int    `json:"repeats,omitempty"`
 	Environment  string `json:"environment"`
-	Commit       string `json:"commit"` // the one applied, if any
+	Commit       string `json:"commit"`            // the one applied, if any
+	Release      string `json:"release,omitempty"` // the commit, with a digest of its modules
+	Subject      string `json:"subject,omitempty"` // of the commit
+	Author       string `json:"author,omitempty"`
 	WantedCommit string `json:"wanted_commit"`
 	State        string `json:"state"`
 	Error        string `json:"error,omitempty"`
@@ -34,6 +38,7 @@ type Summary struct {
 	ExitCode int            `json:"exit_code"`
 	Noop     bool           `json:"noop,omitempty"`
 	OneOff   bool           `json:"one_off,omitempty"` // it left the host's status alone
+	Partial  bool           `json:"partial,omitempty"` // it applied only what had drifted
 	Counts   applier.Counts `json:"counts"`
 }
 

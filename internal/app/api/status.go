@@ -12,21 +12,26 @@ type Status struct {
 	Version int    `json:"version"`
 	Name    string `json:"name"`
 	// State is ok, failed, stale or paused. Only a host that has lately applied
-	// the commit that it should, with no failure, is ok.
-	State         string    `json:"state"`
-	WantedCommit  string    `json:"wanted_commit"`
-	AppliedCommit string    `json:"applied_commit"`
-	Error         string    `json:"error"`
-	Since         time.Time `json:"since,omitzero"`
-	Environment   string    `json:"environment"`
-	Branch        string    `json:"branch"`
-	Held          bool      `json:"held"` // by a rollout
-	Noop          bool      `json:"noop"`
-	Daemon        bool      `json:"daemon"`
-	Running       bool      `json:"running"` // known only to a daemon
-	Pause         *Hold     `json:"pause"`
-	Pin           *Hold     `json:"pin"`
-	LastRun       *Summary  `json:"last_run"`
+	// the release that it should, with no failure, is ok.
+	State         string `json:"state"`
+	WantedCommit  string `json:"wanted_commit"`
+	AppliedCommit string `json:"applied_commit"`
+	// A release is a commit and, after a "+", a digest of its modules. The wanted one is empty until they are known.
+	WantedRelease  string `json:"wanted_release,omitempty"`
+	AppliedRelease string `json:"applied_release,omitempty"`
+	// Updating says that the host is stale only because it is on its way to a new release.
+	Updating    bool      `json:"updating,omitempty"`
+	Error       string    `json:"error"`
+	Since       time.Time `json:"since,omitzero"`
+	Environment string    `json:"environment"`
+	Branch      string    `json:"branch"`
+	Held        bool      `json:"held"` // by a rollout
+	Noop        bool      `json:"noop"`
+	Daemon      bool      `json:"daemon"`
+	Running     bool      `json:"running"`
+	Pause       *Hold     `json:"pause"`
+	Pin         *Hold     `json:"pin"`
+	LastRun     *Summary  `json:"last_run"`
 	// Problems are faults that do not stop the host from enforcing.
 	Problems []string     `json:"problems"`
 	Mesh     *mesh.Health `json:"mesh,omitempty"`
@@ -42,6 +47,8 @@ type Hold struct {
 	// A pin has one of these. To ask for one, put either in Branch.
 	Branch string `json:"branch,omitempty"`
 	Commit string `json:"commit,omitempty"`
+	// Release narrows Commit to one set of modules.
+	Release string `json:"release,omitempty"`
 }
 
 func (h *Hold) String() string {

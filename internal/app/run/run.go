@@ -32,8 +32,20 @@ type Host struct {
 func NewHost(c *config.Config, log diag.Log, masked *mask.Set) *Host {
 	return &Host{
 		Config: c, Certname: facts.New(facts.Options{Certname: c.Certname}).Certname(), Log: log, Mask: masked,
-		Secrets: secrets.New(secrets.Options{Vault: c.Vault, StateDir: c.StateDir, Interval: c.Interval, Log: log, Mask: masked}),
+		Secrets: secrets.New(SecretsOptions(c, log, masked)),
 	}
+}
+
+// WithLog gives the same host, with a log for one run.
+func (h *Host) WithLog(log diag.Log) *Host {
+	copied := *h
+	copied.Log = log
+	return &copied
+}
+
+// SecretsOptions gives the secrets the host's settings.
+func SecretsOptions(c *config.Config, log diag.Log, masked *mask.Set) secrets.Options {
+	return secrets.Options{Vault: c.Vault, StateDir: c.StateDir, Interval: c.Interval, Log: log, Mask: masked}
 }
 
 // CompilerOptions gives the compiler the host's settings.
@@ -113,12 +125,17 @@ func (h *Host) Compile(ctx context.Context, code Code) (*Compiled, error) {
 
 // Prepare validates a catalog for this host. The caller sets only the options that vary by run.
 func (h *Host) Prepare(c *Compiled, options applier.Options) (*applier.Transaction, error) {
+	return applier.Prepare(c.Catalog, h.Options(c, options))
+}
+
+// Options adds what the host and the catalog settle to the options that vary by run.
+func (h *Host) Options(c *Compiled, options applier.Options) applier.Options {
 	options.StateDir, options.Log, options.Mask, options.Facts = h.Config.StateDir, h.Log, h.Mask, c.FactHash()
 	for _, m := range c.Modules {
 		options.Modules = append(options.Modules, applier.Module(m))
 	}
 	options.Resolver = c.Result
-	return applier.Prepare(c.Catalog, options)
+	return options
 }
 
 // Apply runs a prepared transaction, and closes the log as Puppet does.

@@ -34,6 +34,11 @@ type Run struct {
 	Pin           string    `json:"pin,omitempty"`
 	Held          bool      `json:"held,omitempty"`
 	Noop          bool      `json:"noop,omitempty"`
+
+	WantedRelease  string    `json:"wanted_release,omitempty"`
+	AppliedRelease string    `json:"applied_release,omitempty"`
+	Tip            string    `json:"tip,omitempty"`
+	Sighted        time.Time `json:"sighted,omitzero"`
 }
 
 // Order is the body of a KindOrder record: an operator gives a name to a key, or retires the name.

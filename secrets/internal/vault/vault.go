@@ -59,6 +59,13 @@ func NewKeeper(o Options) *Keeper {
 	return k
 }
 
+// Reconfigure replaces the settings, between runs.
+func (k *Keeper) Reconfigure(o Options) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.options = o
+}
+
 // Reset starts a new run: it forgets what was read, and which servers were down.
 func (k *Keeper) Reset() {
 	k.mu.Lock()

@@ -11,12 +11,10 @@ import (
 
 // Enforced gives the last good catalog: from memory, or else compiled again, with nothing recorded or published.
 func (a *agent) Enforced(ctx context.Context) (*run.Compiled, error) {
-	a.mu.Lock()
-	compiled, last := a.memory, a.state.Good
-	a.mu.Unlock()
+	inMemory, last := a.memory.catalog(), a.state.Get().Good
 	switch {
-	case compiled != nil:
-		return compiled, nil
+	case inMemory != nil:
+		return inMemory.compiled, nil
 	case a.source == nil || last.Commit == "":
 		return nil, errors.New("this host has applied no commit yet; to ask a checkout instead, name its folder after the resource")
 	}
@@ -38,11 +36,12 @@ func (a *agent) Enforced(ctx context.Context) (*run.Compiled, error) {
 	} else if !errors.Is(err, errNoMesh) {
 		return nil, err
 	}
-	quiet := *a.host
-	quiet.Log = nil
 	defer a.tendLeases(ctx)
-	return quiet.Compile(ctx, code)
+	return a.host.WithLog(nil).Compile(ctx, code)
 }
+
+// LastChanges gives the run that last changed each resource.
+func (a *agent) LastChanges() (map[string]Change, error) { return a.history.LastChanges() }
 
 // tryVault logs in as a run would, since a wrapped secret id can be used only once and its token must be kept.
 func (a *agent) tryVault(ctx context.Context, _ api.None) (api.None, error) {

@@ -1,12 +1,14 @@
-package daemon
+package history
 
 import (
 	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
+	"path/filepath"
 	"slices"
 
+	"example.com/pullet/internal/app/api"
 	"example.com/pullet/internal/sys/atomicfile"
 )
 
@@ -17,16 +19,16 @@ const (
 
 // changes outlives the reports, so that `why` can answer for a file that was written a year ago.
 type changes struct {
-	Version   int               `json:"version"`
-	Resources map[string]Change `json:"resources"`
+	Version   int                       `json:"version"`
+	Resources map[string]api.LastChange `json:"resources"`
 }
 
-func (a *agent) noteChanges(resources []string, change Change) error {
+func (s Store) noteChanges(resources []string, change api.LastChange) error {
 	var c changes
-	if err := atomicfile.ReadJSON(a.path(changesFile), format, &c); errors.Is(err, atomicfile.ErrNewer) {
+	if err := atomicfile.ReadJSON(filepath.Join(s.Dir, changesFile), format, &c); errors.Is(err, atomicfile.ErrNewer) {
 		return err
 	} else if err != nil || c.Resources == nil {
-		c = changes{Version: format, Resources: map[string]Change{}}
+		c = changes{Version: format, Resources: map[string]api.LastChange{}}
 	}
 	for _, resource := range resources {
 		c.Resources[resource] = change
@@ -37,13 +39,13 @@ func (a *agent) noteChanges(resources []string, change Change) error {
 			delete(c.Resources, resource)
 		}
 	}
-	return atomicfile.WriteJSON(a.path(changesFile), c)
+	return atomicfile.WriteJSON(filepath.Join(s.Dir, changesFile), c)
 }
 
 // LastChanges gives the run that last changed each resource.
-func (a *agent) LastChanges() (map[string]Change, error) {
+func (s Store) LastChanges() (map[string]api.LastChange, error) {
 	var c changes
-	if err := atomicfile.ReadJSON(a.path(changesFile), format, &c); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := atomicfile.ReadJSON(filepath.Join(s.Dir, changesFile), format, &c); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	return c.Resources, nil
