@@ -41,7 +41,6 @@ func (s *Set) interp() *ruby.Interp {
 		in.SetConst(ruby.ObjectClass, class.Name, class)
 	}
 	in.Def(ruby.ObjectClass, "system", 1, ruby.Many, system)
-	in.Def(in.Singleton(ruby.IOClass), "popen", 1, 2, popen)
 	s.scripts.interp = in
 	return in
 }

@@ -171,21 +171,6 @@ func system(c *ruby.Call) ruby.Value {
 	return ruby.Bool(out.Code == 0)
 }
 
-// popen is IO.popen for reading. The command runs to its end first.
-func popen(c *ruby.Call) ruby.Value {
-	if len(c.Args) > 1 && c.Text(1) != "r" {
-		c.Refuse("IO.popen for writing")
-	}
-	c.Args = spread(c.Args[0])
-	argv, env := commandOf(c)
-	class, _ := c.OwnConst(ruby.ObjectClass, "StringIO")
-	output := c.Send(class, "new", ruby.Str(string(setOf(c.Interp).spawn(c.Interp, argv, env).Stdout)))
-	if c.Block != nil {
-		return c.Yield(output)
-	}
-	return output
-}
-
 func defineOpen3(t *ruby.Table) {
 	t.Function("capture2 capture2e capture3", 1, ruby.Many, func(c *ruby.Call) ruby.Value {
 		argv, env := commandOf(c)

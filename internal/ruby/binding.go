@@ -2,6 +2,7 @@ package ruby
 
 import (
 	"slices"
+	"strings"
 
 	"example.com/pullet/internal/ruby/parse"
 )
@@ -50,8 +51,19 @@ func (in *Interp) evalText(outer *env, self Value, l *lexical, parser func(local
 	return in.run(e, arguments{})
 }
 
-func (c *Call) code() func([]string) (*parse.File, error) {
-	return func(locals []string) (*parse.File, error) { return parse.Ruby("(eval)", c.Text(0), locals...) }
+// code parses the first argument. Argument file, if given, names its source, and the next gives its first line.
+func (c *Call) code(file int) func([]string) (*parse.File, error) {
+	const maxFirstLine = 100_000
+	path, text := "(eval)", c.Text(0)
+	if c.Arg(file) != nil {
+		path = c.Text(file)
+	} else if isEmbedded(c.env.fn) {
+		path = c.env.fn.Src.Path
+	}
+	if c.Arg(file+1) != nil {
+		text = strings.Repeat("\n", min(max(c.Int(file+1)-1, 0), maxFirstLine)) + text
+	}
+	return func(locals []string) (*parse.File, error) { return parse.Ruby(path, text, locals...) }
 }
 
 // bindingOf gives the env of a Binding, or otherwise if v is nil.
@@ -89,7 +101,7 @@ func defineEval(t *Table) {
 	t.Function("local_variables", 0, 0, func(c *Call) Value { return localNames(c.env) })
 	t.Function("eval", 1, 4, func(c *Call) Value {
 		e := c.bindingOf(c.Arg(1), c.env)
-		return c.evalText(e, e.self, e.lexical, c.code())
+		return c.evalText(e, e.self, e.lexical, c.code(2))
 	})
 }
 
@@ -103,7 +115,7 @@ func defineBinding(t *Table) {
 		return nil
 	}
 	t.Def("receiver", 0, 0, func(c *Call) Value { return bound(c).self })
-	t.Def("eval", 1, 3, func(c *Call) Value { return c.Send(Kernel, "eval", c.Args[0], c.Self) })
+	t.Def("eval", 1, 3, func(c *Call) Value { return c.Send(Kernel, "eval", slices.Insert(slices.Clone(c.Args), 1, c.Self)...) })
 	t.Def("local_variables", 0, 0, func(c *Call) Value { return localNames(bound(c)) })
 	t.Def("local_variable_defined?", 1, 1, func(c *Call) Value { return Bool(find(c) != nil) })
 	t.Def("local_variable_get", 1, 1, func(c *Call) Value {

@@ -105,6 +105,9 @@ func (in *Interp) SymbolProc(name Symbol) *Proc {
 
 // Equal is a == b.
 func (in *Interp) Equal(a, b Value) bool {
+	if in.patched {
+		return a == b || Truthy(in.Send(a, "==", b))
+	}
 	switch x := a.(type) {
 	case nil, Bool, Symbol:
 		return a == b
@@ -124,7 +127,9 @@ func (in *Interp) Equal(a, b Value) bool {
 func (in *Interp) Matches(pattern, v Value) bool {
 	switch pattern.(type) {
 	case nil, Bool, Symbol, Int, *String:
-		return in.Equal(pattern, v)
+		if !in.Redefined(pattern, "===") {
+			return in.Equal(pattern, v)
+		}
 	}
 	return Truthy(in.Send(pattern, "===", v))
 }
@@ -166,7 +171,7 @@ func TryConvert[T Value](in *Interp, v Value, conversion string) (T, bool) {
 	case nil, Bool, Int, Symbol, *String, *Array, *Hash:
 		return t, false
 	}
-	if in.findMethod(in.dispatchClass(v), conversion) != nil {
+	if in.HasMethod(v, conversion) || in.respondsToMissing(v, conversion, true) {
 		t, ok = in.Send(v, conversion).(T)
 	}
 	return t, ok

@@ -1,32 +1,9 @@
 package ruby
 
-import "slices"
-
-var methodClass = &Class{Name: "Method", Super: ObjectClass}
-
-// boundMethod is the state of a Method. Its method is nil if method_missing stands in.
-type boundMethod struct {
-	self   Value
-	name   string
-	method *method
-}
-
-func (b *boundMethod) proc(in *Interp) *Proc {
-	if b.method == nil {
-		return &Proc{lambda: true, arity: -1, native: func(a arguments) Value { return in.send(b.self, b.name, a) }}
-	}
-	return &Proc{lambda: true, arity: b.method.arity(), native: func(a arguments) Value {
-		return in.invoke(b.method, b.self, b.name, a)
-	}}
-}
-
-func defineMethod(t *Table) {
-	bound := func(c *Call) *boundMethod { return c.Self.(*Object).Data.(*boundMethod) }
-	t.Def("to_proc", 0, 0, func(c *Call) Value { return bound(c).proc(c.Interp) })
-	t.Def("name", 0, 0, func(c *Call) Value { return Symbol(bound(c).name) })
-	t.Def("receiver", 0, 0, func(c *Call) Value { return bound(c).self })
-	t.Def("call [] === arity curry >> <<", 0, Many, func(c *Call) Value { return c.Forward(bound(c).proc(c.Interp), c.Name, 0) })
-}
+import (
+	"fmt"
+	"slices"
+)
 
 func defineProc(t *Table) {
 	self := func(c *Call) *Proc { return c.Self.(*Proc) }
@@ -35,12 +12,33 @@ func defineProc(t *Table) {
 	t.Def("to_proc", 0, 0, itself)
 	t.Def("arity", 0, 0, func(c *Call) Value { return Int(self(c).Arity()) })
 	t.Def("lambda?", 0, 0, func(c *Call) Value { return Bool(self(c).lambda) })
-	t.Def(">> <<", 1, 1, func(c *Call) Value {
-		first, second := c.Self, c.Args[0]
-		if c.Name == "<<" {
-			first, second = second, first
+	t.Def(">>", 1, 1, func(c *Call) Value { return c.compose(c.Self, c.Args[0]) })
+	t.Def("<<", 1, 1, func(c *Call) Value { return c.compose(c.Args[0], c.Self) })
+	t.Def("source_location", 0, 0, func(c *Call) Value { return sourceLocation(self(c).fn) })
+	t.Def("parameters", 0, 0, func(c *Call) Value {
+		switch p := self(c); {
+		case p.fn != nil:
+			return parameters(&p.fn.Params, p.lambda)
+		case p.method != nil:
+			return p.method.parameters()
 		}
-		return NewLambda(-1, func(args []Value) Value { return c.Send(second, "call", c.Send(first, "call", args...)) })
+		return NewArray(NewArray(Symbol("rest")))
+	})
+	t.Def("binding", 0, 0, func(c *Call) Value {
+		if self(c).env == nil {
+			c.Raise(ArgumentError, "Can't create Binding from C level Proc")
+		}
+		return NewObject(bindingClass, self(c).env)
+	})
+	t.Def("inspect to_s", 0, 0, func(c *Call) Value {
+		text := c.address(c.Self)
+		if fn := self(c).fn; fn != nil {
+			text += fmt.Sprintf(" %s:%d", fn.Src.Path, fn.Line())
+		}
+		if self(c).lambda {
+			text += " (lambda)"
+		}
+		return Str(text + ">")
 	})
 	t.Def("curry", 0, 1, func(c *Call) Value {
 		wanted, _ := self(c).Takes()
@@ -49,6 +47,13 @@ func defineProc(t *Table) {
 		}
 		return c.curry(self(c), wanted, nil)
 	})
+}
+
+func (in *Interp) compose(first, second Value) Value {
+	if !in.HasMethod(first, "call") || !in.HasMethod(second, "call") {
+		in.Raise(TypeError, "callable object is expected")
+	}
+	return NewLambda(-1, func(args []Value) Value { return in.Send(second, "call", in.Send(first, "call", args...)) })
 }
 
 func (in *Interp) curry(p *Proc, wanted int, given []Value) Value {

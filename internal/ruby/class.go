@@ -1,6 +1,8 @@
 package ruby
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -23,6 +25,7 @@ type Class struct {
 	once     sync.Once
 	table    Table
 
+	library  bool    // one of pullet's libraries defined it in Ruby
 	owner    *Interp // nil for a native class
 	state    *classState
 	attached Value // what a singleton class belongs to
@@ -59,22 +62,25 @@ const Many = -1
 // Table holds the native methods and constants of a class.
 // Where a method takes names, they are separated by spaces: "map collect".
 type Table struct {
-	class   *Class
-	methods map[string]*method
-	statics map[string]*method
-	consts  map[string]Value
-	lazy    map[string]func(*Interp) Value
-	alloc   func(in *Interp, c *Class) Value
-	closed  bool
-	lacks   string
-	space   *namespace
+	class             *Class
+	methods           map[string]*method
+	statics           map[string]*method
+	consts            map[string]Value
+	lazy              map[string]func(*Interp) Value
+	alloc             func(in *Interp, c *Class) Value
+	autoloads         map[string]string // from a constant to the library that defines it
+	direct, consulted string            // see override.go
+	sealed            bool
+	closed            bool
+	lacks             string
+	space             *namespace
 }
 
 func (t *Table) add(to *map[string]*method, names string, least, most int, v visibility, f Native) {
 	if *to == nil {
 		*to = map[string]*method{}
 	}
-	m := &method{owner: t.class, native: f, least: least, most: most, visibility: v}
+	m := &method{owner: t.class, native: f, least: least, most: most, visibility: v, static: to == &t.statics}
 	for name := range strings.SplitSeq(names, " ") {
 		(*to)[name] = m
 	}
@@ -138,15 +144,6 @@ type namespace struct{ constants, statics string }
 // Namespace is Complete for the constants and singleton methods of a module to which code adds its own.
 func (t *Table) Namespace(constants, statics string) { t.space = &namespace{constants, statics} }
 
-// mayHaveConstant reports whether the real class of a native one may have a constant.
-func (c *Class) mayHaveConstant(name string) bool {
-	if c.owner != nil {
-		return false
-	}
-	space := c.natives().space
-	return space == nil || hasWord(space.constants, name)
-}
-
 // What libraries have plugged in. Both change only during package initialisation.
 var (
 	exported [][]*Class
@@ -188,15 +185,20 @@ var (
 
 // classState is the part of a class that Ruby code can change.
 type classState struct {
-	methods   map[string]*method
-	order     []string // of methods, as defined
-	consts    variables
-	autoloads map[string]func()
-	ivars     variables
-	cvars     variables
-	includes  []*Class // the latest first
-	prepends  []*Class
-	singleton *Class
+	methods    map[string]*method
+	order      []string // of methods, as defined
+	consts     variables
+	autoloads  map[string]func()
+	ivars      variables
+	cvars      variables
+	includes   []*Class // the latest first
+	prepends   []*Class
+	singleton  *Class
+	subclasses []*Class
+	hidden     map[string]bool // private constants
+	removed    map[string]bool // constants, which may be built in
+	frozen     bool
+	lookup     lookup
 }
 
 // peek returns the state of c, or nil for a native class that is as it was built.
@@ -222,7 +224,7 @@ func (in *Interp) state(c *Class) *classState {
 // NewClass makes a class of this interpreter, or a module if super is nil.
 // One with no name gets that of the first constant that it is assigned to.
 func (in *Interp) NewClass(name string, super *Class) *Class {
-	return &Class{Name: name, Super: super, IsModule: super == nil, owner: in, state: &classState{}}
+	return &Class{Name: name, Super: super, IsModule: super == nil, owner: in, state: &classState{}, library: in.libraries > 0}
 }
 
 // Singleton is v.singleton_class.
@@ -242,11 +244,15 @@ func (in *Interp) Singleton(v Value) *Class {
 	case headed:
 		h := o.header()
 		if h.class == nil || h.class.attached == nil {
-			in.Modify(v)
+			if h.frozen && h.class == nil {
+				in.Modify(v) // it may be one that all interpreters share
+			}
 			h.class = in.NewClass("", directClass(v))
 			h.class.attached = v
 		}
 		return h.class
+	case nil, Bool:
+		return directClass(v)
 	}
 	in.Raise(TypeError, "can't define singleton")
 	return nil
@@ -255,61 +261,33 @@ func (in *Interp) Singleton(v Value) *Class {
 // dispatchClass is where the search for a method of v starts.
 func (in *Interp) dispatchClass(v Value) *Class {
 	switch v := v.(type) {
-	case *Class:
-		return in.Singleton(v)
+	case *Object:
+		if v.class != nil {
+			return v.class
+		}
+	case *String:
+		return cmp.Or(v.class, StringClass)
+	case *Array:
+		return cmp.Or(v.class, ArrayClass)
+	case *Hash:
+		return cmp.Or(v.class, HashClass)
 	case Int:
 		return IntegerClass
+	case Symbol:
+		return SymbolClass
+	case *Class:
+		if v.state != nil && v.state.singleton != nil {
+			return v.state.singleton
+		}
+		return in.Singleton(v)
 	}
 	return directClass(v)
 }
 
-// Ancestors lists the classes and modules that are searched for a method of c, in order.
-func (in *Interp) Ancestors(c *Class) []*Class {
-	if list, ok := in.lineage[c]; ok {
-		return list
-	}
-	var inherited, list []*Class
-	if c.Super != nil {
-		inherited = in.Ancestors(c.Super)
-	}
-	mix := func(modules []*Class) {
-		for _, module := range modules {
-			for _, m := range in.Ancestors(module) {
-				if indexOf(list, m) < 0 && indexOf(inherited, m) < 0 {
-					list = append(list, m)
-				}
-			}
-		}
-	}
-	if s := in.peek(c); s != nil {
-		mix(s.prepends)
-		list = append(list, c)
-		mix(s.includes)
-	} else {
-		list = append(list, c)
-	}
-	mix(c.Includes)
-	list = append(list, inherited...)
-	if in.lineage == nil {
-		in.lineage = map[*Class][]*Class{}
-	}
-	in.lineage[c] = list
-	return list
-}
-
-func indexOf(list []*Class, c *Class) int {
-	for i := range list {
-		if list[i] == c {
-			return i
-		}
-	}
-	return -1
-}
-
 // IsA is v.is_a?(c).
 func (in *Interp) IsA(v Value, c *Class) bool {
-	if c.IsModule {
-		return indexOf(in.Ancestors(in.dispatchClass(v)), c) >= 0
+	if c.IsModule || c.attached != nil {
+		return in.descends(in.dispatchClass(v), c)
 	}
 	return directClass(v).Inherits(c)
 }
@@ -325,17 +303,23 @@ func (c *Class) Inherits(super *Class) bool {
 }
 
 // Include mixes a module into c.
-func (in *Interp) Include(c, module *Class) { in.mixIn(c, module, &in.state(c).includes) }
+func (in *Interp) Include(c, module *Class) { in.mixIn(c, module, false) }
 
-func (in *Interp) mixIn(c, module *Class, list *[]*Class) {
-	if indexOf(in.Ancestors(module), c) >= 0 {
+func (in *Interp) mixIn(c, module *Class, ahead bool) {
+	if in.descends(module, c) {
 		in.Raise(ArgumentError, "cyclic include detected")
 	}
-	if indexOf(*list, module) < 0 {
-		*list = append([]*Class{module}, *list...)
-		clear(in.lineage)
-		in.changed(c)
+	list := &in.state(c).includes
+	if ahead {
+		list = &in.state(c).prepends
 	}
+	if slices.Contains(*list, module) || !ahead && in.descends(c, module) {
+		return
+	}
+	in.noteMixin(c, module, ahead)
+	*list = slices.Insert(*list, 0, module)
+	in.ancestryChanged(c)
+	in.constEpoch++
 }
 
 // SetConst defines a constant of c in this interpreter. ObjectClass holds the top-level ones.
@@ -343,8 +327,13 @@ func (in *Interp) SetConst(c *Class, name string, v Value) {
 	if named, ok := v.(*Class); ok && named.Name == "" {
 		named.Name = qualify(c, name)
 	}
-	delete(in.state(c).autoloads, name)
-	in.state(c).consts.set(name, v)
+	s := in.state(c)
+	delete(s.autoloads, name)
+	s.consts.set(name, v)
+	in.constEpoch++
+	if in.hooked {
+		in.Send(c, "const_added", Symbol(name))
+	}
 }
 
 func qualify(c *Class, name string) string {
@@ -365,6 +354,9 @@ func (in *Interp) OwnConst(c *Class, name string) (Value, bool) {
 			load()
 			return in.OwnConst(c, name)
 		}
+		if s.removed[name] {
+			return nil, false
+		}
 	}
 	if c.owner != nil {
 		return nil, false
@@ -377,6 +369,9 @@ func (in *Interp) OwnConst(c *Class, name string) (Value, bool) {
 		v := build(in)
 		in.state(c).consts.set(name, v)
 		return v, true
+	}
+	if library, ok := t.autoloads[name]; ok && in.loadLibrary(library) {
+		return in.OwnConst(c, name)
 	}
 	return nil, false
 }

@@ -1,8 +1,10 @@
 package ruby
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"example.com/pullet/internal/ruby/parse"
 )
@@ -18,14 +20,18 @@ const (
 
 // method has one of native, fn and proc, or none if it hides an inherited method.
 type method struct {
-	owner       *Class
-	name        string // as first defined; a shared native has none
-	visibility  visibility
-	native      Native
-	least, most int
-	fn          *parse.Func
-	lexical     *lexical
-	proc        *Proc
+	owner          *Class
+	name           string // as first defined; a shared native has none
+	visibility     visibility
+	native         Native
+	least, most    int
+	fn             *parse.Func
+	lexical        *lexical
+	proc           *Proc
+	static         bool   // a native of owner itself, not of its instances
+	library        string // the file that defines it, for a method that is only announced
+	reads          string // the instance variable of an attr_reader
+	passesKeywords bool   // ruby2_keywords
 }
 
 func (m *method) undefined() bool { return m.native == nil && m.fn == nil && m.proc == nil }
@@ -44,75 +50,37 @@ func (m *method) arity() int {
 	return -1
 }
 
-type methodKey struct {
-	class *Class
-	name  string
-}
-
 // Def gives c a native method in this interpreter alone.
 func (in *Interp) Def(c *Class, name string, least, most int, f Native) {
-	in.define(c, name, &method{owner: c, name: name, native: f, least: least, most: most})
+	in.store(c, name, &method{owner: c, name: name, native: f, least: least, most: most})
 }
 
+// define adds a method on behalf of Ruby code.
 func (in *Interp) define(c *Class, name string, m *method) {
 	s := in.state(c)
-	if s.methods == nil {
-		s.methods = map[string]*method{}
+	if s.frozen {
+		in.Raise(FrozenError, "can't modify frozen %s: %s", strings.ToLower(c.RubyClass().Name), in.ToS(c))
 	}
-	if s.methods[name] == nil {
+	announced := nativeMethods(c)[name]
+	if in.libraries > 0 && announced != nil && s.methods[name] != nil {
+		return // the user's code overrode it before the library was loaded
+	}
+	in.noteOverride(c, name)
+	in.hooked = in.hooked || HasWord(hookNames, name)
+	in.store(c, name, m)
+	in.announce(c, "added", name)
+}
+
+const hookNames = "method_added method_removed method_undefined singleton_method_added singleton_method_removed " +
+	"singleton_method_undefined const_added"
+
+func (in *Interp) store(c *Class, name string, m *method) {
+	s := in.state(c)
+	if old := s.methods[name]; old == nil || old == removed {
 		s.order = append(s.order, name)
 	}
-	s.methods[name] = m
-	in.changed(c)
-}
-
-func (in *Interp) changed(c *Class) {
-	clear(in.cache)
-	in.patched = in.patched || c == IntegerClass || c == StringClass || c == ArrayClass
-}
-
-func (in *Interp) ownMethod(c *Class, name string) *method {
-	if s := in.peek(c); s != nil && s.methods[name] != nil {
-		return s.methods[name]
-	}
-	if c.owner == nil {
-		return c.natives().methods[name]
-	}
-	if of, ok := c.attached.(*Class); ok && of.owner == nil {
-		return of.natives().statics[name]
-	}
-	return nil
-}
-
-func (in *Interp) search(ancestors []*Class, name string) *method {
-	for _, c := range ancestors {
-		if m := in.ownMethod(c, name); m != nil {
-			if m.undefined() {
-				break
-			}
-			return m
-		}
-	}
-	return nil
-}
-
-func (in *Interp) findMethod(c *Class, name string) *method {
-	key := methodKey{c, name}
-	m, ok := in.cache[key]
-	if !ok {
-		if in.cache == nil {
-			in.cache = map[methodKey]*method{}
-		}
-		m = in.search(in.Ancestors(c), name)
-		in.cache[key] = m
-	}
-	return m
-}
-
-// Overrides reports whether Ruby code has defined the method of v.
-func (in *Interp) Overrides(v Value, name string) bool {
-	m := in.findMethod(in.dispatchClass(v), name)
-	return m != nil && (m.native == nil || m.owner.owner != nil && m.owner.attached == nil)
+	put(&s.methods, name, m)
+	in.methodChanged(name)
 }
 
 // HasMethod reports whether the subset has a method of v, private or not. It never refuses.
@@ -121,20 +89,29 @@ func (in *Interp) HasMethod(v Value, name string) bool {
 }
 
 // RespondTo is v.respond_to?(name). It refuses a method that Ruby has and the subset lacks.
-func (in *Interp) RespondTo(v Value, name string) bool { return in.responds(v, name, false) }
+func (in *Interp) RespondTo(v Value, name string) bool {
+	if in.Overrides(v, "respond_to?") {
+		return Truthy(in.Send(v, "respond_to?", Symbol(name)))
+	}
+	return in.responds(v, name, false)
+}
 
 func (in *Interp) responds(v Value, name string, withPrivate bool) bool {
 	class := in.dispatchClass(v)
 	if m := in.findMethod(class, name); m != nil {
 		return withPrivate || m.visibility == public
 	}
-	if in.HasMethod(v, "respond_to_missing?") && Truthy(in.Send(v, "respond_to_missing?", Symbol(name), Bool(withPrivate))) {
+	if in.respondsToMissing(v, name, withPrivate) {
 		return true
 	}
 	if in.lacks(class, name, withPrivate) != no {
 		in.refuseMethod(v, name)
 	}
 	return false
+}
+
+func (in *Interp) respondsToMissing(v Value, name string, withPrivate bool) bool {
+	return in.HasMethod(v, "respond_to_missing?") && Truthy(in.Send(v, "respond_to_missing?", Symbol(name), Bool(withPrivate)))
 }
 
 func (in *Interp) refuseMethod(v Value, name string) {
@@ -167,22 +144,35 @@ func (in *Interp) dispatch(self Value, name string, a arguments, how style) Valu
 	if m != nil && (m.visibility == public || how != withReceiver || m.visibility == protected && in.IsA(in.env.self, m.owner)) {
 		return in.invoke(m, self, name, a)
 	}
+	return in.dispatchMissing(self, name, a, how)
+}
+
+// dispatchMissing handles a call of a method that is absent or out of reach.
+func (in *Interp) dispatchMissing(self Value, name string, a arguments, how style) Value {
+	class := in.dispatchClass(self)
 	lacking := no
-	if m == nil {
+	if in.findMethod(class, name) == nil {
 		lacking = in.lacks(class, name, how != withReceiver)
 	}
 	if missing := in.findMethod(class, "method_missing"); missing != nil && lacking != yes {
 		a.list = slices.Concat([]Value{Symbol(name)}, a.list)
+		in.bareName = how == likeVariable
 		return in.invoke(missing, self, "method_missing", a)
 	}
-	switch {
-	case lacking != no:
+	if lacking != no {
 		in.refuseMethod(self, name)
+	}
+	return in.failedCall(self, name, how == likeVariable)
+}
+
+// failedCall raises what Ruby's own method_missing does.
+func (in *Interp) failedCall(self Value, name string, bare bool) Value {
+	switch m := in.findMethod(in.dispatchClass(self), name); {
 	case m != nil && m.visibility == private:
 		return in.nameError(NoMethodError, self, name, "private method `%s' called for %s")
-	case m != nil:
+	case m != nil && m.visibility == protected:
 		return in.nameError(NoMethodError, self, name, "protected method `%s' called for %s")
-	case how == likeVariable:
+	case bare:
 		return in.nameError(NameError, self, name, "undefined local variable or method `%s' for %s")
 	}
 	return in.NoMethod(self, name)
@@ -194,43 +184,67 @@ func (in *Interp) NoMethod(self Value, name string) Value {
 }
 
 func (in *Interp) nameError(class *Class, self Value, name, format string) Value {
-	receiver := "an instance of " + ClassOf(self).Name
+	receiver := "an instance of " + in.moduleName(ClassOf(self))
 	switch v := self.(type) {
 	case nil, Bool:
 		receiver = Describe(v)
 	case *Class:
-		if receiver = "class " + v.Name; v.IsModule {
-			receiver = "module " + v.Name
-		}
+		receiver = strings.ToLower(v.RubyClass().Name) + " " + in.moduleName(v)
 	case *Object:
 		if v == in.main {
 			receiver = "main"
+		} else if directClass(v).attached != nil {
+			receiver = in.address(v) + ">"
 		}
 	}
-	e := newExceptionf(class, format, name, receiver)
+	return in.throwName(class, self, name, fmt.Sprintf(format, name, receiver))
+}
+
+// throwName raises a NameError that knows its name and receiver.
+func (in *Interp) throwName(class *Class, self Value, name, message string) Value {
+	e := NewException(class, message)
 	in.SetIvar(e, "name", Symbol(name))
 	in.SetIvar(e, "receiver", self)
 	return in.Throw(e)
 }
 
 func (in *Interp) invoke(m *method, self Value, name string, a arguments) Value {
-	if m.name != "" {
-		name = m.name
+	if m.reads != "" && len(a.list) == 0 {
+		v, _ := in.Ivar(self, m.reads)
+		return v
 	}
 	if m.native != nil {
-		in.checkCount(len(a.list), m.least, m.most)
+		if m.name != "" {
+			name = m.name
+		}
+		if given := len(a.list); given < m.least || uint(given) > uint(m.most) {
+			in.checkCount(given, m.least, m.most)
+		}
 		in.Enter()
 		result := m.native(&Call{in, self, name, a.list, a.block, a.keywords})
 		in.Leave()
 		return result
 	}
+	if m.passesKeywords && a.keywords {
+		a.list[len(a.list)-1].(*Hash).keywords = true
+	}
 	if m.proc != nil {
 		return in.callAsMethod(m, self, a)
 	}
-	e := newEnv(m.fn)
-	e.self, e.lexical, e.returns = self, m.lexical, true
-	e.frame = &frame{method: m, block: a.block}
-	return in.run(e, a)
+	return in.run(m.activate(self, a.block), a)
+}
+
+// activate makes the env for one call of a method that def has defined.
+func (m *method) activate(self Value, block *Proc) *env {
+	both := &struct { // one allocation
+		env   env
+		frame frame
+	}{}
+	e := &both.env
+	e.prepare(m.fn)
+	both.frame.method, both.frame.block = m, block
+	e.self, e.lexical, e.returns, e.frame = self, m.lexical, true, &both.frame
+	return e
 }
 
 func (in *Interp) checkCount(given, least, most int) {

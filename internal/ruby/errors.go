@@ -12,6 +12,7 @@ import (
 // The exceptions of the language. A library declares its own in the same way.
 var (
 	ExceptionClass      = &Class{Name: "Exception", Super: ObjectClass}
+	SystemExit          = &Class{Name: "SystemExit", Super: ExceptionClass}
 	ScriptError         = &Class{Name: "ScriptError", Super: ExceptionClass}
 	LoadError           = &Class{Name: "LoadError", Super: ScriptError}
 	NotImplementedError = &Class{Name: "NotImplementedError", Super: ScriptError}

@@ -42,13 +42,18 @@ type lexical struct {
 }
 
 func newEnv(fn *parse.Func) *env {
-	e := &env{fn: fn}
+	e := &env{}
+	e.prepare(fn)
+	return e
+}
+
+func (e *env) prepare(fn *parse.Func) {
+	e.fn = fn
 	if n := len(fn.Names); n <= len(e.room) {
 		e.vars = e.room[:n]
 	} else {
 		e.vars = make([]Value, n)
 	}
-	return e
 }
 
 func (e *env) slot(n *parse.Local) *Value {

@@ -37,13 +37,12 @@ func (in *Interp) combine(e *env, old Value, n *parse.Assign) (Value, bool) {
 		return old, false
 	}
 	v := in.eval(e, n.Value)
-	if in.line = n.Line(); logical || n.Op == "" {
+	in.line = n.Line()
+	if logical || n.Op == "" {
 		return v, true
 	}
-	if !in.patched {
-		if result, ok := in.quickOperator(old, n.Op, v); ok {
-			return result, true
-		}
+	if result, ok := in.quickOperator(old, n.Op, v); ok {
+		return result, true
 	}
 	return in.sendPublic(old, n.Op, arguments{list: []Value{v}}), true
 }
@@ -56,7 +55,8 @@ func (in *Interp) assignThrough(e *env, target *parse.Call, n *parse.Assign) Val
 	}
 	args := slices.Clip(in.evalList(e, target.Args))
 	var old Value
-	if in.line = n.Line(); n.Op != "" {
+	in.line = n.Line()
+	if n.Op != "" {
 		old = in.dispatch(self, target.Name, arguments{list: args}, styleOf(target))
 	}
 	v, changed := in.combine(e, old, n)

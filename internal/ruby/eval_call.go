@@ -24,76 +24,68 @@ func isPredicate(name string) bool { return name[len(name)-1] == '?' || name[len
 func (in *Interp) evalCall(e *env, n *parse.Call) Value {
 	self := e.self
 	if n.Recv != nil {
-		if self = in.eval(e, n.Recv); self == nil && n.Safe {
+		self = in.eval(e, n.Recv)
+		if self == nil && n.Safe {
 			return nil
 		}
 	}
-	if s, ok := self.(*String); ok && in.quickString(s, n) {
-		return s
-	}
-	a := in.evalArguments(e, n)
-	in.line = n.Line()
-	if len(a.list) == 1 && !in.patched {
-		if result, ok := in.quickOperator(self, n.Name, a.list[0]); ok {
+	var a arguments
+	switch {
+	case n.Block != nil || n.BlockArg != nil || len(n.Args) > 1 || len(n.Args) == 1 && !isSingle(n.Args[0]):
+		a = in.evalArguments(e, n)
+	case len(n.Args) == 0:
+		if result, ok := in.quickUnary(self, n.Name); ok {
 			return result
 		}
+	default:
+		if in.quickAppend(self, n) {
+			return self
+		}
+		arg := in.eval(e, n.Args[0])
+		in.line = n.Line()
+		if result, ok := in.quickOperator(self, n.Name, arg); ok {
+			return result
+		}
+		return in.callWithOne(self, n, arg)
 	}
+	in.line = n.Line()
 	if n.Block != nil && n.Block.Breaks {
-		return in.breakable(a.block, func() Value { return in.dispatch(self, n.Name, a, styleOf(n)) })
+		return in.callBreakable(self, n, a)
 	}
 	return in.dispatch(self, n.Name, a, styleOf(n))
 }
 
-// quickString does, without a dispatch, the two calls that make up most of a template.
-// Both return their receiver.
-func (in *Interp) quickString(s *String, n *parse.Call) bool {
-	if in.patched || s.class != nil {
+// isSingle reports whether an argument is one plain value.
+func isSingle(arg parse.Node) bool {
+	switch n := arg.(type) {
+	case *parse.Splat:
 		return false
+	case *parse.Hash:
+		return n.Braces
 	}
-	if n.Name != "<<" || len(n.Args) != 1 {
-		return n.Name == "to_s" && n.Args == nil
-	}
-	text, ok := n.Args[0].(*parse.Str)
-	if !ok || s.frozen || s.Encoding != "" {
-		return false
-	}
-	in.appendText(s, text.Text)
 	return true
 }
 
-// quickOperator does the commonest operators, where the result is beyond doubt.
-func (in *Interp) quickOperator(left Value, op string, right Value) (Value, bool) {
-	switch a := left.(type) {
-	case *String:
-		b, ok := right.(*String)
-		if !ok || a.class != nil || a.Encoding != b.Encoding {
-			break
-		}
-		if op == "==" || op == "!=" {
-			return Bool((a.Text() == b.Text()) == (op == "==")), true
-		} else if op == "<<" && !a.frozen {
-			in.appendText(a, b.Text())
-			return a, true
-		}
-	case Int:
-		b, ok := right.(Int)
-		if !ok {
-			break
-		}
-		switch op {
-		case "+":
-			return a + b, (a+b > a) == (b > 0)
-		case "-":
-			return a - b, (a-b < a) == (b > 0)
-		case "==":
-			return Bool(a == b), true
-		case "<":
-			return Bool(a < b), true
-		case ">":
-			return Bool(a > b), true
-		}
+// callWithOne makes the commonest call, with no list for its argument where the method allows.
+func (in *Interp) callWithOne(self Value, n *parse.Call, arg Value) Value {
+	m := in.findMethod(in.dispatchClass(self), n.Name)
+	if m != nil && m.native != nil && m.visibility == public && m.name == "" && m.least <= 1 && m.most != 0 {
+		both := &struct { // one allocation
+			call Call
+			args [1]Value
+		}{}
+		both.args[0] = arg
+		both.call = Call{Interp: in, Self: self, Name: n.Name, Args: both.args[:]}
+		in.Enter()
+		result := m.native(&both.call)
+		in.Leave()
+		return result
 	}
-	return nil, false
+	return in.dispatch(self, n.Name, arguments{list: []Value{arg}}, styleOf(n))
+}
+
+func (in *Interp) callBreakable(self Value, n *parse.Call, a arguments) Value {
+	return in.breakable(a.block, func() Value { return in.dispatch(self, n.Name, a, styleOf(n)) })
 }
 
 // breakable makes a call whose block may break out of it.
@@ -112,6 +104,10 @@ func (in *Interp) evalArguments(e *env, n *parse.Call) arguments {
 			if a.keywords = a.list[last].(*Hash).Len() > 0; !a.keywords {
 				a.list = a.list[:last]
 			}
+		} else if _, ok := n.Args[len(n.Args)-1].(*parse.Splat); ok && len(a.list) > 0 {
+			if h, ok := a.list[len(a.list)-1].(*Hash); ok && h.keywords {
+				a.list[len(a.list)-1], a.keywords = h.Clone(), true
+			}
 		}
 	}
 	if n.Block != nil {
@@ -124,7 +120,8 @@ func (in *Interp) evalArguments(e *env, n *parse.Call) arguments {
 
 func (in *Interp) evalYield(e *env, n *parse.Yield) Value {
 	a := in.evalArguments(e, &n.Call)
-	if in.line = n.Line(); e.frame.block == nil {
+	in.line = n.Line()
+	if e.frame.block == nil {
 		in.Raise(LocalJumpError, "no block given (yield)")
 	}
 	return in.callProc(e.frame.block, a)
@@ -132,7 +129,7 @@ func (in *Interp) evalYield(e *env, n *parse.Yield) Value {
 
 func (in *Interp) superMethod(e *env) *method {
 	ancestors := in.Ancestors(in.dispatchClass(e.self))
-	return in.search(ancestors[indexOf(ancestors, e.frame.method.owner)+1:], e.frame.method.name)
+	return in.search(ancestors[slices.Index(ancestors, e.frame.method.owner)+1:], e.frame.method.name)
 }
 
 func (in *Interp) evalSuper(e *env, n *parse.Super) Value {
@@ -146,7 +143,7 @@ func (in *Interp) evalSuper(e *env, n *parse.Super) Value {
 			in.Raise(RuntimeError, "implicit argument passing of super from method defined by define_method() is not supported")
 		}
 		home := e
-		for home.up != nil {
+		for home.up != nil && home.fn != current.fn {
 			home = home.up
 		}
 		a.list, a.keywords = in.ownArguments(home)
@@ -163,9 +160,18 @@ func (in *Interp) evalSuper(e *env, n *parse.Super) Value {
 	case current.name == "respond_to_missing?":
 		return False
 	case current.name == "method_missing" && len(a.list) > 0:
-		return in.NoMethod(e.self, in.ToName(a.list[0]))
+		name := in.ToName(a.list[0])
+		if !in.HasMethod(e.self, name) && in.lacks(in.dispatchClass(e.self), name, false) != no {
+			in.refuseMethod(e.self, name)
+		}
+		return in.failedCall(e.self, name, in.bareName)
+	case current.name == "const_missing" && len(a.list) == 1:
+		return in.uninitialized(in.toModule(e.self), in.ToName(a.list[0]))
 	case current.owner.Super != nil && in.lacks(current.owner.Super, current.name, true) != no:
 		in.refuseMethod(e.self, current.name)
+	case in.HasMethod(e.self, "method_missing"):
+		a.list = slices.Concat([]Value{Symbol(current.name)}, a.list)
+		return in.send(e.self, "method_missing", a)
 	}
 	return in.nameError(NoMethodError, e.self, current.name, "super: no superclass method `%s' for %s")
 }

@@ -139,19 +139,12 @@ func (in *Interp) evalBegin(e *env, n *parse.Begin) (result Value) {
 	if n.Ensure == nil {
 		return in.evalHandled(e, n)
 	}
-	cause := in.try(func() { result = in.evalHandled(e, n) })
-	switch cause.(type) {
-	case nil, *Exception, *jump:
+	in.Ensure(func() { result = in.evalHandled(e, n) }, func() {
 		signal := e.signal
 		e.signal = 0
 		in.eval(e, n.Ensure)
 		e.signal = signal
-	default:
-		in.cleanUp(func() { in.eval(e, n.Ensure) })
-	}
-	if cause != nil {
-		panic(cause)
-	}
+	})
 	return result
 }
 
@@ -170,8 +163,9 @@ func (in *Interp) evalHandled(e *env, n *parse.Begin) (result Value) {
 			}
 			return result
 		}
-		in.steps += unwindSteps
-		in.checkBudget()
+		for range unwindSteps {
+			in.Step()
+		}
 		if result = in.handle(e, n, raised); e.signal != parse.Retry {
 			return result
 		}

@@ -21,7 +21,11 @@ func (in *Interp) definee(l *lexical) *Class {
 func (in *Interp) evalDef(e *env, n *parse.Def) Value {
 	m := &method{name: n.Name, fn: n.Func, lexical: e.lexical}
 	if n.Singleton != nil {
-		m.owner = in.Singleton(in.eval(e, n.Singleton))
+		self := in.eval(e, n.Singleton)
+		if h, ok := self.(headed); ok && h.header().frozen {
+			in.Raise(FrozenError, "can't modify frozen object: %s", in.ToS(self))
+		}
+		m.owner = in.Singleton(self)
 		in.define(m.owner, n.Name, m)
 	} else {
 		m.owner = in.definee(e.lexical)
@@ -35,7 +39,7 @@ func (in *Interp) defineIn(e *env, m *method) {
 	if e.lexical.class == m.owner && (e.frame.method == nil || e.lexical.borrowed) {
 		m.visibility = e.lexical.visibility
 	}
-	if m.name == "initialize" || m.name == "initialize_copy" || m.name == "respond_to_missing?" {
+	if m.owner.attached == nil && HasWord("initialize initialize_copy initialize_dup initialize_clone respond_to_missing?", m.name) {
 		m.visibility = private
 	}
 	in.define(m.owner, m.name, m)
@@ -75,7 +79,7 @@ func (in *Interp) openClass(e *env, n *parse.Class) *Class {
 		}
 		return class
 	}
-	if scope == ObjectClass && known("constants", name) {
+	if scope == ObjectClass && known("constants", name) && !isEmbedded(e.fn) && !in.state(scope).removed[name] {
 		in.Refuse("the constant %s", name)
 	}
 	if super == nil && !n.IsModule {
@@ -84,15 +88,24 @@ func (in *Interp) openClass(e *env, n *parse.Class) *Class {
 	class := in.NewClass("", super)
 	in.SetConst(scope, name, class)
 	if super != nil {
-		in.Send(super, "inherited", class)
+		in.inherit(super, class)
 	}
 	return class
+}
+
+func (in *Interp) inherit(super, class *Class) {
+	s := in.state(super)
+	s.subclasses = append(s.subclasses, class)
+	in.Send(super, "inherited", class)
 }
 
 func (in *Interp) superclass(v Value) *Class {
 	c, ok := v.(*Class)
 	if !ok || c.IsModule {
 		in.Raise(TypeError, "superclass must be an instance of Class (given an instance of %s)", ClassOf(v).Name)
+	}
+	if c.attached != nil {
+		in.Raise(TypeError, "can't make subclass of singleton class")
 	}
 	depth := 0
 	for super := c; super != nil; super = super.Super {
@@ -124,10 +137,29 @@ func (in *Interp) toModule(v Value) *Class {
 	return c
 }
 
+// constantSite remembers what a plain constant meant at one place in the code.
+type constantSite struct {
+	scope *lexical
+	epoch uint32
+	value Value
+}
+
 func (in *Interp) evalConst(e *env, n *parse.Const) Value {
+	home := e.lexical
+	for home.borrowed {
+		home = home.outer
+	}
+	if site, ok := in.constants[n]; ok && site.scope == home && site.epoch == in.constEpoch {
+		return site.value
+	}
 	scope, v, ok := in.findConst(e, n)
 	if !ok {
 		return in.missingConst(scope, n.Name)
+	}
+	if n.Scope == nil {
+		put(&in.constants, n, constantSite{home, in.constEpoch, v})
+	} else if s := in.peek(scope); s != nil && s.hidden[n.Name] {
+		in.throwName(NameError, scope, n.Name, "private constant "+qualify(scope, n.Name)+" referenced")
 	}
 	return v
 }
@@ -154,6 +186,9 @@ func (in *Interp) findConst(e *env, n *parse.Const) (scope *Class, v Value, ok b
 		}
 	}
 	if of, ok := scope.attached.(*Class); ok {
+		if v, ok := in.inheritedConst(scope, n.Name); ok {
+			return scope, v, true
+		}
 		scope = of
 	}
 	if v, ok = in.inheritedConst(scope, n.Name); !ok {
@@ -180,7 +215,7 @@ func (in *Interp) scopedConst(scope *Class, name string) (Value, bool) {
 	if !ok && scope.owner == nil && in.HasMethod(scope, "const_missing") {
 		return in.missingConst(scope, name), true
 	}
-	if !ok && (scope == ObjectClass && known("constants", name) || scope != ObjectClass && scope.mayHaveConstant(name)) {
+	if !ok && lacksConst(scope, name) && !in.state(scope).removed[name] {
 		in.Refuse("the constant %s", qualify(scope, name))
 	}
 	return v, ok
@@ -190,9 +225,11 @@ func (in *Interp) missingConst(scope *Class, name string) Value {
 	if in.HasMethod(scope, "const_missing") {
 		return in.Send(scope, "const_missing", Symbol(name))
 	}
-	e := newExceptionf(NameError, "uninitialized constant %s", qualify(scope, name))
-	in.SetIvar(e, "name", Symbol(name))
-	return in.Throw(e)
+	return in.uninitialized(scope, name)
+}
+
+func (in *Interp) uninitialized(scope *Class, name string) Value {
+	return in.throwName(NameError, scope, name, "uninitialized constant "+qualify(scope, name))
 }
 
 // cvarOwner finds the ancestor that has a class variable, or returns nil.

@@ -1,18 +1,15 @@
 package ruby
 
 import (
-	"fmt"
+	"cmp"
 	"strings"
 )
-
-func newExceptionf(c *Class, format string, args ...any) *Exception {
-	return NewException(c, fmt.Sprintf(format, args...))
-}
 
 func raise(c *Call) Value {
 	var cause Value
 	if h, ok := c.Arg(max(len(c.Args)-1, 0)).(*Hash); ok && c.Keywords {
-		if cause, _ = h.Delete(Symbol("cause")); h.Len() == 0 {
+		cause, _ = h.Delete(Symbol("cause"))
+		if h.Len() == 0 {
 			c.Options()
 		}
 	}
@@ -36,7 +33,7 @@ func raise(c *Call) Value {
 		e.cause = cause
 	}
 	if len(c.Args) > 2 {
-		e.backtrace = c.Args[2]
+		c.Send(e, "set_backtrace", c.Args[2])
 	}
 	return c.Throw(e)
 }
@@ -55,6 +52,9 @@ func defineException(t *Table) {
 		}
 		copied := *self(c)
 		copied.Message = c.Args[0]
+		if copied.ivars != nil {
+			copied.ivars = new(copied.ivars.clone())
+		}
 		return &copied
 	})
 	t.Def("to_s", 0, 0, func(c *Call) Value {
@@ -84,23 +84,137 @@ func defineException(t *Table) {
 		}
 		return self(c).backtrace
 	})
+	t.Def("backtrace_locations", 0, 0, func(c *Call) Value {
+		if !self(c).raised {
+			return nil
+		}
+		return locationsOf(self(c).calls)
+	})
+	detailed := func(c *Call) string {
+		first, rest, several := strings.Cut(c.ToS(c.Send(c.Self, "message")), "\n")
+		text := first + " (" + c.ToS(ClassOf(c.Self)) + ")"
+		if several {
+			text += "\n" + rest
+		}
+		return text
+	}
+	t.Def("detailed_message", 0, 1, func(c *Call) Value { return Str(detailed(c)) })
+	t.Def("full_message", 0, 1, func(c *Call) Value {
+		trace, _ := c.Send(c.Self, "backtrace").(*Array)
+		if trace == nil || len(trace.Items) == 0 {
+			return Str(c.ToS(c.Global("$0")) + ": " + detailed(c))
+		}
+		text := c.ToS(trace.Items[0]) + ": " + detailed(c) + "\n"
+		for _, line := range trace.Items[1:] {
+			text += "\tfrom " + c.ToS(line) + "\n"
+		}
+		return Str(text)
+	})
 	t.Def("set_backtrace", 1, 1, func(c *Call) Value {
 		self(c).backtrace = c.Args[0]
-		return c.Args[0]
+		if line, ok := c.Args[0].(*String); ok {
+			self(c).backtrace = NewArray(line)
+		}
+		return self(c).backtrace
 	})
 }
 
-// detail reads what the raiser stored with SetIvar under the method's name, with no @.
-func detail(c *Call) Value {
-	v, ok := c.Ivar(c.Self, c.Name)
-	if !ok {
-		c.refuseMethod(c.Self, c.Name)
+// details defines readers of what the raiser stored with SetIvar under these names, with no @,
+// or gave to new as keywords.
+func details(names string) func(*Table) {
+	return func(t *Table) {
+		t.Def(names, 0, 0, func(c *Call) Value {
+			v, ok := c.Ivar(c.Self, c.Name)
+			if _, made := c.Ivar(c.Self, "made"); !ok && !made {
+				c.refuseMethod(c.Self, c.Name)
+			}
+			return v
+		})
+		t.Private("initialize", 0, Many, func(c *Call) Value { return initializeDetails(c, names) })
 	}
-	return v
 }
 
-func defineNameError(t *Table) { t.Def("name receiver", 0, 0, detail) }
-func defineKeyError(t *Table)  { t.Def("key receiver", 0, 0, detail) }
+func initializeDetails(c *Call, names string) Value {
+	if c.Keywords {
+		named := c.Options()
+		for name := range strings.FieldsSeq(names) {
+			c.SetIvar(c.Self, name, named.Option(name))
+		}
+	}
+	c.SetIvar(c.Self, "made", True)
+	c.Self.(*Exception).Message = c.Arg(0)
+	return nil
+}
+
+func defineNameError(t *Table) {
+	t.Private("initialize", 0, Many, func(c *Call) Value {
+		initializeDetails(c, "receiver")
+		c.SetIvar(c.Self, "name", c.Arg(1))
+		return nil
+	})
+}
+
+func defineSystemExit(t *Table) {
+	t.Private("initialize", 0, 2, func(c *Call) Value {
+		status, args := Value(Int(0)), c.Args
+		switch c.Arg(0).(type) {
+		case Int:
+			status, args = args[0], args[1:]
+		case Bool:
+			status, args = map[Value]Value{True: Int(0), False: Int(1)}[args[0]], args[1:]
+		}
+		if len(args) > 0 {
+			c.Self.(*Exception).Message = args[0]
+		}
+		c.SetIvar(c.Self, "status", status)
+		return nil
+	})
+	status := func(c *Call) Value {
+		v, _ := c.Ivar(c.Self, "status")
+		return v
+	}
+	t.Def("status", 0, 0, status)
+	t.Def("success?", 0, 0, func(c *Call) Value { return Bool(status(c) == Int(0)) })
+}
+
+// defineExiting defines exit and abort, which only raise, and the ways to ask who has called.
+func defineExiting(t *Table) {
+	t.Function("exit", 0, 1, func(c *Call) Value {
+		return c.Throw(c.Send(SystemExit, "new", cmp.Or[Value](c.Arg(0), True), Str("exit")).(*Exception))
+	})
+	t.Function("abort", 0, 1, func(c *Call) Value {
+		c.Forward(Kernel, "warn", 0)
+		return c.Throw(c.Send(SystemExit, "new", False, cmp.Or[Value](c.Arg(0), Str("exit"))).(*Exception))
+	})
+	slice := func(c *Call, all *Array) Value {
+		if _, isRange := c.Arg(0).(*Range); isRange {
+			return c.Send(all, "[]", c.Args[0])
+		}
+		return c.Send(all, "[]", cmp.Or[Value](c.Arg(0), Int(1)), cmp.Or[Value](c.Arg(1), Int(maxBacktrace)))
+	}
+	t.Function("caller", 0, 2, func(c *Call) Value { return slice(c, backtraceOf(c.Callers())) })
+	t.Function("caller_locations", 0, 2, func(c *Call) Value { return slice(c, locationsOf(c.Callers())) })
+}
+
+var locationClass = &Class{Name: "Thread::Backtrace::Location", Super: ObjectClass}
+
+func defineLocation(t *Table) {
+	self := func(c *Call) Location { return c.Self.(*Object).Data.(Location) }
+	t.Def("path absolute_path", 0, 0, func(c *Call) Value { return Str(self(c).At.File()) })
+	t.Def("lineno", 0, 0, func(c *Call) Value { return Int(self(c).At.Line) })
+	t.Def("label", 0, 0, func(c *Call) Value { return Str(self(c).Label()) })
+	t.Def("base_label", 0, 0, func(c *Call) Value { return Str(Location{method: self(c).method}.Label()) })
+	t.Def("to_s", 0, 0, func(c *Call) Value { return Str(self(c).String()) })
+	t.Def("inspect", 0, 0, func(c *Call) Value { return Str(c.Inspect(Str(self(c).String()))) })
+}
+
+func locationsOf(calls []Location) *Array {
+	list := &Array{}
+	for _, call := range calls {
+		list.Items = append(list.Items, NewObject(locationClass, call))
+	}
+	return list
+}
 
 func backtraceOf(calls []Location) *Array {
 	lines := &Array{}

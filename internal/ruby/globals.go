@@ -1,12 +1,11 @@
 package ruby
 
 import (
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 )
-
-// IOClass is IO.
-var IOClass = &Class{Name: "IO", Super: ObjectClass}
 
 // Global reads a global variable, named with its $.
 func (in *Interp) Global(name string) Value {
@@ -41,7 +40,16 @@ func (in *Interp) Global(name string) Value {
 		return Str("pullet")
 	case "$VERBOSE", "$DEBUG":
 		return False
-	case "$stdout", "$stderr":
+	case "$$", "$PID", "$PROCESS_ID":
+		process, _ := in.OwnConst(ObjectClass, "Process")
+		return in.Send(process, "pid")
+	case "$@", "$ERROR_POSITION":
+		if in.handling != nil {
+			return in.Send(in.handling, "backtrace")
+		}
+	case "$>":
+		return in.Global("$stdout")
+	case "$stdin", "$stdout", "$stderr":
 		v, _ := in.OwnConst(ObjectClass, strings.ToUpper(name[1:]))
 		return v
 	case "$:":
@@ -49,7 +57,9 @@ func (in *Interp) Global(name string) Value {
 	case "$LOAD_PATH":
 		in.SetGlobal(name, Strs(in.LoadPath))
 		return in.globals[name]
-	case "$$", "$*", "$<", "$>", "$.", "$@", `$"`, "$stdin", "$LOADED_FEATURES", "$PID", "$FILENAME":
+	case `$"`, "$LOADED_FEATURES":
+		return Strs(slices.Sorted(maps.Keys(in.required)))
+	case "$*", "$<", "$.", "$FILENAME":
 		in.Refuse("the variable %s", name)
 	}
 	return nil
@@ -77,46 +87,4 @@ func (in *Interp) askMatch(method string, args ...Value) Value {
 		return nil
 	}
 	return in.Send(in.LastMatch(), method, args...)
-}
-
-func (in *Interp) print(text string) {
-	if in.Print != nil {
-		in.Print(text)
-	}
-}
-
-func puts(c *Call) Value {
-	if len(c.Args) == 0 {
-		c.print("\n")
-	}
-	for _, v := range c.Args {
-		if list, ok := v.(*Array); ok {
-			c.Send(Kernel, "puts", list.Items...)
-		} else {
-			c.print(strings.TrimSuffix(c.ToS(v), "\n") + "\n")
-		}
-	}
-	return nil
-}
-
-func printEach(c *Call) Value {
-	for _, v := range c.Args {
-		c.print(c.ToS(v))
-	}
-	return nil
-}
-
-func defineIO(t *Table) {
-	t.Def("puts", 0, Many, puts)
-	t.Def("print", 0, Many, printEach)
-	t.Def("write <<", 1, 1, func(c *Call) Value {
-		text := c.ToS(c.Args[0])
-		if c.print(text); c.Name == "write" {
-			return Int(len(text))
-		}
-		return c.Self
-	})
-	t.Def("flush", 0, 0, itself)
-	t.Def("sync=", 1, 1, nothing)
-	t.Def("tty? isatty", 0, 0, func(*Call) Value { return False })
 }

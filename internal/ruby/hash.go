@@ -19,6 +19,8 @@ type Hash struct {
 	index     map[hashKey]int // nil while a scan is quicker
 	deleted   int
 	iterating int
+	keywords  bool       // it was keywords when a ruby2_keywords method took it, and is so again after a splat
+	identity  bool       // compare_by_identity
 	source    HashSource // nil once every entry is in place
 }
 
@@ -86,7 +88,7 @@ func (h *Hash) Len() int {
 }
 
 // Get returns the value of key.
-func (h *Hash) Get(key Value) (Value, bool) { return h.get(keyOf(key)) }
+func (h *Hash) Get(key Value) (Value, bool) { return h.get(h.keyOf(key)) }
 
 // Field is Get for a String key.
 func (h *Hash) Field(key string) (Value, bool) { return h.get(hashKey{kind: 's', text: key}) }
@@ -117,7 +119,7 @@ func (h *Hash) get(id hashKey) (Value, bool) {
 // copied and frozen. Adding a key inside All raises, as in Ruby.
 func (h *Hash) Set(key, value Value) {
 	h.force()
-	id := keyOf(key)
+	id := h.keyOf(key)
 	if i := h.find(id); i >= 0 {
 		h.entries[i].value = value
 		return
@@ -125,7 +127,7 @@ func (h *Hash) Set(key, value Value) {
 	if h.iterating > 0 {
 		panic(NewException(RuntimeError, "can't add a new key into hash during iteration"))
 	}
-	if s, ok := key.(*String); ok && !s.frozen {
+	if s, ok := key.(*String); ok && !s.frozen && !h.identity {
 		copied := Str(s.Text())
 		copied.Encoding, copied.frozen = s.Encoding, true
 		key = copied
@@ -147,7 +149,7 @@ func (h *Hash) add(id hashKey, key, value Value) {
 // Delete removes key and returns the value that it had. It may be called inside All.
 func (h *Hash) Delete(key Value) (Value, bool) {
 	h.force()
-	id := keyOf(key)
+	id := h.keyOf(key)
 	i := h.find(id)
 	if i < 0 {
 		return nil, false
@@ -179,7 +181,7 @@ func (h *Hash) All() iter.Seq2[Value, Value] {
 // Clone copies the entries and the defaults, but not the Header.
 func (h *Hash) Clone() *Hash {
 	h.force()
-	return &Hash{Default: h.Default, DefaultProc: h.DefaultProc, entries: slices.Clone(h.entries), deleted: h.deleted}
+	return &Hash{Default: h.Default, DefaultProc: h.DefaultProc, entries: slices.Clone(h.entries), deleted: h.deleted, identity: h.identity}
 }
 
 func (h *Hash) find(id hashKey) int {
@@ -205,6 +207,29 @@ func (h *Hash) find(id hashKey) int {
 	return -1
 }
 
+// ComparesByIdentity is compare_by_identity?.
+func (h *Hash) ComparesByIdentity() bool { return h.identity }
+
+// Rehash works out each key again: from now on by identity alone, if that is asked for.
+func (h *Hash) Rehash(byIdentity bool) {
+	h.force()
+	old := h.entries
+	h.Clear()
+	h.identity = h.identity || byIdentity
+	for _, e := range old {
+		if e.id.kind != 0 {
+			h.Set(e.key, e.value)
+		}
+	}
+}
+
+func (h *Hash) keyOf(v Value) hashKey {
+	if _, isSymbol := v.(Symbol); h.identity && !isSymbol {
+		return hashKey{kind: 'v', other: v}
+	}
+	return keyOf(v)
+}
+
 func keyOf(v Value) hashKey {
 	switch v := v.(type) {
 	case *String:
@@ -212,6 +237,9 @@ func keyOf(v Value) hashKey {
 	case Symbol:
 		return hashKey{kind: ':', text: string(v)}
 	case nil, Bool, Int, Float, *Class, *Proc:
+		return hashKey{kind: 'v', other: v}
+	}
+	if o, ok := v.(*Object); ok && o.Data == nil && (o.class.owner == nil || !o.class.owner.Overrides(o, "hash")) {
 		return hashKey{kind: 'v', other: v}
 	}
 	var w keyWriter

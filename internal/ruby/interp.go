@@ -2,6 +2,7 @@ package ruby
 
 import (
 	"context"
+	"runtime/metrics"
 	"time"
 
 	"example.com/pullet/internal/ruby/parse"
@@ -37,21 +38,26 @@ type Interp struct {
 	Host any
 
 	registers
-	steps     int
-	allocated int
-	protected int
-	grace     grace
-	catching  []*catcher
-	overlays  map[*Class]*classState
-	lineage   map[*Class][]*Class
-	cache     map[methodKey]*method
-	locals    map[any]any
-	visiting  map[visit]bool
-	globals   map[string]Value
-	required  map[string]bool
-	regexps   map[*parse.Regexp]Value
-	main      *Object
-	patched   bool // a core class has been reopened, so its operators need a real dispatch
+	caches
+	steps       int
+	allocated   int
+	heapAtStart int64
+	protected   int
+	grace       grace
+	catching    []*catcher
+	overlays    map[*Class]*classState
+	libraries   int // of pullet's own that are being loaded
+	locals      map[any]any
+	visiting    map[visit]bool
+	globals     map[string]Value
+	required    map[string]bool
+	regexps     map[*parse.Regexp]Value
+	main        *Object
+	hooked      bool   // some class has a hook such as method_added
+	bareName    bool   // what method_missing was last called for was written like a variable
+	constEpoch  uint32 // counts the changes that may give a constant another meaning
+	constants   map[*parse.Const]constantSite
+	patched     bool // a method that has a shortcut has been overridden; see override.go
 }
 
 // registers is what unwinding must put back.
@@ -79,7 +85,8 @@ func (in *Interp) SetLastMatch(v Value) { in.env.frame.match = v }
 
 // Step counts one unit of work. Calls and yields count already; a long loop that makes none calls this.
 func (in *Interp) Step() {
-	if in.steps++; in.steps&0xfff == 0 {
+	in.steps++
+	if in.steps&0xfff == 0 {
 		in.checkBudget()
 	}
 }
@@ -89,6 +96,26 @@ func (in *Interp) checkBudget() {
 		in.Exceed("more than %d steps", MaxSteps)
 	}
 	in.CheckStop()
+	if in.steps%heapCheckSteps == 0 {
+		in.checkHeap()
+	}
+}
+
+// heapCheckSteps is how often the heap is looked at. Code that ends sooner cannot have made many small values.
+const heapCheckSteps = 1 << 18
+
+// checkHeap bounds the small values, such as objects and blocks, that nothing reports to Grow.
+// The heap is the whole process's, so what counts is its growth since this code's first check.
+func (in *Interp) checkHeap() {
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	live := int64(sample[0].Value.Uint64())
+	if in.steps == heapCheckSteps {
+		in.heapAtStart = live
+	}
+	if live-in.heapAtStart > MaxAllocated {
+		in.Exceed("more than %d MB of values", MaxAllocated>>20)
+	}
 }
 
 // Grow accounts for bytes that are about to be allocated; an Array's item counts 16. Call it
@@ -97,15 +124,20 @@ func (in *Interp) Grow(bytes int) {
 	if bytes < 0 || bytes > MaxSize {
 		in.Exceed("a value of more than %d MB", MaxSize>>20)
 	}
-	if in.allocated += bytes; in.allocated > MaxAllocated {
+	in.allocated += bytes
+	if in.allocated > MaxAllocated {
 		in.Exceed("more than %d MB of values", MaxAllocated>>20)
 	}
 }
 
+// Release takes back bytes that were given to Grow and have been passed on and dropped, as when a file is copied.
+func (in *Interp) Release(bytes int) { in.allocated -= bytes }
+
 // Enter counts one level of recursion in Go code that walks nested values. Pair it with Leave;
 // there is no need to defer that, as unwinding puts the count back.
 func (in *Interp) Enter() {
-	if in.depth++; in.depth > MaxDepth {
+	in.depth++
+	if in.depth > MaxDepth {
 		in.Exceed("stack level too deep (more than %d nested calls)", MaxDepth)
 	}
 	in.Step()
@@ -152,7 +184,9 @@ func Local[T any](in *Interp) *T {
 // Modify raises FrozenError unless v may change.
 func (in *Interp) Modify(v Value) {
 	if IsFrozen(v) {
-		in.Raise(FrozenError, "can't modify frozen %s: %s", ClassOf(v).Name, in.Inspect(v))
+		e := NewException(FrozenError, "can't modify frozen "+in.moduleName(in.dispatchClass(v))+": "+in.Inspect(v))
+		in.SetIvar(e, "receiver", v)
+		in.Throw(e)
 	}
 }
 

@@ -19,43 +19,46 @@ const Version = "3.3.8"
 func init() {
 	BasicObjectClass.Define(defineBasicObject)
 	ObjectClass.Define(defineConstants)
-	Kernel.Define(defineObject, defineReflection, defineKernel, defineLoading, defineEval)
-	ModuleClass.Define(defineModule, defineModuleMethods, defineModuleConstants)
+	Kernel.Define(defineObject, defineReflection, defineKernel, defineLoading, defineEval, definePrinting, defineMethodLists, defineExiting)
+	ModuleClass.Define(defineModule, defineAncestry, defineVisibility, defineModuleMethods, defineModuleConstants, defineClassVariables)
 	ClassClass.Define(defineClass)
 	NilClass.Define(defineNil, defineLogic)
 	TrueClass.Define(defineLogic)
 	FalseClass.Define(defineLogic)
 	ProcClass.Define(defineProc)
-	methodClass.Define(defineMethod)
+	methodClass.Define(defineMethod, defineMethodDetails)
+	unboundClass.Define(defineUnboundMethod, defineMethodDetails)
+	locationClass.Define(defineLocation)
+	SystemExit.Define(defineSystemExit)
+	StopIteration.Define(details("result"))
+	FrozenError.Define(details("receiver"))
 	bindingClass.Define(defineBinding)
 	ERBClass.Define(defineERB)
-	IOClass.Define(defineIO)
 	ExceptionClass.Define(defineException)
-	NameError.Define(defineNameError)
-	KeyError.Define(defineKeyError)
+	NameError.Define(details("name receiver"), defineNameError)
+	KeyError.Define(details("key receiver"))
 }
 
 func defineConstants(t *Table) {
 	t.Nest(BasicObjectClass, Kernel, ObjectClass, ModuleClass, ClassClass, NilClass, TrueClass, FalseClass, ProcClass,
 		Comparable, Enumerable, NumericClass, IntegerClass, FloatClass, StringClass, SymbolClass, ArrayClass, HashClass,
-		RangeClass, RegexpClass, methodClass, bindingClass, ERBClass, IOClass,
+		RangeClass, RegexpClass, methodClass, unboundClass, bindingClass, ERBClass, SystemExit,
 		ExceptionClass, ScriptError, LoadError, NotImplementedError, SyntaxError, StandardError, ArgumentError,
 		UncaughtThrowError, EncodingError, IOError, EOFError, IndexError, KeyError, StopIteration, LocalJumpError,
 		NameError, NoMethodError, RangeError, FloatDomainError, RegexpError, RuntimeError, FrozenError,
 		SystemCallError, TypeError, ZeroDivisionError, NoMatchingPatternError, NoMatchingPatternKeyError)
 	// The subset never raises these, but a rescue may name them.
-	for _, name := range [...]string{"SystemExit", "SystemStackError", "NoMemoryError", "SecurityError", "SignalException", "Interrupt"} {
+	for _, name := range [...]string{"SystemStackError", "NoMemoryError", "SecurityError", "SignalException", "Interrupt"} {
 		t.Const(name, &Class{Name: name, Super: ExceptionClass})
 	}
 	for _, classes := range exported {
 		t.Nest(classes...)
 	}
-	for name, text := range map[string]string{"RUBY_VERSION": Version, "RUBY_ENGINE": "ruby", "RUBY_PLATFORM": platform()} {
+	for name, text := range map[string]string{"RUBY_VERSION": Version, "RUBY_ENGINE_VERSION": Version, "RUBY_ENGINE": "ruby", "RUBY_PLATFORM": platform()} {
 		t.Const(name, frozenStr(text))
 	}
-	for _, name := range [...]string{"STDOUT", "STDERR"} {
-		t.LazyConst(name, func(*Interp) Value { return NewObject(IOClass, nil) })
-	}
+	t.LazyConst("ARGV", func(*Interp) Value { return &Array{} })
+	t.LazyConst("TOPLEVEL_BINDING", func(in *Interp) Value { return NewObject(bindingClass, in.topEnv()) })
 }
 
 func frozenStr(text string) *String {
@@ -72,12 +75,11 @@ func defineKernel(t *Table) {
 	t.Function("loop", 0, 0, loop)
 	t.Function("catch", 0, 1, catch)
 	t.Function("throw", 1, 2, func(c *Call) Value { return c.ThrowTag(c.Args[0], c.Arg(1)) })
-	t.Function("proc lambda", 0, 0, func(c *Call) Value {
-		if c.Block == nil {
-			c.Raise(ArgumentError, "tried to create Proc object without a block")
-		}
-		c.Block.lambda = c.Block.lambda || c.Name == "lambda"
-		return c.Block
+	t.Function("proc", 0, 0, blockAsProc)
+	t.Function("lambda", 0, 0, func(c *Call) Value {
+		made := *blockAsProc(c).(*Proc)
+		made.lambda = true
+		return &made
 	})
 	t.Function("block_given?", 0, 0, func(c *Call) Value { return Bool(c.env.frame.block != nil) })
 	t.Function("__method__", 0, 0, func(c *Call) Value {
@@ -86,23 +88,8 @@ func defineKernel(t *Table) {
 		}
 		return nil
 	})
-	t.Function("puts", 0, Many, puts)
-	t.Function("print", 0, Many, printEach)
-	t.Function("warn", 1, Many, func(c *Call) Value {
-		if c.Keywords {
-			c.Options()
-		}
-		return puts(c)
-	})
-	t.Function("p pp", 0, Many, func(c *Call) Value {
-		for _, v := range c.Args {
-			c.print(c.Inspect(v) + "\n")
-		}
-		if len(c.Args) > 1 {
-			return NewArray(c.Args...)
-		}
-		return c.Arg(0)
-	})
+	// For the parts of pullet that are written in Ruby.
+	t.Private("__refuse__", 1, 1, func(c *Call) Value { return c.Refuse("%s", c.Text(0)) })
 	t.Private(parse.AliasCall, 2, 2, func(c *Call) Value {
 		c.Forward(c.definee(c.env.lexical), "alias_method", 0)
 		return nil
@@ -111,6 +98,13 @@ func defineKernel(t *Table) {
 		c.Forward(c.definee(c.env.lexical), "undef_method", 0)
 		return nil
 	})
+}
+
+func blockAsProc(c *Call) Value {
+	if c.Block == nil {
+		c.Raise(ArgumentError, "tried to create Proc object without a block")
+	}
+	return c.Block
 }
 
 func loop(c *Call) Value {

@@ -8,7 +8,8 @@ import (
 
 // knownText lists what exists in Ruby 3.3 once Puppet is loaded, so that a name that the subset
 // lacks can be told from one that is simply wrong. test/ruby/known.sh writes it. A line holds a
-// key and its names: "String#" for public methods, "Kernel-" private, "String." singleton.
+// key and its names: "String#" for public methods, "Kernel-" private, "String." singleton,
+// "File::" constants.
 //
 //go:embed known.txt
 var knownText string
@@ -22,16 +23,54 @@ var knownLines = sync.OnceValue(func() map[string]string {
 	return lines
 })
 
-func hasWord(words, word string) bool {
-	for w := range strings.SplitSeq(words, " ") {
-		if w == word {
-			return true
+// HasWord reports whether word is among words, which spaces separate.
+func HasWord(words, word string) bool {
+	for from := 0; word != ""; from++ {
+		i := strings.Index(words[from:], word)
+		if i < 0 {
+			break
+		}
+		from += i
+		end := from + len(word)
+		if (from == 0 || words[from-1] == ' ') && (end == len(words) || words[end] == ' ') {
+			return !strings.Contains(word, " ")
 		}
 	}
 	return false
 }
 
-func known(key, name string) bool { return hasWord(knownLines()[key], name) }
+func known(key, name string) bool { return HasWord(knownLines()[key], name) }
+
+// knownKey gives the key of the line that lists the real methods of c, if c is part of pullet.
+func knownKey(c *Class) (key string, builtIn bool) {
+	kind := "#"
+	if of, ok := c.attached.(*Class); ok {
+		c, kind = of, "."
+	}
+	if c.attached != nil || c.owner != nil && !c.library {
+		return "", false
+	}
+	return c.Name + kind, true
+}
+
+func constantsKey(c *Class) string {
+	if c == ObjectClass {
+		return "constants"
+	}
+	return c.Name + "::"
+}
+
+// lacksConst reports whether real Ruby may have a constant that the subset does not.
+func lacksConst(scope *Class, name string) bool {
+	if scope.owner != nil && !scope.library {
+		return false
+	}
+	if scope.owner == nil && scope.natives().space != nil {
+		return HasWord(scope.natives().space.constants, name)
+	}
+	names, listed := knownLines()[constantsKey(scope)]
+	return HasWord(names, name) || !listed && scope.owner == nil
+}
 
 type answer uint8
 
@@ -45,28 +84,34 @@ const (
 func (in *Interp) lacks(class *Class, name string, withPrivate bool) answer {
 	result := no
 	for _, c := range in.Ancestors(class) {
-		if in.ownMethod(c, name) != nil {
-			return no // it was undefined
+		if s := in.peek(c); s != nil && s.methods[name] != nil {
+			return no // it was undefined or removed
 		}
-		kind := "#"
-		if of, ok := c.attached.(*Class); ok {
-			c, kind = of, "."
-		}
-		if c.owner != nil {
+		key, builtIn := knownKey(c)
+		if !builtIn {
 			continue
 		}
-		names, listed := knownLines()[c.Name+kind]
-		if t := c.natives(); t.closed && kind == "#" {
-			names, listed = t.lacks, true
-		} else if t.space != nil && kind == "." {
-			names, listed = t.space.statics, true
+		names, listed := knownLines()[key]
+		if c.owner == nil && c.natives().closed {
+			names, listed = c.natives().lacks, true
+		} else if of, ok := c.attached.(*Class); ok && of.owner == nil && of.natives().space != nil {
+			names, listed = of.natives().space.statics, true
 		}
-		if hasWord(names, name) || withPrivate && kind == "#" && known(c.Name+"-", name) {
+		if HasWord(names, name) || withPrivate && known(c.Name+"-", name) {
 			return yes
 		}
-		if !listed {
+		if !listed && isOpenEnded(c) {
 			result = perhaps
 		}
 	}
 	return result
+}
+
+// isOpenEnded reports whether a built-in class with no list may have more methods in real Ruby. An
+// exception is listed if it has any, and so is a class of a library, unless it is pullet's own helper.
+func isOpenEnded(c *Class) bool {
+	if of, ok := c.attached.(*Class); ok {
+		c = of
+	}
+	return c.owner == nil && !c.Inherits(ExceptionClass)
 }

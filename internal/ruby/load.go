@@ -1,6 +1,7 @@
 package ruby
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -130,11 +131,25 @@ func (in *Interp) require(name string) bool {
 	if filepath.IsAbs(name) {
 		return in.requireFile(filepath.Clean(feature) + ".rb")
 	}
+	if in.env.fn.Src != nil && strings.HasPrefix(in.env.fn.Src.Path, libraryPrefix) {
+		return in.loadLibrary(feature)
+	}
 	library, _, _ := strings.Cut(feature, "/")
-	if slices.ContainsFunc(provided, func(names string) bool { return hasWord(names, feature) }) ||
+	if slices.ContainsFunc(provided, func(names string) bool { return HasWord(names, feature) }) ||
 		in.Require != nil && in.Require(feature) {
 		return false
 	}
+	if path := in.onLoadPath(feature + ".rb"); path != "" {
+		return in.requireFile(path)
+	}
+	if !known("libraries", library) {
+		in.Raise(LoadError, "cannot load such file -- %s", name)
+	}
+	return false
+}
+
+// onLoadPath finds a file in the folders of $LOAD_PATH, or returns "".
+func (in *Interp) onLoadPath(name string) string {
 	dirs := in.LoadPath
 	if changed, ok := in.globals["$LOAD_PATH"].(*Array); ok {
 		dirs = nil
@@ -143,14 +158,11 @@ func (in *Interp) require(name string) bool {
 		}
 	}
 	for _, dir := range dirs {
-		if path := filepath.Join(dir, feature+".rb"); in.isCode(path) {
-			return in.requireFile(path)
+		if path := filepath.Join(dir, name); !filepath.IsAbs(name) && in.isCode(path) {
+			return path
 		}
 	}
-	if !known("libraries", library) {
-		in.Raise(LoadError, "cannot load such file -- %s", name)
-	}
-	return false
+	return ""
 }
 
 func (in *Interp) requireFile(path string) bool {
@@ -168,13 +180,15 @@ func (in *Interp) requireFile(path string) bool {
 	return true
 }
 
-func defineLoading(t *Table) {
-	path := func(c *Call) string {
-		if c.HasMethod(c.Args[0], "to_path") {
-			return c.ToS(c.Send(c.Args[0], "to_path"))
-		}
-		return c.Text(0)
+// path reads an argument that is a String or a Pathname.
+func (c *Call) path(i int) string {
+	if c.HasMethod(c.Args[i], "to_path") {
+		return c.ToS(c.Send(c.Args[i], "to_path"))
 	}
+	return c.Text(i)
+}
+
+func defineLoading(t *Table) {
 	dir := func(c *Call) string {
 		file, err := filepath.Abs(c.Pos().File())
 		if err != nil || c.Pos().File() == "" {
@@ -182,15 +196,16 @@ func defineLoading(t *Table) {
 		}
 		return filepath.Dir(file)
 	}
-	t.Function("require", 1, 1, func(c *Call) Value { return Bool(c.require(path(c))) })
+	t.Function("require", 1, 1, func(c *Call) Value { return Bool(c.require(c.path(0))) })
 	t.Function("require_relative", 1, 1, func(c *Call) Value {
-		if filepath.IsAbs(path(c)) {
-			return Bool(c.require(path(c)))
+		if filepath.IsAbs(c.path(0)) {
+			return Bool(c.require(c.path(0)))
 		}
-		return Bool(c.require(filepath.Join(dir(c), path(c))))
+		return Bool(c.require(filepath.Join(dir(c), c.path(0))))
 	})
+	t.Function("autoload", 2, 2, func(c *Call) Value { return c.autoloadFile(ObjectClass, c.ToName(c.Args[0]), c.path(1)) })
 	t.Function("load", 1, 1, func(c *Call) Value {
-		c.Load(path(c))
+		c.Load(cmp.Or(c.onLoadPath(c.path(0)), c.path(0)))
 		return True
 	})
 	t.Function("__dir__", 0, 0, func(c *Call) Value { return Str(dir(c)) })

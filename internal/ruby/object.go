@@ -12,13 +12,15 @@ func defineBasicObject(t *Table) {
 	t.Def("== equal?", 1, 1, func(c *Call) Value { return Bool(c.Self == c.Args[0]) })
 	t.Def("!", 0, 0, func(c *Call) Value { return Bool(!Truthy(c.Self)) })
 	t.Def("!=", 1, 1, func(c *Call) Value { return Bool(!c.Equal(c.Self, c.Args[0])) })
+	t.Private("singleton_method_added singleton_method_removed singleton_method_undefined", 1, 1, nothing)
+	t.Def("__id__", 0, 0, func(c *Call) Value { return c.objectID(c.Self) })
 	t.Def("__send__", 1, Many, sendByName)
 	t.Def("instance_exec", 0, Many, func(c *Call) Value { return c.execOn(c.Self, nil, c.NeedBlock(), c.arguments()) })
 	t.Def("instance_eval", 0, 3, func(c *Call) Value {
 		if c.Block != nil {
 			return c.InstanceExec(c.Self, c.Block, c.Self)
 		}
-		return c.evalText(c.env, c.Self, &lexical{object: c.Self, outer: c.env.lexical, borrowed: true}, c.code())
+		return c.evalText(c.env, c.Self, &lexical{object: c.Self, outer: c.env.lexical, borrowed: true}, c.code(1))
 	})
 }
 
@@ -50,7 +52,7 @@ func defineObject(t *Table) {
 		sum.Write([]byte(w.String()))
 		return Int(sum.Sum64() >> 2)
 	})
-	t.Def("object_id __id__", 0, 0, func(c *Call) Value { return c.objectID(c.Self) })
+	t.Def("object_id", 0, 0, func(c *Call) Value { return c.objectID(c.Self) })
 	t.Def("frozen?", 0, 0, func(c *Call) Value { return Bool(IsFrozen(c.Self)) })
 	t.Def("freeze", 0, 0, func(c *Call) Value {
 		// A value that all interpreters share is frozen already, and must not be written to.
@@ -59,7 +61,9 @@ func defineObject(t *Table) {
 		}
 		return c.Self
 	})
-	t.Def("dup clone", 0, 1, duplicate)
+	t.Def("dup", 0, 0, func(c *Call) Value { return c.duplicate("initialize_dup", false) })
+	t.Def("clone", 0, 1, clone)
+	t.Private("initialize_dup initialize_clone", 1, 2, func(c *Call) Value { return c.Send(c.Self, "initialize_copy", c.Args[0]) })
 	t.Private("initialize_copy", 1, 1, itself)
 	t.Def("tap", 0, 0, func(c *Call) Value {
 		c.Yield(c.Self)
@@ -100,7 +104,11 @@ func (in *Interp) identify(v Value, method string) string {
 	if class.owner == nil && class != ObjectClass {
 		in.refuseMethod(v, method)
 	}
-	return fmt.Sprintf("#<%s:0x%016x", class.Name, int64(in.objectID(v)))
+	return in.address(v)
+}
+
+func (in *Interp) address(v Value) string {
+	return fmt.Sprintf("#<%s:0x%016x", in.moduleName(ClassOf(v)), int64(in.objectID(v)))
 }
 
 func inspectObject(c *Call) Value {
@@ -159,35 +167,49 @@ func (in *Interp) shallowCopy(v Value) Value {
 	case *Proc:
 		return new(*v)
 	case *Class:
-		in.Refuse("copying a class")
+		if v.owner == nil || v.attached != nil {
+			in.Refuse("copying the class %s", in.moduleName(v))
+		}
+		copied := in.NewClass("", v.Super)
+		in.copyClass(v, copied)
+		return copied
 	case Copier:
 		return v.Copy().(Value)
 	}
 	return nil
 }
 
-func duplicate(c *Call) Value {
+// duplicate copies the receiver, and lets the copy's hook finish the job.
+func (c *Call) duplicate(hook string, withSingleton bool) Value {
 	copied := c.shallowCopy(c.Self)
-	h, ok := copied.(headed)
-	if !ok {
+	if copied == nil {
 		return c.Self
 	}
-	from, to := c.Self.(headed).header(), h.header()
-	*to = Header{}
-	if from.class != nil {
-		to.class = ClassOf(c.Self)
+	if h, ok := copied.(headed); ok {
+		from, to := c.Self.(headed).header(), h.header()
+		*to = Header{}
+		if from.class != nil {
+			to.class = ClassOf(c.Self)
+		}
+		if from.ivars != nil {
+			to.ivars = new(from.ivars.clone())
+		}
+		if withSingleton && from.class != nil && from.class.attached != nil {
+			c.copyClass(from.class, c.Singleton(copied))
+		}
 	}
-	if from.ivars != nil {
-		to.ivars = &variables{slices.Clone(from.ivars.names), slices.Clone(from.ivars.values)}
+	if c.Overrides(copied, hook) || c.Overrides(copied, "initialize_copy") {
+		c.Send(copied, hook, c.Self)
 	}
-	if c.Name == "clone" && from.class != nil && from.class.attached != nil {
-		c.Refuse("clone of an object that has singleton methods")
-	}
-	if c.Overrides(copied, "initialize_copy") {
-		c.Send(copied, "initialize_copy", c.Self)
-	}
-	if freeze := c.Options().Option("freeze"); c.Name == "clone" {
-		to.frozen = freeze == True || freeze == nil && from.frozen
+	return copied
+}
+
+func clone(c *Call) Value {
+	freeze := c.Options().Option("freeze")
+	c.checkCount(len(c.Args), 0, 0)
+	copied := c.duplicate("initialize_clone", true)
+	if h, ok := copied.(headed); ok && copied != c.Self {
+		h.header().frozen = freeze == True || freeze == nil && IsFrozen(c.Self)
 	}
 	return copied
 }
@@ -215,7 +237,8 @@ func defineReflection(t *Table) {
 	})
 	t.Def("remove_instance_variable", 1, 1, func(c *Call) Value {
 		v, ok := c.Ivar(c.Self, ivar(c))
-		if c.Modify(c.Self); !ok {
+		c.Modify(c.Self)
+		if !ok {
 			c.Raise(NameError, "instance variable %s not defined", ivar(c))
 		}
 		c.ivarsOf(c.Self).remove(ivar(c))
@@ -226,21 +249,12 @@ func defineReflection(t *Table) {
 	t.Def("public_send", 1, Many, func(c *Call) Value {
 		return c.sendPublic(c.Self, c.ToName(c.Args[0]), arguments{c.Args[1:], c.Block, c.Keywords})
 	})
-	t.Def("method public_method", 1, 1, func(c *Call) Value {
-		name := c.ToName(c.Args[0])
-		if !c.responds(c.Self, name, c.Name == "method") {
-			c.nameError(NameError, c.Self, name, "undefined method `%s' for %s")
-		}
-		return NewObject(methodClass, &boundMethod{c.Self, name, c.findMethod(c.dispatchClass(c.Self), name)})
+	t.Def("extend", 1, Many, func(c *Call) Value { return c.mixEach("extend_object", "extended") })
+	t.Def("define_singleton_method", 1, 2, func(c *Call) Value {
+		c.Modify(c.Self)
+		c.Self = c.Singleton(c.Self)
+		return defineFromBody(c)
 	})
-	t.Def("extend", 1, Many, func(c *Call) Value {
-		for _, module := range slices.Backward(c.Args) {
-			c.Include(c.Singleton(c.Self), c.mixin(module))
-			c.Send(module, "extended", c.Self)
-		}
-		return c.Self
-	})
-	t.Def("define_singleton_method", 1, 2, func(c *Call) Value { return c.Forward(c.Singleton(c.Self), "define_method", 0) })
 }
 
 func isIdentifier(name string) bool {

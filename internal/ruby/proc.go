@@ -11,7 +11,8 @@ import (
 type Proc struct {
 	Header
 	native func(arguments) Value
-	arity  int // of a native one
+	arity  int     // of a native one
+	method *method // that a native one stands for, if any
 
 	fn     *parse.Func
 	env    *env
@@ -87,6 +88,9 @@ func arityOf(p *parse.Params, strict bool) int {
 	needsKeyword := slices.ContainsFunc(p.Keywords, func(k parse.Param) bool { return k.Default == nil })
 	switch {
 	case most == Many || most > least && (strict || least > 0):
+		if needsKeyword {
+			least++
+		}
 		return -least - 1
 	case needsKeyword:
 		return least + 1
@@ -147,7 +151,7 @@ func (in *Interp) execOn(self Value, class *Class, p *Proc, a arguments) Value {
 
 // DefineMethod is c.define_method(name, &body).
 func (in *Interp) DefineMethod(c *Class, name string, body *Proc) {
-	in.define(c, name, &method{owner: c, name: name, proc: body})
+	in.store(c, name, &method{owner: c, name: name, proc: body})
 }
 
 // run binds the arguments and evaluates the body of a new env.
@@ -180,6 +184,10 @@ func (in *Interp) runCatching(e *env, a arguments) Value {
 
 func (in *Interp) bind(e *env, a arguments) {
 	p, args := &e.fn.Params, a.list
+	if len(args) == len(p.Lead) && !p.Comma && isPlain(p) {
+		in.bindEach(e, p.Lead, args)
+		return
+	}
 	var keywords *Hash
 	takesKeywords := p.Keywords != nil || p.KeywordRest != nil
 	if takesKeywords && a.keywords {
@@ -214,6 +222,11 @@ func (in *Interp) bind(e *env, a arguments) {
 	}
 }
 
+// isPlain reports whether all parameters are required and positional.
+func isPlain(p *parse.Params) bool {
+	return p.Optional == nil && p.Rest == nil && p.Post == nil && p.Keywords == nil && p.KeywordRest == nil && p.Block == nil
+}
+
 // bindEach gives each parameter one of args, while they last, and returns the others.
 func (in *Interp) bindEach(e *env, params []parse.Param, args []Value) []Value {
 	for i := range params {
@@ -221,7 +234,8 @@ func (in *Interp) bindEach(e *env, params []parse.Param, args []Value) []Value {
 		if len(args) > 0 {
 			v, args = args[0], args[1:]
 		}
-		if e.vars[params[i].Slot] = v; params[i].Parts != nil {
+		e.vars[params[i].Slot] = v
+		if params[i].Parts != nil {
 			in.destructure(e, params[i].Parts, v)
 		}
 	}

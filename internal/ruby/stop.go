@@ -42,7 +42,7 @@ func (in *Interp) CheckStop() {
 // WithTimeout runs f. If that takes longer than limit, raise is called once, wherever f has got to.
 func (in *Interp) WithTimeout(limit time.Duration, raise, f func()) {
 	d := &deadline{outer: in.Context, raise: raise}
-	ctx, cancel := context.WithTimeoutCause(in.Ctx(), limit, d)
+	ctx, cancel := context.WithTimeoutCause(context.WithValue(in.Ctx(), lifetimeKey{}, in.Lifetime()), limit, d)
 	in.Context = ctx
 	defer func() {
 		cancel()
@@ -97,3 +97,32 @@ func (in *Interp) cleanUp(clause func()) {
 	in.grace.steps = min(in.grace.steps, MaxSteps-in.steps) - unwindSteps
 	in.Context, in.steps = outer, steps
 }
+
+// Ensure runs body and then cleanup, as begin and ensure do.
+func (in *Interp) Ensure(body, cleanup func()) {
+	cause := in.try(body)
+	switch raised := cause.(type) {
+	case nil, *jump:
+		cleanup()
+	case *Exception:
+		outer := in.handling
+		in.handling = raised // $!
+		cleanup()
+		in.handling = outer
+	default:
+		in.cleanUp(cleanup)
+	}
+	if cause != nil {
+		panic(cause)
+	}
+}
+
+// Lifetime is the Context as it was before any timeout in Ruby code.
+func (in *Interp) Lifetime() context.Context {
+	if outermost, ok := in.Ctx().Value(lifetimeKey{}).(context.Context); ok {
+		return outermost
+	}
+	return in.Ctx()
+}
+
+type lifetimeKey struct{}

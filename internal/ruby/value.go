@@ -1,15 +1,8 @@
-// Package ruby interprets the subset of Ruby 3.3 that templates and plugins use.
-// It knows nothing of Puppet. This package holds the object model, the evaluator and
-// the classes of the language itself; package lib adds String, Array and the libraries.
-//
-// Raising, refusing, break and throw unwind the Go stack by panic, so a native method
-// returns only its value. Go code enters through Protect, which turns them into errors.
-//
-// An Interp belongs to one goroutine. Separate ones share nothing that changes.
 package ruby
 
 import (
 	"math/big"
+	"slices"
 	"unsafe"
 )
 
@@ -199,7 +192,7 @@ func IsFrozen(v Value) bool {
 	case headed:
 		return v.header().frozen
 	case *Class:
-		return false
+		return v.state != nil && v.state.frozen
 	}
 	return true
 }
@@ -229,6 +222,10 @@ func (t *variables) set(name string, v Value) {
 		}
 	}
 	t.names, t.values = append(t.names, name), append(t.values, v)
+}
+
+func (t *variables) clone() variables {
+	return variables{slices.Clone(t.names), slices.Clone(t.values)}
 }
 
 func (t *variables) remove(name string) {

@@ -4,7 +4,8 @@
 require 'puppet'
 %w[base64 bigdecimal bigdecimal/util cgi csv date delegate digest English erb etc fcntl fileutils find forwardable
    ipaddr json logger open-uri open3 openssl ostruct pathname pp pstore pty resolv securerandom set shellwords
-   singleton socket stringio strscan tempfile time timeout tmpdir uri weakref yaml zlib].each { |name| require name }
+   singleton socket stringio strscan tempfile time timeout tmpdir uri weakref yaml zlib expect net/http rexml/document
+   rexml/formatters/transitive].each { |name| require name }
 
 line = ->(key, names) { puts [key, *names.map(&:to_s).uniq.sort].join(' ') }
 line.call('constants', Object.constants + %w[REXML Matrix])
@@ -18,13 +19,27 @@ shared = [Kernel, Comparable, Enumerable]
    Random Singleton Forwardable Exception StandardError RuntimeError ArgumentError TypeError NameError NoMethodError
    KeyError IndexError StopIteration FrozenError ZeroDivisionError RangeError ScriptError LoadError
    NotImplementedError IOError SystemCallError File Dir IO URI URI::Generic Psych JSON Base64 CGI Shellwords
-   Digest::Base SecureRandom StringIO Etc].each do |name|
+   Digest::Base SecureRandom StringIO Etc UnboundMethod Binding SystemExit File::Constants File::Stat FileTest FileUtils
+   Find Open3 PTY Process Process::Status Timeout Tempfile Delegator SimpleDelegator Logger Logger::Formatter Mutex
+   Monitor MonitorMixin Benchmark RbConfig Errno SingleForwardable Rational Data Zlib
+   BasicSocket IPSocket TCPSocket UDPSocket UNIXSocket Socket Socket::Constants Addrinfo
+   Net Net::HTTP Net::HTTPHeader Net::HTTPGenericRequest Net::HTTPResponse
+   Resolv Resolv::IPv4 Resolv::IPv6 Resolv::Hosts Resolv::DNS Resolv::DNS::Config Resolv::DNS::Name Resolv::DNS::Resource
+   Resolv::DNS::Resource::IN
+   OpenSSL OpenSSL::BN OpenSSL::Cipher OpenSSL::PKey OpenSSL::PKey::PKey OpenSSL::PKey::RSA OpenSSL::PKey::EC OpenSSL::SSL
+   OpenSSL::SSL::SSLContext OpenSSL::X509 OpenSSL::X509::Certificate OpenSSL::X509::Name OpenSSL::X509::Extension
+   OpenSSL::X509::Request OpenSSL::X509::Store
+   REXML REXML::Node REXML::Child REXML::Parent REXML::Element REXML::Document REXML::Elements REXML::Attributes
+   REXML::Attribute REXML::Text REXML::CData REXML::Comment REXML::Instruction REXML::XMLDecl REXML::DocType REXML::XPath
+   REXML::Formatters REXML::Formatters::Default REXML::Formatters::Pretty REXML::ParseException
+   URI::HTTP URI::HTTPS URI::RFC2396_Parser].each do |name|
   mod = Object.const_get(name)
-  parts = mod.is_a?(Class) ? mod.ancestors.take_while { |a| a != mod.superclass } - shared : [mod]
+  parts = mod.is_a?(Class) ? mod.ancestors - (mod.superclass&.ancestors || []) - shared : [mod]
   line.call("#{name}#", parts.flat_map { |part| part.instance_methods(false) })
   hidden = parts.flat_map { |part| part.private_instance_methods(false) }
   line.call("#{name}-", hidden) if %w[BasicObject Kernel Object Module Class].include?(name)
   line.call("#{name}.", mod.singleton_methods)
+  line.call("#{name}::", mod.constants) unless [Object, BasicObject].include?(mod)
 end
 
 # pullet's own classes of these names have other superclasses, so each line has all that is inherited.

@@ -229,8 +229,7 @@ type collector struct {
 }
 
 func newCollector(in *interp) *collector {
-	r, w, err := os.Pipe()
-	RaiseErrno(in, err, " - pipe")
+	r, w := newPipe(in)
 	c := &collector{r: r, w: w, done: make(chan struct{})}
 	raw, err := r.SyscallConn()
 	RaiseErrno(in, err, " - pipe")

@@ -60,6 +60,9 @@ func defineOrdering(t *table, order func(c *call) (int, bool)) {
 
 // compare is a <=> b, and raises if the two have no order.
 func compare(in *interp, a, b value) int {
+	if in.Redefined(a, "<=>") {
+		return sign(in, in.Send(a, "<=>", b), a, b)
+	}
 	switch x := a.(type) {
 	case ruby.Int:
 		if y, ok := b.(ruby.Int); ok {
@@ -77,6 +80,9 @@ func compare(in *interp, a, b value) int {
 func sign(in *interp, result, a, b value) int {
 	if result == nil {
 		incomparable(in, a, b)
+	}
+	if n, ok := result.(ruby.Int); ok {
+		return cmp.Compare(n, 0)
 	}
 	return compare(in, result, ruby.Int(0))
 }

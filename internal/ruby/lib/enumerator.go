@@ -28,7 +28,7 @@ func init() {
 			if len(c.Args) == 0 {
 				return enumerate(&call{Interp: c.Interp, Self: c.Self, Name: "each"})
 			}
-			return enumerate(&call{Interp: c.Interp, Self: c.Self, Name: c.ToName(c.Args[0]), Args: c.Args[1:]})
+			return enumerate(&call{Interp: c.Interp, Self: c.Self, Name: c.ToName(c.Args[0]), Args: c.Args[1:], Keywords: c.Keywords})
 		})
 	})
 	ruby.Export(EnumeratorClass)

@@ -18,13 +18,17 @@ func init() {
 		for _, c := range errnoClasses() {
 			t.Nest(c)
 		}
+		t.Const("EWOULDBLOCK", errnoClasses()[syscall.EAGAIN])
+		t.Const("EOPNOTSUPP", errnoClasses()[syscall.ENOTSUP])
+		t.Const("ENOTSUP", errnoClasses()[syscall.ENOTSUP])
 	})
+	ruby.SystemCallError.Define(func(t *table) { t.Def("errno", 0, 0, constant(nil)) })
 	ruby.Export(errnoModule)
 }
 
 var errnoClasses = sync.OnceValue(func() map[syscall.Errno]*ruby.Class {
 	classes := map[syscall.Errno]*ruby.Class{}
-	for errno := syscall.EPERM; errno <= syscall.EDQUOT; errno++ {
+	for errno := syscall.EPERM; errno <= unix.EHWPOISON; errno++ {
 		if name := unix.ErrnoName(errno); name != "" {
 			classes[errno] = class("Errno::"+name, ruby.SystemCallError)
 			classes[errno].Define(func(t *table) { defineErrno(t, errno) })

@@ -6,12 +6,9 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
-	"strings"
 	"syscall"
 	"time"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/sys/unix"
 
 	"example.com/pullet/internal/ruby"
@@ -21,9 +18,8 @@ const fileTests = "exist? file? directory? symlink? socket? pipe? chardev? block
 	"readable? writable? executable? readable_real? writable_real? executable_real? world_readable? world_writable?"
 
 var (
-	fileClass      = class("File", ruby.IOClass, ruby.Enumerable)
+	fileClass      = class("File", ioClass)
 	statClass      = class("File::Stat", ruby.ObjectClass)
-	dirClass       = class("Dir", ruby.ObjectClass)
 	fileTestModule = module("FileTest")
 )
 
@@ -31,22 +27,32 @@ func init() {
 	fileClass.Define(definePaths, defineFileTests, defineFile)
 	fileTestModule.Define(defineFileTests)
 	statClass.Define(defineStat)
-	dirClass.Define(defineDir)
-	ruby.Export(fileClass, dirClass, fileTestModule)
+	ruby.Export(fileClass, fileTestModule)
 }
 
-// reach returns the name by which the system knows a file, and reports the contact.
-func reach(in *interp, kind ruby.InputKind, name string) string {
+// fromWorkDir returns the name by which the system knows a file.
+func fromWorkDir(in *interp, name string) string {
 	if dir := WorkDir(in); dir != "" && name != "" && !path.IsAbs(name) {
-		name = dir + "/" + name
+		return dir + "/" + name
 	}
+	return name
+}
+
+// reach is fromWorkDir for a file that is about to be read.
+func reach(in *interp, kind ruby.InputKind, name string) string {
+	name = fromWorkDir(in, name)
 	in.Note(kind, name)
 	return name
 }
 
 func readFile(in *interp, name string) string {
 	// Without O_NONBLOCK, opening a pipe that has no writer would hang the compile.
-	f, err := os.OpenFile(reach(in, ruby.FileContent, name), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	var f *os.File
+	actual := reach(in, ruby.FileContent, name)
+	err := withRights(in, func() (err error) {
+		f, err = os.OpenFile(actual, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+		return err
+	})
 	RaiseErrno(in, err, " @ rb_sysopen - "+name)
 	defer f.Close()
 	if info, err := f.Stat(); err == nil && info.Mode()&(fs.ModeDevice|fs.ModeNamedPipe) != 0 && name != os.DevNull {
@@ -68,11 +74,15 @@ type fileStatus struct {
 
 func stat(in *interp, name string, follow bool) (fileStatus, error) {
 	read := os.Lstat
-	if name = reach(in, ruby.FileStatus, name); follow {
+	if follow {
 		read = os.Stat
 	}
-	info, err := read(name)
-	return fileStatus{name, info}, err
+	s := fileStatus{name: reach(in, ruby.FileStatus, name)}
+	err := withRights(in, func() (err error) {
+		s.info, err = read(s.name)
+		return err
+	})
+	return s, err
 }
 
 func (s fileStatus) kind() string {
@@ -93,71 +103,93 @@ func (s fileStatus) kind() string {
 	return "characterSpecial"
 }
 
-// test answers one of fileTests.
-func (s fileStatus) test(name string) value {
-	mode := s.info.Mode()
-	switch name = strings.TrimSuffix(strings.TrimSuffix(name, "?"), "_real"); name {
-	case "exist":
-		return ruby.True
-	case "zero", "empty":
-		return ruby.Bool(s.info.Size() == 0)
-	case "size":
-		if s.info.Size() == 0 {
-			return nil
-		}
-		return ruby.Int(s.info.Size())
-	case "world_readable", "world_writable":
-		if mode&map[string]fs.FileMode{"world_readable": 4, "world_writable": 2}[name] == 0 {
-			return nil
-		}
-		return ruby.Int(mode.Perm())
-	case "owned":
-		return ruby.Bool(int(s.info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid())
-	case "grpowned":
-		return ruby.Bool(int(s.info.Sys().(*syscall.Stat_t).Gid) == os.Getegid())
-	case "setuid", "setgid", "sticky":
-		return ruby.Bool(mode&map[string]fs.FileMode{"setuid": fs.ModeSetuid, "setgid": fs.ModeSetgid, "sticky": fs.ModeSticky}[name] != 0)
-	case "readable", "writable", "executable":
-		return ruby.Bool(unix.Access(s.name, 1<<strings.IndexByte("ewr", name[0])) == nil)
+func (s fileStatus) raw() *syscall.Stat_t { return s.info.Sys().(*syscall.Stat_t) }
+
+// A fileTest is a question such as directory?, and its answer for a file that is not there.
+type fileTest struct {
+	ask    func(fileStatus) value
+	absent value
+}
+
+func fileTestsByName() map[string]fileTest {
+	yesNo := func(f func(fileStatus) bool) fileTest {
+		return fileTest{func(s fileStatus) value { return ruby.Bool(f(s)) }, ruby.False}
 	}
-	kinds := map[string]string{"symlink": "link", "pipe": "fifo", "chardev": "characterSpecial", "blockdev": "blockSpecial"}
-	return ruby.Bool(s.kind() == name || s.kind() == kinds[name])
+	is := func(kind string) fileTest { return yesNo(func(s fileStatus) bool { return s.kind() == kind }) }
+	has := func(bit fs.FileMode) fileTest {
+		return yesNo(func(s fileStatus) bool { return s.info.Mode()&bit != 0 })
+	}
+	may := func(access uint32) fileTest {
+		return yesNo(func(s fileStatus) bool { return unix.Access(s.name, access) == nil })
+	}
+	anyoneMay := func(bit fs.FileMode) fileTest {
+		return fileTest{ask: func(s fileStatus) value {
+			if s.info.Mode()&bit == 0 {
+				return nil
+			}
+			return ruby.Int(s.info.Mode().Perm())
+		}}
+	}
+	return map[string]fileTest{
+		"exist?": yesNo(func(fileStatus) bool { return true }), "zero? empty?": yesNo(func(s fileStatus) bool { return s.info.Size() == 0 }),
+		"file?": is("file"), "directory?": is("directory"), "symlink?": is("link"), "socket?": is("socket"), "pipe?": is("fifo"),
+		"chardev?": is("characterSpecial"), "blockdev?": is("blockSpecial"),
+		"setuid?": has(fs.ModeSetuid), "setgid?": has(fs.ModeSetgid), "sticky?": has(fs.ModeSticky),
+		"readable? readable_real?": may(unix.R_OK), "writable? writable_real?": may(unix.W_OK), "executable? executable_real?": may(unix.X_OK),
+		"world_readable?": anyoneMay(0o4), "world_writable?": anyoneMay(0o2),
+		"owned?":    yesNo(func(s fileStatus) bool { return int(s.raw().Uid) == os.Geteuid() }),
+		"grpowned?": yesNo(func(s fileStatus) bool { return int(s.raw().Gid) == os.Getegid() }),
+		"size?": {ask: func(s fileStatus) value {
+			if s.info.Size() == 0 {
+				return nil
+			}
+			return ruby.Int(s.info.Size())
+		}},
+	}
 }
 
 func defineFileTests(t *table) {
-	t.Static(fileTests+" empty?", 1, 1, func(c *call) value {
-		s, err := stat(c.Interp, pathArg(c, 0), c.Name != "symlink?")
-		switch {
-		case err == nil:
-			return s.test(c.Name)
-		case hasWord("size? world_readable? world_writable?", c.Name):
-			return nil
-		}
-		return ruby.False
+	for names, test := range fileTestsByName() {
+		t.Static(names, 1, 1, func(c *call) value {
+			s, err := stat(c.Interp, pathArg(c, 0), names != "symlink?")
+			if err != nil {
+				return test.absent
+			}
+			return test.ask(s)
+		})
+	}
+	t.Static("identical?", 2, 2, func(c *call) value {
+		a, errA := stat(c.Interp, pathArg(c, 0), true)
+		b, errB := stat(c.Interp, pathArg(c, 1), true)
+		return ruby.Bool(errA == nil && errB == nil && os.SameFile(a.info, b.info))
 	})
-	t.Static("stat lstat size mtime ctime atime ftype", 1, 1, func(c *call) value {
-		s, err := stat(c.Interp, pathArg(c, 0), c.Name != "lstat" && c.Name != "ftype")
+	status := func(c *call, follow bool) value {
+		s, err := stat(c.Interp, pathArg(c, 0), follow)
 		RaiseErrno(c.Interp, err, " @ rb_file_s_"+c.Name+" - "+pathArg(c, 0))
-		if strings.HasSuffix(c.Name, "stat") {
-			return ruby.NewObject(statClass, s)
-		}
-		return c.Send(ruby.NewObject(statClass, s), c.Name)
-	})
+		return ruby.NewObject(statClass, s)
+	}
+	t.Static("stat", 1, 1, func(c *call) value { return status(c, true) })
+	t.Static("lstat", 1, 1, func(c *call) value { return status(c, false) })
+	t.Static("ftype", 1, 1, func(c *call) value { return c.Send(status(c, false), "ftype") })
+	t.Static("size mtime ctime atime", 1, 1, func(c *call) value { return c.Send(status(c, true), c.Name) })
 }
 
 func defineStat(t *table) {
 	t.Static("new", 1, 1, func(c *call) value { return c.Forward(fileClass, "stat", 0) })
-	t.Def(fileTests, 0, 0, func(c *call) value { return state[fileStatus](c).test(c.Name) })
+	for names, test := range fileTestsByName() {
+		t.Def(names, 0, 0, func(c *call) value { return test.ask(state[fileStatus](c)) })
+	}
 	t.Def("ftype", 0, 0, func(c *call) value { return str(state[fileStatus](c).kind()) })
-	t.Def("size mode uid gid ino dev nlink", 0, 0, func(c *call) value {
-		s := state[fileStatus](c).info.Sys().(*syscall.Stat_t)
+	t.Def("size mode uid gid ino dev nlink rdev blksize blocks", 0, 0, func(c *call) value {
+		s := state[fileStatus](c).raw()
 		return map[string]ruby.Int{
 			"size": ruby.Int(s.Size), "mode": ruby.Int(s.Mode), "uid": ruby.Int(s.Uid), "gid": ruby.Int(s.Gid),
 			"ino": ruby.Int(s.Ino), "dev": ruby.Int(s.Dev), "nlink": ruby.Int(s.Nlink),
+			"rdev": ruby.Int(s.Rdev), "blksize": ruby.Int(s.Blksize), "blocks": ruby.Int(s.Blocks),
 		}[c.Name]
 	})
 	t.Def("mtime ctime atime", 0, 0, func(c *call) value {
-		s := state[fileStatus](c).info.Sys().(*syscall.Stat_t)
+		s := state[fileStatus](c).raw()
 		stamp := map[string]syscall.Timespec{"mtime": s.Mtim, "ctime": s.Ctim, "atime": s.Atim}[c.Name]
 		return NewTime(time.Unix(stamp.Unix()))
 	})
@@ -165,167 +197,27 @@ func defineStat(t *table) {
 
 func defineFile(t *table) {
 	t.Nest(statClass)
-	t.Static("open new", 1, 4, func(c *call) value {
-		mode := orElse(options(c, "mode encoding external_encoding").Option("mode"), orElse(c.Arg(1), str("r")))
-		access, _, _ := strings.Cut(c.ToS(mode), ":")
-		if !hasWord("r rb rt 0", access) {
-			c.Refuse("opening a file for writing")
-		}
-		r := &reader{name: pathArg(c, 0), content: str(readFile(c.Interp, pathArg(c, 0)))}
-		if access == "rb" {
-			r.content.Encoding = binary
-		} else if strings.Contains(strings.ToLower(c.ToS(mode)), "bom|") {
-			r.content.Set(strings.TrimPrefix(r.content.Text(), "\uFEFF"))
-		}
-		return keyOf(c, instance(c, r))
-	})
-	t.Def("path to_path", 0, 0, func(c *call) value { return str(state[*reader](c).name) })
-	t.Def("stat size mtime", 0, 0, func(c *call) value { return c.Send(fileClass, c.Name, c.Self) })
 	t.Static("readlink", 1, 1, func(c *call) value {
 		target, err := os.Readlink(reach(c.Interp, ruby.FileStatus, pathArg(c, 0)))
 		RaiseErrno(c.Interp, err, " @ rb_readlink - "+pathArg(c, 0))
 		return str(target)
 	})
-	t.Static("realpath", 1, 2, func(c *call) value {
-		name := pathArg(c, 0)
-		if !path.IsAbs(name) {
-			name = expandPath(c.Interp, ".", c.Arg(1), false) + "/" + name
+	t.Static("realpath", 1, 2, func(c *call) value { return str(realPath(c.Interp, pathArg(c, 0), c.Arg(1))) })
+	t.Static("realdirpath", 1, 2, func(c *call) value {
+		name := expandPath(c.Interp, pathArg(c, 0), c.Arg(1), false)
+		if _, err := stat(c.Interp, name, true); err == nil {
+			return str(realPath(c.Interp, name, nil))
 		}
-		resolved, err := filepath.EvalSymlinks(reach(c.Interp, ruby.FileStatus, name))
-		RaiseErrno(c.Interp, err, " @ rb_realpath_internal - "+pathArg(c, 0))
-		return str(resolved)
+		return str(path.Join(realPath(c.Interp, dirName(name), nil), baseName(name)))
 	})
 }
 
-// alternatives writes out the braces of a pattern, since Ruby lists the matches of each choice in turn.
-func alternatives(in *interp, pattern string) []string {
-	depth, cuts := 0, []int(nil)
-	for i := 0; i < len(pattern); i++ {
-		switch c := pattern[i]; {
-		case c == '\\':
-			i++
-		case c == '{':
-			if depth++; depth == 1 {
-				cuts = []int{i}
-			}
-		case c == ',' && depth == 1:
-			cuts = append(cuts, i)
-		case c == '}' && depth > 1:
-			depth--
-		case c == '}' && depth == 1:
-			var all []string
-			for j, end := range append(cuts[1:len(cuts):len(cuts)], i) {
-				in.Grow(len(pattern))
-				all = append(all, alternatives(in, pattern[:cuts[0]]+pattern[cuts[j]+1:end]+pattern[i+1:])...)
-			}
-			return all
-		}
+func realPath(in *interp, name string, base value) string {
+	whole := name
+	if !path.IsAbs(name) {
+		whole = expandPath(in, ".", base, false) + "/" + name
 	}
-	return []string{pattern}
-}
-
-// expand lists the files that match the remaining parts of a pattern, under a prefix that is empty or ends in a slash.
-func expand(in *interp, base, prefix string, parts []string, flags int) (found []string) {
-	in.Step()
-	actual := prefix
-	if !path.IsAbs(prefix) {
-		actual = base + "/" + prefix
-	}
-	if len(parts) == 0 {
-		if _, err := stat(in, actual, false); err != nil || prefix == "" {
-			return nil
-		}
-		return []string{prefix}
-	}
-	part, rest, slash := parts[0], parts[1:], "/"[:min(1, len(parts)-1)]
-	if !strings.ContainsAny(part, `*?[\`) {
-		return expand(in, base, prefix+part+slash, rest, flags)
-	}
-	entries, _ := os.ReadDir(reach(in, ruby.Listing, actual)) // as in Ruby, an unreadable folder has no matches
-	recursive := part == "**" && len(rest) > 0
-	if recursive {
-		found = expand(in, base, prefix, rest, flags)
-	}
-	for _, entry := range entries {
-		matches, _ := doublestar.Match(part, entry.Name()) // a bad pattern matches nothing
-		switch {
-		case !matches || entry.Name()[0] == '.' && part[0] != '.' && flags&fnmDotMatch == 0:
-		case !recursive:
-			found = append(found, expand(in, base, prefix+entry.Name()+slash, rest, flags)...)
-		case entry.IsDir():
-			found = append(found, expand(in, base, prefix+entry.Name()+"/", parts, flags)...)
-		}
-	}
-	if recursive {
-		slices.SortStableFunc(found, comparePaths)
-	}
-	return found
-}
-
-func comparePaths(a, b string) int {
-	return slices.Compare(strings.Split(a, "/"), strings.Split(b, "/"))
-}
-
-func glob(c *call) value {
-	named, found := options(c, "base sort flags"), list()
-	flags, patterns := c.ToInt(orElse(named.Option("flags"), ruby.Int(0))), list()
-	if c.Name == "glob" && len(c.Args) == 2 {
-		flags, c.Args = c.Int(1), c.Args[:1]
-	}
-	flatten(c.Interp, patterns, c.Args, 1)
-	for _, item := range patterns.Items {
-		var names []string
-		whole := pathText(c.Interp, item)
-		for _, pattern := range alternatives(c.Interp, whole) {
-			base := "/"
-			if !path.IsAbs(pattern) {
-				base = expandPath(c.Interp, ".", named.Option("base"), false)
-			}
-			names = append(names, expand(c.Interp, base, "", strings.Split(pattern, "/"), flags)...)
-		}
-		if wild := strings.Index(whole, "**/"); wild >= 0 && wild < strings.IndexByte(whole, '{') {
-			slices.SortStableFunc(names, comparePaths) // braces after ** are matched in one walk
-		}
-		push(c.Interp, found, ruby.Strs(names).Items...)
-	}
-	return listOrYield(c, found)
-}
-
-// children lists a folder in the system's order, as Ruby does.
-func children(in *interp, name string) []string {
-	f, err := os.OpenFile(reach(in, ruby.Listing, name), os.O_RDONLY|syscall.O_DIRECTORY, 0)
-	RaiseErrno(in, err, " @ dir_initialize - "+name)
-	defer f.Close()
-	names, err := f.Readdirnames(0)
-	RaiseErrno(in, err, " - "+name)
-	return names
-}
-
-func defineDir(t *table) {
-	t.Static("glob []", 1, many, glob)
-	t.Static("exist?", 1, 1, func(c *call) value { return c.Forward(fileClass, "directory?", 0) })
-	t.Static("empty?", 1, 1, func(c *call) value { return ruby.Bool(len(children(c.Interp, pathArg(c, 0))) == 0) })
-	t.Static("pwd getwd", 0, 0, func(c *call) value { return str(currentDir(c.Interp)) })
-	t.Static("home", 0, 1, func(c *call) value { return str(homeOf(c.Interp, textOr(c, 0, ""))) })
-	t.Static("entries children foreach each_child", 1, 1, func(c *call) value {
-		names := children(c.Interp, pathArg(c, 0))
-		if !strings.Contains(c.Name, "child") {
-			names = append([]string{".", ".."}, names...)
-		}
-		if !strings.Contains(c.Name, "each") {
-			return ruby.Strs(names)
-		}
-		return yieldAll(c, slices.Values(ruby.Strs(names).Items))
-	})
-	t.Static("chdir", 1, 1, func(c *call) value {
-		target, current := expandPath(c.Interp, pathArg(c, 0), nil, false), &processOf(c.Interp).dir
-		_, err := stat(c.Interp, target+"/.", true)
-		RaiseErrno(c.Interp, err, " @ dir_chdir0 - "+pathArg(c, 0))
-		previous := *current
-		if *current = target; c.Block == nil {
-			return ruby.Int(0)
-		}
-		defer func() { *current = previous }()
-		return c.Yield(str(pathArg(c, 0)))
-	})
+	resolved, err := filepath.EvalSymlinks(reach(in, ruby.FileStatus, whole))
+	RaiseErrno(in, err, " @ rb_realpath_internal - "+name)
+	return resolved
 }

@@ -15,6 +15,9 @@ func lookup(in *interp, h *ruby.Hash, key value) value {
 	if v, ok := h.Get(key); ok {
 		return v
 	}
+	if in.Redefined(h, "default") {
+		return in.Send(h, "default", key)
+	}
 	if h.DefaultProc != nil {
 		return in.CallProc(h.DefaultProc, h, key)
 	}
@@ -140,7 +143,13 @@ func defineHash(t *table) {
 	})
 	t.Def("to_hash", 0, 0, itself)
 	t.Def("deconstruct_keys", 1, 1, itself)
-	t.Def("compare_by_identity?", 0, 0, constant(ruby.False))
+	t.Def("compare_by_identity?", 0, 0, func(c *call) value { return ruby.Bool(entries(c).ComparesByIdentity()) })
+	for name, byIdentity := range map[string]bool{"compare_by_identity": true, "rehash": false} {
+		t.Def(name, 0, 0, func(c *call) value {
+			editable[*ruby.Hash](c).Rehash(byIdentity)
+			return c.Self
+		})
+	}
 	t.Def("to_h", 0, 0, func(c *call) value {
 		if c.Block == nil {
 			return c.Self
@@ -310,10 +319,6 @@ func defineHashEditing(t *table) {
 	})
 	t.Def("clear", 0, 0, func(c *call) value {
 		editable[*ruby.Hash](c).Clear()
-		return c.Self
-	})
-	t.Def("rehash", 0, 0, func(c *call) value {
-		refill(editable[*ruby.Hash](c), entries(c).Clone())
 		return c.Self
 	})
 	t.Def("replace", 1, 1, func(c *call) value {

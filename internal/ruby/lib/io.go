@@ -1,20 +1,40 @@
 package lib
 
 import (
+	"errors"
+	"io"
+	"math"
+	"os"
 	"slices"
 	"strings"
+	"time"
+	"unicode/utf8"
 
 	"example.com/pullet/internal/ruby"
 )
 
 var (
+	ioClass       = class("IO", ruby.ObjectClass, ruby.Enumerable, fileConstants)
+	ioTimeout     = class("IO::TimeoutError", ruby.IOError)
+	waitReadable  = module("IO::WaitReadable")
+	waitWritable  = module("IO::WaitWritable")
+	wouldBlock    = class("IO::EAGAINWaitReadable", ruby.SystemCallError, waitReadable)
 	stringIOClass = class("StringIO", ruby.ObjectClass, ruby.Enumerable)
 )
 
 func init() {
-	ruby.IOClass.Define(defineIOClass)
-	fileClass.Define(defineReading)
-	stringIOClass.Define(defineReading, defineStringIO)
+	ioClass.Define(defineIOClass, defineStream, defineWaiting)
+	stringIOClass.Define(defineStream, defineStringIO)
+	ruby.ObjectClass.Define(func(t *table) {
+		for _, name := range [...]string{"STDOUT", "STDERR"} {
+			t.LazyConst(name, func(in *interp) value {
+				return ruby.NewObject(ioClass, &stream{name: "<" + name + ">", w: console{in}})
+			})
+		}
+		t.LazyConst("STDIN", func(*interp) value {
+			return ruby.NewObject(ioClass, &stream{name: "<STDIN>", r: &memory{content: str("")}})
+		})
+	})
 	ruby.Kernel.Define(func(t *table) {
 		t.Function("open", 1, 4, func(c *call) value {
 			if name := pathArg(c, 0); strings.HasPrefix(name, "|") || strings.Contains(name, "://") {
@@ -23,164 +43,373 @@ func init() {
 			return c.Forward(fileClass, "open", 0)
 		})
 	})
-	ruby.Export(stringIOClass)
+	ruby.Export(ioClass, stringIOClass)
 	ruby.Provide("stringio")
 }
 
-// A reader is a StringIO or an open File, which is read whole when it is opened and so holds no descriptor.
-type reader struct {
-	name    string
-	content *ruby.String
-	offset  int
-	lines   int
-	closed  bool
-}
-
-func (r *reader) rest() string { return r.content.Text()[min(r.offset, len(r.content.Text())):] }
-
-func opened(c *call) *reader {
-	r := state[*reader](c)
-	if r.closed {
-		c.Raise(ruby.IOError, "closed stream")
+// defineStream defines what every kind of IO has.
+func defineStream(t *table) {
+	defineLineReading(t)
+	defineReading(t)
+	defineWriting(t)
+	definePosition(t)
+	t.Def("closed?", 0, 0, func(c *call) value { return ruby.Bool(state[*stream](c).device() == nil) })
+	t.Def("close", 0, 0, func(c *call) value {
+		state[*stream](c).close(c.Interp)
+		return nil
+	})
+	for name, closeSide := range map[string]func(*stream) error{"close_read": (*stream).closeRead, "close_write": (*stream).closeWrite} {
+		t.Def(name, 0, 0, func(c *call) value {
+			s := state[*stream](c)
+			RaiseErrno(c.Interp, closeSide(s), "")
+			if s.device() == nil {
+				s.close(c.Interp)
+			}
+			return nil
+		})
 	}
-	return r
+	t.Def("binmode", 0, 0, func(c *call) value {
+		opened(c).encoding = binary
+		return c.Self
+	})
+	t.Def("external_encoding", 0, 0, func(c *call) value { return encodingName(state[*stream](c).encoding) })
+	t.Def("set_encoding", 1, 1, func(c *call) value {
+		opened(c).encoding = encodingArg(c.Interp, orElse(c.Args[0], encodingName("")))
+		return c.Self
+	})
+	t.Def("sync", 0, 0, constant(ruby.True))
+	t.Def("sync=", 1, 1, func(c *call) value { return c.Args[0] })
+	t.Def("tty? isatty", 0, 0, constant(ruby.False))
 }
 
-func defineIOClass(t *table) {
-	t.Static("read binread", 1, 4, func(c *call) value {
-		named := options(c, "mode encoding external_encoding")
-		content := str(readFile(c.Interp, pathArg(c, 0)))
-		choice := c.ToS(named.Option("mode")) + ":" + c.ToS(orElse(named.Option("encoding"), named.Option("external_encoding")))
-		switch access, encoding, _ := strings.Cut(strings.TrimSuffix(choice, ":"), ":"); {
-		case strings.Contains(strings.ToLower(encoding), "bom|"):
-			content.Set(strings.TrimPrefix(content.Text(), "\uFEFF"))
-		case encoding != "":
-			content.Encoding = encodingArg(c.Interp, str(encoding))
-		case c.Name == "binread" || access == "rb":
-			content.Encoding = binary
+// A lineFormat is the arguments of gets and its kin.
+type lineFormat struct {
+	separator value
+	limit     int
+	chomp     bool
+}
+
+func lineFormatOf(c *call) lineFormat {
+	named := *c
+	f := lineFormat{separator: str("\n"), limit: math.MaxInt, chomp: flag(named.Options(), "chomp")}
+	for _, arg := range named.Args {
+		if n, ok := arg.(ruby.Int); ok && n >= 0 {
+			f.limit = int(n)
+		} else if !ok {
+			f.separator = arg
 		}
-		if len(c.Args) == 1 {
-			return content
-		}
-		return c.Send(ruby.NewObject(fileClass, &reader{content: content, offset: max(intOr(c, 2, 0), 0)}), "read", c.Args[1])
-	})
-	t.Static("readlines foreach", 1, 3, func(c *call) value {
-		content := str(readFile(c.Interp, pathArg(c, 0)))
-		if c.Name == "readlines" {
-			return c.Forward(content, "lines", 1)
-		}
-		return c.Forward(content, "each_line", 1)
-	})
+	}
+	return f
 }
 
 // nextLine is gets.
-func nextLine(c *call) value {
-	r, separator := opened(c), "\n"
-	line := r.rest()
-	if line == "" {
-		return nil
-	}
-	if s, ok := c.Arg(0).(*ruby.String); ok {
-		if separator = s.Text(); separator == "" {
-			c.Refuse("reading a stream by paragraphs")
+func (s *stream) nextLine(in *interp, f lineFormat) value {
+	separator := ""
+	if f.separator != nil {
+		separator = in.ToStr(f.separator).Text()
+		if separator == "" || f.limit == 0 {
+			in.Refuse("reading a stream by paragraphs, or with a limit of 0")
 		}
 	}
-	if i := strings.Index(line, separator); i >= 0 && (len(c.Args) == 0 || c.Args[0] != nil) {
-		line = line[:i+len(separator)]
+	end, searched := -1, 0
+	for end < 0 {
+		text := s.available()
+		if i := strings.Index(text[searched:], separator); i >= 0 && separator != "" {
+			end = searched + i + len(separator)
+		} else if len(text)-utf8.UTFMax >= f.limit || !s.fill(in) {
+			end = len(text)
+		}
+		searched = max(len(text)-len(separator), 0)
 	}
-	r.offset += len(line)
-	r.lines++
-	return encoded(splitLines(c, line)[0], r.content.Encoding)
+	if end == 0 {
+		return nil
+	}
+	if text := s.available(); f.limit < end {
+		for end = f.limit; s.encoding == "" && end < len(text) && !utf8.RuneStart(text[end]); {
+			end++
+		}
+	}
+	line := s.consume(end)
+	s.lines++
+	if f.chomp && separator != "" && strings.HasSuffix(line, separator) {
+		line = chomp(line, separator)
+	}
+	return encoded(line, s.encoding)
+}
+
+// untilNil yields what next gives, up to the first nil.
+func untilNil(next func() value) func(func(value) bool) {
+	return func(yield func(value) bool) {
+		for v := next(); v != nil && yield(v); v = next() {
+		}
+	}
+}
+
+// reading defines a method that gives nil at the end of the input, a twin that raises there, and one that yields all.
+func reading(t *table, lenient, strict, each string, most int, next func(c *call) value) {
+	t.Def(lenient, 0, most, next)
+	t.Def(strict, 0, most, func(c *call) value { return orEOF(c, next(c)) })
+	t.Def(each, 0, most, func(c *call) value { return yieldAll(c, untilNil(func() value { return next(c) })) })
+}
+
+func orEOF(c *call, v value) value {
+	if v == nil {
+		c.Raise(ruby.EOFError, "end of file reached")
+	}
+	return v
+}
+
+func defineLineReading(t *table) {
+	gets := func(c *call) value { return readable(c).nextLine(c.Interp, lineFormatOf(c)) }
+	reading(t, "gets", "readline", "each each_line", 3, gets)
+	t.Def("readlines", 0, 3, func(c *call) value { return list(slices.Collect(untilNil(func() value { return gets(c) }))...) })
+	t.Def("lineno", 0, 0, func(c *call) value { return ruby.Int(opened(c).lines) })
+	t.Def("lineno=", 1, 1, func(c *call) value {
+		opened(c).lines = c.Int(0)
+		return c.Args[0]
+	})
+}
+
+// intoBuffer puts what was read in the call's second argument, if that is a String.
+func intoBuffer(c *call, part *ruby.String) value {
+	if _, ok := c.Arg(1).(*ruby.String); ok {
+		return c.Send(c.Args[1], "replace", part)
+	}
+	return part
 }
 
 func defineReading(t *table) {
-	lines := func(c *call) func(func(value) bool) {
-		return func(yield func(value) bool) {
-			for line := nextLine(c); line != nil && yield(line); line = nextLine(c) {
-			}
+	t.Def("read", 0, 2, func(c *call) value {
+		s := readable(c)
+		if c.Arg(0) == nil {
+			return intoBuffer(c, encoded(s.consume(s.need(c.Interp, math.MaxInt)), s.encoding))
 		}
+		n := c.Int(0)
+		if n < 0 {
+			c.Raise(ruby.ArgumentError, "negative length %d given", n)
+		}
+		part := Binary(s.consume(s.need(c.Interp, n)))
+		if n > 0 && part.Text() == "" {
+			intoBuffer(c, part)
+			return nil
+		}
+		return intoBuffer(c, part)
+	})
+	t.Def("readpartial sysread", 1, 2, func(c *call) value {
+		s, n := readable(c), count(c, 0, "negative length given")
+		if n > 0 && s.need(c.Interp, 1) == 0 {
+			orEOF(c, nil)
+		}
+		return intoBuffer(c, Binary(s.consume(min(n, len(s.available())))))
+	})
+	reading(t, "getbyte", "readbyte", "each_byte", 0, func(c *call) value {
+		if s := readable(c); s.need(c.Interp, 1) > 0 {
+			return ruby.Int(s.consume(1)[0])
+		}
+		return nil
+	})
+	reading(t, "getc", "readchar", "each_char", 0, func(c *call) value {
+		s := readable(c)
+		if s.need(c.Interp, 1) == 0 {
+			return nil
+		}
+		for s.encoding == "" && !utf8.FullRuneInString(s.available()) && s.fill(c.Interp) {
+		}
+		return encoded(s.consume(byteOffset(encoded(s.available(), s.encoding), 1)), s.encoding)
+	})
+	t.Def("eof? eof", 0, 0, func(c *call) value { return ruby.Bool(readable(c).need(c.Interp, 1) == 0) })
+}
+
+func defineWriting(t *table) {
+	// The others go through write, so that an override of it sees all.
+	send := func(c *call, text string) value {
+		c.Send(c.Self, "write", str(text))
+		return nil
 	}
-	t.Def("gets readline", 0, 2, func(c *call) value {
-		line := nextLine(c)
-		if line == nil && c.Name == "readline" {
-			c.Raise(ruby.EOFError, "end of file reached")
+	t.Def("write syswrite", 0, many, func(c *call) value {
+		s, written := writable(c), 0
+		for _, arg := range c.Args {
+			written += s.write(c.Interp, c.ToS(arg))
 		}
-		return line
+		return ruby.Int(written)
 	})
-	t.Def("each each_line", 0, 2, func(c *call) value { return yieldAll(c, lines(c)) })
-	t.Def("readlines", 0, 2, func(c *call) value { return list(slices.Collect(lines(c))...) })
-	t.Def("read", 0, 1, func(c *call) value {
-		r := opened(c)
-		part := encoded(r.rest(), r.content.Encoding)
-		if c.Arg(0) != nil {
-			n := count(c, 0, "negative length given")
-			if part = Binary(r.rest()[:min(n, len(r.rest()))]); n > 0 && part.Text() == "" {
-				return nil
-			}
+	t.Def("<<", 1, 1, func(c *call) value {
+		send(c, c.ToS(c.Args[0]))
+		return c.Self
+	})
+	t.Def("print", 0, many, func(c *call) value {
+		for _, arg := range c.Args {
+			send(c, c.ToS(arg))
 		}
-		r.offset += len(part.Text())
-		return part
+		return nil
 	})
-	t.Def("eof? eof", 0, 0, func(c *call) value { return ruby.Bool(opened(c).rest() == "") })
-	t.Def("pos tell", 0, 0, func(c *call) value { return ruby.Int(opened(c).offset) })
-	t.Def("lineno", 0, 0, func(c *call) value { return ruby.Int(opened(c).lines) })
-	t.Def("pos= seek", 1, 1, func(c *call) value {
-		opened(c).offset = count(c, 0, "negative position")
+	t.Def("puts", 0, many, func(c *call) value { return send(c, c.PutsText(c.Args)) })
+	t.Def("printf", 1, many, func(c *call) value { return send(c, c.ToS(format(c.Interp, c.Text(0), c.Args[1:]))) })
+	t.Def("putc", 1, 1, func(c *call) value {
+		if s, ok := c.Args[0].(*ruby.String); ok {
+			send(c, s.Text()[:byteOffset(s, 1)])
+		} else {
+			send(c, string([]byte{byte(c.Int(0))}))
+		}
+		return c.Args[0]
+	})
+	t.Def("flush", 0, 0, itself)
+	t.Def("fsync fdatasync", 0, 0, func(c *call) value {
+		if f, ok := opened(c).w.(*os.File); ok {
+			RaiseErrno(c.Interp, f.Sync(), "")
+		}
+		return ruby.Int(0)
+	})
+}
+
+func definePosition(t *table) {
+	t.Const("SEEK_SET", ruby.Int(io.SeekStart))
+	t.Const("SEEK_CUR", ruby.Int(io.SeekCurrent))
+	t.Const("SEEK_END", ruby.Int(io.SeekEnd))
+	t.Def("pos tell", 0, 0, func(c *call) value { return ruby.Int(opened(c).seek(c.Interp, 0, io.SeekCurrent)) })
+	t.Def("pos=", 1, 1, func(c *call) value { return ruby.Int(opened(c).seek(c.Interp, c.Int(0), io.SeekStart)) })
+	t.Def("seek", 1, 2, func(c *call) value {
+		whence := slices.Index([]value{ruby.Symbol("SET"), ruby.Symbol("CUR"), ruby.Symbol("END")}, c.Arg(1))
+		if whence < 0 {
+			whence = intOr(c, 1, io.SeekStart)
+		}
+		opened(c).seek(c.Interp, c.Int(0), whence)
 		return ruby.Int(0)
 	})
 	t.Def("rewind", 0, 0, func(c *call) value {
-		opened(c).offset, opened(c).lines = 0, 0
-		return ruby.Int(0)
-	})
-	t.Def("closed?", 0, 0, func(c *call) value { return ruby.Bool(state[*reader](c).closed) })
-	t.Def("close", 0, 0, func(c *call) value {
-		state[*reader](c).closed = true
-		return nil
+		opened(c).lines = 0
+		return ruby.Int(opened(c).seek(c.Interp, 0, io.SeekStart))
 	})
 }
 
-// write overwrites a StringIO from its position.
-func write(c *call, s string) int {
-	r := opened(c)
-	if r.content.Frozen() {
-		c.Raise(ruby.IOError, "not opened for writing")
+// ready reports whether a read would not block, after waiting for that up to limit.
+func (s *stream) ready(in *interp, limit time.Duration) bool {
+	if s.available() != "" {
+		return true
 	}
-	old := r.content.Text()
-	extend(c.Interp, r.offset, len(s))
-	if r.offset >= len(old) {
-		r.content.Append(strings.Repeat("\x00", r.offset-len(old)) + s)
-	} else {
-		r.content.Set(old[:r.offset] + s + old[min(r.offset+len(s), len(old)):])
-	}
-	r.offset += len(s)
-	return len(s)
+	room, n := make([]byte, readSize), 0
+	// A deadline that has passed would fail even a read that could succeed.
+	err := bounded(in, s.r, max(limit, 5*time.Millisecond), func() (err error) {
+		n, err = s.r.Read(room)
+		return err
+	})
+	s.ahead = string(room[:n])
+	return !errors.Is(err, os.ErrDeadlineExceeded) // the next read reports any other error again
 }
+
+// waitFor repeats a test, which should itself wait a little, until it passes or a timeout in seconds has gone by.
+func waitFor(in *interp, timeout value, test func() bool) bool {
+	limit := in.WaitLimit()
+	if timeout != nil {
+		limit = duration(in, timeout)
+	}
+	for end := time.Now().Add(limit); !test(); in.CheckStop() {
+		if time.Now().Before(end) {
+			continue
+		}
+		if timeout == nil {
+			in.Exceed("a wait of more than %v", limit)
+		}
+		return false
+	}
+	return true
+}
+
+func selectStreams(c *call) value {
+	// Writes here wait by themselves, so a stream always counts as ready for one.
+	found, writers := list(), toArray(c.Interp, c.Arg(1))
+	anyReady := func() bool {
+		readers := toArray(c.Interp, c.Arg(0)).Items
+		for _, object := range readers {
+			if readable(&call{Interp: c.Interp, Self: c.Send(object, "to_io")}).ready(c.Interp, 0) {
+				found.Items = append(found.Items, object)
+			}
+		}
+		if len(readers)+len(writers.Items) == 0 {
+			c.Send(ruby.Kernel, "sleep", ruby.Float(0.005))
+		}
+		return len(found.Items)+len(writers.Items) > 0
+	}
+	if !waitFor(c.Interp, c.Arg(3), anyReady) {
+		return nil
+	}
+	return list(found, list(writers.Items...), list())
+}
+
+func defineWaiting(t *table) {
+	t.Nest(ioTimeout, waitReadable, waitWritable, wouldBlock)
+	t.Static("select", 1, 4, selectStreams)
+	t.Def("to_io", 0, 0, itself)
+	t.Def("wait_readable", 0, 1, func(c *call) value {
+		return ifChanged(c, waitFor(c.Interp, c.Arg(0), func() bool { return readable(c).ready(c.Interp, 0) }))
+	})
+	t.Def("timeout=", 1, 1, func(c *call) value {
+		opened(c).timeout = duration(c.Interp, orElse(c.Args[0], ruby.Int(0)))
+		return c.Args[0]
+	})
+	t.Def("read_nonblock", 1, 3, func(c *call) value {
+		raises := options(c, "exception").Option("exception") != ruby.False
+		s := readable(c)
+		switch ready := s.ready(c.Interp, 0); {
+		case !ready && raises:
+			c.Raise(wouldBlock, "Resource temporarily unavailable - read would block")
+		case !ready:
+			return ruby.Symbol("wait_readable")
+		case !raises && s.available() == "":
+			return nil
+		}
+		return c.Forward(c.Self, "readpartial", 0)
+	})
+	t.Def("pid", 0, 0, func(c *call) value {
+		if p := opened(c).child; p != nil {
+			return ruby.Int(p.pid)
+		}
+		return nil
+	})
+	t.Def("inspect", 0, 0, func(c *call) value {
+		s := state[*stream](c)
+		if s.device() == nil {
+			return str("#<" + ruby.ClassOf(c.Self).Name + ":" + s.name + " (closed)>")
+		}
+		return str("#<" + ruby.ClassOf(c.Self).Name + ":" + s.name + ">")
+	})
+}
+
+// A textBuffer is the state of a StringIO that its stream does not keep once it is closed.
+const textBuffer = "buffer"
 
 func defineStringIO(t *table) {
-	t.Private("initialize", 0, 1, func(c *call) value { return setState(c, &reader{content: c.ToStr(orElse(c.Arg(0), str("")))}) })
-	t.Static("open", 0, 1, func(c *call) value { return keyOf(c, c.Send(c.Self, "new", c.Args...)) })
-	t.Def("string", 0, 0, func(c *call) value { return state[*reader](c).content })
-	t.Def("size length", 0, 0, func(c *call) value { return ruby.Int(len(state[*reader](c).content.Text())) })
-	t.Def("flush", 0, 0, itself)
-	t.Def("write print <<", 0, many, func(c *call) value {
-		written := 0
-		for _, arg := range c.Args {
-			written += write(c, c.ToS(arg))
+	attach := func(c *call, content *ruby.String, m openMode) value {
+		s, buffer := &stream{encoding: content.Encoding}, &memory{content: content, appends: m.flags&os.O_APPEND != 0}
+		if m.reads() {
+			s.r = buffer
 		}
-		if c.Name == "write" {
-			return ruby.Int(written)
+		if m.writes() {
+			s.w = buffer
 		}
-		return ifChanged(c, c.Name == "<<")
+		c.SetIvar(c.Self, textBuffer, content)
+		return setState(c, s)
+	}
+	t.Private("initialize", 0, 2, func(c *call) value {
+		content, m := c.ToStr(orElse(c.Arg(0), str(""))), parseMode(c.Interp, orElse(c.Arg(1), str("r+")), nil)
+		if m.flags&os.O_TRUNC != 0 {
+			c.Send(content, "clear")
+		}
+		return attach(c, content, m)
 	})
-	t.Def("printf", 1, many, func(c *call) value { return c.Send(c.Self, "print", format(c.Interp, c.Text(0), c.Args[1:])) })
-	t.Def("puts", 0, many, func(c *call) value {
-		lines := list()
-		if flatten(c.Interp, lines, c.Args, -1); len(c.Args) == 0 {
-			write(c, "\n")
-		}
-		for _, line := range lines.Items {
-			write(c, strings.TrimSuffix(c.ToS(line), "\n")+"\n")
-		}
-		return nil
+	t.Static("open", 0, 2, func(c *call) value { return closing(c, c.Send(c.Self, "new", c.Args...)) })
+	t.Def("string", 0, 0, hidden(textBuffer))
+	t.Def("string= reopen", 1, 1, func(c *call) value {
+		attach(c, c.ToStr(c.Args[0]), openMode{flags: os.O_RDWR})
+		return c.Self
+	})
+	t.Def("size length", 0, 0, func(c *call) value { return c.Send(hidden(textBuffer)(c), "bytesize") })
+	t.Def("closed_read?", 0, 0, func(c *call) value { return ruby.Bool(state[*stream](c).r == nil) })
+	t.Def("closed_write?", 0, 0, func(c *call) value { return ruby.Bool(state[*stream](c).w == nil) })
+	t.Def("truncate", 1, 1, func(c *call) value {
+		content, n := writable(c).w.(*memory).content, count(c, 0, "negative length")
+		c.Grow(n)
+		content.Set((content.Text() + strings.Repeat("\x00", max(n-len(content.Text()), 0)))[:n])
+		return ruby.Int(0)
 	})
 }

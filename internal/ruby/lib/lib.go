@@ -111,14 +111,7 @@ func options(c *call, known string) *ruby.Hash {
 	return h
 }
 
-func hasWord(words, word string) bool {
-	for w := range strings.FieldsSeq(words) {
-		if w == word {
-			return true
-		}
-	}
-	return false
-}
+func hasWord(words, word string) bool { return ruby.HasWord(words, word) }
 
 func flag(h *ruby.Hash, name string) bool { return ruby.Truthy(h.Option(name)) }
 
@@ -148,12 +141,14 @@ func churn(in *interp, bytes int) {
 		return
 	}
 	total := ruby.Local[churned](in)
-	if *total += churned(bytes); *total < ruby.MaxSize {
+	*total += churned(bytes)
+	if *total < ruby.MaxSize {
 		return
 	}
 	*total = 0
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	if metrics.Read(live); live[0].Value.Uint64() > ruby.MaxAllocated {
+	metrics.Read(live)
+	if live[0].Value.Uint64() > ruby.MaxAllocated {
 		in.Exceed("more than %d MB of values", ruby.MaxAllocated>>20)
 	}
 }

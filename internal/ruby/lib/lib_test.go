@@ -53,6 +53,12 @@ func answer(in *interp, line string) (out string) {
 	return strings.ReplaceAll(out, "\n", `\n`)
 }
 
+func withCommands() *interp {
+	in := New()
+	in.System = &ruby.Machine{Commands: true}
+	return in
+}
+
 func TestAgreesWithRuby(t *testing.T) {
 	for _, file := range topics(t) {
 		lines, wants := fileLines(t, file), fileLines(t, strings.TrimSuffix(file, "rb")+"want")
@@ -62,7 +68,7 @@ func TestAgreesWithRuby(t *testing.T) {
 			}
 			t.Chdir("testdata")
 			for i, line := range lines {
-				if got := answer(New(), line); got != wants[i] {
+				if got := answer(withCommands(), line); got != wants[i] {
 					same := 0
 					for same < min(len(got), len(wants[i])) && got[same] == wants[i][same] {
 						same++
@@ -94,8 +100,8 @@ func TestLimitsAndRefusals(t *testing.T) {
 		`OpenSSL::PKCS5.pbkdf2_hmac_sha1("", "", 10**9, 8)`: "rounds of PBKDF2",
 		`"a".crypt("$6$rounds=999999999$s")`:                "more than 10,000,000 rounds",
 		`File.read("/dev/zero")`:                            "reading the device or pipe /dev/zero",
-		`File.open("out", "w")`:                             "opening a file for writing is outside",
-		`File.write("out", "")`:                             "File.write is outside",
+		`File.open("out", "w")`:                             "changing the file",
+		`File.write("out", "")`:                             "is not allowed here",
 		`open("|id")`:                                       "open on a command",
 		`(-8) ** 0.5`:                                       "Complex",
 		`"a".encode("Shift_JIS")`:                           "the encoding Shift_JIS is outside",

@@ -5,17 +5,8 @@ import (
 	"path"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"example.com/pullet/internal/ruby"
-)
-
-// The options of File.fnmatch and Dir.glob.
-const (
-	fnmPathname = 2
-	fnmDotMatch = 4
-	fnmCaseFold = 8
-	fnmExtGlob  = 16
+	"example.com/pullet/internal/ruby/rbglob"
 )
 
 // pathText reads a String or a Pathname.
@@ -95,50 +86,12 @@ func expandPath(in *interp, name string, base value, tilde bool) string {
 	return path.Join(currentDir(in), name)
 }
 
-// hidesDot reports whether a wildcard would have to match a dot at the start of a name.
-func hidesDot(pattern, name string) bool {
-	for part := range strings.SplitSeq(name, "/") {
-		if !strings.HasPrefix(part, ".") {
-			continue
-		}
-		spelled := false
-		for want := range strings.SplitSeq(pattern, "/") {
-			matches, _ := doublestar.Match(want, part) // a bad pattern matches nothing
-			spelled = spelled || matches && (strings.HasPrefix(want, ".") || strings.HasPrefix(want, "{"))
-		}
-		if !spelled {
-			return true
-		}
-	}
-	return false
-}
-
-func fnmatch(pattern, name string, flags int) bool {
-	if flags&fnmCaseFold != 0 {
-		pattern, name = strings.ToLower(pattern), strings.ToLower(name)
-	}
-	if flags&fnmExtGlob == 0 {
-		pattern = strings.NewReplacer("{", `\{`, "}", `\}`).Replace(pattern)
-	}
-	if flags&fnmPathname == 0 { // a slash is then a character like any other
-		pattern, name = strings.ReplaceAll(pattern, "/", "\x00"), strings.ReplaceAll(name, "/", "\x00")
-	}
-	ok, _ := doublestar.Match(pattern, name) // a bad pattern matches nothing
-	return ok && (flags&fnmDotMatch != 0 || !hidesDot(pattern, name))
-}
-
 // definePaths defines the methods of File that only work on names.
 func definePaths(t *table) {
 	t.Const("SEPARATOR", frozen("/"))
 	t.Const("Separator", frozen("/"))
 	t.Const("ALT_SEPARATOR", nil)
 	t.Const("PATH_SEPARATOR", frozen(":"))
-	t.Const("NULL", frozen(os.DevNull))
-	for name, bit := range map[string]ruby.Int{
-		"FNM_PATHNAME": fnmPathname, "FNM_DOTMATCH": fnmDotMatch, "FNM_CASEFOLD": fnmCaseFold, "FNM_EXTGLOB": fnmExtGlob, "RDONLY": 0,
-	} {
-		t.Const(name, bit)
-	}
 	t.Static("path", 1, 1, func(c *call) value { return str(pathArg(c, 0)) })
 	t.Static("join", 0, many, func(c *call) value { return str(joinPaths(c.Interp, c.Args)) })
 	t.Static("extname", 1, 1, func(c *call) value { return str(extension(pathArg(c, 0))) })
@@ -164,5 +117,7 @@ func definePaths(t *table) {
 	t.Static("expand_path absolute_path", 1, 2, func(c *call) value {
 		return str(expandPath(c.Interp, pathArg(c, 0), c.Arg(1), c.Name == "expand_path"))
 	})
-	t.Static("fnmatch fnmatch?", 2, 3, func(c *call) value { return ruby.Bool(fnmatch(c.Text(0), pathArg(c, 1), intOr(c, 2, 0))) })
+	t.Static("fnmatch fnmatch?", 2, 3, func(c *call) value {
+		return ruby.Bool(rbglob.Match(c.Text(0), pathArg(c, 1), rbglob.Flags(intOr(c, 2, 0))))
+	})
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/pullet/internal/ruby"
+	"example.com/pullet/internal/ruby/rbglob"
 )
 
 var pathnameClass = class("Pathname", ruby.ObjectClass)
@@ -68,7 +69,7 @@ func definePathname(t *table) {
 	t.Def("== ===", 1, 1, func(c *call) value { return ruby.Bool(ruby.Eql(c.Self, c.Args[0])) })
 	t.Def("<=>", 1, 1, func(c *call) value {
 		if other, ok := dataOf[pathname](c.Args[0]); ok {
-			return ruby.Int(comparePaths(ownPath(c), string(other)))
+			return ruby.Int(rbglob.ComparePaths(ownPath(c), string(other)))
 		}
 		return nil
 	})
@@ -81,7 +82,8 @@ func definePathname(t *table) {
 	})
 	t.Def("parent", 0, 0, func(c *call) value { return newPathname(appendPath(ownPath(c), "..")) })
 	t.Def("cleanpath", 0, 0, func(c *call) value { return newPathname(path.Clean(ownPath(c))) })
-	t.Def("absolute? relative?", 0, 0, func(c *call) value { return ruby.Bool(path.IsAbs(ownPath(c)) == (c.Name == "absolute?")) })
+	t.Def("absolute?", 0, 0, func(c *call) value { return ruby.Bool(path.IsAbs(ownPath(c))) })
+	t.Def("relative?", 0, 0, func(c *call) value { return ruby.Bool(!path.IsAbs(ownPath(c))) })
 	t.Def("root?", 0, 0, func(c *call) value { return ruby.Bool(baseName(ownPath(c)) == "/") })
 	t.Def("sub", 1, 2, func(c *call) value { return newPathname(c.ToS(c.Forward(str(ownPath(c)), "sub", 0))) })
 	t.Def("sub_ext", 1, 1, func(c *call) value {
@@ -117,14 +119,41 @@ func definePathnameFiles(t *table) {
 		c.Args = append([]value{str(ownPath(c))}, c.Args...)
 		return c.Forward(owner, method, 0)
 	}
-	t.Def(fileTests+" extname read binread readlines open size stat lstat mtime ctime atime ftype", 0, many, func(c *call) value {
+	t.Def(fileTests+" extname read binread readlines open write binwrite rename truncate size stat lstat mtime ctime atime ftype", 0, many, func(c *call) value {
 		return via(c, fileClass, c.Name)
 	})
 	t.Def("basename dirname expand_path realpath readlink", 0, 1, func(c *call) value { return newPathname(c.ToS(via(c, fileClass, c.Name))) })
+	t.Def("mkdir rmdir", 0, 1, func(c *call) value { return via(c, dirClass, c.Name) })
+	t.Def("mkpath rmtree", 0, 1, func(c *call) value {
+		via(c, topConst(c.Interp, "FileUtils").(*ruby.Class), c.Name)
+		return nil
+	})
+	for names, method := range map[string]string{
+		"chmod": "chmod", "chown": "chown", "lchown": "lchown", "utime": "utime", "make_symlink": "symlink", "make_link": "link",
+	} {
+		t.Def(names, 1, 2, func(c *call) value { return c.Send(fileClass, method, append(c.Args, c.Self)...) })
+	}
+	for name, onFolder := range map[string]string{"unlink": "rmdir", "delete": "rmdir", "empty?": "empty?"} {
+		t.Def(name, 0, 0, func(c *call) value {
+			if s, err := stat(c.Interp, ownPath(c), name == "empty?"); err == nil && s.info.IsDir() {
+				return via(c, dirClass, onFolder)
+			}
+			return via(c, fileClass, name)
+		})
+	}
+	t.Def("find", 0, 0, func(c *call) value {
+		return yieldAll(c, func(yield func(value) bool) {
+			for name := range elements(c.Interp, c.Send(topConst(c.Interp, "Find"), "find", c.Self)) {
+				yield(newPathname(c.ToS(name)))
+			}
+		})
+	})
 	t.Def("split", 0, 0, func(c *call) value { return asPathnames(c.Interp, via(c, fileClass, "split")) })
 	t.Def("each_line", 0, 2, func(c *call) value { return via(c, fileClass, "foreach") })
 	t.Def("entries", 0, 0, func(c *call) value { return asPathnames(c.Interp, via(c, dirClass, "entries")) })
-	t.Def("fnmatch fnmatch?", 1, 2, func(c *call) value { return ruby.Bool(fnmatch(c.Text(0), ownPath(c), intOr(c, 1, 0))) })
+	t.Def("fnmatch fnmatch?", 1, 2, func(c *call) value {
+		return ruby.Bool(rbglob.Match(c.Text(0), ownPath(c), rbglob.Flags(intOr(c, 1, 0))))
+	})
 	listed := func(c *call, names value) value { return listOrYield(c, asPathnames(c.Interp, names)) }
 	t.Def("children each_child", 0, 1, func(c *call) value {
 		names := children(c.Interp, ownPath(c))

@@ -29,6 +29,11 @@ type process struct {
 	dir   string              // "" until Dir.chdir
 	umask *int                // nil until File.umask sets it
 	user  *syscall.Credential // nil outside AsUser
+
+	temporary []string // the paths that the code may change wherever it runs
+	tempfiles []tempfile
+	children  []*child // that the code may still wait for
+	started   []int    // the pids of all that it has spawned
 }
 
 func processOf(in *interp) *process { return ruby.Local[process](in) }

@@ -38,30 +38,30 @@ func init() {
 	ruby.Provide("securerandom random/formatter")
 }
 
-// A stream is a Random. One that nobody seeded makes a compile unrepeatable, and says so when it is used.
-type stream struct {
+// A generatorState is a Random. One that nobody seeded makes a compile unrepeatable, and says so when it is used.
+type generatorState struct {
 	seed   value
 	chosen bool
 	source *rbrand.Random
 }
 
-func shared(in *interp) *stream { return ruby.Local[stream](in) }
+func shared(in *interp) *generatorState { return ruby.Local[generatorState](in) }
 
-func newStream(in *interp, seed value) stream {
+func newStream(in *interp, seed value) generatorState {
 	if seed == nil {
-		return stream{}
+		return generatorState{}
 	}
-	return stream{seed: toInteger(in, seed), chosen: true}
+	return generatorState{seed: toInteger(in, seed), chosen: true}
 }
 
-func (s *stream) seedValue() value {
+func (s *generatorState) seedValue() value {
 	if s.seed == nil {
 		s.seed = ruby.NewInteger(new(big.Int).SetBytes(entropy{}.Bytes(16)))
 	}
 	return s.seed
 }
 
-func (s *stream) use(in *interp) *rbrand.Random {
+func (s *generatorState) use(in *interp) *rbrand.Random {
 	if !s.chosen {
 		in.Note(ruby.Chance, "")
 	}
@@ -143,7 +143,7 @@ func draw(in *interp, source bitSource, limit value) value {
 
 // sourceOf returns the bits of a Random, of the class Random or of SecureRandom.
 func sourceOf(in *interp, v value) bitSource {
-	if s, ok := dataOf[*stream](v); ok {
+	if s, ok := dataOf[*generatorState](v); ok {
 		return s.use(in)
 	}
 	switch v {
@@ -186,8 +186,8 @@ func defineRandom(t *table) {
 		return setState(c, &s)
 	})
 	t.Def("seed", 0, 0, func(c *call) value {
-		state[*stream](c).use(c.Interp)
-		return state[*stream](c).seed
+		state[*generatorState](c).use(c.Interp)
+		return state[*generatorState](c).seed
 	})
 	t.Def("rand random_number", 0, 1, randomNumber)
 	t.Def("bytes", 1, 1, bytes)
@@ -196,7 +196,7 @@ func defineRandom(t *table) {
 	t.Static("srand", 0, 1, reseed)
 	t.Static("new_seed", 0, 0, func(c *call) value {
 		c.Note(ruby.Chance, "")
-		return new(stream).seedValue()
+		return new(generatorState).seedValue()
 	})
 	t.Static("urandom", 1, 1, func(c *call) value { return c.Forward(secureRandom, "bytes", 0) })
 }

@@ -51,6 +51,7 @@ func newSet(c *call, items value) value {
 
 func defineSet(t *table) {
 	other := func(c *call) *ruby.Array { return enumerableArg(c, c.Args[0]) }
+	t.Direct("add delete include? merge")
 	t.Static("[]", 0, many, func(c *call) value { return c.Send(c.Self, "new", list(c.Args...)) })
 	t.Private("initialize", 0, 1, func(c *call) value {
 		keys := ruby.NewHash(0)

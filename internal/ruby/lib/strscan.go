@@ -1,13 +1,21 @@
 package lib
 
 import (
-	"strings"
-
 	"example.com/pullet/internal/ruby"
 	"example.com/pullet/internal/ruby/rbregexp"
 )
 
 var scannerClass = class("StringScanner", ruby.ObjectClass)
+
+// A scanner is the state of a StringScanner.
+type scanner struct {
+	content *ruby.String
+	offset  int
+	match   *matchData // within the text from start
+	start   int
+}
+
+func (s *scanner) rest() string { return s.content.Text()[min(s.offset, len(s.content.Text())):] }
 
 func init() {
 	scannerClass.Define(defineScanner)
@@ -15,16 +23,12 @@ func init() {
 	ruby.Provide("strscan")
 }
 
-type scanner struct {
-	reader
-	match *matchData // within the text from start
-	start int
-}
+// A scanKind is what tells scan and its kin apart.
+type scanKind struct{ searches, advances, givesLength bool }
 
-// scanAhead is scan and its kin, which differ in whether they search or stay put, advance, and give text or a length.
-func scanAhead(c *call, s *scanner) value {
+func (k scanKind) run(c *call, s *scanner) value {
 	re := pattern(c, rbregexp.Escape)
-	if !strings.HasSuffix(c.Name, "_until") && c.Name != "exist?" {
+	if !k.searches {
 		closer := ")"
 		if re.Flags()&rbregexp.Extended != 0 {
 			closer = "\n)" // the pattern may end in a comment
@@ -33,14 +37,15 @@ func scanAhead(c *call, s *scanner) value {
 	}
 	defer c.SetLastMatch(c.LastMatch())
 	rest := encoded(s.rest(), s.content.Encoding)
-	if s.match, s.start = search(c.Interp, re, rest, 0), s.offset; s.match == nil {
+	s.match, s.start = search(c.Interp, re, rest, 0), s.offset
+	if s.match == nil {
 		return nil
 	}
 	_, end := s.match.Span(0)
-	if c.Name[0] == 's' {
+	if k.advances {
 		s.offset += end
 	}
-	if strings.HasPrefix(c.Name, "skip") || strings.HasSuffix(c.Name, "?") {
+	if k.givesLength {
 		return ruby.Int(end)
 	}
 	return encoded(rest.Text()[:end], rest.Encoding)
@@ -50,8 +55,15 @@ func defineScanner(t *table) {
 	def := func(names string, args int, f func(c *call, s *scanner) value) {
 		t.Def(names, args, args, func(c *call) value { return f(c, state[*scanner](c)) })
 	}
-	t.Private("initialize", 1, 1, func(c *call) value { return setState(c, &scanner{reader: reader{content: c.ToStr(c.Args[0])}}) })
-	def("scan scan_until skip skip_until check check_until match? exist?", 1, scanAhead)
+	t.Private("initialize", 1, 1, func(c *call) value { return setState(c, &scanner{content: c.ToStr(c.Args[0])}) })
+	for name, kind := range map[string]scanKind{
+		"scan": {advances: true}, "scan_until": {searches: true, advances: true},
+		"skip": {advances: true, givesLength: true}, "skip_until": {searches: true, advances: true, givesLength: true},
+		"check": {}, "check_until": {searches: true},
+		"match?": {givesLength: true}, "exist?": {searches: true, givesLength: true},
+	} {
+		def(name, 1, kind.run)
+	}
 	def("getch", 0, func(c *call, _ *scanner) value {
 		return c.Send(c.Self, "scan", compile(c.Interp, ".", rbregexp.Multiline))
 	})
@@ -61,7 +73,8 @@ func defineScanner(t *table) {
 	def("string", 0, func(_ *call, s *scanner) value { return s.content })
 	def("rest", 0, func(_ *call, s *scanner) value { return str(s.rest()) })
 	def("rest_size", 0, func(_ *call, s *scanner) value { return ruby.Int(len(s.rest())) })
-	def("eos? rest?", 0, func(c *call, s *scanner) value { return ruby.Bool((s.rest() == "") == (c.Name == "eos?")) })
+	def("eos?", 0, func(_ *call, s *scanner) value { return ruby.Bool(s.rest() == "") })
+	def("rest?", 0, func(_ *call, s *scanner) value { return ruby.Bool(s.rest() != "") })
 	def("pos pointer", 0, func(_ *call, s *scanner) value { return ruby.Int(s.offset) })
 	def("pos= pointer=", 1, func(c *call, s *scanner) value {
 		offset, _, ok := window(c.Interp, []value{c.Args[0], ruby.Int(0)}, len(s.content.Text()))
@@ -71,21 +84,25 @@ func defineScanner(t *table) {
 		s.offset = offset
 		return c.Args[0]
 	})
-	def("reset terminate unscan", 0, func(c *call, s *scanner) value {
-		s.offset, s.match = map[string]int{"terminate": len(s.content.Text()), "unscan": s.start}[c.Name], nil
+	moveTo := func(c *call, s *scanner, offset int) value {
+		s.offset, s.match = offset, nil
 		return c.Self
-	})
+	}
+	def("reset", 0, func(c *call, s *scanner) value { return moveTo(c, s, 0) })
+	def("terminate", 0, func(c *call, s *scanner) value { return moveTo(c, s, len(s.content.Text())) })
+	def("unscan", 0, func(c *call, s *scanner) value { return moveTo(c, s, s.start) })
 	def("matched?", 0, func(_ *call, s *scanner) value { return ruby.Bool(s.match != nil) })
-	t.Def("[] captures values_at post_match pre_match matched", 0, many, func(c *call) value {
-		switch s := state[*scanner](c); {
-		case s.match == nil:
+	ifMatched := func(names string, most int, f func(c *call, s *scanner) value) {
+		t.Def(names, 0, most, func(c *call) value {
+			if s := state[*scanner](c); s.match != nil {
+				return f(c, s)
+			}
 			return nil
-		case c.Name == "matched":
-			return s.match.group(0)
-		case c.Name == "pre_match":
-			return str(s.content.Text()[:min(s.start, len(s.content.Text()))] + s.match.Before())
-		default:
-			return c.Forward(s.match, c.Name, 0)
-		}
+		})
+	}
+	ifMatched("[] captures values_at post_match", many, func(c *call, s *scanner) value { return c.Forward(s.match, c.Name, 0) })
+	ifMatched("matched", 0, func(_ *call, s *scanner) value { return s.match.group(0) })
+	ifMatched("pre_match", 0, func(_ *call, s *scanner) value {
+		return str(s.content.Text()[:min(s.start, len(s.content.Text()))] + s.match.Before())
 	})
 }

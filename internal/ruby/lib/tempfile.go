@@ -2,65 +2,166 @@ package lib
 
 import (
 	"context"
-	"errors"
+	"crypto/rand"
+	"fmt"
 	"os"
+	"path"
 	"runtime"
+	"slices"
 	"strings"
 
 	"example.com/pullet/internal/ruby"
 )
 
-// A Tempfile is a StringIO that saves its text whenever Ruby would have flushed it.
 var tempfileClass = class("Tempfile", ruby.ObjectClass, ruby.Enumerable)
 
 func init() {
-	tempfileClass.Define(defineReading, defineStringIO, defineTempfile)
+	tempfileClass.Define(defineStream, defineOpenFile, defineTempfile)
+	dirClass.Define(func(t *table) {
+		t.Static("tmpdir", 0, 0, func(c *call) value { return str(tempDir(c.Interp)) })
+		t.Static("mktmpdir", 0, 3, makeTempDir)
+	})
 	ruby.Export(tempfileClass)
-	ruby.Provide("tempfile")
+	ruby.Provide("tempfile tmpdir")
 }
 
-func removeQuietly(name string) { _ = os.Remove(name) }
+// Close removes the Tempfiles that the code has left, as Ruby does when it exits. They also go, a
+// little later, when the interpreter's Context ends or nothing refers to them any more.
+func Close(in *ruby.Interp) {
+	for _, file := range processOf(in).tempfiles {
+		file.remove()
+	}
+	processOf(in).tempfiles = nil
+}
+
+// A tempfile is a file that is to be removed, unless another has taken its name.
+type tempfile struct {
+	path string
+	info os.FileInfo
+}
+
+func (t tempfile) remove() {
+	if now, err := os.Lstat(t.path); err == nil && os.SameFile(now, t.info) {
+		_ = os.Remove(t.path)
+	}
+}
+
+func tempDir(in *interp) string {
+	for _, name := range [...]string{"TMPDIR", "TMP", "TEMP"} {
+		dir, _ := Getenv(in, name)
+		if dir == "" {
+			continue
+		}
+		if s, err := stat(in, dir, true); err == nil && s.info.IsDir() {
+			return expandPath(in, dir, nil, false)
+		}
+	}
+	return "/tmp"
+}
+
+// tempName picks a name from a prefix, or a prefix and a suffix, and a folder. In the system's
+// folder for temporary files, the code may then change what has that name.
+func tempName(in *interp, affixes, folder value) string {
+	parts := toArray(in, affixes).Items
+	usable := func(r rune) rune {
+		if r < 0x80 && (isAlnum(byte(r)) || strings.ContainsRune(",-._~", r)) {
+			return r
+		}
+		return -1
+	}
+	prefix, suffix := strings.Map(usable, in.ToS(at(parts, 0))), strings.Map(usable, in.ToS(at(parts, 1)))
+	in.Note(ruby.Chance, "")
+	dir := tempDir(in)
+	if folder != nil {
+		dir = expandPath(in, pathText(in, folder), nil, false)
+	}
+	name := path.Join(dir, fmt.Sprintf("%s%s-%d-%s%s", prefix, in.Now().Format("20060102"), os.Getpid(), strings.ToLower(rand.Text()[:10]), suffix))
+	if slices.Contains([]string{"/tmp", "/var/tmp", path.Clean(os.TempDir())}, dir) {
+		processOf(in).temporary = append(processOf(in).temporary, name)
+	}
+	return name
+}
+
+func createTemp(c *call) *stream {
+	named := options(c, openOptions)
+	m := parseMode(c.Interp, nil, named)
+	m.flags = m.flags&^os.O_WRONLY | os.O_RDWR | os.O_CREATE | os.O_EXCL
+	return openFile(c.Interp, tempName(c.Interp, c.Arg(0), c.Arg(1)), m, 0o600)
+}
+
+func makeTempDir(c *call) (result value) {
+	c.Options()
+	name := tempName(c.Interp, orElse(c.Arg(0), str("d")), c.Arg(1))
+	RaiseErrno(c.Interp, makeDir(c.Interp, name, 0o700), " @ dir_s_mkdir - "+name)
+	if c.Block == nil {
+		return str(name)
+	}
+	c.Ensure(func() { result = c.Yield(str(name)) }, func() { c.Send(topConst(c.Interp, "FileUtils"), "remove_entry", str(name)) })
+	return result
+}
 
 func defineTempfile(t *table) {
-	t.Private("initialize", 0, 1, func(c *call) value {
-		name := toArray(c.Interp, c.Arg(0)).Items
-		c.Note(ruby.Chance, "")
-		f, err := os.CreateTemp("", strings.ReplaceAll(c.ToS(at(name, 0))+"*"+c.ToS(at(name, 1)), "/", ""))
-		RaiseErrno(c.Interp, err, " - "+os.TempDir())
-		defer f.Close()
+	t.Private("initialize", 0, 3, func(c *call) value {
+		s := createTemp(c)
+		info, err := s.r.(*os.File).Stat()
+		RaiseErrno(c.Interp, err, "")
 		// Code that forgets to unlink it, or is stopped first, must not fill a daemon's /tmp.
-		r := &reader{name: f.Name(), content: str("")}
-		runtime.AddCleanup(r, removeQuietly, f.Name())
-		context.AfterFunc(c.Ctx(), func() { removeQuietly(f.Name()) })
-		return setState(c, r)
+		file := tempfile{s.name, info}
+		processOf(c.Interp).tempfiles = append(processOf(c.Interp).tempfiles, file)
+		forget := context.AfterFunc(c.Lifetime(), file.remove)
+		runtime.AddCleanup(processOf(c.Interp), func(file tempfile) {
+			forget()
+			file.remove()
+		}, file)
+		return setState(c, s)
 	})
-	t.Static("open create", 0, 1, func(c *call) value {
-		file := c.Send(c.Self, "new", c.Args...)
+	t.Static("open", 0, 3, func(c *call) value { return closing(c, c.Send(c.Self, "new", c.Args...)) })
+	t.Static("create", 0, 3, func(c *call) (result value) {
+		s := createTemp(c)
+		file := ruby.NewObject(fileClass, s)
 		if c.Block == nil {
 			return file
 		}
-		defer c.Send(file, map[string]string{"open": "close", "create": "close!"}[c.Name])
-		return c.Yield(file)
+		c.Ensure(func() { result = closing(c, file) }, func() { removeIfThere(c.Interp, s.name) })
+		return result
 	})
-	t.Def("path to_path", 0, 0, func(c *call) value { return optional(state[*reader](c).name, state[*reader](c).name != "") })
-	t.Def("flush fsync close", 0, 0, func(c *call) value {
-		r := state[*reader](c)
-		if r.name != "" && !r.closed {
-			// Without O_CREAT, a name that someone has removed stays removed.
-			f, err := os.OpenFile(r.name, os.O_WRONLY|os.O_TRUNC, 0)
-			if err == nil {
-				_, err = f.WriteString(r.content.Text())
-				err = errors.Join(err, f.Close())
-			}
-			RaiseErrno(c.Interp, err, " - "+r.name)
+	t.Def("path to_path", 0, 0, func(c *call) value { return optional(state[*stream](c).name, state[*stream](c).name != "") })
+	t.Def("inspect", 0, 0, func(c *call) value { return str("#<Tempfile:" + state[*stream](c).name + ">") })
+	t.Def("to_io", 0, 0, func(c *call) value { return ruby.NewObject(fileClass, state[*stream](c)) })
+	t.Def("size length", 0, 0, func(c *call) value {
+		if state[*stream](c).device() == nil {
+			return c.Send(fileClass, "size", c.Self)
 		}
-		r.closed = r.closed || c.Name == "close"
-		return ifChanged(c, c.Name != "close")
+		return c.Send(c.Send(c.Self, "stat"), "size")
 	})
-	t.Def("unlink delete close!", 0, 0, func(c *call) value {
-		r := state[*reader](c)
-		removeQuietly(r.name)
-		r.name, r.closed = "", r.closed || c.Name == "close!"
+	t.Def("open", 0, 0, func(c *call) value {
+		s := state[*stream](c)
+		s.close(c.Interp)
+		*s = *openFile(c.Interp, s.name, openMode{flags: os.O_RDWR, encoding: s.encoding}, 0)
+		return c.Send(c.Self, "to_io")
+	})
+	unlink := func(c *call) value {
+		s := state[*stream](c)
+		if s.name == "" {
+			return nil
+		}
+		removeIfThere(c.Interp, s.name)
+		s.name = ""
 		return ruby.True
+	}
+	t.Def("unlink delete", 0, 0, unlink)
+	t.Def("close", 0, 1, func(c *call) value {
+		state[*stream](c).close(c.Interp)
+		if ruby.Truthy(c.Arg(0)) {
+			return unlink(c)
+		}
+		return nil
 	})
+	t.Def("close!", 0, 0, func(c *call) value { return c.Send(c.Self, "close", ruby.True) })
+}
+
+func removeIfThere(in *interp, name string) {
+	if _, err := os.Lstat(name); err == nil {
+		in.Send(fileClass, "unlink", str(name))
+	}
 }

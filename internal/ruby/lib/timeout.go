@@ -40,12 +40,20 @@ func sleep(c *call) value {
 	if wanted > limit && !cutShort {
 		c.Exceed("a sleep of more than %v", limit)
 	}
-	select {
-	case <-c.Ctx().Done():
-		c.CheckStop()
-	case <-time.After(wanted):
-	}
+	pause(c.Interp, wanted, nil)
 	return ruby.Int(wanted.Round(time.Second) / time.Second)
+}
+
+// pause waits for a time, unless the code is stopped. It returns true as soon as done is closed.
+func pause(in *interp, length time.Duration, done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	case <-in.Ctx().Done():
+		in.CheckStop()
+	case <-time.After(length):
+	}
+	return false
 }
 
 func timeout(c *call) (result value) {

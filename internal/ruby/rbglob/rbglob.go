@@ -2,6 +2,7 @@
 package rbglob
 
 import (
+	"cmp"
 	"os"
 	"path"
 	"slices"
@@ -11,21 +12,36 @@ import (
 // maxAlternatives bounds brace expansion, which is exponential. Further ones match nothing.
 const maxAlternatives = 10_000
 
+// Search holds the options of a glob. Its zero value is Ruby's default.
+type Search struct {
+	Base  string // the folder of a relative pattern; "" is the process's
+	Flags Flags
+	// Visit, if set, is told of each path before it is listed or looked for.
+	Visit func(path string, lists bool)
+}
+
 // Glob returns the paths that match pattern. Braces are tried in the order written, and
 // names in byte order. A wildcard matches no leading dot, and **/ follows no symbolic link.
-func Glob(pattern string) []string {
+func Glob(pattern string) []string { return Search{}.Glob(pattern) }
+
+// Glob is the package's Glob, with options.
+func (s Search) Glob(pattern string) []string {
 	var found []string
 	for _, alternative := range expand(nil, pattern) {
-		dir := ""
-		if strings.HasPrefix(alternative, "/") {
-			dir = "/"
-		}
 		var matches []string
-		walk(dir, strings.Split(strings.TrimLeft(alternative, "/"), "/"), &matches)
-		slices.SortFunc(matches, func(a, b string) int { return slices.Compare(strings.Split(a, "/"), strings.Split(b, "/")) })
+		s.walk("", strings.Split(alternative, "/"), false, &matches)
+		slices.SortStableFunc(matches, ComparePaths)
 		found = append(found, slices.Compact(matches)...)
 	}
+	if deep := strings.Index(pattern, "**/"); deep >= 0 && deep < strings.IndexByte(pattern, '{') {
+		slices.SortStableFunc(found, ComparePaths) // braces after ** are matched in one walk
+	}
 	return found
+}
+
+// ComparePaths orders paths name by name.
+func ComparePaths(a, b string) int {
+	return slices.Compare(strings.Split(a, "/"), strings.Split(b, "/"))
 }
 
 // expand appends to out each way of choosing among the braces of pattern.
@@ -39,7 +55,8 @@ func expand(out []string, pattern string) []string {
 		case c == '\\':
 			i++
 		case c == '{':
-			if depth++; depth == 1 {
+			depth++
+			if depth == 1 {
 				cuts = append(cuts, i)
 			}
 		case c == ',' && depth == 1:
@@ -57,35 +74,44 @@ func expand(out []string, pattern string) []string {
 	return append(out, pattern)
 }
 
-// walk matches segments under dir, which is empty or ends in a slash.
-func walk(dir string, segments []string, matches *[]string) {
+// visit gives the name by which the system knows a path.
+func (s Search) visit(name string, lists bool) string {
+	if !path.IsAbs(name) {
+		name = cmp.Or(s.Base, ".") + "/" + name
+	}
+	if s.Visit != nil {
+		s.Visit(name, lists)
+	}
+	return name
+}
+
+// walk matches segments under dir, which is empty or ends in a slash. If wild, a wildcard has led to dir.
+func (s Search) walk(dir string, segments []string, wild bool, matches *[]string) {
 	segment, rest := segments[0], segments[1:]
-	step := func(name string) {
+	step := func(name string, wild bool) {
 		if len(rest) > 0 {
-			walk(dir+name+"/", rest, matches)
-		} else if _, err := os.Lstat(dir + name); err == nil {
+			s.walk(dir+name+"/", rest, wild, matches)
+		} else if _, err := os.Lstat(s.visit(dir+name, false)); err == nil && dir+name != "" {
 			*matches = append(*matches, dir+name)
 		}
 	}
 	if !strings.ContainsAny(segment, `*?[\`) {
-		step(segment)
+		step(segment, wild)
 		return
 	}
 	recursive := segment == "**" && len(rest) > 0
 	if recursive {
-		walk(dir, rest, matches)
+		s.walk(dir, rest, wild, matches)
+	} else if !wild && matchName(segment, ".", s.Flags) {
+		step(".", true)
 	}
-	entries, _ := os.ReadDir(dir + ".") // what cannot be read holds no matches
+	entries, _ := os.ReadDir(s.visit(dir, true)) // what cannot be read holds no matches
 	for _, entry := range entries {
-		name := entry.Name()
-		switch {
-		case name[0] == '.' && segment[0] != '.':
-		case recursive && entry.IsDir():
-			walk(dir+name+"/", segments, matches)
-		case !recursive:
-			if ok, _ := path.Match(strings.ReplaceAll(segment, "[!", "[^"), name); ok {
-				step(name)
-			}
+		switch name := entry.Name(); {
+		case recursive && entry.IsDir() && !isHidden(name, s.Flags):
+			s.walk(dir+name+"/", segments, true, matches)
+		case !recursive && matchName(segment, name, s.Flags&^CaseFold):
+			step(name, true)
 		}
 	}
 }

@@ -295,3 +295,146 @@ print 1, "b\n"
 def takes(x) = block_given? ? yield(x) : x
 r = takes 1 do |v| v + 1 end
 p r, takes([1].map { |v| v + 1 }), (takes -1), (takes [1]), (takes *[2]), (takes :a), (takes /a/), (takes %w[a]), __method__
+
+# Unbound methods
+class A; def m(a, b = 1, *c, d:, e: 2, **f, &g) = :a; def x = 1; end
+class B < A; def x = super + 1; end
+u = A.instance_method(:m)
+p u.name, u.owner, u.arity, u.parameters, u.bind(B.new).call(1, d: 2), A.instance_method(:x).bind_call(B.new)
+p B.new.method(:x).super_method.call, B.new.method(:x).unbind.class, B.new.method(:x).source_location.first
+p proc { |a, (b, c), d = 1| }.parameters, File.method(:join).owner, 1.method(:+) == 1.method(:+)
+u.bind(1)
+
+# Hooks
+class A
+  def self.method_added(name) = p([:added, name])
+  def self.method_removed(name) = p([:removed, name])
+  def self.singleton_method_added(name) = p([:singleton, name])
+  def self.const_added(name) = p([:const, name])
+  def a; end
+  attr_accessor :b
+  alias c a
+  private :a
+  define_method(:d) {}
+  remove_method :d
+  X = 1
+end
+module M
+  def self.append_features(c) = p(:append) && super
+  def self.extend_object(o) = p(:extend) && super
+  def self.included(c) = p(c.include?(self))
+end
+A.include(M)
+p Object.new.extend(M).is_a?(M)
+
+# Listing methods
+module M; def m; end; end
+class A; include M; def a; end; def self.s; end; protected def b; end; private def c; end; end
+class B < A; def self.t; end; undef a; end
+p A.instance_methods(false).sort, A.private_instance_methods(false), A.protected_instance_methods, A.public_instance_methods(false)
+p (B.new.methods - Object.instance_methods).sort, (B.singleton_methods - Object.singleton_methods).sort, B.singleton_methods(false), B.methods(false)
+p A.method_defined?(:m), A.method_defined?(:m, false), A.public_method_defined?(:b), A.protected_method_defined?(:b), ''.methods.include?(:upcase)
+p A.subclasses, A.included_modules.first, A <=> B, A <=> String, A.singleton_class.singleton_class?, A.singleton_class.attached_object
+
+# Stubbing a built-in method, and putting it back
+original = File.method(:basename)
+File.define_singleton_method(:basename) { |*a| "<#{original.call(*a)}>" }
+p File.basename('/a/b')
+File.singleton_class.send(:remove_method, :basename)
+File.define_singleton_method(:basename, original)
+p File.basename('/a/b')
+
+# Constants come and go
+module M; X = 1; Y = 2; private_constant :Y; def self.x = X; end
+p M.x, M.constants, M.send(:remove_const, :X), M.const_defined?(:X), M.const_defined?(:String), M.const_defined?(:String, false)
+M.const_set(:X, 5)
+p M.x, (M::Y rescue $!.message), defined?(File::Nope), (module M; module N; Module.nesting; end; end)
+class K; def self.const_missing(n) = n == :A ? 1 : super; end
+p K::A
+K::B
+
+# Copies keep singleton methods
+o = Object.new
+def o.hi = :hi
+o.extend(Comparable)
+p o.clone.hi, o.dup.respond_to?(:hi), o.clone.is_a?(Comparable)
+class A; X = 1; def a = 2; def self.s = 3; end
+c = A.dup
+p c.new.a, c.s, c::X, c.name
+
+# Keywords pass through ruby2_keywords
+def target(*a, **k) = [a, k]
+class Object; ruby2_keywords def pass(*a) = target(*a); end
+p pass(1, a: 2), pass(1, { a: 2 })
+
+# Callers
+def inner = caller(0, 2).map { _1[/\d+:.*/] }
+def outer = [1].first && inner
+p outer
+def where = caller_locations(1, 1).first.then { [_1.lineno, _1.path] }
+p where, eval('[__FILE__, __LINE__]', binding, 'x.rb', 7)
+def boom = raise('x')
+begin; boom; rescue => e; p e.backtrace.first, e.detailed_message; end
+
+# Exit is an exception
+begin; exit 3; rescue SystemExit => e; p e.status, e.success?, e.message; end
+p NameError.new('m', :n).name, KeyError.new('m', key: 1).key
+begin; raise 'a'; ensure; p $!; end
+
+# Standard output can be replaced
+require 'stringio'
+$stdout = StringIO.new
+puts 1, [2, [3]]
+p 4
+text, $stdout = $stdout.string, STDOUT
+p text
+
+# A super in method_missing keeps the kind of error
+class A; def method_missing(n, *) = super; def t = nope; private def x; end; end
+p (A.new.t rescue $!.class), (A.new.nope rescue $!.class), (A.new.x rescue $!.message)
+
+# An override of each is used by Enumerable, but not by Array's own methods
+class L < Array; def each = yield(:own); end
+l = L[1, 2]
+p l.map { _1 }, l.each_with_index.to_a, l.inject([]) { _1 << _2 }, l.each_with_object([]) { _2 << _1 }, l.find { true }, l.first
+class H < Hash; def default(k = nil) = [k]; end
+p H.new[1], H.new.values_at(2)
+
+# Overrides of operators are consulted
+class Symbol; def ==(other) = true; end
+class String; def <=>(other) = size <=> other.size; def ===(other) = true; end
+class Hash; def [](key) = :own; end
+class NilClass; def nil? = 5; end
+p :a == :b, [:a].include?(:b), %w[bb c aaa].sort, (case 'x' when 'y' then 1 end), {}[1], nil.nil?
+
+# Mixing in later changes what was found before
+class A; def m = :a; end
+class B < A; end
+module P; def m = [:p, super]; end
+module Q; def q = 1; end
+b = B.new
+300.times { b.m }
+A.prepend(P)
+p b.m, b.respond_to?(:q)
+P.include(Q)
+p b.q
+B.prepend(P)
+p B.ancestors.first(3)
+
+# Hashes by identity
+h = {}.compare_by_identity
+a = +'k'
+h[a] = 1
+h[+'k'] = 2
+h[:s] = 3
+p h.size, h[a], h[:s], h.dup.compare_by_identity?
+
+# A timeout runs ensure, and passes a bare rescue
+require 'timeout'
+begin
+  Timeout.timeout(0.01) { begin; sleep 9; rescue; p :taken; ensure; sleep 0.02; p :ensured; end }
+rescue Timeout::Error => e
+  p e
+end
+p(Timeout.timeout(0.01, ArgumentError) { begin; loop {}; rescue ArgumentError; :inside; end })
+p((Timeout.timeout(0.01) { begin; Timeout.timeout(9) { sleep 9 }; rescue Timeout::Error; :inner; end } rescue :outer))

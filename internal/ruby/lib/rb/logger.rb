@@ -1,0 +1,74 @@
+# frozen_string_literal: true
+
+# Writes messages, from a level up, to a stream or a file. It does not rotate files.
+class Logger
+  # The levels.
+  module Severity
+    LABELS = %w[DEBUG INFO WARN ERROR FATAL UNKNOWN].freeze
+    LABELS.each_with_index { |label, level| const_set(label, level) }
+  end
+  include Severity
+
+  # The usual layout of a line.
+  class Formatter
+    attr_accessor :datetime_format
+
+    def call(severity, time, progname, message)
+      stamp = time.strftime(datetime_format || '%Y-%m-%dT%H:%M:%S.%6N')
+      "#{severity[0]}, [#{stamp} ##{Process.pid}] #{severity.rjust(5)} -- #{progname}: #{text(message)}\n"
+    end
+
+    private
+
+    def text(message)
+      return "#{message.message} (#{message.class})\n#{message.backtrace&.join("\n")}" if message.is_a?(Exception)
+
+      message.is_a?(String) ? message : message.inspect
+    end
+  end
+
+  attr_accessor :progname, :formatter, :datetime_format
+  attr_reader :level
+
+  def initialize(device, age = 0, _size = nil, level: DEBUG, **options)
+    __refuse__('rotating a log') unless age.eql?(0)
+    @device = device.nil? || device.respond_to?(:close) ? device : File.open(device, 'a')
+    self.level = level
+    @progname, @formatter, @datetime_format = options.values_at(:progname, :formatter, :datetime_format)
+  end
+
+  def level=(level)
+    @level = level.is_a?(Integer) ? level : LABELS.index(level.to_s.upcase)
+    raise ArgumentError, "invalid log level: #{level}" unless @level
+  end
+
+  def add(severity, message = nil, name = nil)
+    severity ||= UNKNOWN
+    return true if severity < level
+
+    message, name = block_given? ? [yield, name] : [name, nil] if message.nil?
+    self << layout.call(severity < UNKNOWN ? LABELS[severity] : 'ANY', Time.now, name || progname, message)
+    true
+  end
+  alias log add
+
+  LABELS.each_with_index do |label, severity|
+    define_method(label.downcase) { |name = nil, &block| add(severity, nil, name, &block) }
+    define_method("#{label.downcase}?") { level <= severity }
+    define_method("#{label.downcase}!") { self.level = severity }
+  end
+
+  def <<(text)
+    @device&.write(text)
+  end
+
+  def close
+    @device&.close
+  end
+
+  private
+
+  def layout
+    formatter || Formatter.new.tap { |default| default.datetime_format = datetime_format }
+  end
+end

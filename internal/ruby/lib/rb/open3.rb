@@ -1,0 +1,41 @@
+# frozen_string_literal: true
+
+# The ways to talk to a command while it runs. Those that only capture its output are in Go.
+module Open3
+  def popen3(*command, &block)
+    Open3.connect(command, [%i[out], %i[err]], &block)
+  end
+
+  def popen2(*command, &block)
+    Open3.connect(command, [%i[out]], &block)
+  end
+
+  def popen2e(*command, &block)
+    Open3.connect(command, [%i[out err]], &block)
+  end
+
+  module_function :popen3, :popen2, :popen2e
+
+  # Starts a command with a pipe to its input, and one from each group of its outputs.
+  def self.connect(command, outputs, &block)
+    options = command.last.is_a?(Hash) ? command.pop : {}
+    theirs, ours = [IO.pipe, *outputs.map { IO.pipe.reverse }].transpose
+    begin
+      pid = Process.spawn(*command, options.merge([:in, *outputs].zip(theirs).to_h))
+    ensure
+      theirs.each(&:close)
+    end
+    converse(ours, Process.detach(pid), &block)
+  end
+
+  def self.converse(pipes, waiter)
+    return [*pipes, waiter] unless block_given?
+
+    begin
+      yield(*pipes, waiter)
+    ensure
+      pipes.each(&:close)
+      waiter.join
+    end
+  end
+end
