@@ -33,8 +33,10 @@ type Options struct {
 	// reports missing puppet:/// sources. Ruby types are not validated, and Apply refuses.
 	Offline bool
 
-	Modules []Module    // in order of precedence
-	Facts   *pcore.Hash // may be lazy
+	Modules []Module // in order of precedence
+	// Mounts gives the folder of each custom puppet:///NAME.
+	Mounts map[string]string
+	Facts  *pcore.Hash // may be lazy
 	// StateDir holds the filebucket, and what schedules and audits remember.
 	StateDir string
 	// Journal, if set, is a file in which refreshes are recorded before the
@@ -139,8 +141,10 @@ func newTransaction(c *catalog.Catalog, options Options) *Transaction {
 	for _, m := range options.Modules {
 		if _, shadowed := t.host.Modules[m.Name]; !shadowed {
 			t.host.Modules[m.Name] = m.Dir
+			t.host.ModuleDirs = append(t.host.ModuleDirs, m.Dir)
 		}
 	}
+	t.host.Mounts = options.Mounts
 	return t
 }
 

@@ -36,7 +36,7 @@ func (t *Transaction) checkOffline(context.Context) (errs []error) {
 
 // mayExist is false only for a source in the repo that is not there. Others are the host's to find.
 func (t *Transaction) mayExist(source string) bool {
-	if !strings.HasPrefix(source, "puppet:") {
+	if !strings.HasPrefix(source, "puppet:") || t.host.MountIsElsewhere(source) {
 		return true
 	}
 	path, err := t.host.SourcePath(source)

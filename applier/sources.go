@@ -23,15 +23,15 @@ type SourceFile struct {
 
 // SourceFiles asks a resource which files it takes from puppet: sources, by their path below it, with "" for the
 // resource itself. A recursive copy leaves out what one of the others declares. A link to a folder is followed
-// only if mayFollow accepts the link's path.
-func SourceFiles(modules []Module, r *catalog.Resource, others []*catalog.Resource, mayFollow func(link string) bool) (map[string]SourceFile, error) {
+// only if mayFollow accepts the link's path. Of the options, Modules and Mounts count.
+func SourceFiles(options Options, r *catalog.Resource, others []*catalog.Resource, mayFollow func(link string) bool) (map[string]SourceFile, error) {
 	resources := []*catalog.Resource{r}
 	for _, other := range others {
 		if other.Type == r.Type && other.Ref != r.Ref {
 			resources = append(resources, other)
 		}
 	}
-	t := declareLeniently(&catalog.Catalog{Resources: resources}, modules)
+	t := declareLeniently(&catalog.Catalog{Resources: resources}, options)
 	n := t.nodes[0]
 	copier, ok := n.Impl.(resource.Copier)
 	if !ok {

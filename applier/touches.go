@@ -21,14 +21,14 @@ type Touch struct {
 // Touches asks each resource of a catalog what it touches, in manifest order. The catalog need not be valid, and no
 // Ruby is run. If it is this host's, the host is read for such things as a user's home; else the usual place is given.
 func Touches(c *catalog.Catalog, thisHost bool) []Touch {
-	t := declareLeniently(c, nil)
+	t := declareLeniently(c, Options{})
 	t.options.Offline = !thisHost
 	return t.Touches()
 }
 
 // declareLeniently makes the nodes of a catalog for a preview, which can do without those that are not valid.
-func declareLeniently(c *catalog.Catalog, modules []Module) *Transaction {
-	t := newTransaction(c, Options{Offline: true, Modules: modules})
+func declareLeniently(c *catalog.Catalog, options Options) *Transaction {
+	t := newTransaction(c, Options{Offline: true, Modules: options.Modules, Mounts: options.Mounts})
 	_, _ = guard(func() ([]error, error) { return t.declare(context.Background()), nil })
 	return t
 }

@@ -24,6 +24,8 @@ type Options struct {
 	Modulepath []string
 	// Basemodulepath is what $basemodulepath stands for in environment.conf.
 	Basemodulepath []string
+	// Vendormodulepath is searched after the module path, whatever that is.
+	Vendormodulepath []string
 	// Environmentpath is $settings::environmentpath. It defaults to the folder above the environment.
 	Environmentpath string
 	// HieraConfig is the global Hiera layer's file, if there is one.
@@ -87,6 +89,8 @@ type Request struct {
 	SkipConfigVersion bool
 	// Lint turns on the warnings about code that is legal but seldom meant, and records Result.Hiera.
 	Lint bool
+	// Record keeps a digest of all that the compile reads, for Environment.Reuse.
+	Record bool
 }
 
 // Class is a class that a classifier assigns. Parameters may be nil.
@@ -100,6 +104,7 @@ const (
 	CodeDeferred    = eval.CodeDeferred    // interpolated, tested, or passed to what is not deferred
 	CodeFalseString = eval.CodeFalseString // the string "false" as a condition; only with Lint
 	CodeLegacyFact  = eval.CodeLegacyFact  // only with Lint
+	CodeFactLeftOut = eval.CodeFactLeftOut // a walk over all facts went without one that could not be resolved
 	CodeExport      = eval.CodeExport      // a secret or a Deferred was kept out of an export
 	CodeNoMesh      = eval.CodeNoMesh      // an exported collector ran with nil Exports
 )

@@ -143,10 +143,17 @@ func TestFactsResolveOnDemand(t *testing.T) {
 	same(t, o.messages(diag.Notice), "1 1 2 true\n0")
 	same(t, facts.read, "[a b d]")
 
-	for _, read := range []string{"$broken", "$facts['broken']", "$facts.length", "defined('$broken')", "notify { 'n': message => $facts }"} {
+	for _, read := range []string{"$broken", "$facts['broken']", "defined('$broken')", "[$facts.length, $facts['broken']]"} {
 		err := try(t, "notice(1)\n$v = "+read, compiler.Options{}, compiler.Request{Facts: facts}).err
 		holds(t, err, "Could not resolve the fact 'broken': it timed out")
 		holds(t, err, "line: 2")
+	}
+	for _, walk := range []string{"$facts.keys", "inline_template('<%= @facts.to_a %>')", "inline_template('<%= scope.to_hash.to_a %>')"} {
+		o := compile(t, "notice("+walk+")", compiler.Request{Facts: facts})
+		if notice := o.messages(diag.Notice); !strings.Contains(notice, "unused") || strings.Contains(notice, "broken") {
+			t.Errorf("%s gives %s", walk, notice)
+		}
+		same(t, o.messages(diag.Warning), "A walk over all facts leaves one out. Could not resolve the fact 'broken': it timed out")
 	}
 }
 

@@ -25,6 +25,7 @@ func TestResolve(t *testing.T) {
 	const definitions = `type Pair = { attributes => { a => Integer } }
 function first(Pair $p) { $p.a }
 function declares() { notify { 'late': } }
+function opened(Sensitive[String] $s) { $s.unwrap }
 function peeks() { $top }
 $top = 1
 $secret = Deferred('vault')
@@ -35,6 +36,8 @@ $secret = Deferred('vault')
 		{"Deferred('sprintf', ['pw=%s', $secret])", "secret 'pw=hunter2'"},
 		{"Deferred('inline_epp', ['<%= $v %>,<%= $v.unwrap %>', { v => $secret }])", "secret 'hunter2,hunter2'"},
 		{"Deferred('join', [[1, Deferred('upcase', [$secret])], '-'])", "secret '1-HUNTER2'"},
+		{"Deferred('inline_epp', ['<% |Sensitive $v| %><%= $v.unwrap %>', { v => $secret }])", "secret 'hunter2'"},
+		{"Deferred('opened', [$secret])", "secret 'hunter2'"},
 		{"Deferred('unwrap', [Sensitive('literal')])", "secret 'literal'"},
 		{"Deferred('epp', ['a/t', { v => 1 }])", "'Linux:1'"},
 		{"Deferred('$facts', ['os', 'name'])", "'Debian'"},

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"time"
 
-	"example.com/pullet/compiler/internal/call"
 	"example.com/pullet/compiler/internal/eval"
 	"example.com/pullet/compiler/internal/hiera"
 	"example.com/pullet/compiler/internal/loader"
@@ -40,7 +39,8 @@ func Open(dir string, options Options) (*Environment, error) {
 	}
 	files, err := loader.Open(dir, loader.Options{
 		Name: options.Name, Manifest: options.Manifest, Code: options.Code, Modulepath: options.Modulepath,
-		Basemodulepath: options.Basemodulepath, Environmentpath: options.Environmentpath, Cache: &options.Cache.code,
+		Basemodulepath: options.Basemodulepath, Vendormodulepath: options.Vendormodulepath,
+		Environmentpath: options.Environmentpath, Cache: &options.Cache.code,
 	})
 	if err != nil {
 		return nil, err
@@ -72,7 +72,36 @@ func (e *Environment) Compile(ctx context.Context, req Request) (_ *Result, err 
 		return nil, err
 	}
 	catalog.Version = e.version(ctx, req)
-	return &Result{Catalog: catalog, Exports: exports, Queries: c.Queries(), Reached: c.Reached(), compile: c, log: req.Log}, nil
+	result := &Result{Catalog: catalog, Exports: exports, Queries: c.Queries(), Reached: c.Reached(), compile: c, calls: c.DeferredCalls(catalog)}
+	c.Release()
+	result.resolver, result.log = eval.NewResolver(ctx, e.input(req), result.calls), req.Log
+	return result, nil
+}
+
+// Reuse gives the result that Compile would, without compiling, if all that last was made from is the same
+// in e and req. Otherwise it gives nil, and says why not. Last must have been made with Request.Record.
+//
+// It asks the facts, the mesh and the backends again, and repeats what the compile logged. Last may be from
+// another version of the environment, in another folder. Paths in the result then still lead to that folder.
+func (e *Environment) Reuse(ctx context.Context, req Request, last *Result) (_ *Result, whyNot string) {
+	record := last.compile.Record()
+	switch {
+	case record == nil:
+		return nil, "no inputs were recorded"
+	case record.Unrepeatable != "":
+		return nil, "the code uses " + record.Unrepeatable
+	}
+	req.Record = false
+	if changed, differs := e.prepare(ctx, req).Changed(record.Inputs); differs {
+		return nil, "a change of " + changed.String()
+	}
+	for _, entry := range record.Logged {
+		req.Log.Emit(entry)
+	}
+	result, catalog := *last, *last.Catalog
+	catalog.Version = e.version(ctx, req)
+	result.Catalog, result.resolver, result.log = &catalog, eval.NewResolver(ctx, e.input(req), last.calls), req.Log
+	return &result, ""
 }
 
 // survive turns a panic into an error, so that a fault that some commit's code
@@ -85,15 +114,19 @@ func survive(log diag.Log, err *error) {
 }
 
 func (e *Environment) prepare(ctx context.Context, req Request) *eval.Compile {
+	return eval.New(ctx, e.input(req))
+}
+
+func (e *Environment) input(req Request) eval.Input {
 	in := eval.Input{
 		Env: e.files, Certname: req.Certname, Facts: req.Facts, Parameters: req.Parameters, Log: req.Log, Mask: req.Mask,
-		Functions: make(map[string]call.Function, len(req.Functions)),
+		Functions: make(map[string]eval.Function, len(req.Functions)),
 		Hiera: hiera.Options{
 			GlobalConfig: e.options.HieraConfig, DataProvider: e.files.DataProvider,
 			Cache: &e.options.Cache.data, Backends: req.Backends, Record: req.Lint,
 		},
 		Strict: e.options.Strict, StrictVariables: !e.options.LaxVariables, LegacyFacts: e.options.LegacyFacts, Lint: req.Lint,
-		IgnoreExports: req.IgnoreExports,
+		IgnoreExports: req.IgnoreExports, Record: req.Record,
 	}
 	if req.Exports != nil && !req.IgnoreExports {
 		in.Collect = req.Exports.Collect
@@ -102,9 +135,9 @@ func (e *Environment) prepare(ctx context.Context, req Request) *eval.Compile {
 		in.Classes = append(in.Classes, eval.Class(class))
 	}
 	for name, f := range req.Functions {
-		in.Functions[name] = goFunction{f}
+		in.Functions[name] = eval.Function(f)
 	}
-	return eval.New(ctx, in)
+	return in
 }
 
 func (e *Environment) version(ctx context.Context, req Request) string {
@@ -136,23 +169,4 @@ func (e *Environment) Render(ctx context.Context, req Request, t Template) (pcor
 		return e.prepare(ctx, req).Render("inline_epp", t.Text, t.Values, t.Code)
 	}
 	return e.prepare(ctx, req).Render("epp", t.Name, t.Values, t.Code)
-}
-
-// goFunction adapts a Function to the evaluator.
-type goFunction struct{ f Function }
-
-func (g goFunction) Call(site *call.Call, args []pcore.Value) (pcore.Value, error) {
-	if site.Block != nil {
-		return nil, fmt.Errorf("'%s' does not expect a block", site.Name)
-	}
-	world := site.Scope.World()
-	world.Host.Reach("function " + site.Name)
-	return g.f.Call(world.Context, args)
-}
-
-func (g goFunction) Returns() []string {
-	if g.f.Returns == "" {
-		return nil
-	}
-	return []string{g.f.Returns}
 }

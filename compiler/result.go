@@ -21,8 +21,10 @@ type Result struct {
 	// A call of one of the Request's Functions counts, as "function NAME".
 	Reached []string
 
-	compile *eval.Compile
-	log     diag.Log
+	compile  *eval.Compile
+	calls    []*pcore.Deferred
+	resolver *eval.Resolver
+	log      diag.Log
 }
 
 // Resolve calls a Deferred of the catalog, after those nested in its arguments. The result is
@@ -31,7 +33,7 @@ func (r *Result) Resolve(ctx context.Context, d *pcore.Deferred) (_ pcore.Value,
 	defer survive(r.log, &err)
 	ctx, stop := memlimit.Watch(ctx)
 	defer stop()
-	return r.compile.Resolve(ctx, d)
+	return r.resolver.Resolve(ctx, d)
 }
 
 // Chain gives the includes and declarations that led to a resource or class, innermost first.

@@ -14,7 +14,7 @@ type Config struct {
 	Repo           string        `yaml:"repo"`
 	Environment    string        `yaml:"environment"`
 	PolicyBranch   string        `yaml:"policy_branch"`
-	Certname       string        `yaml:"certname"` // "" stands for the FQDN
+	Certname       string        `yaml:"certname"` // "" stands for Puppet's default
 	StateDir       string        `yaml:"state_dir"`
 	Basemodulepath string        `yaml:"basemodulepath"`
 	Interval       time.Duration `yaml:"interval"`
@@ -26,6 +26,11 @@ type Config struct {
 	Noop           bool          `yaml:"noop"`
 	ShowDiff       bool          `yaml:"show_diff"`
 	Reports        int           `yaml:"reports"`
+
+	// Vendormoduledir is searched after any module path, for the modules that Puppet's agent brings along.
+	Vendormoduledir string `yaml:"vendormoduledir"`
+	// Mounts are the folders behind puppet:///NAME. A relative one lies in the environment.
+	Mounts map[string]string `yaml:"mounts"`
 
 	Strict             string `yaml:"strict"`
 	StrictVariables    bool   `yaml:"strict_variables"`

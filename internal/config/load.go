@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"net"
 	"os"
 	"path/filepath"
@@ -22,6 +23,7 @@ func Default() *Config {
 		Environment:     "production",
 		StateDir:        defaultStateDir(),
 		Basemodulepath:  "/etc/puppetlabs/code/modules:/opt/puppetlabs/puppet/modules:/etc/puppet/code/modules:/usr/share/puppet/modules",
+		Vendormoduledir: "/opt/puppetlabs/puppet/vendor_modules:/usr/share/puppet/vendor_modules",
 		Interval:        5 * time.Minute,
 		Poll:            time.Minute,
 		Reports:         200,
@@ -122,11 +124,13 @@ func (c *Config) anchor(dir string) {
 			field.SetString(abs(field.String()))
 		}
 	}
-	dirs := filepath.SplitList(c.Basemodulepath)
-	for i := range dirs {
-		dirs[i] = abs(dirs[i])
+	for _, list := range []*string{&c.Basemodulepath, &c.Vendormoduledir} {
+		dirs := filepath.SplitList(*list)
+		for i := range dirs {
+			dirs[i] = abs(dirs[i])
+		}
+		*list = strings.Join(dirs, ":")
 	}
-	c.Basemodulepath = strings.Join(dirs, ":")
 	if program, _, _ := strings.Cut(c.ExternalNodes, " "); strings.Contains(program, "/") {
 		c.ExternalNodes = abs(program) + c.ExternalNodes[len(program):]
 	}
@@ -148,6 +152,12 @@ func (c *Config) validate() error {
 	check(c.StateDir != "", "state_dir is empty")
 	check(c.Reports > 0, "reports must be at least 1")
 	check(ValidCertname(c.Certname) || c.Certname == "", "certname %q may hold only lower-case letters, digits, '.', '-' and '_'", c.Certname)
+	for _, name := range slices.Sorted(maps.Keys(c.Mounts)) {
+		builtIn := slices.Contains([]string{"modules", "plugins", "pluginfacts", "scripts", "tasks"}, name)
+		check(!builtIn, "mounts.%s is one of Puppet's own mount points, and cannot be moved", name)
+		check(name != "" && !strings.Contains(name, "/"), "%q under mounts is not the name of a mount point", name)
+		check(c.Mounts[name] != "", "mounts.%s names no folder", name)
+	}
 	const shortest = 100 * time.Millisecond
 	check(c.Interval >= shortest, "interval must be at least %s", shortest)
 	check(c.Poll >= shortest, "poll must be at least %s", shortest)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/pcore"
@@ -25,7 +26,7 @@ const (
 // Options says where a host's facts come from.
 type Options struct {
 	Context      context.Context // ends commands and Ruby code; nil for none
-	Certname     string          // "" for the host's FQDN in lower case
+	Certname     string          // "" for the host's name and domain, in lower case
 	Environment  string          // only if the user chose it: agent_specified_environment
 	Noop         bool
 	Modules      []string // module folders in path order, for their lib/facter and facts.d
@@ -48,7 +49,13 @@ type Set struct {
 	options Options
 	host    *host
 
-	mu       sync.Mutex
+	mu     sync.Mutex
+	heeded context.Context
+	limit  time.Duration     // on one fact
+	broken error             // see bounded
+	given  map[string]result // what Fact has answered
+
+	// Only bounded work touches the rest.
 	results  map[string]result
 	defined  map[string]*definition // nil until the environment, external facts and index are read
 	scripts  scripts
@@ -70,7 +77,7 @@ func New(options Options) *Set {
 	if options.Environ == nil {
 		options.Environ = os.Environ()
 	}
-	s := &Set{options: options, results: map[string]result{}}
+	s := &Set{options: options, heeded: options.Context, limit: longestFact, given: map[string]result{}, results: map[string]result{}}
 	s.host = newHost(&s.options)
 	return s
 }
@@ -83,7 +90,7 @@ func Fixed(values *pcore.Hash) *Set {
 	return &Set{fixed: values}
 }
 
-// Load reads a Set from JSON or YAML: a hash of facts, or Puppet's form with name and values.
+// Load reads a Set from JSON or YAML: a hash of facts, or one host's facts in any form of Puppet's or PuppetDB's.
 func Load(path string) (*Set, error) {
 	src, err := psych.ReadFile(path)
 	if err != nil {
@@ -105,17 +112,17 @@ func Load(path string) (*Set, error) {
 		problem.Message = "Could not parse facts: " + problem.Message
 		return nil, &problem
 	}
+	if rows, ok := root.Value.(pcore.Array); ok {
+		root.Value, err = fromRows(rows)
+	}
+	if err != nil {
+		return nil, diag.Errorf(diag.At(path, 0), "Incorrectly formatted data in the facts file: %w", err)
+	}
 	values, ok := root.Value.(*pcore.Hash)
 	if !ok {
 		return nil, diag.Errorf(diag.At(path, 0), "Incorrectly formatted data in the facts file: expected a hash of facts, got %s", root.Value.TypeName())
 	}
-	inner, _ := values.Field("values")
-	name, _ := values.Field("name")
-	wrapped, isWrapped := inner.(*pcore.Hash)
-	if node, named := name.(pcore.String); isWrapped && named {
-		return &Set{fixed: wrapped, name: string(node)}, nil
-	}
-	return Fixed(values), nil
+	return fromDocument(path, values)
 }
 
 // plainData turns the values that only YAML has into text, as Facter does.
@@ -144,19 +151,34 @@ func (s *Set) Fact(name string) (pcore.Value, bool, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	given, asked := s.given[name]
+	if !asked {
+		var r result
+		if err := s.bounded(func() { r = s.forManifests(name) }); err != nil {
+			return pcore.Undef, false, err
+		}
+		given, s.given[name] = r, r
+	}
+	if given.value == nil {
+		return pcore.Undef, false, given.err
+	}
+	return given.value, true, nil
+}
+
+func (s *Set) forManifests(name string) result {
 	switch name {
 	case "clientcert":
-		return pcore.String(s.certname()), true, nil
+		return result{value: pcore.String(s.certname())}
 	case "clientversion":
-		return pcore.String(puppetVersion), true, nil
+		return result{value: pcore.String(puppetVersion)}
 	case "clientnoop":
-		return pcore.Boolean(s.options.Noop), true, nil
+		return result{value: pcore.Boolean(s.options.Noop)}
 	}
 	r := s.resolve(name, s.options.Legacy)
 	if r.value == nil || r.core && !s.options.Legacy && IsLegacy(name) {
-		return pcore.Undef, false, r.err
+		return result{err: r.err}
 	}
-	return sanitize(r.value, true), true, nil
+	return result{value: sanitize(r.value, true)}
 }
 
 // sanitize gives a fact as manifests see it. Puppet makes undef inside one an empty string, and
@@ -204,8 +226,15 @@ func (s *Set) Names() []string {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.bounded(func() { names = s.names() }) != nil {
+		return strings.Fields(coreNames) // whoever reads these gets the error
+	}
+	return names
+}
+
+func (s *Set) names() []string {
 	s.prepare()
-	names = append(s.host.names(), s.scriptNames()...)
+	names := append(s.host.names(), s.scriptNames()...)
 	for name := range s.defined {
 		names = append(names, name)
 	}
@@ -228,6 +257,9 @@ func (s *Set) All() (*pcore.Hash, error) {
 			all.Set(pcore.String(name), v)
 		} else if err != nil {
 			failures = append(failures, failed(name, err))
+			if errors.Is(err, ErrStopped) {
+				break
+			}
 		}
 	}
 	return all, errors.Join(failures...)
@@ -236,9 +268,8 @@ func (s *Set) All() (*pcore.Hash, error) {
 // Certname returns the name of the node that the facts describe, or "" if a fixed set does not say.
 func (s *Set) Certname() string {
 	if s.fixed == nil {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		return s.certname()
+		name, _, _ := s.Fact("clientcert") // a set that has been stopped has no name
+		return pcore.ToString(name)
 	}
 	if s.name != "" {
 		return s.name
@@ -251,11 +282,24 @@ func (s *Set) Certname() string {
 	return ""
 }
 
+// FQDN gives the core fact networking.fqdn of a set made by New, and runs no external or custom fact for it.
+func (s *Set) FQDN() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var fqdn string
+	if s.bounded(func() { fqdn = s.host.hostname().fqdn }) != nil {
+		return ""
+	}
+	return fqdn
+}
+
 func (s *Set) certname() string {
 	if s.options.Certname != "" {
 		return s.options.Certname
 	}
-	return strings.ToLower(s.host.hostname().fqdn)
+	// Puppet does not take the fqdn, which is whatever comes first on the host's line of /etc/hosts.
+	names := s.host.hostname()
+	return strings.ToLower(strings.TrimSuffix(names.host+"."+names.domain, "."))
 }
 
 // Query returns a fact or, as in os.release.major, a part of one. A legacy fact
@@ -271,7 +315,11 @@ func (s *Set) Query(query string) (pcore.Value, bool, error) {
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		return s.host.fact(name), nil
+		var legacy pcore.Value
+		if err := s.bounded(func() { legacy = s.host.fact(name) }); err != nil {
+			return nil, failed(name, err)
+		}
+		return legacy, nil
 	}
 	v, err := follow(query, read)
 	if v == nil {

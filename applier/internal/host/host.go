@@ -17,6 +17,8 @@ type Host struct {
 	Facts       *pcore.Hash
 	Environment string
 	Modules     map[string]string // name to directory
+	ModuleDirs  []string          // in order of precedence
+	Mounts      map[string]string // the folders of custom mount points, by name
 	StateDir    string            // "" if nothing may be kept
 	Log         diag.Log
 	Mask        *mask.Set

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 )
@@ -20,38 +19,6 @@ const stallTimeout = 2 * time.Minute
 // IsHTTP reports whether a source is an http or https URL.
 func IsHTTP(source string) bool {
 	return strings.HasPrefix(source, "http://") || strings.HasPrefix(source, "https://")
-}
-
-// SourcePath gives the file that an absolute path, a file: URL or a puppet:///modules URL stands for.
-// An unknown module gives an error that matches fs.ErrNotExist.
-func (h *Host) SourcePath(source string) (string, error) {
-	if filepath.IsAbs(source) {
-		return source, nil
-	}
-	scheme, rest, _ := strings.Cut(source, ":")
-	if authority, ok := strings.CutPrefix(rest, "//"); ok {
-		_, rest, _ = strings.Cut(authority, "/") // there is no server: every name means this host
-	}
-	rest = strings.TrimLeft(rest, "/")
-	switch scheme {
-	case "file":
-		return "/" + rest, nil
-	case "puppet":
-		mount, rest, _ := strings.Cut(rest, "/")
-		module, file, _ := strings.Cut(rest, "/")
-		folder := map[string]string{"modules": "files", "scripts": "scripts", "tasks": "tasks"}[mount]
-		if folder == "" {
-			return "", fmt.Errorf("%s: pullet serves puppet:///modules/, and has no mount point '%s'", source, mount)
-		}
-		if file != "" && !filepath.IsLocal(file) {
-			return "", fmt.Errorf("Invalid relative path '%s' in %s", file, source)
-		}
-		if dir, ok := h.Modules[module]; ok {
-			return filepath.Join(dir, folder, file), nil
-		}
-		return "", fmt.Errorf("%s: there is no module '%s': %w", source, module, fs.ErrNotExist)
-	}
-	return "", fmt.Errorf("Cannot use URLs of type '%s' as source for fileserving", scheme)
 }
 
 // OpenSource streams a source of any kind. A missing one gives an error that matches fs.ErrNotExist.

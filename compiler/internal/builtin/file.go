@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"example.com/pullet/compiler/internal/call"
+	"example.com/pullet/compiler/internal/input"
 	"example.com/pullet/internal/puppet/pcore"
 )
 
@@ -23,14 +24,14 @@ var fileFuncs = []Func{
 		if path == pcore.Undef {
 			return nil, fmt.Errorf("Could not find any files from %s", join(args, ", "))
 		}
-		return asString(readFile(text(path)))
+		return asString(readFile(c, text(path)))
 	}},
 	{Name: "binary_file", Params: "String $path", Run: func(c *call.Call, args []pcore.Value) (pcore.Value, error) {
 		path, _ := folder("files").find(c, args)
 		if path == pcore.Undef {
 			return nil, fmt.Errorf("binary_file(): The given file '%s' does not exist", args[0])
 		}
-		content, err := readFile(text(path))
+		content, err := readFile(c, text(path))
 		return pcore.Binary(content), err
 	}},
 	{Name: "find_file", Forms: findForms, Run: folder("files").find},
@@ -75,9 +76,7 @@ func (f folder) find(c *call.Call, references []pcore.Value) (pcore.Value, error
 			}
 			path = dir + "/" + string(f) + "/" + name
 		}
-		if isOutside(world, path) {
-			world.Host.Reach("file " + path)
-		}
+		world.Host.Note(input.Presence, path)
 		if _, err := os.Stat(path); err == nil {
 			return pcore.String(path), nil
 		}
@@ -85,18 +84,8 @@ func (f folder) find(c *call.Call, references []pcore.Value) (pcore.Value, error
 	return pcore.Undef, nil
 }
 
-// isOutside reports whether a path is in neither the environment nor a module, and so is no input of the compile.
-func isOutside(world *call.World, path string) bool {
-	path = filepath.Clean(path)
-	for _, module := range world.Modules {
-		if strings.HasPrefix(path, module.Dir+"/") {
-			return false
-		}
-	}
-	return world.Dir == "" || !strings.HasPrefix(path, world.Dir+"/")
-}
-
-func readFile(path string) (string, error) {
+func readFile(c *call.Call, path string) (string, error) {
+	c.Scope.World().Host.Note(input.File, path)
 	// Opening a named pipe would wait for a writer.
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return "", fmt.Errorf("Is a directory @ io_fread - %s", path)

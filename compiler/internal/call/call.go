@@ -6,6 +6,7 @@ import (
 	"context"
 	"time"
 
+	"example.com/pullet/compiler/internal/input"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/pcore"
 )
@@ -66,6 +67,8 @@ type Scope interface {
 	Unset(name string, at diag.Pos) error
 	// VarNames lists the visible unqualified variables. It resolves no fact.
 	VarNames() []string
+	// ResolvedVarNames is VarNames for code that will read them all: it leaves out the facts that fail.
+	ResolvedVarNames() []string
 	// Top returns the top scope.
 	Top() Scope
 	// Call calls any function by name from this scope.
@@ -101,11 +104,12 @@ type World struct {
 // Module is one folder on the module path.
 type Module struct{ Name, Dir string }
 
-// Host is every way in which a compile reaches outside its inputs, so that its result can say so.
+// Host is every way in which functions reach the machine, so that a compile knows all that it depends on.
 type Host interface {
 	Now() time.Time
 	// Run runs a program in its own folder, and returns its standard output and then its standard error.
 	Run(argv []string) ([]byte, error)
-	// Reach notes any other contact, such as "random" or "file /etc/motd".
-	Reach(what string)
+	// Note must be told of a file, a folder or a variable before it is read. A path is absolute.
+	// A kind that cannot be asked about again, such as Ruby's "random", makes the compile unrepeatable.
+	Note(kind input.Kind, name string)
 }

@@ -18,8 +18,13 @@ func (s *scope) access(n *syntax.Access) (pcore.Value, error) {
 		if err != nil {
 			return nil, err
 		}
-		if s.c.in.Lint && hash == s.c.facts.hash {
-			s.lintFact(n, pcore.ToString(key))
+		if name, ok := key.(pcore.String); ok && hash == s.c.facts.hash {
+			if s.c.in.Lint {
+				s.lintFact(n, string(name))
+			}
+			// Asked by name, a fact fails even if a walk over all has left it out of the hash.
+			v, _ = s.c.facts.Get(string(name))
+			return v, nil
 		}
 		v, _ = hash.Get(key)
 		return v, nil

@@ -8,6 +8,7 @@ import (
 
 	"example.com/pullet/compiler/internal/builtin"
 	"example.com/pullet/compiler/internal/call"
+	"example.com/pullet/compiler/internal/input"
 	"example.com/pullet/compiler/internal/loader"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/pcore"
@@ -110,8 +111,8 @@ func (c *Compile) takes(f call.Function, args pcore.Array) bool {
 }
 
 func (c *Compile) coreFunction(name string) call.Function {
-	if f := c.in.Functions[name]; f != nil {
-		return f
+	if _, ok := c.in.Functions[name]; ok {
+		return supplied{c, name}
 	}
 	if f := scopeFunction(name); f != nil {
 		return f
@@ -123,6 +124,7 @@ func (c *Compile) coreFunction(name string) call.Function {
 }
 
 func (c *Compile) loadFunction(name string) (call.Function, error) {
+	c.note(input.Function, name)
 	place := c.in.Env.Function(name)
 	switch {
 	case place.Path == "":

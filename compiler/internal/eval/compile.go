@@ -6,10 +6,10 @@ package eval
 import (
 	"context"
 	"fmt"
-	"sync"
 
 	"example.com/pullet/compiler/internal/call"
 	"example.com/pullet/compiler/internal/hiera"
+	"example.com/pullet/compiler/internal/input"
 	"example.com/pullet/compiler/internal/loader"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/mask"
@@ -27,7 +27,7 @@ type Input struct {
 	Parameters *pcore.Hash
 	// Collect finds other hosts' exports. It is nil where there is no mesh.
 	Collect   func(catalog.Query) ([]catalog.Export, error)
-	Functions map[string]call.Function
+	Functions map[string]Function
 	Hiera     hiera.Options // less World and Function, which the compile supplies
 	Log       diag.Log
 	Mask      *mask.Set
@@ -37,6 +37,7 @@ type Input struct {
 	LegacyFacts     bool
 	Lint            bool
 	IgnoreExports   bool
+	Record          bool
 }
 
 // Class is a class that a classifier assigns.
@@ -45,11 +46,10 @@ type Class struct {
 	Parameters *pcore.Hash
 }
 
-// Compile is the state of one host's compile, and afterwards of its Deferred calls.
+// Compile is the state of one host's compile, or of a Resolver's calls.
 type Compile struct {
 	in    Input
 	world call.World
-	mu    sync.Mutex // held while a Deferred is resolved
 	mode  mode
 
 	// Where evaluation stands.
@@ -71,10 +71,12 @@ type Compile struct {
 	data    *hiera.Hiera
 	plugins plugins
 
-	reached  []string
-	secrets  mask.Set // the plain strings that secret backends gave this compile
-	warned   map[warning]bool
-	deferred bool // a Deferred has been made, so values are worth searching for one
+	record    *Record // nil unless one is kept
+	reached   []string
+	unwrapped []pcore.Value // the secrets that nested Deferred calls have given, less their Sensitive
+	secrets   mask.Set      // the plain strings that secret backends gave this compile
+	warned    map[warning]bool
+	deferred  bool // a Deferred has been made, so values are worth searching for one
 }
 
 // mode says what becomes of code that touches the catalog.
@@ -89,11 +91,15 @@ const (
 // New prepares a compile. It reads no code.
 func New(ctx context.Context, in Input) *Compile {
 	c := &Compile{in: in, unit: &loader.Unit{}, scopes: map[string]*scope{}, warned: map[warning]bool{}}
+	if in.Record {
+		c.startRecord()
+		in.Hiera.Backends = c.recordBackends(in.Hiera.Backends)
+	}
 	c.registry.init()
 	c.graph.init()
 	c.world = call.World{
 		Context: ctx, Certname: in.Certname, Environment: in.Env.Name, Dir: in.Env.Dir, Modules: in.Env.Modules,
-		Settings: settings(&in), Host: host{c}, Log: in.Log,
+		Settings: settings(&in), Host: host{c}, Log: c.in.Log,
 		Secret: func(text string) {
 			c.secrets.Add(text)
 			in.Mask.Add(text)
@@ -101,8 +107,9 @@ func New(ctx context.Context, in Input) *Compile {
 	}
 	in.Hiera.World, in.Hiera.Function = &c.world, c.function
 	c.data = hiera.New(in.Hiera)
-	c.facts = newFactSource(in.Facts)
+	c.facts = newFactSource(c)
 	c.top = c.newTopScope()
+	c.recordPremises()
 	return c
 }
 
@@ -118,7 +125,6 @@ func (c *Compile) Run() (*catalog.Catalog, error) {
 	if err != nil {
 		return nil, c.uncaught(err)
 	}
-	c.readFactsAhead(result)
 	return result, nil
 }
 
@@ -127,6 +133,7 @@ func (c *Compile) begin() error {
 	for _, text := range c.in.Env.Warnings {
 		c.in.Log.Printf(diag.Warning, "%s", text)
 	}
+	c.note(input.Manifest, "")
 	units, err := c.in.Env.Main()
 	if err != nil {
 		return c.unparsable(err)
@@ -254,6 +261,14 @@ func (c *Compile) Variables() (call.Scope, error) {
 		c.in.Log.Printf(diag.Warning, "%v", err)
 	}
 	return c.global(), nil
+}
+
+// Release drops what only a running compile needs. A daemon keeps the rest, for Chain, until its next.
+func (c *Compile) Release() {
+	c.plugins, c.functions, c.answers = plugins{}, nil, nil
+	if c.record != nil {
+		c.record.seen = nil
+	}
 }
 
 // Hiera is the compile's data.

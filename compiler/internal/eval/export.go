@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/pullet/compiler/internal/input"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/puppet/pcore"
@@ -77,6 +78,9 @@ func (c *Compile) ask(query catalog.Query, at diag.Pos) ([]catalog.Export, error
 		found, err := c.in.Collect(query)
 		if err != nil {
 			return nil, err
+		}
+		if c.record != nil {
+			c.record.add(input.Input{Kind: input.Exports, Name: query.Type, Digest: exportsDigest(found), Question: query})
 		}
 		byHost := func(a, b catalog.Export) int { return cmp.Compare(a.Host, b.Host) }
 		if exports = found; !slices.IsSortedFunc(found, byHost) {

@@ -19,24 +19,18 @@ const puppetVersion = "8.10.0"
 type host struct{ c *Compile }
 
 func (h host) Now() time.Time {
-	h.Reach("clock")
+	h.Note("clock", "")
 	return time.Now()
 }
 
 func (h host) Run(argv []string) ([]byte, error) {
-	h.Reach("command " + argv[0])
+	h.Note("command", argv[0])
 	result, err := proc.Run(h.c.world.Context, proc.Command{Argv: argv, Dir: filepath.Dir(argv[0]), Timeout: 5 * time.Minute})
 	output := slices.Concat(result.Stdout, result.Stderr)
 	if err == nil && result.Code != 0 {
 		err = fmt.Errorf("Execution of '%s' returned %d: %s", strings.Join(argv, " "), result.Code, output)
 	}
 	return output, err
-}
-
-func (h host) Reach(what string) {
-	if h.c.mode != applying && !slices.Contains(h.c.reached, what) {
-		h.c.reached = append(h.c.reached, what)
-	}
 }
 
 // settings gives $settings::NAME. Those that only name a place have the values of
@@ -71,6 +65,7 @@ func settings(in *Input) map[string]pcore.Value {
 }
 
 func (c *Compile) setting(name string) (pcore.Value, bool) {
+	c.recordSetting(name)
 	if name == "all_local" {
 		all := pcore.NewHash(len(c.world.Settings))
 		for _, name := range slices.Sorted(maps.Keys(c.world.Settings)) {

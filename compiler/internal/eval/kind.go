@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/pullet/compiler/internal/input"
 	"example.com/pullet/compiler/internal/loader"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/catalog"
@@ -79,6 +80,7 @@ func (c *Compile) findSchema(k *kind, name string) (err error) {
 			return nil
 		}
 	}
+	c.note(input.ResourceType, strings.TrimSpace(name+" "+home))
 	place := c.in.Env.ResourceType(name, home)
 	switch {
 	case place.Path == "" && vendored(home):
@@ -86,6 +88,7 @@ func (c *Compile) findSchema(k *kind, name string) (err error) {
 	case place.Path == "":
 	case home != "" && place.Module == home:
 		k.schema, k.ruby = native, place
+		c.note(input.File, place.Path)
 		k.rubyText, err = c.in.Env.Text(place)
 	default:
 		k.schema, err = c.rubyResourceType(name, place)

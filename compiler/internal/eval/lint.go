@@ -15,6 +15,7 @@ import (
 const (
 	CodeDeferred    = "deferred-misuse"
 	CodeFalseString = "false-string"
+	CodeFactLeftOut = "fact-left-out"
 	CodeLegacyFact  = "legacy-fact"
 	CodeExport      = "export-altered"
 	CodeNoMesh      = "no-mesh"

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"example.com/pullet/compiler/internal/call"
+	"example.com/pullet/compiler/internal/input"
 	"example.com/pullet/compiler/internal/loader"
 	"example.com/pullet/compiler/internal/plugin"
 	"example.com/pullet/internal/puppet/catalog"
@@ -21,15 +22,18 @@ func (c *Compile) ruby() *plugin.Runtime {
 }
 
 func (c *Compile) rubyFunction(name string, place loader.Place) (call.Function, error) {
+	c.note(input.Code, place.Path)
 	return c.ruby().Function(name, place.Path)
 }
 
 func (c *Compile) rubyDataType(name string, place loader.Place) (pcore.Type, error) {
+	c.note(input.Code, place.Path)
 	return c.ruby().DataType(name, place.Path)
 }
 
 // rubyResourceType may be called again for a type that it has loaded.
 func (c *Compile) rubyResourceType(name string, place loader.Place) (*catalog.Schema, error) {
+	c.note(input.Code, place.Path)
 	return c.ruby().ResourceType(name, place.Path)
 }
 

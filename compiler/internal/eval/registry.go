@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/pullet/compiler/internal/call"
+	"example.com/pullet/compiler/internal/input"
 	"example.com/pullet/compiler/internal/loader"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/catalog"
@@ -85,6 +86,7 @@ func (c *Compile) admit(u *loader.Unit) error {
 
 // parse reads a module's file. A mistake in it is reported there, not where it was needed.
 func (c *Compile) parse(place loader.Place) (*loader.Unit, error) {
+	c.note(input.File, place.Path)
 	u, err := c.in.Env.Parse(place)
 	if err != nil {
 		return nil, c.raise(prefixed("", err))
@@ -209,6 +211,7 @@ func (c *Compile) findNamed(name string, kind definitionKind) (*definition, erro
 }
 
 func (c *Compile) autoload(name string) error {
+	c.note(input.Class, name)
 	for _, places := range c.in.Env.Autoload(name) {
 		for _, place := range places {
 			u, err := c.parse(place)

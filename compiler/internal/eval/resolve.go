@@ -2,26 +2,74 @@ package eval
 
 import (
 	"context"
+	"slices"
 	"strings"
+	"sync"
 
-	"example.com/pullet/compiler/internal/loader"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/puppet/pcore"
-	"example.com/pullet/internal/puppet/syntax"
 )
 
-// Resolve calls a Deferred, after those nested in its arguments. As on a Puppet agent,
-// the call sees $facts but none of the compile's variables.
-func (c *Compile) Resolve(ctx context.Context, d *pcore.Deferred) (pcore.Value, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.mode != applying {
-		c.mode, c.node, c.scopes, c.in.Parameters = applying, nil, nil, nil
-		*c.top = *c.newTopScope() // in place, since plugins hold it
-		c.top.global = c.top
+// DeferredCalls lists the Deferred values in a catalog that c has made, nested ones too.
+func (c *Compile) DeferredCalls(result *catalog.Catalog) (calls []*pcore.Deferred) {
+	if !c.deferred {
+		return nil
 	}
-	c.world.Context, c.steps = ctx, 0
+	collect := func(v pcore.Value) bool {
+		if d, ok := v.(*pcore.Deferred); ok {
+			calls = append(calls, d)
+		}
+		return false
+	}
+	for _, resource := range result.Resources {
+		for _, p := range resource.Params {
+			pcore.Holds(p.Value, collect)
+		}
+	}
+	return calls
+}
+
+// Resolver makes the Deferred calls of a catalog. As on a Puppet agent, they see $facts and the
+// environment's functions, but nothing of the compile. It is safe for concurrent use.
+type Resolver struct {
+	in Input
+	mu sync.Mutex
+	c  *Compile // nil until it is needed
+}
+
+// NewResolver reads the facts that the calls may need.
+func NewResolver(ctx context.Context, in Input, calls []*pcore.Deferred) *Resolver {
+	in.Classes, in.Parameters, in.Collect, in.Record = nil, nil, nil, false
+	r := &Resolver{in: in}
+	if len(calls) > 0 {
+		r.start(ctx)
+		r.c.readFactsAhead(calls)
+	}
+	return r
+}
+
+func (r *Resolver) start(ctx context.Context) {
+	c := New(ctx, r.in)
+	c.mode = applying
+	c.declareBuiltins()
+	// The main manifest may define functions and types. The compile has seen any mistake in it.
+	units, _ := c.in.Env.Main()
+	for _, u := range units {
+		_ = c.register(u)
+	}
+	r.c = c
+}
+
+// Resolve calls a Deferred, after those nested in its arguments.
+func (r *Resolver) Resolve(ctx context.Context, d *pcore.Deferred) (pcore.Value, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.c == nil {
+		r.start(ctx)
+	}
+	c := r.c
+	c.world.Context, c.steps, c.unwrapped = ctx, 0, nil
 	v, sensitive, err := c.resolve(d)
 	switch {
 	case err != nil:
@@ -42,7 +90,9 @@ func (c *Compile) resolve(d *pcore.Deferred) (v pcore.Value, sensitive bool, err
 		switch v := v.(type) {
 		case *pcore.Deferred:
 			result, secret, err := c.resolve(v)
-			sensitive = sensitive || secret
+			if secret {
+				sensitive, c.unwrapped = true, append(c.unwrapped, result)
+			}
 			return result, err
 		case pcore.Sensitive:
 			sensitive = true
@@ -66,7 +116,7 @@ func (c *Compile) resolve(d *pcore.Deferred) (v pcore.Value, sensitive bool, err
 		}
 		name, args = "dig", append(pcore.Array{root}, args...)
 	}
-	v, err = c.top.Call(name, diag.Pos{}, args, nil)
+	v, err = c.top.Call(name, diag.Pos{}, c.rewrap(name, args), nil)
 	if c.facts.failure != nil {
 		err = c.facts.takeFailure()
 	}
@@ -82,6 +132,29 @@ func (c *Compile) resolve(d *pcore.Deferred) (v pcore.Value, sensitive bool, err
 	return v, sensitive, nil
 }
 
+// wasSensitive reports whether v is a secret that a nested call has given.
+func (c *Compile) wasSensitive(v pcore.Value) bool {
+	return slices.ContainsFunc(c.unwrapped, func(secret pcore.Value) bool { return pcore.Identical(secret, v) })
+}
+
+// rewrap makes secrets Sensitive again for a function that takes them only so.
+func (c *Compile) rewrap(function string, args pcore.Array) pcore.Array {
+	if !slices.ContainsFunc(args, c.wasSensitive) {
+		return args
+	}
+	f, _ := c.function(function) // the call reports one that cannot be loaded
+	if c.takes(f, args) {
+		return args
+	}
+	wrapped := slices.Clone(args)
+	for i, arg := range args {
+		if c.wasSensitive(arg) {
+			wrapped[i] = pcore.NewSensitive(arg)
+		}
+	}
+	return wrapped
+}
+
 // hide tells the mask of a secret that is about to travel without its wrapper.
 func (c *Compile) hide(v pcore.Value) {
 	switch v := v.(type) {
@@ -94,113 +167,4 @@ func (c *Compile) hide(v pcore.Value) {
 	case *pcore.Hash:
 		c.hide(v.Values())
 	}
-}
-
-// readFactsAhead resolves the facts that the catalog's Deferred calls may read, since
-// they must describe the host as it was before the apply.
-func (c *Compile) readFactsAhead(result *catalog.Catalog) {
-	if !c.deferred {
-		return
-	}
-	r := factReader{c: c, seen: map[string]bool{}}
-	for _, resource := range result.Resources {
-		for _, p := range resource.Params {
-			pcore.Holds(p.Value, func(v pcore.Value) bool {
-				if d, ok := v.(*pcore.Deferred); ok {
-					r.call(d.Name, d.Arguments)
-				}
-				return false
-			})
-		}
-	}
-	c.facts.failure = nil // it is raised again if the call does read that fact
-}
-
-// factReader follows calls through Puppet code to the facts that they name.
-// Where it cannot tell which those are, it reads all.
-type factReader struct {
-	c    *Compile
-	seen map[string]bool
-}
-
-func (r factReader) all() {
-	for _, name := range r.c.facts.Keys() {
-		r.c.facts.Get(name)
-	}
-}
-
-// call follows one call. Of its arguments, only those that are known matter.
-func (r factReader) call(name string, args pcore.Array) {
-	var first pcore.String
-	if len(args) > 0 {
-		first, _ = args[0].(pcore.String)
-	}
-	key := name + "\x00" + string(first)
-	if r.seen[key] {
-		return
-	}
-	r.seen[key] = true
-	// A call that cannot be followed will fail, with its reason, when it is made.
-	var u *loader.Unit
-	var err error
-	switch name {
-	case "$facts", "epp", "inline_epp":
-		switch {
-		case first == "":
-			r.all()
-		case name == "$facts":
-			r.c.facts.Get(string(first))
-		case name == "epp":
-			u, err = r.c.loadTemplate(string(first))
-		default:
-			u, err = r.c.in.Env.ParseInline(string(first))
-		}
-	case "template", "inline_template", "getvar", "lookup", "fqdn_rand", "call":
-		r.all()
-	default:
-		r.function(name)
-	}
-	if u != nil && err == nil {
-		r.code(&syntax.Lambda{Signature: syntax.Signature{Params: u.Params}, Body: u.Body})
-	}
-}
-
-func (r factReader) function(name string) {
-	if r.c.coreFunction(name) != nil || r.seen[name] {
-		return
-	}
-	r.seen[name] = true
-	if place := r.c.in.Env.Function(name); strings.HasSuffix(place.Path, ".rb") {
-		if text, _ := r.c.in.Env.Text(place); strings.Contains(strings.ToLower(text), "fact") {
-			r.all()
-		}
-	} else if f, _ := r.c.function(name); is[*puppetFunction](f) {
-		r.code(f.(*puppetFunction).node)
-	}
-}
-
-func (r factReader) code(n syntax.Node) {
-	isFacts := func(n syntax.Node) bool {
-		variable, ok := n.(*syntax.Variable)
-		return ok && strings.TrimPrefix(variable.Name, "::") == "facts"
-	}
-	switch n := n.(type) {
-	case *syntax.Access:
-		if isFacts(n.X) && len(n.Keys) == 1 && word(n.Keys[0]) != "" {
-			r.c.facts.Get(word(n.Keys[0]))
-			return
-		}
-	case *syntax.Call:
-		var args pcore.Array
-		if len(n.Args) > 0 {
-			args = pcore.Array{pcore.String(word(n.Args[0]))}
-		}
-		if name, ok := n.Func.(*syntax.Name); ok {
-			r.call(name.Value, args)
-		}
-	}
-	if isFacts(n) {
-		r.all()
-	}
-	syntax.Children(n, r.code)
 }

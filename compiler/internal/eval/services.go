@@ -47,7 +47,11 @@ func (s *scope) Unset(name string, at diag.Pos) error {
 	return nil
 }
 
-func (s *scope) VarNames() []string {
+func (s *scope) VarNames() []string { return s.variableNames(s.c.facts.names) }
+
+func (s *scope) ResolvedVarNames() []string { return s.variableNames(s.c.facts.Keys) }
+
+func (s *scope) variableNames(facts func() []string) []string {
 	var names table[struct{}]
 	note := func(vars *table[pcore.Value]) {
 		for _, r := range vars.rows {
@@ -62,7 +66,7 @@ func (s *scope) VarNames() []string {
 		note(&s.vars)
 	}
 	if c.mode != applying {
-		for _, name := range c.facts.Keys() {
+		for _, name := range facts() {
 			names.set(name, struct{}{})
 		}
 	}

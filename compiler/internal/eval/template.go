@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/pullet/compiler/internal/call"
+	"example.com/pullet/compiler/internal/input"
 	"example.com/pullet/compiler/internal/loader"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/pcore"
@@ -41,7 +42,7 @@ func (s *scope) render(n *syntax.Render) error {
 
 // findTemplate finds a template of either kind by the name that a manifest gives it.
 func (c *Compile) findTemplate(name string) (loader.Place, error) {
-	place := c.in.Env.Template(name)
+	place := c.templatePlace(name)
 	if place.Path == "" {
 		err := &diag.Error{Message: fmt.Sprintf("Could not find template '%s'", name)}
 		if strings.Contains(name, "/templates/") && !filepath.IsAbs(name) {
@@ -49,14 +50,21 @@ func (c *Compile) findTemplate(name string) (loader.Place, error) {
 		}
 		return place, err
 	}
-	if filepath.IsAbs(name) && (c.in.Env.Dir == "" || !strings.HasPrefix(filepath.Clean(name), c.in.Env.Dir+"/")) {
-		c.world.Host.Reach("file " + name)
-	}
+	c.world.Host.Note(input.File, place.Path)
 	return place, nil
 }
 
+func (c *Compile) templatePlace(name string) loader.Place {
+	if filepath.IsAbs(name) {
+		c.note(input.Presence, name)
+	} else {
+		c.note(input.Template, name)
+	}
+	return c.in.Env.Template(name)
+}
+
 func (c *Compile) loadTemplate(name string) (*loader.Unit, error) {
-	if !strings.HasSuffix(name, ".epp") && (!filepath.IsAbs(name) || c.in.Env.Template(name).Path == "") {
+	if !strings.HasSuffix(name, ".epp") && (!filepath.IsAbs(name) || c.templatePlace(name).Path == "") {
 		name += ".epp"
 	}
 	place, err := c.findTemplate(name)
@@ -159,6 +167,9 @@ func (s *scope) bindNamed(u *loader.Unit, given *pcore.Hash) error {
 		t, err := s.dataType(p.Type)
 		if err == nil && v == (unbound{}) {
 			v, err = s.defaultValue("lambda", u.Params, i)
+		}
+		if err == nil && s.c.wasSensitive(v) && !t.Accepts(v) {
+			v = pcore.NewSensitive(v)
 		}
 		if err == nil {
 			err = wrong.check(s.c, p, u.Src, t, v, diag.Pos{})

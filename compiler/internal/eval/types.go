@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/pullet/compiler/internal/input"
 	"example.com/pullet/compiler/internal/loader"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/catalog"
@@ -148,6 +149,7 @@ func (c *Compile) namedType(name string) (pcore.Type, error) {
 	if isCoreKind(name) {
 		return nil, nil
 	}
+	c.note(input.DataType, name)
 	place := c.in.Env.DataType(name)
 	switch {
 	case strings.HasSuffix(place.Path, ".rb"):

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"example.com/pullet/compiler/internal/call"
+	"example.com/pullet/compiler/internal/input"
 	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/puppet/psych"
 )
@@ -191,7 +192,7 @@ func (h *Hiera) cachedFileData(path string, block call.Block) (pcore.Value, erro
 	if v, ok := h.fileData[path]; ok {
 		return v, nil
 	}
-	h.noteIfOutside(path)
+	h.note(input.File, path)
 	src, err := psych.ReadFile(path)
 	if err != nil {
 		return nil, err

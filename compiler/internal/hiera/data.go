@@ -1,10 +1,9 @@
 package hiera
 
 import (
-	"slices"
 	"strings"
 
-	"example.com/pullet/compiler/internal/call"
+	"example.com/pullet/compiler/internal/input"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/puppet/psych"
@@ -137,7 +136,10 @@ func parserOf(function string) func(*diag.Source) (*dataFile, error) {
 
 // readData calls a built-in data_hash function.
 func (h *Hiera) readData(function, path string) (*dataFile, error) {
-	h.noteIfOutside(path)
+	h.note(input.File, path)
+	if function == "hocon_data" {
+		h.note(input.Variable, "") // its substitutions fall back on them
+	}
 	data, err := cached(h.Cache, function, path, parserOf(function))
 	switch {
 	case err != nil:
@@ -155,11 +157,10 @@ func (h *Hiera) readData(function, path string) (*dataFile, error) {
 	return data, nil
 }
 
-// noteIfOutside reports data that is this machine's own, and so may differ where the host compiles.
-func (h *Hiera) noteIfOutside(path string) {
-	under := func(dir string) bool { return dir != "" && strings.HasPrefix(path, dir+"/") }
-	if h.World.Host != nil && !under(h.World.Dir) && !slices.ContainsFunc(h.World.Modules, func(m call.Module) bool { return under(m.Dir) }) {
-		h.World.Host.Reach("file " + path)
+// note tells the compile of what is about to be read.
+func (h *Hiera) note(kind input.Kind, name string) {
+	if h.World.Host != nil {
+		h.World.Host.Note(kind, name)
 	}
 }
 

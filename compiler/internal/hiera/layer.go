@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"example.com/pullet/compiler/internal/call"
+	"example.com/pullet/compiler/internal/input"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/puppet/psych"
@@ -83,6 +84,7 @@ func (h *Hiera) module(name string) (*layer, error) {
 }
 
 func (h *Hiera) openLayer(place, module, path, provider string) (*layer, error) {
+	h.note(input.Code, path)
 	c, err := cached(h.Cache, "config", path, parseConfig)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -107,6 +109,7 @@ func (h *Hiera) openLayer(place, module, path, provider string) (*layer, error) 
 	}
 	if c == nil || c.version < 5 {
 		if module != "" {
+			h.note(input.Code, filepath.Join(filepath.Dir(path), "metadata.json"))
 			provider = moduleProvider(filepath.Dir(path))
 		}
 		if c, err = h.legacyProvider(c, provider, kind, module, filepath.Dir(path)); c == nil {
@@ -250,19 +253,21 @@ func (in interpolator) locate(lv *level, dir string) error {
 			}
 			lv.locations = append(lv.locations, &location{level: lv, option: "uri", value: value, original: text(place)})
 		case "glob":
+			in.note(input.Glob, joinPath(dir, value))
 			for _, path := range rbglob.Glob(joinPath(dir, value)) {
 				if info, err := os.Stat(path); err != nil || !info.IsDir() {
-					lv.addPath(path, text(place)).missing = false
+					in.addPath(lv, path, text(place)).missing = false
 				}
 			}
 		default:
-			lv.addPath(joinPath(dir, strings.TrimSuffix(value, lv.extension)+lv.extension), text(place))
+			in.addPath(lv, joinPath(dir, strings.TrimSuffix(value, lv.extension)+lv.extension), text(place))
 		}
 	}
 	return nil
 }
 
-func (lv *level) addPath(path, original string) *location {
+func (h *Hiera) addPath(lv *level, path, original string) *location {
+	h.note(input.Presence, path)
 	_, err := os.Stat(path)
 	// A file that may be there but is out of reach must fail when it is read, not pass for absent.
 	missing := err != nil && !errors.Is(err, fs.ErrPermission)
@@ -298,7 +303,7 @@ func (in interpolator) locateMapped(lv *level, dir string) error {
 		if err != nil {
 			return err
 		}
-		lv.addPath(joinPath(dir, path), text(lv.places[2]))
+		in.addPath(lv, joinPath(dir, path), text(lv.places[2]))
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -18,13 +19,14 @@ import (
 
 // Options override or complete what environment.conf says.
 type Options struct {
-	Name            string
-	Manifest        string
-	Code            string
-	Modulepath      []string
-	Basemodulepath  []string
-	Environmentpath string
-	Cache           *Cache
+	Name             string
+	Manifest         string
+	Code             string
+	Modulepath       []string
+	Basemodulepath   []string
+	Vendormodulepath []string
+	Environmentpath  string
+	Cache            *Cache
 }
 
 // Environment is a folder of code that does not change. It is safe for concurrent use.
@@ -50,6 +52,9 @@ type Environment struct {
 	units   map[unitKey]func() (*Unit, error)
 	texts   sync.Map // by path: see Text
 	found   sync.Map // the paths of modules' templates that are known to exist
+
+	digestsMu sync.RWMutex
+	digests   map[digestKey]digest
 }
 
 // Open reads the environment.conf of dir, which may be empty, and lists the modules.
@@ -59,6 +64,7 @@ func Open(dir string, o Options) (*Environment, error) {
 		code: o.Code, cache: cmp.Or(o.Cache, &Cache{}),
 		modules: map[string]string{}, folders: map[string]map[string]bool{}, units: map[unitKey]func() (*Unit, error){},
 	}
+	e.digests = map[digestKey]digest{}
 	e.main = sync.OnceValues(e.parseMain)
 	e.Modulepath = e.Basemodulepath
 	if dir != "" {
@@ -75,7 +81,7 @@ func Open(dir string, o Options) (*Environment, error) {
 			return nil, fmt.Errorf("Could not find file %s: %w", o.Manifest, errors.Unwrap(err))
 		}
 	}
-	for _, folder := range e.Modulepath {
+	for _, folder := range slices.Concat(e.Modulepath, absolute(o.Vendormodulepath)) {
 		if err := e.listModules(folder); err != nil {
 			return nil, err
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/pullet/compiler/internal/call"
+	"example.com/pullet/compiler/internal/input"
 	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/ruby"
 )
@@ -208,6 +209,7 @@ func defineModule(t *ruby.Table) {
 	t.Def("path", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(state[call.Module](c).Dir) })
 	t.Def("file template", 1, 1, func(c *ruby.Call) ruby.Value {
 		path := filepath.Join(state[call.Module](c).Dir, c.Name+"s", c.Text(0))
+		c.Note(ruby.InputKind(input.Presence), path)
 		if _, err := os.Stat(path); err != nil {
 			return nil
 		}

@@ -162,6 +162,7 @@ func (d *declarations) begin(name string) *declaration {
 // complete adds what both APIs leave unsaid.
 func (d *declaration) complete(in *ruby.Interp) {
 	for _, dir := range in.LoadPath {
+		in.Note(ruby.Listing, filepath.Join(dir, "puppet/provider", d.Name))
 		if found, _ := fs.Glob(os.DirFS(filepath.Join(dir, "puppet/provider", d.Name)), "*.rb"); found != nil {
 			d.add(catalog.Attribute{Name: "provider"})
 			break

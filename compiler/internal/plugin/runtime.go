@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"example.com/pullet/compiler/internal/call"
+	"example.com/pullet/compiler/internal/input"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/ruby"
 	"example.com/pullet/internal/ruby/lib"
@@ -50,10 +51,8 @@ func newRuntime(top call.Scope, world *call.World) *Runtime {
 	rt := &Runtime{in: in, top: top, world: world}
 	in.Host, in.Context = rt, world.Context
 	if world.Host != nil {
-		in.System = &ruby.Machine{Commands: true, Clock: world.Host.Now, Record: func(input ruby.Input) {
-			if input.Kind != ruby.Code {
-				world.Host.Reach(input.String())
-			}
+		in.System = &ruby.Machine{Commands: true, Clock: world.Host.Now, Record: func(read ruby.Input) {
+			world.Host.Note(input.Kind(read.Kind), read.Name)
 		}}
 	}
 	in.Print = func(text string) { world.Log.Printf(diag.Info, "%s", strings.TrimSuffix(text, "\n")) }

@@ -129,7 +129,7 @@ func (s *scope) Get(name string) (ruby.Value, bool) {
 }
 
 // Keys implements ruby.HashSource.
-func (s *scope) Keys() []string { return s.VarNames() }
+func (s *scope) Keys() []string { return s.ResolvedVarNames() }
 
 func (s *scope) inspector() call.Inspector {
 	inspector, ok := s.Scope.(call.Inspector)
@@ -252,7 +252,7 @@ func spellable(r rune) rune {
 
 // IvarNames implements ruby.IvarSource.
 func (w *wrapper) IvarNames() (names []string) {
-	for _, name := range w.scope.VarNames() {
+	for _, name := range w.scope.ResolvedVarNames() {
 		if _, ok := w.scope.Get(name); ok {
 			names = append(names, "@"+strings.Map(spellable, name))
 		}

@@ -49,7 +49,7 @@ func settingFlags(cmd *cobra.Command, keys ...string) {
 
 // languageFlags gives cmd the settings that every compile takes.
 func languageFlags(cmd *cobra.Command) {
-	settingFlags(cmd, "basemodulepath", "hiera_config", "strict", "strict_variables", "include_legacy_facts")
+	settingFlags(cmd, "basemodulepath", "vendormoduledir", "mounts", "hiera_config", "strict", "strict_variables", "include_legacy_facts")
 }
 
 func settingUsage(key string) (usage string, boolean bool) {
@@ -59,11 +59,15 @@ func settingUsage(key string) (usage string, boolean bool) {
 	case "environment":
 		return "the environment, which is a `BRANCH`", false
 	case "certname":
-		return "this host's `NAME` (default: its FQDN)", false
+		return "this host's `NAME` (default: its host name and domain)", false
 	case "state_dir":
 		return "keep state in `DIR`", false
 	case "basemodulepath":
 		return "the modules that every environment sees, a `PATH`", false
+	case "vendormoduledir":
+		return "the modules that come with Puppet's agent, a `PATH`", false
+	case "mounts":
+		return "serve puppet:///NAME from a folder: `NAME=DIR`,...", false
 	case "hiera_config":
 		return "the global Hiera layer's `FILE`", false
 	case "external_nodes":

@@ -70,7 +70,10 @@ func (a *app) openSubject(ctx context.Context, dir string, f subjectFlags) (*com
 	run.UseSecrets(&req, secrets.New(secrets.Options{Vault: c.Vault, Interval: c.Interval, Log: req.Log, Mask: a.mask}), env.Modules())
 	var set *facts.Set
 	if f.facts == "" {
-		own := facts.Options{Context: ctx, Certname: cmp.Or(f.node, c.Certname), Legacy: c.IncludeLegacyFacts, Cloud: c.CloudFacts, Log: req.Log}
+		own := facts.Options{Context: ctx, Certname: f.node, Legacy: c.IncludeLegacyFacts, Cloud: c.CloudFacts, StateDir: c.StateDir, Log: req.Log}
+		if own.Certname == "" {
+			own.Certname = run.Certname(c)
+		}
 		for _, m := range env.Modules() {
 			own.Modules = append(own.Modules, m.Dir)
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/pullet/compiler"
+	"example.com/pullet/internal/app/run"
 	"example.com/pullet/internal/facts"
 	"example.com/pullet/internal/puppet/pcore"
 )
@@ -61,7 +62,7 @@ func (f *factsCommand) open(a *app) (*facts.Set, error) {
 			return nil, err
 		}
 	}
-	layout := compiler.Options{Name: c.Environment, Basemodulepath: filepath.SplitList(c.Basemodulepath)}
+	layout := run.CompilerOptions(c, c.Environment)
 	if f.modulepath != "" {
 		layout.Modulepath = filepath.SplitList(f.modulepath)
 	}
@@ -70,7 +71,7 @@ func (f *factsCommand) open(a *app) (*facts.Set, error) {
 		return nil, err
 	}
 	options := f.options
-	options.Certname, options.StateDir, options.Noop, options.Log = c.Certname, c.StateDir, c.Noop, a.log()
+	options.Certname, options.StateDir, options.Noop, options.Log = run.Certname(c), c.StateDir, c.Noop, a.log()
 	options.Legacy, options.Cloud = options.Legacy || c.IncludeLegacyFacts, c.CloudFacts
 	for _, m := range env.Modules() {
 		options.Modules = append(options.Modules, m.Dir)

@@ -101,6 +101,7 @@ func (a *app) resources(ctx context.Context, modulepath string, args []string) (
 	}
 	var failure error
 	if len(r.Params) > 0 {
+		options.Mounts = run.Mounts(host.Config, "", host.Certname)
 		transaction, err := applier.Prepare(&catalog.Catalog{Name: host.Certname, Environment: settings.Name, Resources: []*catalog.Resource{r}}, options)
 		if err != nil {
 			return nil, err

@@ -4,6 +4,7 @@ package run
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"time"
 
@@ -31,7 +32,7 @@ type Host struct {
 // NewHost settles the host's name.
 func NewHost(c *config.Config, log diag.Log, masked *mask.Set) *Host {
 	return &Host{
-		Config: c, Certname: facts.New(facts.Options{Certname: c.Certname}).Certname(), Log: log, Mask: masked,
+		Config: c, Certname: Certname(c), Log: log, Mask: masked,
 		Secrets: secrets.New(SecretsOptions(c, log, masked)),
 	}
 }
@@ -52,7 +53,8 @@ func SecretsOptions(c *config.Config, log diag.Log, masked *mask.Set) secrets.Op
 func CompilerOptions(c *config.Config, environment string) compiler.Options {
 	return compiler.Options{
 		Name: environment, Basemodulepath: filepath.SplitList(c.Basemodulepath), HieraConfig: c.HieraConfig,
-		Strict: c.Strict, LaxVariables: !c.StrictVariables, LegacyFacts: c.IncludeLegacyFacts,
+		Vendormodulepath: filepath.SplitList(c.Vendormoduledir),
+		Strict:           c.Strict, LaxVariables: !c.StrictVariables, LegacyFacts: c.IncludeLegacyFacts,
 	}
 }
 
@@ -72,6 +74,10 @@ type Code struct {
 	Noop    bool
 	// IgnoreExports turns exported collectors off, as "puppet apply" has them.
 	IgnoreExports bool
+	// Record notes all that the compile reads, so that it can be a later one's Last.
+	Record bool
+	// Last, if set, is used again if none of its inputs has changed.
+	Last *Compiled
 }
 
 // Compiled is a catalog with all that applying it needs. It can be applied many times.
@@ -80,8 +86,10 @@ type Compiled struct {
 	Result  *compiler.Result
 	Facts   *facts.Set
 	Modules []compiler.Module
-	Code    Code // what it was compiled from, less the peers
+	Code    Code // what it was compiled from, less the peers and Last
 	Seconds float64
+	Skipped bool   // the catalog is that of Code.Last
+	Because string // why it is not
 }
 
 // Facts gives a fresh view of the host's facts, with the custom ones of modules.
@@ -91,9 +99,8 @@ func (h *Host) Facts(ctx context.Context, modules []compiler.Module, noop bool) 
 		dirs[i] = m.Dir
 	}
 	return facts.New(facts.Options{
-		Context:  context.WithoutCancel(ctx), // a catalog in memory outlives its run; each fact has its own timeout
-		Certname: h.Certname, Noop: noop, Modules: dirs,
-		Legacy: h.Config.IncludeLegacyFacts, Cloud: h.Config.CloudFacts, Log: h.Log,
+		Context: ctx, Certname: h.Certname, Noop: noop, Modules: dirs,
+		Legacy: h.Config.IncludeLegacyFacts, Cloud: h.Config.CloudFacts, StateDir: h.Config.StateDir, Log: h.Log,
 	})
 }
 
@@ -109,16 +116,31 @@ func (h *Host) Compile(ctx context.Context, code Code) (*Compiled, error) {
 	c := &Compiled{Modules: env.Modules(), Facts: h.Facts(ctx, env.Modules(), code.Noop)}
 	request := compiler.Request{
 		Certname: h.Certname, Facts: c.Facts, Classes: code.Node.Classes, Parameters: code.Node.Parameters,
-		Log: h.Log, Mask: h.Mask, Version: code.Version, IgnoreExports: code.IgnoreExports,
+		Log: h.Log, Mask: h.Mask, Version: code.Version, IgnoreExports: code.IgnoreExports, Record: code.Record,
 	}
 	UsePeers(&request, code.Peers)
 	UseSecrets(&request, h.Secrets, c.Modules)
-	ctx, cancel := context.WithTimeout(ctx, longest)
+	// The limit is on the compile and its facts. The apply reads the same facts afterwards.
+	defer c.Facts.Heed(ctx)
+	ctx, cancel := context.WithTimeoutCause(ctx, longest, fmt.Errorf("it took longer than the limit of %v", longest))
 	defer cancel()
-	if c.Result, err = env.Compile(ctx, request); err != nil {
-		return nil, err
+	c.Facts.Heed(ctx)
+
+	switch {
+	case code.Last == nil:
+		c.Because = "no earlier catalog is in memory"
+	case code.Last.Code.Dir != code.Dir: // the catalog names the places of its files
+		c.Because = "the code has changed"
+	default:
+		c.Result, c.Because = env.Reuse(ctx, request, code.Last.Result)
 	}
-	code.Peers = nil
+	c.Skipped = c.Result != nil
+	if !c.Skipped {
+		if c.Result, err = env.Compile(ctx, request); err != nil {
+			return nil, err
+		}
+	}
+	code.Peers, code.Last = nil, nil
 	c.Catalog, c.Code, c.Seconds = c.Result.Catalog, code, time.Since(started).Seconds()
 	return c, nil
 }
@@ -134,7 +156,7 @@ func (h *Host) Options(c *Compiled, options applier.Options) applier.Options {
 	for _, m := range c.Modules {
 		options.Modules = append(options.Modules, applier.Module(m))
 	}
-	options.Resolver = c.Result
+	options.Resolver, options.Mounts = c.Result, Mounts(h.Config, c.Code.Dir, h.Certname)
 	return options
 }
 
@@ -149,5 +171,9 @@ func (h *Host) Apply(ctx context.Context, t *applier.Transaction) *applier.Repor
 
 // Announce logs a finished compile as Puppet does.
 func (h *Host) Announce(c *Compiled) {
+	if c.Skipped {
+		h.Log.Printf(diag.Notice, "Kept the catalog for %s in environment %s, since none of its inputs has changed", h.Certname, c.Catalog.Environment)
+		return
+	}
 	h.Log.Printf(diag.Notice, "Compiled catalog for %s in environment %s in %.2f seconds", h.Certname, c.Catalog.Environment, c.Seconds)
 }

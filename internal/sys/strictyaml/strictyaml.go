@@ -193,6 +193,15 @@ func Set(v reflect.Value, text string) error {
 		*p = text
 	case *[]string:
 		*p = strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' })
+	case *map[string]string:
+		*p = map[string]string{}
+		for pair := range strings.SplitSeq(text, ",") {
+			name, value, ok := strings.Cut(pair, "=")
+			if !ok {
+				return fmt.Errorf("%q is not NAME=VALUE", pair)
+			}
+			(*p)[strings.TrimSpace(name)] = strings.TrimSpace(value)
+		}
 	case *time.Duration:
 		d, err := ParseDuration(text)
 		*p = d

@@ -101,6 +101,7 @@ func (f *file) addCopies(h *host.Host, walk fileset.Walk, found children) error 
 // sourced is something that lies under a source.
 type sourced struct {
 	source string
+	root   string // the folder behind it
 	dir    bool
 }
 
@@ -111,26 +112,28 @@ func (f *file) listSources(h *host.Host, walk fileset.Walk, sources []string) (m
 		if host.IsHTTP(source) {
 			return nil, errors.New("Cannot recurse through an HTTP source")
 		}
-		root, err := h.SourcePath(source)
+		roots, err := h.SourcePaths(source)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {
 			return nil, err
 		}
-		is, err := stat(root, f.follow)
+		is, err := stat(roots[0], f.follow)
 		if is.kind == absent && err == nil {
 			continue
 		}
 		if is.kind != directory {
 			return found, err
 		}
-		entries, err := walk.List(root)
-		if err != nil {
-			return nil, err
-		}
-		for _, e := range entries {
-			if _, taken := found[e.Path]; !taken {
-				found[e.Path] = sourced{source, e.Dir}
+		for _, root := range roots {
+			entries, err := walk.List(root)
+			if err != nil {
+				return nil, err
+			}
+			for _, e := range entries {
+				if _, taken := found[e.Path]; !taken {
+					found[e.Path] = sourced{source, root, e.Dir}
+				}
 			}
 		}
 		if f.d.String("sourceselect") != "all" {

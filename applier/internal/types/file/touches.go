@@ -51,8 +51,7 @@ func (f *file) Copies(h *host.Host, c resource.Catalog, mayFollow func(string) b
 	found, err := f.listSources(h, walk, inRepo)
 	for relative, from := range found {
 		if !from.dir {
-			root, _ := h.SourcePath(from.source)
-			copies[relative] = resource.Copy{Path: filepath.Join(root, relative), Follow: f.follow}
+			copies[relative] = resource.Copy{Path: filepath.Join(from.root, relative), Follow: f.follow}
 		}
 	}
 	return copies, err

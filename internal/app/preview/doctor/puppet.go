@@ -144,6 +144,12 @@ func runPuppet(ctx context.Context, t *fleet.Tree, hosts []*fleet.Host, scratch 
 	for _, folder := range []string{"confdir", "vardir", "codedir", "logdir", "rundir"} {
 		settings = append(settings, "--"+folder, filepath.Join(scratch, folder))
 	}
+	for _, dir := range filepath.SplitList(c.Vendormoduledir) {
+		if _, err := os.Stat(dir); err == nil {
+			settings = append(settings, "--vendormoduledir", dir)
+			break // Puppet takes one
+		}
+	}
 	if !c.StrictVariables {
 		settings = append(settings, "--no-strict_variables")
 	}

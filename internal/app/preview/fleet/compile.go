@@ -122,7 +122,8 @@ func (c *Compiled) Prepare() (*applier.Transaction, error) {
 		return nil, c.Err
 	}
 	return applier.Prepare(c.Result.Catalog, applier.Options{
-		Offline: true, Modules: c.Tree.Modules, Facts: run.LazyFacts(c.Host.Facts), Log: c.log, Mask: c.Tree.Mask,
+		Offline: true, Modules: c.Tree.Modules, Mounts: run.Mounts(c.Tree.Config, c.Tree.Dir, c.Host.Name),
+		Facts: run.LazyFacts(c.Host.Facts), Log: c.log, Mask: c.Tree.Mask,
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"example.com/pullet/applier"
 	"example.com/pullet/internal/app/preview/fleet"
+	"example.com/pullet/internal/app/run"
 	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/puppet/pcore"
 )
@@ -26,6 +27,7 @@ type file struct {
 // files reads what one tree's puppet:/// sources stand for, once for all hosts.
 type files struct {
 	tree *fleet.Tree
+	host string   // whose mounts apply, where those differ by host
 	read sync.Map // a func() map[string]file for each way of declaring a source
 	// roots are the tree's folders, with their links resolved.
 	roots func() []string
@@ -40,6 +42,16 @@ func newFiles(t *fleet.Tree) *files {
 		}
 		return roots
 	})}
+}
+
+// forHost gives f itself, unless a mount point has a folder for each host.
+func (f *files) forHost(name string) *files {
+	for _, folder := range f.tree.Config.Mounts {
+		if strings.Contains(folder, "%") {
+			return &files{tree: f.tree, host: name, roots: f.roots}
+		}
+	}
+	return f
 }
 
 // portable takes the tree's own folder out of a text.
@@ -76,7 +88,8 @@ func declarationKey(r *catalog.Resource) string {
 
 // copied reads the files that a resource's type says that it copies, beside the others of its catalog.
 func (f *files) copied(r *catalog.Resource, others []*catalog.Resource) map[string]file {
-	sources, err := applier.SourceFiles(f.tree.Modules, r, others, f.inside)
+	options := applier.Options{Modules: f.tree.Modules, Mounts: run.Mounts(f.tree.Config, f.tree.Dir, f.host)}
+	sources, err := applier.SourceFiles(options, r, others, f.inside)
 	if err != nil {
 		return map[string]file{"": {text: "a source that cannot be listed: " + f.portable(err.Error()) + "\n"}}
 	}

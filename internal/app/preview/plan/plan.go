@@ -69,7 +69,7 @@ func Make(ctx context.Context, base, head *fleet.Tree, roster fleet.Roster) (Pla
 	before, after := newFiles(base), newFiles(head)
 	for _, hosts := range roster.Fleets {
 		err := fleet.Compare(ctx, base, head, hosts, func(b, h *fleet.Compiled) {
-			o := compareHost(ctx, b, h, before, after)
+			o := compareHost(ctx, b, h, before.forHost(h.Host.Name), after.forHost(h.Host.Name))
 			mu.Lock()
 			defer mu.Unlock()
 			outcomes[h.Host] = o

@@ -1,0 +1,86 @@
+package host
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// SourcePath gives the file that an absolute path, a file: URL or a puppet: URL stands for.
+// An unknown module gives an error that matches fs.ErrNotExist.
+func (h *Host) SourcePath(source string) (string, error) {
+	paths, err := h.SourcePaths(source)
+	if err != nil {
+		return "", err
+	}
+	return paths[0], nil
+}
+
+// SourcePaths is SourcePath for a source that may be a folder. Those under puppet:///plugins
+// and puppet:///pluginfacts are the sum of a folder in each module, of which the earlier wins.
+func (h *Host) SourcePaths(source string) ([]string, error) {
+	if filepath.IsAbs(source) {
+		return []string{source}, nil
+	}
+	scheme, rest := splitSource(source)
+	if scheme == "file" {
+		return []string{"/" + rest}, nil
+	} else if scheme != "puppet" {
+		return nil, fmt.Errorf("Cannot use URLs of type '%s' as source for fileserving", scheme)
+	}
+	mount, file, _ := strings.Cut(rest, "/")
+	var root string
+	switch mount {
+	case "modules", "scripts", "tasks":
+		var module string
+		module, file, _ = strings.Cut(file, "/")
+		dir, known := h.Modules[module]
+		if !known {
+			return nil, fmt.Errorf("%s: there is no module '%s': %w", source, module, fs.ErrNotExist)
+		}
+		root = filepath.Join(dir, strings.Replace(mount, "modules", "files", 1))
+	case "plugins", "pluginfacts":
+	default:
+		if root = h.Mounts[mount]; root == "" {
+			return nil, fmt.Errorf("%s: there is no mount point '%s'; give it a folder in the setting mounts", source, mount)
+		}
+	}
+	if file != "" && !filepath.IsLocal(file) {
+		return nil, fmt.Errorf("Invalid relative path '%s' in %s", file, source)
+	}
+	if root != "" {
+		return []string{filepath.Join(root, file)}, nil
+	}
+	return h.pluginPaths(source, map[string]string{"plugins": "lib", "pluginfacts": "facts.d"}[mount], file)
+}
+
+func splitSource(source string) (scheme, rest string) {
+	scheme, rest, _ = strings.Cut(source, ":")
+	if authority, ok := strings.CutPrefix(rest, "//"); ok {
+		_, rest, _ = strings.Cut(authority, "/") // there is no server: every name means this host
+	}
+	return scheme, strings.TrimLeft(rest, "/")
+}
+
+func (h *Host) pluginPaths(source, folder, file string) (paths []string, err error) {
+	for _, dir := range h.ModuleDirs {
+		path := filepath.Join(dir, folder, file)
+		if _, err := os.Lstat(path); err == nil {
+			paths = append(paths, path)
+		}
+	}
+	if len(paths) == 0 {
+		return nil, fmt.Errorf("%s: no module has it in its %s: %w", source, folder, fs.ErrNotExist)
+	}
+	return paths, nil
+}
+
+// MountIsElsewhere reports whether a source lies under a custom mount point whose folder this machine lacks.
+func (h *Host) MountIsElsewhere(source string) bool {
+	_, rest := splitSource(source)
+	mount, _, _ := strings.Cut(rest, "/")
+	_, err := os.Stat(h.Mounts[mount])
+	return h.Mounts[mount] != "" && err != nil
+}
