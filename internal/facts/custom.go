@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -12,7 +13,7 @@ import (
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/ruby"
-	"example.com/pullet/internal/ruby/lib"
+	"example.com/pullet/internal/rubypuppet"
 )
 
 // scripts is the Ruby side of a Set.
@@ -22,25 +23,27 @@ type scripts struct {
 	loading int          // how many files are being loaded
 	order   int          // of the innermost of them
 	named   map[[2]string]*ruby.Object
-	environ []string // what with_env has set
 }
 
 func (s *Set) interp() *ruby.Interp {
 	if s.scripts.interp != nil {
 		return s.scripts.interp
 	}
-	in := lib.New()
+	c := rubypuppet.Context{
+		Settings: s.host.settings, Facts: s.factForRuby, Log: s.logForRuby,
+		System: &ruby.Machine{Commands: true, Env: s.options.Environ},
+	}
+	for _, dir := range s.options.Modules {
+		c.Modules = append(c.Modules, rubypuppet.Module{Name: filepath.Base(dir), Dir: dir})
+	}
+	in := rubypuppet.New(c)
 	in.Host, in.Context, in.LoadPath = s, s.options.Context, s.loadPath()
+	always := in.Require
 	in.Require = func(name string) bool {
 		library, _, _ := strings.Cut(name, "/")
-		return (library == "facter" || library == "puppet") && findFeature(name, in.LoadPath) == ""
+		return always(name) || (library == "facter" || library == "puppet") && findFeature(name, in.LoadPath) == ""
 	}
-	in.System = &ruby.Machine{Commands: true, Env: s.options.Environ}
-	in.Print = func(text string) { s.say(diag.Info, "%s", strings.TrimSpace(text)) }
-	for _, class := range []*ruby.Class{facterModule, puppetModule, open3Module} {
-		in.SetConst(ruby.ObjectClass, class.Name, class)
-	}
-	in.Def(ruby.ObjectClass, "system", 1, ruby.Many, system)
+	addDefining(in)
 	s.scripts.interp = in
 	return in
 }
@@ -48,6 +51,11 @@ func (s *Set) interp() *ruby.Interp {
 func setOf(in *ruby.Interp) *Set {
 	s, _ := in.Host.(*Set)
 	return s
+}
+
+func (s *Set) logForRuby(e diag.Entry) {
+	e.Source = "Facter"
+	s.options.Log.Emit(e)
 }
 
 func (s *Set) say(level diag.Level, format string, args ...any) {
@@ -191,7 +199,7 @@ func (s *Set) holds(in *ruby.Interp, c confine) bool {
 		}
 		return v
 	}
-	v := s.rubyValue(in, c.fact)
+	v := rubypuppet.FactValue(in, c.fact)
 	switch {
 	case v == nil:
 		return false
@@ -338,42 +346,14 @@ func normalize(in *ruby.Interp, v ruby.Value) pcore.Value {
 	return normalize(in, in.Send(v, "iso8601"))
 }
 
-// rubyValue is Facter.value, which sees legacy facts whatever the settings say.
-func (s *Set) rubyValue(in *ruby.Interp, query string) ruby.Value {
+// factForRuby answers Facter.value, which sees legacy facts whatever the settings say.
+func (s *Set) factForRuby(query string) (pcore.Value, error) {
 	v, err := follow(query, func(name string) (pcore.Value, error) {
 		r := s.resolve(strings.ToLower(name), true)
 		return r.value, r.err
 	})
 	if errors.Is(err, errRecursion) {
-		in.Raise(ruby.RuntimeError, "Caught recursion on %s", query)
-	} else if err != nil {
-		in.Abort(err)
+		s.interp().Raise(ruby.RuntimeError, "Caught recursion on %s", query)
 	}
-	return toRuby(v)
-}
-
-func toRuby(v pcore.Value) ruby.Value {
-	switch v := v.(type) {
-	case pcore.Boolean:
-		return ruby.Bool(v)
-	case pcore.Integer:
-		return ruby.Int(v)
-	case pcore.Float:
-		return ruby.Float(v)
-	case pcore.String:
-		return ruby.Str(string(v))
-	case pcore.Array:
-		list := ruby.NewArray()
-		for _, item := range v {
-			list.Items = append(list.Items, toRuby(item))
-		}
-		return list
-	case *pcore.Hash:
-		hash := ruby.NewHash(v.Len())
-		for key, value := range v.All() {
-			hash.Set(toRuby(key), toRuby(value))
-		}
-		return hash
-	}
-	return nil
+	return v, err
 }

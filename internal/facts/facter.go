@@ -4,78 +4,33 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/ruby"
+	"example.com/pullet/internal/rubypuppet"
 )
 
-// The API that a file of facts is written against.
+// What a file of facts has besides the Facter of package rubypuppet: the means to define them.
 var (
-	facterModule    = &ruby.Class{Name: "Facter", IsModule: true}
-	coreModule      = &ruby.Class{Name: "Facter::Core", IsModule: true}
-	utilModule      = &ruby.Class{Name: "Facter::Util", IsModule: true}
-	factClass       = &ruby.Class{Name: "Facter::Util::Fact", Super: ruby.ObjectClass}
-	resolutionClass = &ruby.Class{Name: "Facter::Util::Resolution", Super: ruby.ObjectClass}
-	puppetModule    = &ruby.Class{Name: "Puppet", IsModule: true}
-	puppetUtil      = &ruby.Class{Name: "Puppet::Util", IsModule: true}
-	packageUtil     = &ruby.Class{Name: "Puppet::Util::Package", IsModule: true}
-	settingsClass   = &ruby.Class{Name: "Puppet::Settings", Super: ruby.ObjectClass}
+	factClass       = &ruby.Class{Name: rubypuppet.FactClass.Name, Super: rubypuppet.FactClass}
+	resolutionClass = &ruby.Class{Name: rubypuppet.ResolutionClass.Name, Super: rubypuppet.ResolutionClass}
 )
 
 func init() {
-	facterModule.Define(defineFacter)
-	coreModule.Define(func(t *ruby.Table) { t.Nest(executionModule) })
-	utilModule.Define(func(t *ruby.Table) { t.Nest(factClass, resolutionClass) })
 	factClass.Define(defineFact)
-	resolutionClass.Define(defineResolution, defineExecution)
-	puppetModule.Define(definePuppet)
-	settingsClass.Define(func(t *ruby.Table) {
-		t.Def("[] value interpolate", 1, 1, setting)
-		t.Def("values", 2, 2, func(c *ruby.Call) ruby.Value { return c.Self }) // the same in every environment and section
-	})
-	puppetUtil.Define(func(t *ruby.Table) {
-		t.Nest(packageUtil)
-		t.Function("which", 1, 1, whichProgram)
-	})
-	packageUtil.Define(func(t *ruby.Table) {
-		t.Function("versioncmp", 2, 2, func(c *ruby.Call) ruby.Value { return ruby.Int(pcore.CompareVersions(c.Text(0), c.Text(1))) })
-	})
+	resolutionClass.Define(defineResolution)
 }
 
-func logAt(level diag.Level) ruby.Native {
-	return func(c *ruby.Call) ruby.Value {
-		if len(c.Args) > 0 {
-			setOf(c.Interp).say(level, "%s", c.ToS(c.Args[len(c.Args)-1]))
-		}
-		return nil
-	}
-}
-
-func defineFacter(t *ruby.Table) {
-	t.Nest(coreModule, utilModule)
-	t.Const("VERSION", frozen(facterVersion))
-	t.Static("version", 0, 0, func(*ruby.Call) ruby.Value { return ruby.Str(facterVersion) })
-	t.Static("debug debugonce", 1, 1, logAt(diag.Debug))
-	t.Static("warn warnonce", 1, 1, logAt(diag.Warning))
-	t.Static("log_exception", 1, 2, logAt(diag.Err))
-	t.Static("debugging? trace?", 0, 0, func(*ruby.Call) ruby.Value { return ruby.False })
-	t.Static("loadfacts", 0, 0, func(*ruby.Call) ruby.Value { return nil }) // they load as they are read
-	t.Static("value", 1, 1, func(c *ruby.Call) ruby.Value { return setOf(c.Interp).rubyValue(c.Interp, c.ToS(c.Args[0])) })
-	t.Static("fact []", 1, 1, func(c *ruby.Call) ruby.Value {
-		s, name := setOf(c.Interp), strings.ToLower(c.ToS(c.Args[0]))
-		if s.rubyValue(c.Interp, name) == nil && s.defined[name] == nil && !IsLegacy(name) {
-			return nil
-		}
-		return ruby.NewObject(factClass, name)
-	})
-	t.Static("add", 1, 2, func(c *ruby.Call) ruby.Value {
+func addDefining(in *ruby.Interp) {
+	facter := in.Singleton(rubypuppet.Facter)
+	in.Def(facter, "fact", 1, 1, findFact)
+	in.Def(facter, "[]", 1, 1, findFact)
+	in.Def(facter, "add", 1, 2, func(c *ruby.Call) ruby.Value {
 		fact := ruby.NewObject(factClass, strings.ToLower(c.ToS(c.Args[0])))
 		addResolution(c, fact, "")
 		return fact
 	})
-	t.Static("define_fact", 1, 2, func(c *ruby.Call) ruby.Value {
+	in.Def(facter, "define_fact", 1, 2, func(c *ruby.Call) ruby.Value {
 		fact := ruby.NewObject(factClass, strings.ToLower(c.ToS(c.Args[0])))
 		if c.Block != nil {
 			c.InstanceExec(fact, c.Block, fact)
@@ -84,17 +39,18 @@ func defineFacter(t *ruby.Table) {
 	})
 }
 
-func frozen(text string) *ruby.String {
-	s := ruby.Str(text)
-	s.Freeze()
-	return s
+// findFact also finds a fact that is defined and has no value.
+func findFact(c *ruby.Call) ruby.Value {
+	name := strings.ToLower(c.ToS(c.Args[0]))
+	if rubypuppet.FactValue(c.Interp, name) == nil && setOf(c.Interp).defined[name] == nil && !IsLegacy(name) {
+		return nil
+	}
+	return ruby.NewObject(factClass, name)
 }
 
 func factName(fact ruby.Value) string { return fact.(*ruby.Object).Data.(string) }
 
 func defineFact(t *ruby.Table) {
-	t.Def("name", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Symbol(factName(c.Self)) })
-	t.Def("value", 0, 0, func(c *ruby.Call) ruby.Value { return setOf(c.Interp).rubyValue(c.Interp, factName(c.Self)) })
 	t.Def("add", 0, 1, func(c *ruby.Call) ruby.Value { return addResolution(c, c.Self, "") })
 	t.Def("define_resolution", 1, 2, func(c *ruby.Call) ruby.Value { return addResolution(c, c.Self, c.ToS(c.Args[0])) })
 }
@@ -135,17 +91,12 @@ func addResolution(c *ruby.Call, fact ruby.Value, name string) ruby.Value {
 
 func recipeOf(v ruby.Value) *recipe { return v.(*ruby.Object).Data.(*recipe) }
 
-func seconds(in *ruby.Interp, v ruby.Value) time.Duration {
-	f, _ := in.Send(v, "to_f").(ruby.Float)
-	return time.Duration(min(float64(f), 1e9) * float64(time.Second))
-}
-
 func (r *recipe) option(in *ruby.Interp, name string, v ruby.Value) {
 	switch name {
 	case "weight":
 		r.weight, r.weighted = in.ToInt(v), true
 	case "timeout":
-		r.timeout = seconds(in, v)
+		r.timeout = rubypuppet.Seconds(in, v)
 	case "name":
 		r.name = in.ToS(v)
 	case "value":
@@ -195,7 +146,7 @@ func defineResolution(t *ruby.Table) {
 		case c.Arg(0) != nil:
 			command := c.Text(0)
 			r.code = func() ruby.Value {
-				if out, err := r.set.execute(in, command, true, 0); err == nil && out != "" {
+				if out, err := rubypuppet.RunForFact(in, command); err == nil && out != "" {
 					return ruby.Str(out)
 				}
 				return nil
@@ -216,23 +167,4 @@ func defineResolution(t *ruby.Table) {
 		recipeOf(c.Self).aggregate = c.NeedBlock()
 		return c.Self
 	})
-}
-
-func setting(c *ruby.Call) ruby.Value {
-	name := c.ToS(c.Args[0])
-	v := setOf(c.Interp).host.setting(name)
-	if v == nil {
-		c.Refuse("Puppet's setting %s", name)
-	}
-	return toRuby(v)
-}
-
-func definePuppet(t *ruby.Table) {
-	t.Nest(puppetUtil)
-	t.Static("[]", 1, 1, setting)
-	t.Static("settings", 0, 0, func(*ruby.Call) ruby.Value { return ruby.NewObject(settingsClass, nil) })
-	t.Static("version", 0, 0, func(*ruby.Call) ruby.Value { return ruby.Str(puppetVersion) })
-	for name, level := range map[string]diag.Level{"debug": diag.Debug, "info": diag.Info, "notice": diag.Notice, "warning": diag.Warning, "err": diag.Err} {
-		t.Static(name, 0, 1, logAt(level))
-	}
 }

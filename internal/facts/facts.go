@@ -15,12 +15,7 @@ import (
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/puppet/psych"
-)
-
-// The versions whose behaviour pullet has, and which modules compare against.
-const (
-	puppetVersion = "8.10.0"
-	facterVersion = "4.10.0"
+	"example.com/pullet/internal/puppet/settings"
 )
 
 // Options says where a host's facts come from.
@@ -170,7 +165,7 @@ func (s *Set) forManifests(name string) result {
 	case "clientcert":
 		return result{value: pcore.String(s.certname())}
 	case "clientversion":
-		return result{value: pcore.String(puppetVersion)}
+		return result{value: pcore.String(settings.PuppetVersion)}
 	case "clientnoop":
 		return result{value: pcore.Boolean(s.options.Noop)}
 	}

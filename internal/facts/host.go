@@ -15,6 +15,7 @@ import (
 
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/puppet/settings"
 	"example.com/pullet/internal/sys/proc"
 )
 
@@ -141,7 +142,7 @@ func (h *host) resolve(name string) pcore.Value {
 	case "path":
 		return text(h.getenv("PATH"))
 	case "facterversion":
-		return text(facterVersion)
+		return text(settings.FacterVersion)
 	case "aio_agent_version":
 		return text(leading(h.line("/opt/puppetlabs/puppet/VERSION"), "0123456789."))
 	case "ruby":

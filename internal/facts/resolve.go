@@ -8,6 +8,7 @@ import (
 
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/puppet/settings"
 )
 
 // The weights that put FACTER_ variables over external facts, and those over most custom ones.
@@ -72,7 +73,7 @@ func (s *Set) prepare() {
 			}
 		}
 	}
-	s.defineValue("puppetversion", 0, pcore.String(puppetVersion))
+	s.defineValue("puppetversion", 0, pcore.String(settings.PuppetVersion))
 	if s.options.Environment != "" {
 		s.defineValue("agent_specified_environment", 0, pcore.String(s.options.Environment))
 	}

@@ -1,11 +1,11 @@
 package facts
 
 import (
-	"cmp"
 	"path/filepath"
 	"strings"
 
 	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/puppet/settings"
 )
 
 // defineNative stands in for one of stdlib's fact files, if it is one that asks Puppet itself.
@@ -28,7 +28,7 @@ func (s *Set) defineNative(path string, order int) bool {
 		add("is_pe", func() pcore.Value { return pcore.Boolean(false) })
 	case "puppet_settings.rb", "puppet_vardir.rb":
 		for _, name := range []string{"vardir", "environmentpath", "server"} {
-			add("puppet_"+name, func() pcore.Value { return h.setting(name) })
+			add("puppet_"+name, func() pcore.Value { return h.settings()[name] })
 		}
 	case "facter_dot_d.rb": // from before Facter read facts.d itself
 	default:
@@ -37,47 +37,27 @@ func (s *Set) defineNative(path string, order int) bool {
 	return true
 }
 
-// setting returns one of Puppet's settings, or nil if pullet has nothing like it. Where Puppet
-// is or was installed its folders are kept, so that no file that a module puts there moves.
-func (h *host) setting(name string) pcore.Value {
-	vardir, confdir, codedir := cmp.Or(h.StateDir, "/var/lib/pullet"), "/etc/puppetlabs/puppet", "/etc/puppetlabs/code"
-	ssldir, certname := confdir+"/ssl", func() string { return cmp.Or(h.Certname, strings.ToLower(h.hostname().fqdn)) }
-	if h.uid == 0 && h.exists("/opt/puppetlabs/puppet/cache") {
-		vardir = "/opt/puppetlabs/puppet/cache"
-	} else if h.uid == 0 && h.exists("/var/cache/puppet") {
-		vardir, confdir, codedir, ssldir = "/var/cache/puppet", "/etc/puppet", "/etc/puppet/code", "/var/lib/puppet/ssl"
+func (h *host) layout() settings.Layout { return settings.OfHost(h.Root, h.StateDir, h.uid) }
+
+// settings gives Puppet's settings as a fact sees them.
+func (h *host) settings() settings.Settings {
+	certname := h.Certname
+	if certname == "" {
+		certname = strings.ToLower(h.hostname().fqdn)
 	}
-	switch name {
-	case "vardir":
-		return text(vardir)
-	case "confdir":
-		return text(confdir)
-	case "codedir":
-		return text(codedir)
-	case "environmentpath":
-		return text(codedir + "/environments")
-	case "server":
-		return text("puppet")
-	case "environment":
-		return text(cmp.Or(h.Environment, "production"))
-	case "certname":
-		return text(certname())
-	case "config":
-		return text(confdir + "/puppet.conf")
-	case "ssldir":
-		return text(ssldir)
-	case "localcacert":
-		return text(ssldir + "/certs/ca.pem")
-	case "hostcert":
-		return text(ssldir + "/certs/" + certname() + ".pem")
-	case "hostpubkey":
-		return text(ssldir + "/public_keys/" + certname() + ".pem")
-	case "hostprivkey":
-		return text(ssldir + "/private_keys/" + certname() + ".pem")
-	case "noop":
-		return pcore.Boolean(h.Noop)
+	all := settings.Defaults(h.layout(), certname, h.Environment)
+	all["noop"], all["include_legacy_facts"] = pcore.Boolean(h.Noop), pcore.Boolean(h.Legacy)
+	return all
+}
+
+// Layout says where the host that the facts describe has Puppet's folders.
+func (s *Set) Layout() settings.Layout {
+	if s.fixed == nil {
+		return s.host.layout()
 	}
-	return nil
+	vardir, _ := s.fixed.Field("puppet_vardir")
+	text, _ := vardir.(pcore.String)
+	return settings.WithVardir(string(text))
 }
 
 func (h *host) serviceProvider() string {

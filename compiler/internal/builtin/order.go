@@ -39,7 +39,7 @@ var orderFuncs = []Func{
 		Run: func(_ *call.Call, args []pcore.Value) (pcore.Value, error) {
 			a, b := text(args[0]), text(args[1])
 			if pcore.Truthy(optional(args, 2)) {
-				a, b = withoutTrailingZeroes(a), withoutTrailingZeroes(b)
+				a, b = pcore.TrimVersionZeroes(a), pcore.TrimVersionZeroes(b)
 			}
 			return pcore.Integer(pcore.CompareVersions(a, b)), nil
 		},
@@ -199,12 +199,4 @@ func refuseComparison(args []pcore.Value) error {
 		return fmt.Errorf("compare(): Accepts at most 3 arguments, got %d", len(args))
 	}
 	return fmt.Errorf("compare(): The third argument (ignore case) must be a Boolean. Got %s", args[2].TypeName())
-}
-
-func withoutTrailingZeroes(version string) string {
-	release, rest, dashed := strings.Cut(strings.TrimRight(version, "-"), "-")
-	if release = strings.TrimRight(release, ".0"); dashed {
-		return release + "-" + rest
-	}
-	return release
 }

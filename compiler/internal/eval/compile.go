@@ -99,7 +99,7 @@ func New(ctx context.Context, in Input) *Compile {
 	c.graph.init()
 	c.world = call.World{
 		Context: ctx, Certname: in.Certname, Environment: in.Env.Name, Dir: in.Env.Dir, Modules: in.Env.Modules,
-		Settings: settings(&in), Host: host{c}, Log: c.in.Log,
+		Settings: settingsOf(&in), Host: host{c}, Log: c.in.Log,
 		Secret: func(text string) {
 			c.secrets.Add(text)
 			in.Mask.Add(text)

@@ -7,6 +7,7 @@ import (
 
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/puppet/settings"
 	"example.com/pullet/internal/puppet/syntax"
 	"example.com/pullet/internal/ruby/rbregexp"
 )
@@ -57,7 +58,7 @@ func (c *Compile) newTopScope() *scope {
 	if qualified {
 		trusted.Set(pcore.String("domain"), pcore.String(domain))
 	}
-	environment, version := pcore.String(c.in.Env.Name), pcore.String(puppetVersion)
+	environment, version := pcore.String(c.in.Env.Name), pcore.String(settings.PuppetVersion)
 	s.vars.set("serverversion", version)
 	s.vars.set("environment", environment)
 	s.vars.set("trusted", trusted)

@@ -14,6 +14,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/puppet/settings"
 	"example.com/pullet/internal/sys/proc"
 )
 
@@ -122,13 +123,14 @@ func (e *Environment) glob(entry string) []string {
 
 // Variables are the settings that environment.conf may interpolate.
 func (e *Environment) Variables() map[string]string {
+	layout := settings.Packaged()
 	return map[string]string{
 		"basemodulepath":  strings.Join(e.Basemodulepath, ":"),
 		"environment":     e.Name,
 		"environmentpath": e.Environmentpath,
-		"codedir":         "/etc/puppetlabs/code",
-		"confdir":         "/etc/puppetlabs/puppet",
-		"vardir":          "/opt/puppetlabs/puppet/cache",
+		"codedir":         layout.Codedir,
+		"confdir":         layout.Confdir,
+		"vardir":          layout.Vardir,
 	}
 }
 

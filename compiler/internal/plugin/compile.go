@@ -1,19 +1,17 @@
 package plugin
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"example.com/pullet/compiler/internal/call"
-	"example.com/pullet/compiler/internal/input"
 	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/ruby"
+	"example.com/pullet/internal/rubypuppet"
 )
 
 // The parts of a compile that a scope leads to. The Data of each is that *scope,
-// but for a resource, a parameter, a module and a source.
+// but for a resource, a parameter and a source.
 var (
 	compilerClass    = class("Puppet::Parser::Compiler", ruby.ObjectClass)
 	catalogClass     = class("Puppet::Resource::Catalog", ruby.ObjectClass)
@@ -22,7 +20,6 @@ var (
 	factsClass       = class("Puppet::Node::Facts", ruby.ObjectClass)
 	loaderClass      = class("Puppet::Pops::Loaders", ruby.ObjectClass)
 	sourceClass      = class("Puppet::Resource::Type", ruby.ObjectClass)
-	moduleClass      = class("Puppet::Module", ruby.ObjectClass)
 	resourceClass    = class("Puppet::Resource", ruby.ObjectClass)
 	paramClass       = class("Puppet::Parser::Resource::Param", ruby.ObjectClass)
 	declaredClass    = class("Puppet::Parser::Resource", resourceClass)
@@ -184,37 +181,8 @@ func capitalized(name string) string {
 func defineEnvironment(t *ruby.Table) {
 	t.Def("name", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Symbol(runtimeOf(c).world.Environment) })
 	t.Def("to_s to_str", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(runtimeOf(c).world.Environment) })
-	t.Def("module", 1, 1, findModule)
-	t.Def("modules", 0, 0, func(c *ruby.Call) ruby.Value {
-		list := &ruby.Array{}
-		for _, m := range runtimeOf(c).world.Modules {
-			list.Items = append(list.Items, ruby.NewObject(moduleClass, m))
-		}
-		return list
-	})
-}
-
-func findModule(c *ruby.Call) ruby.Value {
-	for _, m := range runtimeOf(c).world.Modules {
-		if m.Name == c.ToS(c.Args[0]) {
-			return ruby.NewObject(moduleClass, m)
-		}
-	}
-	return nil
-}
-
-func defineModule(t *ruby.Table) {
-	t.Static("find", 1, 2, findModule)
-	t.Def("name", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(state[call.Module](c).Name) })
-	t.Def("path", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(state[call.Module](c).Dir) })
-	t.Def("file template", 1, 1, func(c *ruby.Call) ruby.Value {
-		path := filepath.Join(state[call.Module](c).Dir, c.Name+"s", c.Text(0))
-		c.Note(ruby.InputKind(input.Presence), path)
-		if _, err := os.Stat(path); err != nil {
-			return nil
-		}
-		return ruby.Str(path)
-	})
+	t.Def("module", 1, 1, func(c *ruby.Call) ruby.Value { return rubypuppet.FindModule(c.Interp, c.ToS(c.Args[0])) })
+	t.Def("modules", 0, 0, func(c *ruby.Call) ruby.Value { return rubypuppet.AllModules(c.Interp) })
 }
 
 func defineFiles(t *ruby.Table) {
@@ -223,7 +191,7 @@ func defineFiles(t *ruby.Table) {
 		if ok && name == "" {
 			return c.Args[0]
 		}
-		if m := c.Send(moduleClass, "find", ruby.Str(name)); ok && m != nil {
+		if m := rubypuppet.FindModule(c.Interp, name); ok && m != nil {
 			return c.Send(m, strings.TrimPrefix(c.Name, "find_"), ruby.Str(file))
 		}
 		return nil

@@ -13,7 +13,6 @@ import (
 var (
 	dataTypesModule  = module("Puppet::DataTypes")
 	typeBuilderClass = class("Puppet::DataTypes::TypeBuilderAPI", ruby.ObjectClass)
-	puppetObject     = module("Puppet::Pops::Types::PuppetObject")
 )
 
 // dataType is one call of create_type. It implements pcore.Implementation.

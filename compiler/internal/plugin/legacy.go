@@ -10,6 +10,7 @@ import (
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/ruby"
+	"example.com/pullet/internal/rubypuppet"
 )
 
 var (
@@ -20,7 +21,7 @@ var (
 // Puppet's own functions that scope.function_x reaches, and those that it says need call_function.
 const (
 	legacyCore = "contain create_resources digest fail file fqdn_rand generate include inline_template md5 realize " +
-		"require scanf sha1 sha256 shellquote sprintf tag tagged template versioncmp " + logLevels
+		"require scanf sha1 sha256 shellquote sprintf tag tagged template versioncmp " + rubypuppet.LogLevels
 	modernCore = "assert_type binary_file break defined dig each epp filter find_file hiera hiera_array hiera_hash " +
 		"hiera_include inline_epp lest lookup map match new next reduce regsubst return reverse_each slice split " +
 		"step strftime then type with"
@@ -90,7 +91,7 @@ func (rt *Runtime) callLegacy(s *scope, name string, args []ruby.Value) ruby.Val
 	case rt.findLegacy(name) != nil:
 		return rt.legacy[name].run(s, list)
 	case among(modernCore, name):
-		return rt.in.Raise(parseError, "%s() can only be called using the 4.x function API. See Scope#call_function", name)
+		return rt.in.Raise(rubypuppet.ParseError, "%s() can only be called using the 4.x function API. See Scope#call_function", name)
 	}
 	return rt.callFunction(s, name, list.Items, nil)
 }
@@ -162,7 +163,7 @@ func (rt *Runtime) toLegacy(v pcore.Value) ruby.Value {
 	case "SemVer", "SemVerRange", "Binary", "Timespan", "Timestamp":
 		return ruby.Str(rt.in.ToS(rt.toRuby(v)))
 	case "Iterator":
-		rt.in.Raise(puppetError, "Use of an Iterator is not supported here")
+		rt.in.Raise(rubypuppet.Error, "Use of an Iterator is not supported here")
 	}
 	return rt.toRuby(v)
 }
@@ -176,7 +177,7 @@ func defineLegacy(t *ruby.Table) {
 		}
 		kind := options.Option("type")
 		if f.rvalue = kind == ruby.Symbol("rvalue"); !f.rvalue && kind != nil && kind != ruby.Symbol("statement") {
-			c.Raise(devError, "Invalid statement type %s", c.Inspect(kind))
+			c.Raise(rubypuppet.DevError, "Invalid statement type %s", c.Inspect(kind))
 		}
 		c.DefineMethod(scopeClass, "real_function_"+f.name, c.NeedBlock())
 		set(&f.rt.legacy, f.name, f)

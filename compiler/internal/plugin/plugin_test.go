@@ -72,8 +72,8 @@ func TestRefusalsNameTheFileAndLine(t *testing.T) {
 		{"template('kit/a.erb')", map[string]string{"modules/kit/templates/a.erb": "\n\n<% 1r %>"}, "literal 1r is outside|a.erb, line: 3"},
 		{"template('kit/a.erb')", map[string]string{"modules/kit/templates/a.erb": "<%= scope.function_template([file]) %>"}, "stack level too deep"},
 		{"thing { 'a': }", map[string]string{
-			"modules/kit/lib/puppet/type/thing.rb": "Puppet::Type.newtype(:thing) do\nnewmetaparam(:x)\nend",
-		}, "Could not autoload puppet/type/thing|newmetaparam is outside|thing.rb, line: 2"},
+			"modules/kit/lib/puppet/type/thing.rb": "Puppet::Type.newtype(:thing) do\nThread.new\nend",
+		}, "Could not autoload puppet/type/thing|Thread is outside|thing.rb, line: 2"},
 	} {
 		_, err := compile(t, c.code, c.files)
 		for want := range strings.SplitSeq(c.want, "|") {

@@ -1,8 +1,8 @@
 // Package plugin is Puppet as Ruby code sees it. It runs ERB templates, functions of both
 // APIs and data types on the interpreter, and reads the declarations of resource types.
 //
-// The classes here offer what real modules use. A call of anything else in Puppet's
-// namespace is refused by name.
+// The classes here are those that only a compile has; the rest of Puppet's API is package rubypuppet.
+// They offer what real modules use. A call of anything else in Puppet's namespace is refused by name.
 package plugin
 
 import (
@@ -10,13 +10,14 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"example.com/pullet/compiler/internal/call"
 	"example.com/pullet/compiler/internal/input"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/ruby"
-	"example.com/pullet/internal/ruby/lib"
+	"example.com/pullet/internal/rubypuppet"
 	"example.com/pullet/internal/rubypuppet/rubybridge"
 )
 
@@ -37,9 +38,8 @@ type Runtime struct {
 	blocks    map[*ruby.Proc]call.Block
 	respelled map[string]string // the variables whose names Ruby cannot spell, by how it does
 	assigned  map[rubybridge.Identity]*rubybridge.Copy
-	warned    map[string]bool
 	cache     *ruby.Object
-	types     *declarations
+	types     *rubypuppet.SchemaReader
 	classes   map[*ruby.Class]*dataType
 }
 
@@ -47,27 +47,19 @@ type Runtime struct {
 func New(top call.Scope) *Runtime { return newRuntime(top, top.World()) }
 
 func newRuntime(top call.Scope, world *call.World) *Runtime {
-	in := lib.New()
-	rt := &Runtime{in: in, top: top, world: world}
-	in.Host, in.Context = rt, world.Context
+	rt := &Runtime{top: top, world: world}
+	in := rubypuppet.New(rt.context())
+	rt.in, in.Host, in.Context = in, rt, world.Context
 	if world.Host != nil {
 		in.System = &ruby.Machine{Commands: true, Clock: world.Host.Now, Record: func(read ruby.Input) {
 			world.Host.Note(input.Kind(read.Kind), read.Name)
 		}}
 	}
-	in.Print = func(text string) { world.Log.Printf(diag.Info, "%s", strings.TrimSuffix(text, "\n")) }
 	if world.Dir != "" {
-		in.LoadPath = append(in.LoadPath, filepath.Join(world.Dir, "lib"))
+		in.LoadPath = slices.Insert(in.LoadPath, 0, filepath.Join(world.Dir, "lib"))
 	}
-	for _, module := range world.Modules {
-		in.LoadPath = append(in.LoadPath, module.Dir+"/lib")
-	}
-	in.SetConst(ruby.ObjectClass, "Puppet", puppetModule)
-	in.SetConst(ruby.ObjectClass, "Open3", open3Module)
-	in.SetConst(ruby.ObjectClass, "Facter", facterModule)
-	in.SetConst(ruby.ObjectClass, "SemanticPuppet", rubybridge.SemanticModule)
+	addCompiler(in)
 	rubybridge.Extend(in, extension{rt})
-	in.Include(ruby.ObjectClass, gettextModule)
 	return rt
 }
 
@@ -137,7 +129,7 @@ func (rt *Runtime) check(err error) {
 	if refused || errors.Is(err, call.ErrNotFound) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		rt.in.Abort(err)
 	}
-	class := parseError
+	class := rubypuppet.ParseError
 	if cause, ok := errors.AsType[*ruby.Exception](err); ok && cause.Error() == reasonOf(err) {
 		class = ruby.ClassOf(cause)
 	} else if errors.Is(err, call.ErrBreak) {

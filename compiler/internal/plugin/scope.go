@@ -8,6 +8,7 @@ import (
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/ruby"
+	"example.com/pullet/internal/rubypuppet"
 	"example.com/pullet/internal/rubypuppet/rubybridge"
 )
 
@@ -142,7 +143,7 @@ func (s *scope) inspector() call.Inspector {
 func (s *scope) lookup(name ruby.Value) ruby.Value {
 	text, ok := name.(*ruby.String)
 	if !ok {
-		s.rt.in.Raise(parseError, "Scope variable name %s is a %s, not a string", s.rt.in.Inspect(name), ruby.ClassOf(name).Name)
+		s.rt.in.Raise(rubypuppet.ParseError, "Scope variable name %s is a %s, not a string", s.rt.in.Inspect(name), ruby.ClassOf(name).Name)
 	}
 	v, ok := s.variable(text.Text())
 	if ok {
@@ -207,14 +208,12 @@ func defineScope(t *ruby.Table) {
 }
 
 func defineLogging(t *ruby.Table, self func(*ruby.Call) *scope) {
-	t.Def(logLevels, 1, 1, func(c *ruby.Call) ruby.Value {
+	t.Def(rubypuppet.LogLevels, 1, 1, func(c *ruby.Call) ruby.Value {
 		level, _ := diag.ParseLevel(c.Name)
 		self(c).Log(level, c.ToS(c.Args[0]))
 		return nil
 	})
 }
-
-const logLevels = "debug info notice warning err alert emerg crit"
 
 // wrapper is the self of a template.
 type wrapper struct {

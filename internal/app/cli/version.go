@@ -5,6 +5,8 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	"example.com/pullet/internal/puppet/settings"
 )
 
 // release is set by the linker when packages are built.
@@ -23,7 +25,7 @@ func version() string {
 func init() { register(newVersion) }
 
 func newVersion(a *app) *cobra.Command {
-	const language = "8.10.0"
+	const language = settings.PuppetVersion
 	var asJSON *bool
 	cmd := &cobra.Command{
 		Use:     "version",

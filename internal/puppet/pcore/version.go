@@ -35,3 +35,13 @@ func CompareVersions(a, b string) int {
 	}
 	return cmp.Compare(a, b)
 }
+
+// TrimVersionZeroes is what versioncmp does to a version when it is to ignore trailing zeroes.
+func TrimVersionZeroes(version string) string {
+	release, rest, dashed := strings.Cut(strings.TrimRight(version, "-"), "-")
+	release = strings.TrimRight(release, ".0")
+	if dashed {
+		return release + "-" + rest
+	}
+	return release
+}

@@ -1,8 +1,10 @@
-package plugin
+package rubypuppet
 
 import (
 	"strings"
 
+	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/ruby"
 	"example.com/pullet/internal/rubypuppet/rubybridge"
@@ -23,14 +25,76 @@ var (
 	calculatorClass = class("Puppet::Pops::Types::TypeCalculator", ruby.ObjectClass)
 	typeParserClass = class("Puppet::Pops::Types::TypeParser", ruby.ObjectClass)
 	describerClass  = class("Puppet::Pops::Types::TypeMismatchDescriber", ruby.ObjectClass)
+	converterClass  = class("Puppet::Pops::Types::StringConverter", ruby.ObjectClass)
+	formatterClass  = class("Puppet::Pops::Types::TypeFormatter", ruby.ObjectClass)
+	puppetObject    = module("Puppet::Pops::Types::PuppetObject")
 	deferredClass   = class("Puppet::Pops::Evaluator::DeferredValue", ruby.ObjectClass)
 )
 
-func nesting(classes ...*ruby.Class) func(*ruby.Table) {
-	return func(t *ruby.Table) { t.Nest(classes...) }
+func init() {
+	popsModule.Define(nesting(rubybridge.TypesModule, rubybridge.TimeModule, stackModule, serialModule, evaluatorModule))
+	rubybridge.TypesModule.Define(nesting(iterableModule, asserterModule, factoryModule, calculatorClass, typeParserClass,
+		describerClass, converterClass, formatterClass, puppetObject))
+	serialModule.Define(nesting(toDataClass, fromDataClass))
+	evaluatorModule.Define(nesting(supportModule, deferredClass))
+	stackModule.Define(defineStack)
+	supportModule.Define(defineSupport)
+	iterableModule.Define(defineIterable)
+	asserterModule.Define(defineAsserter)
+	factoryModule.Define(defineFactory)
+	toDataClass.Define(defineToData)
+	fromDataClass.Define(defineFromData)
+	calculatorClass.Define(defineCalculator)
+	typeParserClass.Define(defineTypeParser)
+	describerClass.Define(defineDescriber)
+	converterClass.Define(defineConverter)
+	formatterClass.Define(func(t *ruby.Table) {
+		stateless(t, "string", 1, 1, func(c *ruby.Call) pcore.Value { return pcore.String(typeArgument(c, 0).String()) })
+	})
+	puppetObject.Define(func(t *ruby.Table) { t.Complete("_pcore_type _pcore_init_hash _pcore_contents") })
+	// It stands for a value that is not known yet, which types pass over. The engine resolves it.
+	deferredClass.Define(func(t *ruby.Table) { t.Private("initialize", 1, 1, always(nil)) })
 }
 
-func argument(c *ruby.Call, i int) pcore.Value { return runtimeOf(c).fromRuby(c.Args[i]) }
+// check raises an error of Puppet's data model.
+func check(c *ruby.Call, err error) {
+	if err != nil {
+		e := ruby.NewException(ParseError, diag.Locate(err, diag.Pos{}).Message)
+		e.Err = err
+		c.Throw(e)
+	}
+}
+
+// ResolveType implements pcore.Resolver. As in Puppet, a name that cannot be resolved spoils only the code that needs it.
+func (s *state) ResolveType(name string) (pcore.Type, error) {
+	if s.Types != nil {
+		if t, err := s.Types.ResolveType(name); t != nil && err == nil {
+			return t, nil
+		}
+	}
+	return pcore.Unresolved(name), nil
+}
+
+func parseType(c *ruby.Call, text string) pcore.Type {
+	t, err := pcore.ParseType(text, stateOf(c.Interp))
+	check(c, err)
+	return t
+}
+
+func arguments(c *ruby.Call) pcore.Array {
+	return rubybridge.FromRuby(c.Interp, ruby.NewArray(c.Args...)).(pcore.Array)
+}
+
+func defineConverter(t *ruby.Table) {
+	stateless(t, "convert", 1, 2, func(c *ruby.Call) pcore.Value {
+		text, _ := pcore.CoreType("String")
+		v, err := pcore.New(text, arguments(c), c.Now)
+		check(c, err)
+		return v
+	})
+}
+
+func argument(c *ruby.Call, i int) pcore.Value { return rubybridge.FromRuby(c.Interp, c.Args[i]) }
 
 func typeArgument(c *ruby.Call, i int) pcore.Type {
 	return rubybridge.As[pcore.Type](c.Interp, c.Args[i])
@@ -38,7 +102,7 @@ func typeArgument(c *ruby.Call, i int) pcore.Type {
 
 // stateless defines a method on a class and on the instances that new and singleton give.
 func stateless(t *ruby.Table, names string, least, most int, f func(c *ruby.Call) pcore.Value) {
-	native := func(c *ruby.Call) ruby.Value { return runtimeOf(c).toRuby(f(c)) }
+	native := func(c *ruby.Call) ruby.Value { return rubybridge.ToRuby(c.Interp, f(c)) }
 	t.Static(names, least, most, native)
 	t.Def(names, least, most, native)
 	t.Static("singleton", 0, 0, func(c *ruby.Call) ruby.Value { return c.Send(c.Self, "new") })
@@ -55,7 +119,7 @@ func defineCalculator(t *ruby.Table) {
 }
 
 func defineTypeParser(t *ruby.Table) {
-	stateless(t, "parse", 1, 2, func(c *ruby.Call) pcore.Value { return (&resolver{rt: runtimeOf(c)}).parse(c.Text(0)) })
+	stateless(t, "parse", 1, 2, func(c *ruby.Call) pcore.Value { return parseType(c, c.Text(0)) })
 }
 
 func defineDescriber(t *ruby.Table) {
@@ -70,7 +134,7 @@ func defineDescriber(t *ruby.Table) {
 
 func defineAsserter(t *ruby.Table) {
 	t.Static("assert_instance_of", 3, 3, func(c *ruby.Call) ruby.Value {
-		runtimeOf(c).check(pcore.Assert(c.ToS(c.Args[0]), typeArgument(c, 1), argument(c, 2)))
+		check(c, pcore.Assert(c.ToS(c.Args[0]), typeArgument(c, 1), argument(c, 2)))
 		return c.Args[2]
 	})
 }
@@ -78,21 +142,20 @@ func defineAsserter(t *ruby.Table) {
 func defineFactory(t *ruby.Table) {
 	t.Static("any undef default scalar data numeric integer float boolean string binary timestamp timespan deferred",
 		0, 0, func(c *ruby.Call) ruby.Value {
-			rt := runtimeOf(c)
-			return rt.toRuby((&resolver{rt: rt}).parse(capitalized(c.Name)))
+			return rubybridge.ToRuby(c.Interp, parseType(c, catalog.Capitalize(c.Name)))
 		})
 	for method, name := range map[string]string{
 		"array_of": "Array", "hash_kv": "Hash", "optional": "Optional", "not_undef": "NotUndef", "variant": "Variant", "sensitive": "Sensitive",
 		"range": "Integer", "float_range": "Float", "enum": "Enum", "pattern": "Pattern", "resource": "Resource", "host_class": "Class",
 	} {
 		t.Static(method, 0, ruby.Many, func(c *ruby.Call) ruby.Value {
-			rt, text := runtimeOf(c), name
+			text := name
 			if len(c.Args) > 0 {
-				parameters, err := pcore.Format(pcore.Array(rt.allFromRuby(c.Args)), pcore.String("%p"))
-				rt.check(err)
+				parameters, err := pcore.Format(arguments(c), pcore.String("%p"))
+				check(c, err)
 				text += parameters
 			}
-			return rt.toRuby((&resolver{rt: rt}).parse(text))
+			return rubybridge.ToRuby(c.Interp, parseType(c, text))
 		})
 	}
 }
@@ -102,7 +165,7 @@ func defineIterable(t *ruby.Table) {
 		i := min(len(c.Args)-1, 1)
 		iterator, ok := pcore.Iterate(argument(c, i))
 		if ok {
-			return runtimeOf(c).toRuby(iterator)
+			return rubybridge.ToRuby(c.Interp, iterator)
 		} else if c.Name != "on" {
 			c.Raise(ruby.ArgumentError, "wrong argument type (%s; is not Iterable.", ruby.ClassOf(c.Args[i]).Name)
 		}
@@ -114,7 +177,7 @@ func defineToData(t *ruby.Table) {
 	t.Static("convert", 1, 2, func(c *ruby.Call) ruby.Value {
 		options, _ := c.Arg(1).(*ruby.Hash)
 		if v := argument(c, 0); options.Option("rich_data") != ruby.False || pcore.IsData(v) {
-			return runtimeOf(c).toRuby(pcore.ToData(v))
+			return rubybridge.ToRuby(c.Interp, pcore.ToData(v))
 		}
 		return c.Refuse("%s.convert of rich data without rich_data", toDataClass.Name)
 	})
@@ -122,21 +185,21 @@ func defineToData(t *ruby.Table) {
 
 func defineFromData(t *ruby.Table) {
 	t.Static("convert", 1, 2, func(c *ruby.Call) ruby.Value {
-		rt := runtimeOf(c)
-		v, err := pcore.FromData(argument(c, 0), &resolver{rt: rt})
-		rt.check(err)
-		return rt.toRuby(v)
+		v, err := pcore.FromData(argument(c, 0), stateOf(c.Interp))
+		check(c, err)
+		return rubybridge.ToRuby(c.Interp, v)
 	})
 }
 
 // defineStack knows only the innermost place in a manifest.
 func defineStack(t *ruby.Table) {
 	t.Static("top_of_stack stacktrace", 0, 0, func(c *ruby.Call) ruby.Value {
-		at, frame := runtimeOf(c).at, &ruby.Array{}
+		at, frame := stateOf(c.Interp).position(), &ruby.Array{}
 		if !at.Known() {
 			return frame
 		}
-		if frame.Items = []ruby.Value{ruby.Str(at.File()), ruby.Int(at.Line)}; c.Name == "stacktrace" {
+		frame.Items = []ruby.Value{ruby.Str(at.File()), ruby.Int(at.Line)}
+		if c.Name == "stacktrace" {
 			return ruby.NewArray(frame)
 		}
 		return frame

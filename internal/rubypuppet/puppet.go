@@ -1,0 +1,183 @@
+package rubypuppet
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/puppet/settings"
+	"example.com/pullet/internal/ruby"
+	"example.com/pullet/internal/rubypuppet/rubybridge"
+)
+
+// Puppet is the module Puppet. A user of the package adds to it with Interp.SetConst and Interp.Def.
+var Puppet = module("Puppet")
+
+var (
+	extensionModule = module("PuppetX")
+	gettextModule   = module("FastGettext::Translation")
+	moduleClass     = class("Puppet::Module", ruby.ObjectClass)
+	settingsClass   = &ruby.Class{Name: "Puppet::Settings", Super: ruby.ObjectClass, Includes: []*ruby.Class{ruby.Enumerable}}
+)
+
+// LogLevels names the methods that log.
+const LogLevels = "debug info notice warning err alert emerg crit"
+
+func init() {
+	Puppet.Define(definePuppet, defineLogging, defineErrors)
+	extensionModule.Define(func(t *ruby.Table) { t.Namespace("", "") })
+	gettextModule.Define(defineGettext)
+	moduleClass.Define(defineModule)
+	settingsClass.Define(defineSettings)
+}
+
+func definePuppet(t *ruby.Table) {
+	t.Namespace("Application CompilableResourceType Concurrent Configurer ConfineCollection Context DataBinding DataTypes "+
+		"Defaults Environments Etc Face FileBucket FileServing Forge Functions Graph Indirector Interface Log MetaType Network "+
+		"Node Pal Parser Plugins Reports Runtime SSL SyntaxCheckers Transaction X509",
+		"[]= base_context clear format_backtrace format_exception initialize_facts initialize_settings override "+
+			"pop_context push_context")
+	t.Nest(popsModule, moduleClass, settingsClass)
+	version := func(*ruby.Call) ruby.Value { return ruby.Str(settings.PuppetVersion) }
+	t.LazyConst("PUPPETVERSION", func(*ruby.Interp) ruby.Value { return version(nil) })
+	t.Static("version", 0, 0, version)
+	t.Static("[]", 1, 1, readSetting)
+	t.Static("settings", 0, 0, func(*ruby.Call) ruby.Value { return ruby.NewObject(settingsClass, nil) })
+	t.Static("features", 0, 0, func(c *ruby.Call) ruby.Value { return constant(c.Interp, "Puppet::Util::Feature::ALL") })
+	t.Static("runtime run_mode lookup", 0, 1, func(c *ruby.Call) ruby.Value {
+		runEmbedded(c.Interp, "context")
+		return c.Forward(ownModule, c.Name, 0)
+	})
+}
+
+func defineLogging(t *ruby.Table) {
+	t.Static(LogLevels, 0, 1, func(c *ruby.Call) ruby.Value {
+		message := c.Arg(0)
+		if c.Block != nil && message == nil {
+			message = c.Yield()
+		}
+		return c.Send(ownModule, "log", ruby.Symbol(c.Name), message, nil)
+	})
+	t.Static("send_log", 2, 2, func(c *ruby.Call) ruby.Value { return c.Send(ownModule, "log", c.Args[0], c.Args[1], nil) })
+	t.Static("log_exception", 1, 3, func(c *ruby.Call) ruby.Value {
+		if message, ok := c.Arg(1).(*ruby.String); ok {
+			return c.Send(Puppet, "err", message)
+		}
+		return c.Send(Puppet, "err", c.Send(c.Args[0], "message"))
+	})
+	t.Static("deprecation_warning puppet_deprecation_warning", 1, 2, func(c *ruby.Call) ruby.Value {
+		c.Options()
+		return warnOnce(c, c.Args[len(c.Args)-1], c.Args[0])
+	})
+	t.Static("warn_once", 3, 6, func(c *ruby.Call) ruby.Value { return warnOnce(c, c.Args[1], c.Args[2]) })
+}
+
+func warnOnce(c *ruby.Call, key, message ruby.Value) ruby.Value {
+	s := stateOf(c.Interp)
+	if s.warned[c.ToS(key)] {
+		return nil
+	}
+	s.warned[c.ToS(key)] = true
+	s.Log.Emit(diag.Entry{Level: diag.Warning, Message: c.ToS(message), At: s.position(), Code: "deprecation"})
+	return nil
+}
+
+func (s *state) position() diag.Pos {
+	if s.At == nil {
+		return diag.Pos{}
+	}
+	return s.At()
+}
+
+func (s *state) allSettings() settings.Settings {
+	switch {
+	case s.settings != nil:
+	case s.Settings != nil:
+		s.settings = s.Settings()
+	default:
+		s.settings = settings.Defaults(settings.Packaged(), "", "")
+	}
+	return s.settings
+}
+
+func readSetting(c *ruby.Call) ruby.Value {
+	name := c.ToName(c.Args[0])
+	v, ok := stateOf(c.Interp).allSettings()[name]
+	switch {
+	case name == "debug":
+		return ruby.False // pullet filters the log itself
+	case !ok:
+		c.Refuse("the setting %s", name)
+	case name == "strict", name == "default_file_terminus":
+		return ruby.Symbol(pcore.ToString(v))
+	}
+	return rubybridge.ToRuby(c.Interp, v)
+}
+
+func defineSettings(t *ruby.Table) {
+	t.Def("[] value interpolate", 1, 3, readSetting)
+	t.Def("values", 2, 2, func(c *ruby.Call) ruby.Value { return c.Self }) // the same in every environment and section
+	t.Def("set_by_cli? set_by_config?", 1, 3, always(ruby.False))
+	t.Def("use", 0, ruby.Many, always(nil)) // it makes the agent's folders
+	t.Def("valid? include?", 1, 1, func(c *ruby.Call) ruby.Value {
+		_, ok := stateOf(c.Interp).allSettings()[c.ToName(c.Args[0])]
+		return ruby.Bool(ok)
+	})
+	t.Def("each", 0, 0, func(c *ruby.Call) ruby.Value {
+		for _, name := range slices.Sorted(maps.Keys(stateOf(c.Interp).allSettings())) {
+			setting := c.Send(constant(c.Interp, "OpenStruct"), "new")
+			c.Send(setting, "[]=", ruby.Symbol("name"), ruby.Symbol(name))
+			c.Send(setting, "[]=", ruby.Symbol("value"), c.Send(c.Self, "[]", ruby.Symbol(name)))
+			c.Yield(ruby.NewArray(ruby.Symbol(name), setting))
+		}
+		return c.Self
+	})
+}
+
+func defineGettext(t *ruby.Table) {
+	t.Complete("")
+	t.Def("_ N_", 1, 1, func(c *ruby.Call) ruby.Value { return c.Args[0] })
+	t.Def("n_", 3, 3, func(c *ruby.Call) ruby.Value {
+		if c.Args[2] == ruby.Int(1) {
+			return c.Args[0]
+		}
+		return c.Args[1]
+	})
+}
+
+// FindModule is Puppet::Module.find. It gives nil if there is no such module.
+func FindModule(in *ruby.Interp, name string) ruby.Value {
+	for _, m := range stateOf(in).Modules {
+		if m.Name == name {
+			return ruby.NewObject(moduleClass, m)
+		}
+	}
+	return nil
+}
+
+// AllModules gives an Array of each Puppet::Module.
+func AllModules(in *ruby.Interp) ruby.Value {
+	list := &ruby.Array{}
+	for _, m := range stateOf(in).Modules {
+		list.Items = append(list.Items, ruby.NewObject(moduleClass, m))
+	}
+	return list
+}
+
+func defineModule(t *ruby.Table) {
+	t.Static("find", 1, 2, func(c *ruby.Call) ruby.Value { return FindModule(c.Interp, c.ToS(c.Args[0])) })
+	t.Def("name", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(dataOf[Module](c).Name) })
+	t.Def("path", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(dataOf[Module](c).Dir) })
+	t.Def("plugin_directory", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(filepath.Join(dataOf[Module](c).Dir, "lib")) })
+	t.Def("file template", 1, 1, func(c *ruby.Call) ruby.Value {
+		path := filepath.Join(dataOf[Module](c).Dir, c.Name+"s", c.Text(0))
+		c.Note(ruby.FileStatus, path)
+		if _, err := os.Stat(path); err != nil {
+			return nil
+		}
+		return ruby.Str(path)
+	})
+}
