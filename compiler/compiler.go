@@ -71,6 +71,8 @@ type Function struct {
 type Request struct {
 	Certname string
 	Facts    Facts // nil for none
+	// Trusted is $trusted. Nil gives that of a host with no certificate.
+	Trusted *pcore.Hash
 	// Classes and Parameters are what an external node classifier gave.
 	Classes    []Class
 	Parameters *pcore.Hash
@@ -101,10 +103,11 @@ type Class struct {
 
 // The codes that warnings carry in diag.Entry.Code.
 const (
-	CodeDeferred    = eval.CodeDeferred    // interpolated, tested, or passed to what is not deferred
-	CodeFalseString = eval.CodeFalseString // the string "false" as a condition; only with Lint
-	CodeLegacyFact  = eval.CodeLegacyFact  // only with Lint
-	CodeFactLeftOut = eval.CodeFactLeftOut // a walk over all facts went without one that could not be resolved
-	CodeExport      = eval.CodeExport      // a secret or a Deferred was kept out of an export
-	CodeNoMesh      = eval.CodeNoMesh      // an exported collector ran with nil Exports
+	CodeDeferred     = eval.CodeDeferred     // interpolated, tested, or passed to what is not deferred
+	CodeFalseString  = eval.CodeFalseString  // the string "false" as a condition; only with Lint
+	CodeLegacyFact   = eval.CodeLegacyFact   // only with Lint
+	CodeFactLeftOut  = eval.CodeFactLeftOut  // a walk over all facts went without one that could not be resolved
+	CodeExport       = eval.CodeExport       // a secret or a Deferred was kept out of an export
+	CodeNoExtensions = eval.CodeNoExtensions // a certificate extension was read on a host that has none
+	CodeNoMesh       = eval.CodeNoMesh       // an exported collector ran with nil Exports
 )

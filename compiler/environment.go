@@ -119,7 +119,7 @@ func (e *Environment) prepare(ctx context.Context, req Request) *eval.Compile {
 
 func (e *Environment) input(req Request) eval.Input {
 	in := eval.Input{
-		Env: e.files, Certname: req.Certname, Facts: req.Facts, Parameters: req.Parameters, Log: req.Log, Mask: req.Mask,
+		Env: e.files, Certname: req.Certname, Trusted: req.Trusted, Facts: req.Facts, Parameters: req.Parameters, Log: req.Log, Mask: req.Mask,
 		Functions: make(map[string]eval.Function, len(req.Functions)),
 		Hiera: hiera.Options{
 			GlobalConfig: e.options.HieraConfig, DataProvider: e.files.DataProvider,

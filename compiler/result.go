@@ -36,6 +36,9 @@ func (r *Result) Resolve(ctx context.Context, d *pcore.Deferred) (_ pcore.Value,
 	return r.resolver.Resolve(ctx, d)
 }
 
+// Trusted gives the $trusted that it was compiled with.
+func (r *Result) Trusted() *pcore.Hash { return r.compile.Trusted() }
+
 // Chain gives the includes and declarations that led to a resource or class, innermost first.
 // The first is the resource's own.
 func (r *Result) Chain(ref catalog.Ref) []diag.Note { return r.compile.Chain(ref) }

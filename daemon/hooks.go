@@ -31,6 +31,7 @@ func (a *agent) services() []service {
 
 // meshOpened is called with each new node, in every mode, before the agent uses it. It must not call a.mesh.
 func (a *agent) meshOpened(node *mesh.Node) {
+	a.proveIdentity(node)
 }
 
 // beforeHolds may set or lift a pause or a pin, or stop the run with an error. A pass calls it before it reads the

@@ -8,6 +8,7 @@ import (
 	"example.com/pullet/daemon/internal/schedule"
 	"example.com/pullet/internal/app/run"
 	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/facts"
 	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/mesh"
 )
@@ -89,5 +90,11 @@ func (a *agent) factsJSON(ctx context.Context) ([]byte, error) {
 	if e := a.memory.catalog(); e != nil {
 		last = e.compiled
 	}
-	return pcore.JSON(run.LazyFacts(a.host.Facts(ctx, last.Modules, false))), nil
+	trusted, err := a.host.Trusted(last.Code.Dir)
+	if err != nil {
+		return nil, err
+	}
+	all := run.LazyFacts(a.host.Facts(ctx, last.Modules, false)).Clone()
+	all.Set(pcore.String(facts.TrustedKey), trusted)
+	return pcore.JSON(all), nil
 }

@@ -80,6 +80,9 @@ func (a *agent) collect(metrics chan<- prometheus.Metric) {
 	gauge("held", "1 while a rollout holds a commit back.", flag(s.Held))
 	gauge("problems", "Faults that do not stop enforcement; see pullet status.", float64(len(s.Problems)))
 
+	if a.config.Identity.Enabled() {
+		gauge("certificate_expiry_timestamp_seconds", "When the host's certificate or its CA's ends; 0 if it cannot be used.", seconds(s.CertifiedUntil))
+	}
 	last := Summary{}
 	if s.LastRun != nil {
 		last = *s.LastRun

@@ -110,6 +110,7 @@ func (p *pass) syncMesh(ctx context.Context) {
 		return
 	}
 	defer p.timed("mesh")()
+	p.proveIdentity(p.peers)
 	if err := p.peers.Sync(ctx); err != nil {
 		p.log.Printf(diag.Warning, "Going on from the mesh's cache: %v", err)
 	}
@@ -165,6 +166,9 @@ func (p *pass) converge(ctx context.Context, follow target) error {
 	r := &p.report
 	r.Environment, r.Commit, r.Release = c.compiled.Catalog.Environment, c.good.Commit, c.good.ID()
 	r.Subject, r.Author = c.good.Subject, c.good.Author
+	if p.request.ListClasses {
+		r.Classes = c.compiled.Catalog.Classes
+	}
 	p.apply(ctx, c.transaction)
 	p.applied(before, c, p.outcome.Applied)
 	return nil

@@ -54,9 +54,5 @@ func (p *pass) readPolicy(ctx context.Context, commit string) (*mesh.Policy, err
 			return nil, fmt.Errorf("commit %.12s is older than %.12s", commit, p.before.Policy)
 		}
 	}
-	data, err := p.source.ReadFile(ctx, commit, policyFile)
-	if err != nil || data == nil {
-		return nil, err
-	}
-	return mesh.ParsePolicy(policyFile, data)
+	return mesh.ReadPolicy(policyFile, func(path string) ([]byte, error) { return p.source.ReadFile(ctx, commit, path) })
 }

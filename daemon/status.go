@@ -28,6 +28,11 @@ func (a *agent) status() Status {
 	}
 	note(present.Unrecorded)
 	note(last.PolicyError)
+	until, problem := a.certificate()
+	s.CertifiedUntil = until
+	if problem != nil {
+		note(problem.Error())
+	}
 	if a.holds.Unsaved() {
 		note("a change of pause or pin cannot be saved, and lasts only as long as this daemon")
 	}

@@ -37,11 +37,15 @@ type Config struct {
 	IncludeLegacyFacts bool   `yaml:"include_legacy_facts"`
 	CloudFacts         bool   `yaml:"cloud_facts"`
 
-	Git     Git     `yaml:"git"`
-	Forge   Forge   `yaml:"forge"`
-	Mesh    Mesh    `yaml:"mesh"`
-	Vault   Vault   `yaml:"vault"`
-	Metrics Metrics `yaml:"metrics"`
+	// TrustedExtensions stand in for a certificate's, on a host that has none.
+	TrustedExtensions map[string]string `yaml:"trusted_extensions"`
+
+	Identity Identity `yaml:"identity"`
+	Git      Git      `yaml:"git"`
+	Forge    Forge    `yaml:"forge"`
+	Mesh     Mesh     `yaml:"mesh"`
+	Vault    Vault    `yaml:"vault"`
+	Metrics  Metrics  `yaml:"metrics"`
 }
 
 // Git is how to reach the control repo and git modules.

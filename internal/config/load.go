@@ -74,6 +74,7 @@ func Load(path string, flags map[string]string) (*Config, error) {
 	}
 	cwd, _ := os.Getwd()
 	c.anchor(cwd)
+	c.logInByIdentity()
 	_, err = os.Stat(c.defaultMeshSecret())
 	if m := c.Mesh; m.Bind != "" || m.Advertise != "" || m.SecretFile != "" || len(m.Join) > 0 || c.Path != "" && err == nil {
 		c.EnableMesh()
@@ -174,6 +175,9 @@ func (c *Config) validate() error {
 	for _, setting := range [][2]string{{"mesh.bind", c.Mesh.Bind}, {"metrics.address", c.Metrics.Address}} {
 		_, _, err := net.SplitHostPort(setting[1])
 		check(err == nil || setting[1] == "", "%s is %q, not ADDRESS:PORT", setting[0], setting[1])
+	}
+	if err := c.checkIdentity(); err != nil {
+		problems = append(problems, err)
 	}
 	if len(problems) > 0 {
 		return fmt.Errorf("%s: %w", cmp.Or(c.Path, "settings"), errors.Join(problems...))

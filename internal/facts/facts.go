@@ -38,8 +38,9 @@ type Options struct {
 
 // Set is the facts of one run. It is safe for concurrent use.
 type Set struct {
-	fixed *pcore.Hash // the whole set, if it was given
-	name  string      // the node that a file says it is for
+	fixed   *pcore.Hash // the whole set, if it was given
+	name    string      // the node that a file says it is for
+	trusted *pcore.Hash // the $trusted that a file has beside the facts
 
 	options Options
 	host    *host

@@ -19,7 +19,7 @@ func fromDocument(path string, document *pcore.Hash) (*Set, error) {
 		name, named = textField(document, "name")
 	}
 	if !named || !wrapped {
-		return Fixed(document), nil
+		return saved(document, ""), nil
 	}
 	// A factset's facts are a link, and rows only if the query expanded them.
 	if _, linked := inner.Field("href"); linked && inner.Len() <= 2 {
@@ -34,7 +34,7 @@ func fromDocument(path string, document *pcore.Hash) (*Set, error) {
 		inner = inner.Clone()
 		inner.Set(pcore.String("trusted"), trusted)
 	}
-	return &Set{fixed: inner, name: name}, nil
+	return saved(inner, name), nil
 }
 
 // fromRows makes a document of PuppetDB's answer to a query: one for a host, or one row for each of its facts.

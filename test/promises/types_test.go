@@ -23,6 +23,7 @@ var settingTypes = map[string]string{
 
 // jsonTypes are the types that each command prints with --json.
 var jsonTypes = map[string]string{
+	"cert-show":             "internal/app/cli.CertificateView",
 	"check":                 "internal/app/preview/check.Report",
 	"doctor":                "internal/app/preview/doctor.HostReport",
 	"doctor-repo":           "internal/app/preview/doctor.RepoReport",

@@ -22,6 +22,7 @@ import (
 type Input struct {
 	Env        *loader.Environment
 	Certname   string
+	Trusted    *pcore.Hash // nil for a host with no certificate
 	Facts      Facts
 	Classes    []Class
 	Parameters *pcore.Hash

@@ -100,8 +100,9 @@ func (c *Compile) nodeDigest() input.Digest {
 		d.Text(class.Name)
 		d.Value(class.Parameters)
 	}
+	d.Value(c.Trusted()) // to walk the variable would end its warnings
 	for _, variable := range c.top.vars.rows {
-		if variable.name != "facts" {
+		if variable.name != "facts" && variable.name != "trusted" {
 			d.Text(variable.name)
 			d.Value(variable.value)
 		}

@@ -50,18 +50,10 @@ func (c *Compile) newTopScope() *scope {
 	for name, value := range c.in.Parameters.All() {
 		s.vars.set(pcore.ToString(name), value)
 	}
-	hostname, domain, qualified := strings.Cut(c.in.Certname, ".")
-	trusted := pcore.HashOf(
-		pcore.String("authenticated"), pcore.String("local"), pcore.String("certname"), pcore.String(c.in.Certname),
-		pcore.String("extensions"), pcore.NewHash(0), pcore.String("hostname"), pcore.String(hostname),
-		pcore.String("domain"), pcore.Undef, pcore.String("external"), pcore.NewHash(0))
-	if qualified {
-		trusted.Set(pcore.String("domain"), pcore.String(domain))
-	}
 	environment, version := pcore.String(c.in.Env.Name), pcore.String(settings.PuppetVersion)
 	s.vars.set("serverversion", version)
 	s.vars.set("environment", environment)
-	s.vars.set("trusted", trusted)
+	s.vars.set("trusted", c.watchedTrusted())
 	s.vars.set("server_facts", pcore.HashOf(pcore.String("environment"), environment, pcore.String("serverversion"), version))
 	s.vars.set("facts", c.facts.hash)
 	s.vars.set("module_name", pcore.String(""))

@@ -15,6 +15,8 @@ type Request struct {
 	SkipTags    []string `json:"skip_tags,omitempty"`
 	ShowDiff    bool     `json:"show_diff,omitempty"`
 	AllowCold   bool     `json:"allow_cold,omitempty"`
+	// ListClasses fills in Report.Classes.
+	ListClasses bool `json:"list_classes,omitempty"`
 }
 
 // Summary is one line of a host's history.
@@ -55,6 +57,7 @@ type Report struct {
 	Types     map[string]float64       `json:"type_timings,omitempty"` // seconds of the apply, by resource type
 	Resources []applier.ResourceReport `json:"resources"`
 	Warnings  []string                 `json:"warnings,omitempty"`
+	Classes   []string                 `json:"classes,omitempty"` // of the catalog, if they were asked for
 	// Truncated says that diffs, or then resources, were left out to bound the report's size.
 	Truncated bool `json:"truncated,omitempty"`
 }

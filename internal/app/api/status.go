@@ -35,6 +35,8 @@ type Status struct {
 	// Problems are faults that do not stop the host from enforcing.
 	Problems []string     `json:"problems"`
 	Mesh     *mesh.Health `json:"mesh,omitempty"`
+	// CertifiedUntil is when the host's certificate, or its CA's, ends.
+	CertifiedUntil time.Time `json:"certified_until,omitzero"`
 }
 
 // Hold is a pause or a pin: who asked for it, why, and until when.

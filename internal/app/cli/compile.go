@@ -84,7 +84,12 @@ func (a *app) openSubject(ctx context.Context, dir string, f subjectFlags) (*com
 	if req.Facts, req.Certname = set, f.node; req.Certname == "" {
 		req.Certname = set.Certname()
 	}
-	return env, req, nil
+	req.Trusted = set.SavedTrusted(req.Certname)
+	host := run.NewHost(c, nil, nil)
+	if isThisHost := f.facts == "" && req.Certname == host.Certname; isThisHost {
+		req.Trusted, err = host.Trusted(dir)
+	}
+	return env, req, err
 }
 
 // hideInJSON masks secrets string by string, so that what is left is still JSON.

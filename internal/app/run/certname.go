@@ -10,11 +10,14 @@ import (
 	"example.com/pullet/internal/facts"
 )
 
-// Certname gives this host's name: the configured one, or else Puppet's default. A host whose state
+// Certname gives this host's name: the configured one, its certificate's, or else Puppet's default. A host whose state
 // says that it has run under its fqdn keeps that name, which its node definition and its peers know it by.
 func Certname(c *config.Config) string {
 	if c.Certname != "" {
 		return c.Certname
+	}
+	if name := certifiedName(c); name != "" {
+		return name
 	}
 	own := facts.New(facts.Options{})
 	name, stored := own.Certname(), storedCertname(c.StateDir)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"example.com/pullet/compiler"
 	"example.com/pullet/internal/puppet/pcore"
@@ -38,11 +37,7 @@ func Publication(result *compiler.Result, facts *pcore.Hash, commit string) mesh
 			p.Classes = append(p.Classes, r.Title)
 		}
 	}
-	hostname, domain, _ := strings.Cut(c.Name, ".")
-	p.Trusted = pcore.NewHash(4)
-	for _, field := range [][2]string{{"authenticated", "local"}, {"certname", c.Name}, {"hostname", hostname}, {"domain", domain}} {
-		p.Trusted.Set(pcore.String(field[0]), pcore.String(field[1]))
-	}
+	p.Trusted = result.Trusted()
 	return p
 }
 

@@ -13,6 +13,7 @@ import (
 	"example.com/pullet/internal/config"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/facts"
+	"example.com/pullet/internal/identity"
 	"example.com/pullet/internal/mask"
 	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/puppet/pcore"
@@ -27,13 +28,15 @@ type Host struct {
 	Mask     *mask.Set
 	Secrets  *secrets.Store
 	Cache    *compiler.Cache // may be nil
+
+	certificate *identity.Cache
 }
 
 // NewHost settles the host's name.
 func NewHost(c *config.Config, log diag.Log, masked *mask.Set) *Host {
 	return &Host{
 		Config: c, Certname: Certname(c), Log: log, Mask: masked,
-		Secrets: secrets.New(SecretsOptions(c, log, masked)),
+		Secrets: secrets.New(SecretsOptions(c, log, masked)), certificate: &identity.Cache{},
 	}
 }
 
@@ -113,9 +116,13 @@ func (h *Host) Compile(ctx context.Context, code Code) (*Compiled, error) {
 	if err != nil {
 		return nil, err
 	}
+	trusted, err := h.Trusted(code.Dir)
+	if err != nil {
+		return nil, err
+	}
 	c := &Compiled{Modules: env.Modules(), Facts: h.Facts(ctx, env.Modules(), code.Noop)}
 	request := compiler.Request{
-		Certname: h.Certname, Facts: c.Facts, Classes: code.Node.Classes, Parameters: code.Node.Parameters,
+		Certname: h.Certname, Trusted: trusted, Facts: c.Facts, Classes: code.Node.Classes, Parameters: code.Node.Parameters,
 		Log: h.Log, Mask: h.Mask, Version: code.Version, IgnoreExports: code.IgnoreExports, Record: code.Record,
 	}
 	UsePeers(&request, code.Peers)

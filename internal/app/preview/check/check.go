@@ -130,5 +130,5 @@ func judge(ctx context.Context, c *fleet.Compiled) (v verdict) {
 // worthTelling leaves out mere style in other people's modules, which the repo's owner cannot mend.
 func worthTelling(t *fleet.Tree, e diag.Entry) bool {
 	return t.Owns(e.At.File()) || e.Code == compiler.CodeDeferred || e.Code == compiler.CodeExport ||
-		e.Code == compiler.CodeFalseString || e.Code == compiler.CodeLegacyFact
+		e.Code == compiler.CodeNoExtensions || e.Code == compiler.CodeFalseString || e.Code == compiler.CodeLegacyFact
 }

@@ -37,7 +37,9 @@ func Repo(ctx context.Context, t *fleet.Tree, roster fleet.Roster) (r RepoReport
 		r.Plugins = append(r.Plugins, Plugin{p.Kind, p.Name, p.Module, p.Verdict, t.Paths().Text(p.Reason), t.Paths().Text(p.Path), int(p.At.Line)})
 	}
 	r.Check, err = check.Run(ctx, t, roster)
-	r.Check.Findings = slices.DeleteFunc(r.Check.Findings, func(f fleet.Finding) bool { return f.Severity != fleet.Error && f.Code != fleet.CodeOneSystem })
+	r.Check.Findings = slices.DeleteFunc(r.Check.Findings, func(f fleet.Finding) bool {
+		return f.Severity != fleet.Error && f.Code != fleet.CodeOneSystem && f.Code != compiler.CodeNoExtensions
+	})
 	r.Check.Notes = t.StandIns()
 	return r, err
 }

@@ -73,7 +73,7 @@ func (t *Tree) compile(ctx context.Context, h *Host, snapshot *mesh.Snapshot, li
 		}
 	}()
 	request := compiler.Request{
-		Certname: h.Name, Facts: h.Facts, Classes: h.Node.Classes, Parameters: h.Node.Parameters,
+		Certname: h.Name, Trusted: h.Trusted, Facts: h.Facts, Classes: h.Node.Classes, Parameters: h.Node.Parameters,
 		Log: c.log, Mask: t.Mask, Version: "preview", SkipConfigVersion: true, Lint: lint,
 	}
 	run.UsePeers(&request, peers{snapshot.View(h.Name, mesh.ViewOptions{Environment: t.name, Log: c.log}), &c.asked})

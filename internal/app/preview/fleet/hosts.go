@@ -15,15 +15,17 @@ import (
 	"example.com/pullet/internal/app/run"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/facts"
+	"example.com/pullet/internal/identity"
 	"example.com/pullet/internal/puppet/pcore"
 )
 
 // Host is one machine to compile for.
 type Host struct {
-	Name   string
-	System string // of a made-up host; empty for one with facts of its own
-	Facts  *facts.Set
-	Node   run.Classification
+	Name    string
+	System  string // of a made-up host; empty for one with facts of its own
+	Facts   *facts.Set
+	Trusted *pcore.Hash // nil for a host with no certificate
+	Node    run.Classification
 }
 
 // Label tells a made-up host from its twin on the other system.
@@ -46,7 +48,7 @@ type Selection struct {
 type Roster struct {
 	// Fleets do not see each other's exports. There is one for each made-up system, or else just one.
 	Fleets [][]*Host
-	// Unmatched are the node definitions that no made-up host reaches.
+	// Unmatched says what made-up hosts cannot show: node definitions that none reaches, and real hosts' certificates.
 	Unmatched []Finding
 }
 
@@ -101,6 +103,9 @@ func (w *Workspace) Roster(ctx context.Context, s Selection, trees ...*Tree) (r 
 		return r, err
 	}
 	for _, h := range r.Hosts() {
+		if h.System == "" {
+			h.Trusted = h.Facts.SavedTrusted(h.Name)
+		}
 		if h.Node, err = run.Classify(ctx, w.Config.ExternalNodes, h.Name); err != nil {
 			return r, err
 		}
@@ -183,12 +188,17 @@ func (w *Workspace) makeUp(s Selection, trees []*Tree) (r Roster, err error) {
 		}
 	}
 	if len(names) == 0 {
-		names = []string{"default" + madeUpDomain}
+		names = []string{defaultHost}
 	}
+	hosts := cast(names, extensionsOf(trees))
+	r.Unmatched = append(r.Unmatched, needsCertificates(trees[len(trees)-1], hosts)...)
 	for _, system := range systems {
-		fleet := make([]*Host, len(names))
-		for i, name := range names {
-			fleet[i] = &Host{Name: name, System: system, Facts: facts.Fixed(MadeUpFacts(name, system, i, w.Config.IncludeLegacyFacts))}
+		fleet := make([]*Host, len(hosts))
+		for i, h := range hosts {
+			fleet[i] = &Host{Name: h.name, System: system, Facts: facts.Fixed(MadeUpFacts(h.name, system, i, w.Config.IncludeLegacyFacts))}
+			if h.extensions != nil {
+				fleet[i].Trusted = identity.Trusted(h.name, identity.Remote, h.extensions)
+			}
 		}
 		r.Fleets = append(r.Fleets, fleet)
 	}

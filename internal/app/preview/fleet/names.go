@@ -10,7 +10,10 @@ import (
 	"example.com/pullet/internal/ruby/rbregexp"
 )
 
-const madeUpDomain = ".example.test"
+const (
+	madeUpDomain = ".example.test"
+	defaultHost  = "default" + madeUpDomain
+)
 
 // nodeNames gives a host name for each node definition, such that no other definition takes it first.
 func nodeNames(nodes []compiler.Node) (names []string, unmatched []compiler.Node) {
@@ -39,7 +42,7 @@ func nodeNames(nodes []compiler.Node) (names []string, unmatched []compiler.Node
 		case "":
 			candidates = candidatesFor(node.Pattern)
 		case "default":
-			candidates = []string{"default" + madeUpDomain, "other.invalid", "x"}
+			candidates = []string{defaultHost, "other.invalid", "x"}
 		}
 		if at := slices.IndexFunc(candidates, func(name string) bool { return reaches(name) == i }); at >= 0 {
 			names = append(names, candidates[at])
