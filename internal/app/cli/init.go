@@ -25,7 +25,7 @@ import (
 
 func init() { register(newInit) }
 
-type initFlags struct{ timer, noStart, noService, force bool }
+type initFlags struct{ fromAgent, timer, noStart, noService, force bool }
 
 func newInit(a *app) *cobra.Command {
 	var f initFlags
@@ -34,7 +34,10 @@ func newInit(a *app) *cobra.Command {
 		Short: "Set this host up to follow a control repo",
 		Long: `Check that the repo can be read, write the config, and install and start the
 systemd unit. With --no-start nothing is applied yet, so that you can look at
-'pullet run --noop' first.`,
+'pullet run --noop' first.
+
+With --from-agent, the Puppet agent's certname, environment, certificate and
+settings are carried over, and pullet starts in noop until 'pullet takeover'.`,
 		GroupID: groupStart,
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.init(cmd.Context(), f) },
@@ -50,10 +53,31 @@ systemd unit. With --no-start nothing is applied yet, so that you can look at
 		{"ca-file", "git.ca_file", "the `FILE` with the git server's private CA"},
 		{"ssh-key-file", "git.ssh_key_file", "the `FILE` with the key for an SSH repo"},
 		{"known-hosts-file", "git.known_hosts_file", "the `FILE` with the git server's host key"},
+		{"cert-file", "identity.cert_file", "the `FILE` with this host's certificate"},
+		{"key-file", "identity.key_file", "the `FILE` with that certificate's key"},
+		{"cert-ca-file", "identity.ca_file", "the `FILE` with that certificate's CA"},
+		{"trusted-extensions", "trusted_extensions", "for a host with no certificate: `NAME=VALUE`, separated by commas"},
+		{"vault-address", "vault.address", "Vault's `URL`; with no other log-in, this host's certificate is used"},
+		{"vault-namespace", "vault.namespace", "Vault's `NAMESPACE`"},
+		{"vault-ca-file", "vault.ca_file", "the `FILE` with Vault's private CA"},
+		{"vault-token-file", "vault.token_file", "log in to Vault with the token in `FILE`"},
+		{"vault-role-id", "vault.approle.role_id", "log in to Vault by the AppRole with this `ID`"},
+		{"vault-secret-id-file", "vault.approle.secret_id_file", "the `FILE` with that AppRole's secret id"},
+		{"vault-approle-mount", "vault.approle.mount", "the `PATH` of Vault's AppRole method (default approle)"},
+		{"vault-cert-role", "vault.cert.role", "the `ROLE` for a log-in by certificate"},
+		{"vault-cert-mount", "vault.cert.mount", "the `PATH` of Vault's certificate method (default cert)"},
 	} {
 		flags.String(flag[0], "", flag[2])
 		flags.Lookup(flag[0]).Annotations = map[string][]string{settingKey: {flag[1]}}
 	}
+	for _, flag := range [][3]string{
+		{"vault-wrapped", "vault.approle.wrapped", "the secret id is response-wrapped"},
+		{"vault-agent", "vault.agent", "Vault's address is that of a Vault Agent, which logs in by itself"},
+	} {
+		flags.Bool(flag[0], false, flag[2])
+		flags.Lookup(flag[0]).Annotations = map[string][]string{settingKey: {flag[1]}}
+	}
+	flags.BoolVar(&f.fromAgent, "from-agent", false, "carry over the Puppet agent's identity and settings, and start in noop")
 	flags.BoolVar(&f.timer, "timer", false, "install a timer, not a daemon")
 	flags.BoolVar(&f.noStart, "no-start", false, "install the unit, but leave it off")
 	flags.BoolVar(&f.noService, "no-service", false, "write only the config")
@@ -67,6 +91,13 @@ func (a *app) init(ctx context.Context, f initFlags) error {
 		return err
 	}
 	given := a.settings()
+	var inherited *inheritance
+	if f.fromAgent {
+		inherited, err = inherit(given, filepath.Dir(path))
+		if err != nil {
+			return err
+		}
+	}
 	c, err := config.Load(os.DevNull, given)
 	if err != nil {
 		return errors.New(strings.TrimPrefix(err.Error(), os.DevNull+": "))
@@ -97,6 +128,11 @@ func (a *app) init(ctx context.Context, f initFlags) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
+	if inherited != nil {
+		if err := inherited.copyFiles(); err != nil {
+			return err
+		}
+	}
 	if replacing {
 		if err := atomicfile.Write(path+".old", old, 0o600); err != nil {
 			return err
@@ -107,6 +143,12 @@ func (a *app) init(ctx context.Context, f initFlags) error {
 	}
 	a.printf("Wrote %s for %s.\n", path, c.Certname)
 	if c, err = config.Load(path, nil); err != nil {
+		return err
+	}
+	// A pause must be in place before the unit starts.
+	if inherited == nil {
+		a.warnOfAgent(c)
+	} else if err := a.finishInheriting(ctx, inherited, c); err != nil {
 		return err
 	}
 	unit := ""
@@ -140,14 +182,15 @@ func reachRepo(ctx context.Context, c *config.Config) (*gitsync.Source, gitsync.
 func configText(c *config.Config, keys []string) ([]byte, error) {
 	fields, top := strictyaml.Fields(c), map[string]any{}
 	for _, key := range keys {
-		value := fields[key].Interface()
-		if section, name, nested := strings.Cut(key, "."); !nested {
-			top[key] = value
-		} else if inner, ok := top[section].(map[string]any); ok {
-			inner[name] = value
-		} else {
-			top[section] = map[string]any{name: value}
+		path := strings.Split(key, ".")
+		section := top
+		for _, name := range path[:len(path)-1] {
+			if section[name] == nil {
+				section[name] = map[string]any{}
+			}
+			section = section[name].(map[string]any)
 		}
+		section[path[len(path)-1]] = fields[key].Interface()
 	}
 	text := bytes.NewBufferString("# pullet's settings for this host. 'systemctl reload pullet' takes in a change.\n")
 	encoder := yaml.NewEncoder(text)
@@ -172,6 +215,9 @@ func (a *app) printNextSteps(c *config.Config, f initFlags, unit string) {
 	default:
 		step("pullet status", "see how the first run went")
 		step("journalctl -fu "+strings.TrimSuffix(strings.TrimSuffix(unit, ".service"), ".timer"), "watch it")
+	}
+	if f.fromAgent {
+		step("pullet takeover", "stop the agent, and leave noop")
 	}
 	if !c.Mesh.Enabled() {
 		step("pullet mesh init", "on the first host, to share exports")

@@ -13,7 +13,6 @@ import (
 
 	"example.com/pullet/internal/config"
 	"example.com/pullet/internal/sys/atomicfile"
-	"example.com/pullet/internal/sys/proc"
 	"example.com/pullet/systemd"
 )
 
@@ -71,11 +70,11 @@ func (s Service) Install(ctx context.Context, say func(format string, args ...an
 		}
 		say("Wrote %s.\n", path)
 	}
-	if err := systemctl(ctx, "daemon-reload"); err != nil || !s.Start {
+	if err := Systemctl(ctx, "daemon-reload"); err != nil || !s.Start {
 		return units[0], err
 	}
-	_ = systemctl(ctx, "disable", "--now", other) // it may never have been installed
-	if err := errors.Join(systemctl(ctx, "enable", units[0]), systemctl(ctx, "restart", units[0])); err != nil {
+	_ = Systemctl(ctx, "disable", "--now", other) // it may never have been installed
+	if err := errors.Join(Systemctl(ctx, "enable", units[0]), Systemctl(ctx, "restart", units[0])); err != nil {
 		return "", err
 	}
 	say("Started %s.\n", units[0])
@@ -119,12 +118,4 @@ func settleBinary(say func(string, ...any)) (string, error) {
 		say("Copied this program to %s.\n", localBinary)
 	}
 	return localBinary, err
-}
-
-func systemctl(ctx context.Context, args ...string) error {
-	result, err := proc.Run(ctx, proc.Command{Argv: append([]string{"systemctl"}, args...), Timeout: 20 * time.Minute})
-	if err == nil && result.Code != 0 {
-		err = fmt.Errorf("systemctl %s: %s", strings.Join(args, " "), bytes.TrimSpace(result.Stderr))
-	}
-	return err
 }

@@ -64,7 +64,7 @@ type examination struct {
 func Host(ctx context.Context, c *config.Config, client api.Caller, secrets *mask.Set) HostReport {
 	report := HostReport{Version: fleet.Format}
 	e := examination{config: c, client: client}
-	for _, try := range []func(context.Context) Probe{e.settings, e.git, e.mesh, e.vault, e.clock} {
+	for _, try := range []func(context.Context) Probe{e.settings, e.git, e.mesh, e.vault, e.clock, e.certificate, e.agent, e.program} {
 		p := try(ctx)
 		p.Detail = secrets.Hide(p.Detail)
 		report.Probes = append(report.Probes, p)
@@ -93,7 +93,7 @@ func (e *examination) settings(ctx context.Context) Probe {
 	c := e.config
 	for _, file := range [][2]string{
 		{"git.token_file", c.Git.TokenFile}, {"git.ssh_key_file", c.Git.SSHKeyFile}, {"forge.token_file", c.Forge.TokenFile}, {"mesh.secret_file", c.Mesh.SecretFile},
-		{"vault.token_file", c.Vault.TokenFile}, {"vault.approle.secret_id_file", c.Vault.AppRole.SecretIDFile}, {"vault.cert.key_file", c.Vault.Cert.KeyFile},
+		{"identity.key_file", c.Identity.KeyFile}, {"vault.token_file", c.Vault.TokenFile}, {"vault.approle.secret_id_file", c.Vault.AppRole.SecretIDFile}, {"vault.cert.key_file", c.Vault.Cert.KeyFile},
 	} {
 		if info, err := os.Stat(file[1]); err == nil && info.Mode().Perm()&0o004 != 0 {
 			return Probe{"config", Warning, "every user can read " + file[0] + ", " + file[1], "Set its mode to 0600."}
