@@ -62,6 +62,11 @@ func TestPackage(t *testing.T) {
 	h.Await(patience, `grep upgraded /etc/after; pullet status --json | grep -A2 '"state": "ok"' | grep 'applied.*`+commit+`'
 		/proc/$(systemctl show -P MainPID pullet)/exe version | grep 1.0.1`)
 
+	t.Log("the package takes the place of a copy that init made from a bare binary")
+	h.Must(`cp /usr/bin/pullet /root/pullet; /root/pullet init --force --repo ` + dir + `/control
+		pullet doctor | grep 'hides the package'; dpkg -i ` + dir + `/1.0.0/*.deb`)
+	h.Await(patience, "/proc/$(systemctl show -P MainPID pullet)/exe version | grep 1.0.0")
+
 	h.Must(`apt-get install -qy rpm; rpm -qlp ` + dir + `/1.0.1/*.rpm | grep -x /usr/lib/systemd/system/pullet-run.timer; dpkg -r pullet`)
 	h.Await(patience, "! systemctl is-active pullet")
 }

@@ -1,0 +1,3 @@
+define role::member (Hash $options) {
+  concat::fragment { $title: target => '/etc/site/pool', content => "${title} ${options}\n" }
+}
