@@ -163,7 +163,37 @@ func TestSSHKeys(t *testing.T) {
 	}()
 	t.Setenv("SSH_AUTH_SOCK", socket.Addr().String())
 	f.deploy("production", "a", "1")
+
+	// Another repository's deploy key logs in, and is then refused.
+	otherKey, otherFile := f.sshKey()
+	f.deployKeys.Store(string(otherKey.PublicKey().Marshal()), true)
+	text, err = os.ReadFile(otherFile)
+	f.check(err)
+	other, err := ssh.ParseRawPrivateKey(text)
+	f.check(errors.Join(err, ring.RemoveAll(), ring.Add(agent.AddedKey{PrivateKey: other})))
+	f.refuses("production", "this key opens another repository")
+	f.check(ring.Add(agent.AddedKey{PrivateKey: key}))
+	f.deploy("production", "a", "1")
 }
+
+func TestSSHCertificate(t *testing.T) {
+	f := newFixture(t)
+	f.control.Commit("a", "1")
+	f.options.Repo = f.sshServer() + f.control.Dir
+	text, err := os.ReadFile(f.options.Git.SSHKeyFile)
+	f.check(err)
+	authority, err := ssh.ParsePrivateKey(text)
+	f.check(err)
+	key, keyFile := f.sshKey()
+	f.options.Git.SSHKeyFile = keyFile
+	f.refuses("production", "unable to authenticate")
+	certificate := &ssh.Certificate{Key: key.PublicKey(), CertType: ssh.UserCert, ValidPrincipals: []string{"git"}, ValidBefore: ssh.CertTimeInfinity}
+	f.check(certificate.SignCert(rand.Reader, authority))
+	f.check(os.WriteFile(keyFile+"-cert.pub", ssh.MarshalAuthorizedKey(certificate), 0o600))
+	f.deploy("production", "a", "1")
+}
+
+func closeAtOnce(net.Conn) {}
 
 func (f *fixture) sshKey() (ssh.Signer, string) {
 	_, key, err := ed25519.GenerateKey(rand.Reader)
@@ -185,6 +215,12 @@ func (f *fixture) sshServer() string {
 	unlisted, err := ssh.NewSignerFromKey(curve)
 	f.check(err)
 	server := &ssh.ServerConfig{PublicKeyCallback: func(_ ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {
+		if _, isAnothers := f.deployKeys.Load(string(key.Marshal())); isAnothers {
+			return &ssh.Permissions{}, nil
+		}
+		if certificate, ok := key.(*ssh.Certificate); ok {
+			key = certificate.SignatureKey
+		}
 		if !bytes.Equal(key.Marshal(), client.PublicKey().Marshal()) {
 			return nil, errors.New("unknown key")
 		}
@@ -193,14 +229,14 @@ func (f *fixture) sshServer() string {
 	server.AddHostKey(unlisted)
 	server.AddHostKey(host)
 	address := gittest.Listen(f, func(conn net.Conn) {
-		_, channels, requests, err := ssh.NewServerConn(conn, server)
+		session, channels, requests, err := ssh.NewServerConn(conn, server)
 		if err != nil {
 			return
 		}
 		go ssh.DiscardRequests(requests)
 		for opening := range channels {
 			if channel, requests, err := opening.Accept(); err == nil {
-				uploadPack(channel, <-requests)
+				uploadPack(channel, requests, session.Permissions != nil)
 			}
 		}
 	})
@@ -209,9 +245,18 @@ func (f *fixture) sshServer() string {
 	return "ssh://git@" + address
 }
 
-func uploadPack(channel ssh.Channel, request *ssh.Request) {
+func uploadPack(channel ssh.Channel, requests <-chan *ssh.Request, refuse bool) {
 	defer channel.Close()
+	request := <-requests
+	for request.Type != "exec" { // so this server speaks the older protocol
+		_ = request.Reply(false, nil)
+		request = <-requests
+	}
 	_ = request.Reply(true, nil)
+	if refuse {
+		_, _ = io.WriteString(channel.Stderr(), "ERROR: this key opens another repository\n")
+		return
+	}
 	cmd := exec.Command("git", "upload-pack", strings.Split(string(request.Payload), "'")[1])
 	cmd.Stdout, cmd.Stderr = channel, channel.Stderr()
 	stdin, _ := cmd.StdinPipe()

@@ -43,7 +43,7 @@ func (d *deployment) forgeModule(ctx context.Context, m *puppetfile.Module) (pin
 		}
 	}
 	p.Key = cacheKey("forge", d.forge.URL, m.Slug(), p.Version)
-	r, err := d.cached(p.Key, func(dir string) (record, error) {
+	r, err := d.cached(ctx, p.Key, func(dir string) (record, error) {
 		release, err := d.forge.Release(ctx, m.Slug(), p.Version)
 		if err != nil {
 			return record{}, err
@@ -105,7 +105,7 @@ func (d *deployment) tarballModule(ctx context.Context, m *puppetfile.Module) (p
 	}
 	defer archive.Close()
 	p.Version, p.Key = sum, cacheKey("tarball", sum)
-	r, err := d.cached(p.Key, func(dir string) (record, error) { return unpack(archive, dir, true) })
+	r, err := d.cached(ctx, p.Key, func(dir string) (record, error) { return unpack(archive, dir, true) })
 	return p, r, err
 }
 

@@ -5,15 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
-	"strings"
 	"sync"
 
-	"github.com/go-git/go-git/v5"
-	gitconfig "github.com/go-git/go-git/v5/config"
+	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
+	"example.com/pullet/gitsync/internal/objects"
 	"example.com/pullet/gitsync/internal/store"
 	"example.com/pullet/gitsync/internal/tree"
 )
@@ -36,97 +34,85 @@ func (d *deployment) lock(name string) (unlock func()) {
 	return mu.(*sync.Mutex).Unlock
 }
 
-func (d *deployment) with(ctx context.Context, from *store.Store, revision string, use func(*git.Repository, *object.Commit) error) error {
+func (d *deployment) with(ctx context.Context, from *store.Store, commit plumbing.Hash, use func(*objects.DB, *object.Commit) error) error {
 	defer d.lock(from.Dir)()
-	return from.With(ctx, revision, use)
+	return from.With(ctx, commit, use)
 }
 
-// checkout writes a commit, with its submodules, into the new folder dir.
-func (d *deployment) checkout(ctx context.Context, address, commit, dir string) (record, error) {
+// checkout writes a commit, with its submodules, into the new folder dir. It shares
+// the unchanged files of an earlier checkout, which may be nil.
+func (d *deployment) checkout(ctx context.Context, address, commit, dir string, earlier *record) (record, error) {
 	w, err := tree.NewWriter(dir)
 	if err != nil {
 		return record{}, err
 	}
 	defer w.Close()
-	var r record
-	err = d.export(ctx, w, &r, address, commit, ".", 0)
-	r.Warnings = w.Warnings
-	return r, err
+	c := &checkout{deployment: d, writer: w}
+	if earlier != nil {
+		c.filledBefore = earlier.Submodules
+	}
+	base := baseOf(earlier)
+	if base != nil {
+		w.Bytes = earlier.Bytes // shared files are not measured, so this only ever overstates
+	}
+	err = c.top(ctx, address, plumbing.NewHash(commit), base)
+	if errors.Is(err, tree.ErrTooLarge) && base != nil {
+		if err := os.RemoveAll(dir); err != nil {
+			return record{}, err
+		}
+		return d.checkout(ctx, address, commit, dir, &record{Submodules: earlier.Submodules})
+	}
+	c.record.Warnings, c.record.Altered, c.record.Bytes = w.Warnings, w.Remarked, w.Bytes
+	return c.record, err
 }
 
-func (d *deployment) export(ctx context.Context, w *tree.Writer, r *record, address, hash, at string, depth int) error {
-	const deepest = 8
-	if depth > deepest {
-		return fmt.Errorf("submodules nest more than %d deep", deepest)
+// baseOf gives the files of an earlier checkout, if they are as they were written.
+func baseOf(earlier *record) *tree.Base {
+	if earlier == nil || earlier.Tree == "" {
+		return nil
 	}
-	from, err := d.store(address)
-	if err != nil {
-		return err
+	if _, err := intact(earlier.dir); err != nil {
+		return nil
 	}
-	var submodules []tree.Submodule
-	err = d.with(ctx, from, hash, func(repo *git.Repository, commit *object.Commit) error {
-		if depth == 0 {
-			r.Time = commit.Committer.When
-		} else {
-			r.Stores = append(r.Stores, filepath.Base(from.Dir))
-		}
-		if err := w.Empty(at); err != nil { // a damaged store makes this a second try
+	base := &tree.Base{Dir: filepath.Join(earlier.dir, contentDir), Tree: plumbing.NewHash(earlier.Tree), Altered: map[string]bool{}}
+	for _, path := range earlier.Altered {
+		base.Altered[path] = true
+	}
+	return base
+}
+
+// checkout is the writing of one commit and its submodules.
+type checkout struct {
+	*deployment
+	writer       *tree.Writer
+	record       record
+	filledBefore []string // the submodules that the earlier checkout had
+}
+
+func (c *checkout) top(ctx context.Context, address string, hash plumbing.Hash, base *tree.Base) error {
+	from := c.control
+	if address != c.options.Repo {
+		var err error
+		from, err = c.moduleStore(address)
+		if err != nil {
 			return err
 		}
-		submodules, err = w.Export(ctx, repo.Storer, commit.TreeHash, at)
+	}
+	var submodules []tree.Submodule
+	err := c.with(ctx, from, hash, func(db *objects.DB, commit *object.Commit) (err error) {
+		c.record.Time, c.record.Tree = commit.Committer.When, commit.TreeHash.String()
+		submodules, err = c.export(ctx, db, commit, ".", base)
 		return err
 	})
-	if err != nil || len(submodules) == 0 {
-		return err
-	}
-	urls, err := submoduleURLs(w, at)
 	if err != nil {
 		return err
 	}
-	for _, sub := range submodules {
-		url, ok := urls[sub.Path]
-		if !ok {
-			return fmt.Errorf("submodule %s is not in .gitmodules", sub.Path)
-		}
-		if err := d.export(ctx, w, r, relativeTo(address, url), sub.Commit, sub.Path, depth+1); err != nil {
-			return fmt.Errorf("submodule %s: %w", sub.Path, err)
-		}
-	}
-	return nil
+	return c.submodules(ctx, address, ".", submodules, 1)
 }
 
-func submoduleURLs(w *tree.Writer, at string) (map[string]string, error) {
-	data, err := w.ReadFile(path.Join(at, ".gitmodules"))
-	if errors.Is(err, os.ErrNotExist) {
-		return nil, nil
+func (c *checkout) export(ctx context.Context, db *objects.DB, commit *object.Commit, at string, base *tree.Base) ([]tree.Submodule, error) {
+	if err := c.writer.Empty(at); err != nil { // a damaged store makes this a second try
+		return nil, fmt.Errorf("start again: %w", err)
 	}
-	modules := gitconfig.NewModules()
-	if err == nil {
-		err = modules.Unmarshal(data)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("read .gitmodules: %w", err)
-	}
-	urls := map[string]string{}
-	for _, m := range modules.Submodules {
-		urls[path.Join(at, m.Path)] = m.URL
-	}
-	return urls, nil
-}
-
-// relativeTo resolves a submodule's "../other.git" against its parent's address, as git does.
-func relativeTo(parent, url string) string {
-	if !strings.HasPrefix(url, "./") && !strings.HasPrefix(url, "../") {
-		return url
-	}
-	base := strings.TrimRight(parent, "/") + "/"
-	for {
-		if rest, ok := strings.CutPrefix(url, "./"); ok {
-			url = rest
-		} else if rest, ok := strings.CutPrefix(url, "../"); ok && base != "" {
-			base, url = base[:strings.LastIndexAny(base[:len(base)-1], "/:")+1], rest
-		} else {
-			return base + url
-		}
-	}
+	return c.writer.Export(ctx, db, commit.TreeHash, at, base)
 }

@@ -1,6 +1,7 @@
 package gitsync
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -10,13 +11,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
 
-	"github.com/go-git/go-git/v5"
-	"github.com/go-git/go-git/v5/plumbing/object"
-
 	"example.com/pullet/gitsync/internal/puppetfile"
-	"example.com/pullet/gitsync/internal/tree"
 	"example.com/pullet/internal/diag"
 )
 
@@ -34,16 +32,23 @@ func (s *Source) Deploy(ctx context.Context, revision Revision, known ...string)
 
 // announce logs what was noted when the snapshot was built.
 func (s *Source) announce(snapshot *Snapshot) {
-	for _, warning := range snapshot.record.Warnings {
-		s.options.Log.Printf(diag.Warning, "%s", warning)
-	}
+	s.logRecord(snapshot.record)
 }
 
-func (s *Source) checkSignature(ctx context.Context, commit string) error {
-	if s.options.Signers == "" {
-		return nil
+func (s *Source) logRecord(r record) {
+	for _, warning := range r.Warnings {
+		s.options.Log.Printf(diag.Warning, "%s", warning)
 	}
-	return s.verified(ctx, commit, func(*git.Repository, *object.Commit) error { return nil })
+	for _, p := range r.Modules {
+		if len(p.Follows) < 2 {
+			continue
+		}
+		level := diag.Warning
+		if p.Follows[0] == r.Revision.Branch { // under :control_branch, a fallback is the rule
+			level = diag.Info
+		}
+		s.options.Log.Printf(level, "module %s has no branch, tag or commit '%s', so '%s' stands in", p.Name, p.Follows[0], p.Version)
+	}
 }
 
 func (s *Source) deploy(ctx context.Context, revision Revision, known []string) (*Snapshot, error) {
@@ -55,9 +60,11 @@ func (s *Source) deploy(ctx context.Context, revision Revision, known []string) 
 		if err != nil || r.Revision != revision {
 			continue
 		}
-		if moved, err := s.Moved(ctx, id); err != nil {
+		moved, err := s.Moved(ctx, id)
+		if err != nil {
 			return nil, err
-		} else if moved {
+		}
+		if moved || (&deployment{Source: s}).anyIsBack(ctx, r.Absent) {
 			continue
 		}
 		snapshot, err := s.Snapshot(id)
@@ -87,53 +94,68 @@ func (s *Source) build(ctx context.Context, revision Revision, lock Lock, previo
 		return nil, err
 	}
 	defer os.RemoveAll(scratch)
-	content := filepath.Join(scratch, contentDir)
+	// A Puppetfile may tell its environment by the name of its folder.
+	content := filepath.Join(scratch, cmp.Or(revision.Environment(), contentDir))
 	d := &deployment{Source: s, branch: revision.Branch, origin: content, content: content, previous: previous, locked: lock}
-
-	r, err := d.checkout(ctx, s.options.Repo, revision.Commit, content)
+	r, err := d.fill(ctx, revision)
 	if err != nil {
 		return nil, err
-	}
-	r.Revision = revision
-	file, err := readPuppetfile(ctx, content)
-	if err != nil {
-		return nil, err
-	}
-	for _, warning := range file.Warnings {
-		r.Warnings = append(r.Warnings, warning.Error())
-	}
-	if err := d.modules(ctx, file.Modules, &r); err != nil {
-		return nil, err
-	}
-	if lock != nil {
-		if err := lock.mustMatch(lockOf(r.Modules)); err != nil {
-			return nil, err
-		}
 	}
 	if err := writeDeployFile(content, r, started); err != nil {
 		return nil, err
 	}
+	r.Altered = append(r.Altered, deployFile)
+	if err := syscall.Rename(content, filepath.Join(scratch, contentDir)); err != nil { // os.Rename refuses the same name
+		return nil, err
+	}
 
 	digest := sha256.New()
-	_, _ = fmt.Fprintln(digest, revision.Branch, r.Modules)
+	_, _ = fmt.Fprintln(digest, revision.Branch, r.Modules, r.Submodules, len(r.Absent))
 	id := fmt.Sprintf("%.12s-%.4x", revision.Commit, digest.Sum(nil))
-	// The content must be on disk before the name that promises it.
-	if err := tree.Flush(scratch); err != nil {
+	r, err = install(scratch, s.path(snapshotsDir, id), r)
+	if err != nil {
 		return nil, err
 	}
-	if err := install(scratch, s.path(snapshotsDir, id), r); err != nil {
-		return nil, err
-	}
-	return s.Snapshot(id)
+	return snapshotOf(r), nil
 }
 
-func readPuppetfile(ctx context.Context, dir string) (*puppetfile.File, error) {
-	file, err := puppetfile.Read(ctx, dir)
+// fill writes the commit and its modules.
+func (d *deployment) fill(ctx context.Context, revision Revision) (record, error) {
+	hash, err := d.hashOf(ctx, revision.Commit)
+	if err != nil {
+		return record{}, err
+	}
+	r, err := d.checkout(ctx, d.options.Repo, hash.String(), d.content, d.previous)
+	if err != nil {
+		return r, err
+	}
+	r.Revision = revision
+	file, err := readPuppetfile(ctx, d.content, revision.Branch)
+	if err != nil {
+		return r, err
+	}
+	for _, warning := range file.Warnings {
+		r.Warnings = append(r.Warnings, warning.Error())
+	}
+	err = d.modules(ctx, file.Modules, &r)
+	if err == nil && d.locked != nil {
+		err = d.locked.mustMatch(lockOf(r.Modules))
+	}
+	return r, err
+}
+
+// usualBranch is what a Puppetfile is told where no branch is known.
+const usualBranch = "production"
+
+func readPuppetfile(ctx context.Context, dir, branch string) (*puppetfile.File, error) {
+	file, err := puppetfile.Read(ctx, puppetfile.Environment{Dir: dir, Branch: branch, Name: Revision{Branch: branch}.Environment()})
 	if errors.Is(err, fs.ErrNotExist) {
 		return &puppetfile.File{}, nil
 	}
 	return file, err
 }
+
+const deployFile = ".r10k-deploy.json"
 
 // writeDeployFile leaves the record that r10k would, which config_version scripts read.
 func writeDeployFile(dir string, r record, started time.Time) error {
@@ -162,7 +184,7 @@ func writeDeployFile(dir string, r record, started time.Time) error {
 	if err != nil {
 		return err
 	}
-	path := filepath.Join(dir, ".r10k-deploy.json")
+	path := filepath.Join(dir, deployFile)
 	if err := os.RemoveAll(path); err != nil { // the repo may hold a link by that name
 		return err
 	}
@@ -172,7 +194,7 @@ func writeDeployFile(dir string, r record, started time.Time) error {
 // Unpinned lists the modules in dir's Puppetfile whose content can change without a commit.
 // It tells a branch from a tag only by how the line is written.
 func Unpinned(ctx context.Context, dir string) ([]*diag.Error, error) {
-	file, err := readPuppetfile(ctx, dir)
+	file, err := readPuppetfile(ctx, dir, usualBranch)
 	if err != nil {
 		return nil, err
 	}
@@ -188,12 +210,26 @@ func Unpinned(ctx context.Context, dir string) ([]*diag.Error, error) {
 // Modules puts the modules of dir's Puppetfile into the new folder into, at the paths that they
 // would have in dir, which is left alone. It is how a working tree is compiled.
 func (s *Source) Modules(ctx context.Context, dir, branch, into string) error {
-	file, err := readPuppetfile(ctx, dir)
+	// The Puppetfile is read through a link, so that its folder has the environment's name.
+	scratch, err := s.scratch()
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(into, 0o755); err != nil {
+	defer os.RemoveAll(scratch)
+	dir, err = filepath.Abs(dir)
+	if err != nil {
 		return err
 	}
-	return (&deployment{Source: s, branch: branch, origin: dir, content: into}).modules(ctx, file.Modules, &record{})
+	named := filepath.Join(scratch, cmp.Or(Revision{Branch: branch}.Environment(), usualBranch))
+	if err := errors.Join(os.Symlink(dir, named), os.MkdirAll(into, 0o755)); err != nil {
+		return err
+	}
+	file, err := readPuppetfile(ctx, named, branch)
+	if err != nil {
+		return err
+	}
+	r := record{Revision: Revision{Branch: branch}}
+	err = (&deployment{Source: s, branch: branch, origin: dir, content: into}).modules(ctx, file.Modules, &r)
+	s.logRecord(record{Revision: r.Revision, Modules: r.Modules})
+	return err
 }

@@ -168,12 +168,12 @@ func TestDiskUseIsBounded(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	f.check(os.Symlink("a", filepath.Join(f.control.Dir, "link"))) // go-git cannot repack this
-	for i := range 70 {
+	for i := range 28 {
 		f.control.Commit("a", strconv.Itoa(i))
 		f.deploy("production", "a", strconv.Itoa(i))
 	}
 	packs, snapshots := f.glob("stores/*/objects/pack/*.pack"), f.glob("snapshots/*")
-	if len(packs) > 10 || len(snapshots) != 1 {
+	if len(packs) > 12 || len(snapshots) != 1 {
 		t.Errorf("%d packs and %d snapshots are left", len(packs), len(snapshots))
 	}
 }

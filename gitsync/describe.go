@@ -2,14 +2,12 @@ package gitsync
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
-	"github.com/go-git/go-git/v5"
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
-	"example.com/pullet/gitsync/internal/tree"
+	"example.com/pullet/gitsync/internal/objects"
 )
 
 // Description is what a commit says of itself.
@@ -21,7 +19,7 @@ type Description struct {
 
 // Describe reads a commit of the control repo.
 func (s *Source) Describe(ctx context.Context, commit string) (d Description, err error) {
-	err = s.control.With(ctx, commit, func(_ *git.Repository, c *object.Commit) error {
+	err = s.withCommit(ctx, commit, func(_ *objects.DB, c *object.Commit) error {
 		subject, _, _ := strings.Cut(strings.TrimSpace(c.Message), "\n")
 		d = Description{Tree: c.TreeHash.String(), Subject: strings.TrimSpace(subject), Author: c.Author.Name}
 		return nil
@@ -31,15 +29,9 @@ func (s *Source) Describe(ctx context.Context, commit string) (d Description, er
 
 // InHistory reports whether commit is tip, or comes before it.
 func (s *Source) InHistory(ctx context.Context, commit, tip string) (found bool, err error) {
-	err = s.control.With(ctx, tip, func(repo *git.Repository, head *object.Commit) error {
-		earlier, err := repo.CommitObject(plumbing.NewHash(commit))
-		if err != nil { // a tip comes with all of its history
-			return nil
-		}
-		if found, err = earlier.IsAncestor(head); err != nil {
-			return fmt.Errorf("%w: %w", tree.ErrUnreadable, err)
-		}
-		return nil
+	err = s.withCommit(ctx, tip, func(db *objects.DB, head *object.Commit) (err error) {
+		found, err = db.InHistory(plumbing.NewHash(commit), head.Hash)
+		return err
 	})
 	return found, err
 }

@@ -23,6 +23,8 @@ type fixture struct {
 	options Options
 	last    string // the snapshot deployed last
 
+	deployKeys sync.Map // that log in to the SSH server, but open no repository
+
 	mu  sync.Mutex
 	log strings.Builder
 }

@@ -1,6 +1,7 @@
 package gitsync
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-git/go-git/v5"
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
+	"example.com/pullet/gitsync/internal/objects"
 	"example.com/pullet/gitsync/internal/puppetfile"
 	"example.com/pullet/gitsync/internal/remote"
 	"example.com/pullet/gitsync/internal/store"
@@ -19,129 +20,138 @@ import (
 
 func (d *deployment) gitModule(ctx context.Context, m *puppetfile.Module) (pin, record, error) {
 	// A relative path must not depend on the folder that a daemon or a command was started in.
-	if before, _, _ := strings.Cut(m.Source, "/"); before != "" && !strings.Contains(before, ":") {
-		m.Source = relativeTo(d.options.Repo, "./"+m.Source)
+	address := m.Source
+	if before, _, _ := strings.Cut(address, "/"); before != "" && !strings.Contains(before, ":") {
+		address = relativeTo(d.options.Repo, "./"+address)
 	}
-	from, err := d.store(m.Source)
+	from, err := d.moduleStore(address)
 	if err != nil {
 		return pin{}, record{}, err
 	}
-	p, err := d.resolve(ctx, from, m)
-	if err == nil {
-		p.Commit, err = d.lockedCommit(ctx, from, m, p)
-	}
+	p, err := d.chooseCommit(ctx, from, m, address)
 	if err != nil {
 		return p, record{}, err
 	}
-	p.Source, p.Store, p.Key = m.Source, filepath.Base(from.Dir), cacheKey("git", p.Commit)
-	r, err := d.cached(p.Key, func(dir string) (record, error) { return d.checkout(ctx, m.Source, p.Commit, dir) })
+	p.Source, p.Store, p.Key = address, filepath.Base(from.Dir), d.checkoutKey(p.Commit)
+	r, err := d.cached(ctx, p.Key, func(dir string) (record, error) {
+		earlier, _ := readRecord(d.path(modulesDir, d.installed(m).Key)) // without one, every file is written
+		return d.checkout(ctx, address, p.Commit, dir, &earlier)
+	})
 	return p, r, err
 }
 
-// lockedCommit gives the commit that the lock has for a module which is now at tip.
-func (d *deployment) lockedCommit(ctx context.Context, from *store.Store, m *puppetfile.Module, tip pin) (string, error) {
-	locked := d.locked[m.Name]
-	if locked == "" || locked == tip.Commit || plumbing.IsHash(tip.Version) {
-		return tip.Commit, nil
-	}
-	if !plumbing.IsHash(locked) {
-		return "", fmt.Errorf("the release has %q for it, which is not a commit", locked)
-	}
-	err := d.with(ctx, from, tip.Commit, func(repo *git.Repository, newest *object.Commit) error {
-		inHistory := false
-		if commit, err := repo.CommitObject(plumbing.NewHash(locked)); err == nil {
-			inHistory, _ = commit.IsAncestor(newest)
-		}
-		if !inHistory {
-			return fmt.Errorf("the release has commit %.12s, which is not in the history of '%s'", locked, tip.Version)
-		}
-		return nil
-	})
-	return locked, err
+func (d *deployment) checkoutKey(commit string) string {
+	return cacheKey("checkout", commit, fmt.Sprint(d.options.Git.SkipSubmodules))
 }
 
-// resolve takes the first of the module's ref, its default branch and the host's default ref that exists.
-func (d *deployment) resolve(ctx context.Context, from *store.Store, m *puppetfile.Module) (pin, error) {
+// chooseCommit asks no more than it must: what is installed, then a relay, and only then git.
+func (d *deployment) chooseCommit(ctx context.Context, from *store.Store, m *puppetfile.Module, address string) (pin, error) {
+	names, err := d.refNames(m)
+	if err != nil {
+		return pin{}, err
+	}
+	// As in r10k, a tag or commit that is already here is not asked about again.
+	old := d.installed(m)
+	settled := old.Source == address && old.Version == names[0].String() && old.Follows == nil && old.Commit != ""
+	if locked := d.locked[m.Name]; settled && (locked == "" || locked == old.Commit) {
+		return old, nil
+	}
+	defer d.lock(from.Dir)()
+	p, err := resolve(ctx, from, names)
+	if err != nil {
+		return p, err
+	}
+	return d.holdToLock(ctx, from, m, p)
+}
+
+// refNames lists the refs to try, in r10k's order.
+func (d *deployment) refNames(m *puppetfile.Module) ([]store.Name, error) {
 	wanted := m.Version
 	if wanted == puppetfile.ControlBranch {
 		wanted = d.branch
 	}
-	names := slices.DeleteFunc([]string{wanted, m.Fallback}, func(name string) bool { return name == "" })
-	if len(names) == 0 && d.options.Git.DefaultRef == "" {
-		return pin{}, errors.New("it names no ref: give it one, or set git.default_ref")
-	} else if len(names) == 0 {
-		names = []string{d.options.Git.DefaultRef}
+	texts := []string{wanted, m.Override, cmp.Or(m.Fallback, d.options.Git.DefaultRef)}
+	texts = slices.Compact(slices.DeleteFunc(texts, func(text string) bool { return text == "" }))
+	if len(texts) == 0 {
+		return nil, errors.New("it names no ref: give it one, or set git.default_ref")
 	}
-	// As in r10k, a tag or commit that is already here is not asked about again.
-	if old := d.installed(m); old.Source == m.Source && old.Version == names[0] && old.Follows == nil && old.Commit != "" {
-		return old, nil
-	}
-	if plumbing.IsHash(names[0]) && len(names) == 1 {
-		return pin{Version: names[0], Commit: strings.ToLower(names[0])}, nil
-	}
-	refs, err := from.List(ctx)
-	if err != nil {
-		return pin{}, err
-	}
-	for i, name := range names {
-		p := pin{Version: name}
-		commit, branch := lookup(refs, name)
-		if branch || i > 0 {
-			p.Follows = names[:i+1]
+	return parseNames(texts)
+}
+
+func parseNames(texts []string) ([]store.Name, error) {
+	names := make([]store.Name, len(texts))
+	for i, text := range texts {
+		var err error
+		names[i], err = store.ParseName(text)
+		if err != nil {
+			return nil, err
 		}
-		if commit == "" && len(name) >= 4 && strings.Trim(strings.ToLower(name), "0123456789abcdef") == "" {
-			err := d.with(ctx, from, name, func(_ *git.Repository, c *object.Commit) error { commit = c.Hash.String(); return nil })
-			if err != nil && !errors.Is(err, store.ErrNoCommit) {
-				return p, err
+	}
+	return names, nil
+}
+
+func refsOf(names []store.Name) (prefixes []string) {
+	for _, name := range names {
+		prefixes = append(prefixes, name.Refs()...)
+	}
+	return prefixes
+}
+
+// resolve takes the first of the names that exists.
+func resolve(ctx context.Context, from *store.Store, names []store.Name) (pin, error) {
+	var refs remote.Refs
+	var tried []string
+	for i, name := range names {
+		var err error
+		if refs == nil && !name.IsHash() {
+			refs, err = from.List(ctx, refsOf(names)...)
+			if err != nil {
+				return pin{}, err
 			}
 		}
-		if p.Commit = commit; commit != "" {
-			return p, nil
-		}
-	}
-	return pin{}, fmt.Errorf("%s has no branch, tag or commit '%s'", from.Remote, strings.Join(names, "' or '"))
-}
-
-// lookup finds a ref by name. As in git, a tag beats a branch.
-func lookup(refs *remote.Refs, name string) (commit string, branch bool) {
-	if hash, ok := refs.Tags[strings.TrimPrefix(name, "refs/tags/")]; ok {
-		return hash.String(), false
-	}
-	if hash, ok := refs.Branches[strings.TrimPrefix(name, "refs/heads/")]; ok {
-		return hash.String(), true
-	}
-	return "", false
-}
-
-// Moved reports whether a module of the snapshot follows a branch that has since moved, appeared or gone.
-func (s *Source) Moved(ctx context.Context, id string) (bool, error) {
-	r, err := readRecord(s.path(snapshotsDir, filepath.Base(id)))
-	if err != nil {
-		return false, err
-	}
-	listed := map[string]*remote.Refs{}
-	for _, p := range r.Modules {
-		if p.Follows == nil {
+		tried = append(tried, name.String())
+		commit, err := from.Resolve(ctx, name, refs)
+		if errors.Is(err, store.ErrNoCommit) {
 			continue
 		}
-		if listed[p.Source] == nil {
-			from, err := s.store(p.Source)
-			if err == nil {
-				listed[p.Source], err = from.List(ctx)
-			}
-			if err != nil {
-				return false, fmt.Errorf("module %s: %w", p.Name, err)
-			}
+		if err != nil {
+			return pin{}, err
 		}
-		now := ""
-		for _, name := range p.Follows {
-			if now, _ = lookup(listed[p.Source], name); now != "" {
-				break
-			}
+		p := pin{Version: name.String(), Commit: commit.String()}
+		ref := name.Find(refs)
+		canMove := ref != "" && !strings.HasPrefix(ref, remote.Tags)
+		if canMove || i > 0 {
+			p.Follows = tried
 		}
-		if now != p.Commit && (now != "" || !strings.HasPrefix(p.Commit, p.Version)) {
-			return true, nil
+		if ref != "" && refs[ref].Commit != commit {
+			p.Tip = refs[ref].Commit.String()
 		}
+		return p, nil
 	}
-	return false, nil
+	return pin{}, fmt.Errorf("%s has no branch, tag or commit '%s'", from.Remote, strings.Join(tried, "' or '"))
+}
+
+// holdToLock takes a module from where its ref is now back to the commit that the lock has.
+func (d *deployment) holdToLock(ctx context.Context, from *store.Store, m *puppetfile.Module, now pin) (pin, error) {
+	locked := d.locked[m.Name]
+	pinnedByHash := now.Follows == nil && strings.HasPrefix(now.Commit, strings.ToLower(now.Version))
+	if locked == "" || locked == now.Commit || pinnedByHash {
+		return now, nil
+	}
+	if !plumbing.IsHash(locked) {
+		return now, fmt.Errorf("the release has %q for it, which is not a commit", locked)
+	}
+	err := from.With(ctx, plumbing.NewHash(now.Commit), func(db *objects.DB, tip *object.Commit) error {
+		inHistory, err := db.InHistory(plumbing.NewHash(locked), tip.Hash)
+		if err == nil && !inHistory {
+			err = fmt.Errorf("the release has commit %.12s, which is not in the history of '%s'", locked, now.Version)
+		}
+		return err
+	})
+	// So that this choice is never taken for the settled meaning of a tag.
+	if now.Follows == nil {
+		now.Follows = []string{now.Version}
+	}
+	now.Commit, now.Tip = locked, ""
+	return now, err
 }

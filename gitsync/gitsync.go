@@ -13,18 +13,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/go-git/go-git/v5"
-	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/filemode"
-	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"example.com/pullet/gitsync/internal/forge"
 	"example.com/pullet/gitsync/internal/remote"
-	"example.com/pullet/gitsync/internal/signers"
 	"example.com/pullet/gitsync/internal/store"
-	"example.com/pullet/gitsync/internal/tree"
 	"example.com/pullet/internal/config"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/mask"
@@ -52,10 +44,11 @@ type Source struct {
 
 // Open checks the repo's address. It touches neither the disk nor the network.
 func Open(o Options) (*Source, error) {
-	s := &Source{options: o, access: remote.Access{
-		Origin: o.Repo, Username: o.Git.Username, TokenFile: o.Git.TokenFile, CAFile: o.Git.CAFile, Proxy: o.Git.Proxy,
-		SSHKeyFile: o.Git.SSHKeyFile, KnownHostsFile: o.Git.KnownHostsFile, Timeout: o.Git.Timeout, Mask: &mask.Set{},
-	}}
+	s := &Source{options: o}
+	s.access = remote.Access{Git: o.Git, Origin: o.Repo, Mask: &mask.Set{}, Memory: &remote.Memory{}}
+	if o.Dir != "" {
+		s.access.Memory.File = s.path(quietFile)
+	}
 	s.forge = forge.Client{Access: s.access, URL: o.Forge.URL, TokenFile: o.Forge.TokenFile}
 	var err error
 	s.control, err = s.store(o.Repo)
@@ -75,6 +68,15 @@ func (s *Source) store(address string) (*store.Store, error) {
 		return nil, err
 	}
 	return store.New(s.path(storesDir), r), nil
+}
+
+// moduleStore is store for a module, which may be pinned to any commit that r10k's mirror would hold.
+func (s *Source) moduleStore(address string) (*store.Store, error) {
+	from, err := s.store(address)
+	if err == nil {
+		from.AnyRef = true
+	}
+	return from, err
 }
 
 // Revision is a commit, deployed under the name of a branch.
@@ -98,13 +100,13 @@ type Heads map[string]string
 
 // Heads asks the repo for its branches.
 func (s *Source) Heads(ctx context.Context) (Heads, error) {
-	refs, err := s.control.List(ctx)
+	refs, err := s.control.List(ctx, remote.Branches)
 	if err != nil {
 		return nil, err
 	}
-	heads := make(Heads, len(refs.Branches))
-	for branch, commit := range refs.Branches {
-		heads[branch] = commit.String()
+	heads := make(Heads, len(refs))
+	for name, ref := range refs {
+		heads[strings.TrimPrefix(name, remote.Branches)] = ref.Commit.String()
 	}
 	return heads, nil
 }
@@ -127,86 +129,4 @@ func (h Heads) Find(name string) (Revision, error) {
 		return Revision{}, fmt.Errorf("the repo has no branch '%s', only %s", name, strings.Join(branches, ", "))
 	}
 	return Revision{}, errors.New(strings.TrimSpace(fmt.Sprintf("the repo has no branch '%s'. %s", name, diag.DidYouMean(name, branches))))
-}
-
-// Commit gives the full hash of a short one. In a local repo, any revision that git takes will do.
-func (s *Source) Commit(ctx context.Context, revision string) (hash string, err error) {
-	err = s.control.With(ctx, revision, func(_ *git.Repository, commit *object.Commit) error {
-		hash = commit.Hash.String()
-		return nil
-	})
-	return hash, err
-}
-
-// verified is With, for a commit that a listed signer must have signed.
-func (s *Source) verified(ctx context.Context, hash string, use func(*git.Repository, *object.Commit) error) error {
-	return s.control.With(ctx, hash, func(repo *git.Repository, commit *object.Commit) error {
-		if s.options.Signers != "" {
-			list, err := signers.Load(s.options.Signers) // afresh, so that taking a key out counts at once
-			if err != nil {
-				return err
-			}
-			if err := list.Verify(commit); err != nil {
-				return err
-			}
-		}
-		return use(repo, commit)
-	})
-}
-
-// ReadFile gives a file at the top of a verified commit, or nil if it has none.
-func (s *Source) ReadFile(ctx context.Context, commit, name string) (data []byte, err error) {
-	const limit = 8 << 20
-	err = s.verified(ctx, commit, func(_ *git.Repository, commit *object.Commit) error {
-		top, err := commit.Tree()
-		if err != nil {
-			return fmt.Errorf("%w: %w", tree.ErrUnreadable, err)
-		}
-		entry, err := top.FindEntry(name)
-		if err != nil {
-			return nil
-		}
-		if !entry.Mode.IsRegular() && entry.Mode != filemode.Executable {
-			return fmt.Errorf("%s is not a plain file", name)
-		}
-		file, err := top.TreeEntryFile(entry)
-		if err == nil && file.Size > limit {
-			return fmt.Errorf("%s is larger than %d MiB", name, limit>>20)
-		}
-		var text string
-		if err == nil {
-			text, err = file.Contents()
-		}
-		if err != nil {
-			return fmt.Errorf("%w: %w", tree.ErrUnreadable, err)
-		}
-		data = append([]byte{}, text...)
-		return nil
-	})
-	return data, err
-}
-
-// Older reports whether commit comes before applied, which was committed at the given time.
-// A descendant never does, whatever its clock said.
-func (s *Source) Older(ctx context.Context, commit, applied string, at time.Time) (older bool, err error) {
-	if commit == applied {
-		return false, nil
-	}
-	err = s.control.With(ctx, commit, func(repo *git.Repository, tip *object.Commit) error {
-		older = tip.Committer.When.Before(at)
-		before, err := repo.CommitObject(plumbing.NewHash(applied))
-		if err != nil { // dropped from the history, so the times are all there is
-			return nil
-		}
-		newer, err := before.IsAncestor(tip)
-		if err == nil && !newer && !older {
-			older, err = tip.IsAncestor(before)
-		}
-		if err != nil {
-			return fmt.Errorf("%w: %w", tree.ErrUnreadable, err)
-		}
-		older = older && !newer
-		return nil
-	})
-	return older, err
 }

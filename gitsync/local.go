@@ -5,31 +5,34 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/go-git/go-git/v5"
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
+	"example.com/pullet/gitsync/internal/objects"
 	"example.com/pullet/gitsync/internal/puppetfile"
 )
 
 // Checkout writes a commit, with its submodules but without its Puppetfile's modules, into the new folder dir.
 func (s *Source) Checkout(ctx context.Context, commit, dir string) error {
-	_, err := (&deployment{Source: s}).checkout(ctx, s.options.Repo, commit, dir)
+	hash, err := s.hashOf(ctx, commit)
+	if err != nil {
+		return err
+	}
+	_, err = (&deployment{Source: s}).checkout(ctx, s.options.Repo, hash.String(), dir, nil)
 	return err
 }
 
 // MergeBase gives the commit at which the histories of two others part.
 func (s *Source) MergeBase(ctx context.Context, one, other string) (hash string, err error) {
-	err = s.control.With(ctx, one, func(repo *git.Repository, first *object.Commit) error {
-		second, err := repo.CommitObject(plumbing.NewHash(other))
+	err = s.withCommit(ctx, one, func(db *objects.DB, first *object.Commit) error {
+		base, err := db.MergeBase(first.Hash, plumbing.NewHash(other))
 		if err != nil {
 			return err
 		}
-		bases, err := first.MergeBase(second)
-		if err != nil || len(bases) == 0 {
+		if base == nil {
 			return fmt.Errorf("%.8s and %.8s have no commit in common; is the clone shallow?", one, other)
 		}
-		hash = bases[0].Hash.String()
+		hash = base.Hash.String()
 		return nil
 	})
 	return hash, err
@@ -37,7 +40,7 @@ func (s *Source) MergeBase(ctx context.Context, one, other string) (hash string,
 
 // ModuleDirs lists the folders, relative to dir, that its Puppetfile fills.
 func ModuleDirs(ctx context.Context, dir string) ([]string, error) {
-	file, err := readPuppetfile(ctx, dir)
+	file, err := readPuppetfile(ctx, dir, usualBranch)
 	if err != nil {
 		return nil, err
 	}

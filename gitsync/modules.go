@@ -29,6 +29,7 @@ type pin struct {
 	Commit  string `json:"commit,omitempty"`
 	// Follows lists the refs that were tried, in order, if a change of branches can change the outcome.
 	Follows []string `json:"follows,omitempty"`
+	Tip     string   `json:"tip,omitempty"` // where the ref was, if the commit lies some steps behind it
 	Key     string   `json:"key,omitempty"` // its folder among the cached modules
 	Store   string   `json:"store,omitempty"`
 }
@@ -48,7 +49,8 @@ func (d *deployment) modules(ctx context.Context, modules []*puppetfile.Module, 
 			r.Modules[i].Name = m.Name
 			mu.Lock()
 			defer mu.Unlock()
-			if done++; d.options.Progress != nil {
+			done++
+			if d.options.Progress != nil {
 				d.options.Progress(done, len(modules), m.Name)
 			}
 			return nil
@@ -64,6 +66,7 @@ func (d *deployment) modules(ctx context.Context, modules []*puppetfile.Module, 
 			return diag.Errorf(m.At, "module %s: %w", m.Name, err)
 		}
 		r.Stores = append(r.Stores, records[i].Stores...)
+		r.Absent = append(r.Absent, records[i].Absent...)
 		for _, warning := range records[i].Warnings {
 			r.Warnings = append(r.Warnings, fmt.Sprintf("module %s: %s", m.Name, warning))
 		}
@@ -100,10 +103,10 @@ func cacheKey(parts ...string) string {
 }
 
 // cached makes sure that the module cache holds key, calling fill to write a new folder if not.
-func (d *deployment) cached(key string, fill func(dir string) (record, error)) (record, error) {
+func (d *deployment) cached(ctx context.Context, key string, fill func(dir string) (record, error)) (record, error) {
 	defer d.lock(key)()
 	dir := d.path(modulesDir, key)
-	if r, err := intact(dir); err == nil {
+	if r, err := intact(dir); err == nil && !d.anyIsBack(ctx, r.Absent) {
 		return r, nil
 	}
 	scratch, err := d.scratch()
@@ -115,10 +118,7 @@ func (d *deployment) cached(key string, fill func(dir string) (record, error)) (
 	if err != nil {
 		return r, err
 	}
-	if err := tree.Flush(scratch); err != nil {
-		return r, err
-	}
-	return r, install(scratch, dir, r)
+	return install(scratch, dir, r)
 }
 
 func (d *deployment) place(m *puppetfile.Module, key string, r *record) error {
@@ -133,9 +133,21 @@ func (d *deployment) place(m *puppetfile.Module, key string, r *record) error {
 	if err := errors.Join(root.MkdirAll(filepath.Dir(m.Dir), 0o755), root.Chmod(filepath.Dir(m.Dir), 0o755), root.RemoveAll(m.Dir)); err != nil {
 		return err
 	}
+	r.Altered = append(r.Altered, realPath(d.content, m.Dir))
 	except := "spec"
 	if m.KeepSpec {
 		except = ""
 	}
 	return tree.Link(d.path(modulesDir, key, contentDir), filepath.Join(d.content, m.Dir), except)
+}
+
+// realPath gives a path inside top with the links among its folders resolved.
+func realPath(top, name string) string {
+	realTop, errTop := filepath.EvalSymlinks(top)
+	parent, errParent := filepath.EvalSymlinks(filepath.Join(top, filepath.Dir(name)))
+	inside, err := filepath.Rel(realTop, filepath.Join(parent, filepath.Base(name)))
+	if errors.Join(errTop, errParent, err) != nil {
+		return name
+	}
+	return inside
 }

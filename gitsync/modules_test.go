@@ -133,12 +133,7 @@ func TestGitModules(t *testing.T) {
 	f.absent(first, "modules/full/spec")
 	f.logged("unknown option 'colour'")
 
-	moved := func(want bool) {
-		t.Helper()
-		if got, err := f.source().Moved(t.Context(), f.last); got != want || err != nil {
-			t.Fatalf("moved is %t (%v), want %t", got, err, want)
-		}
-	}
+	moved := f.moved
 	moved(false)
 	if again := f.deploy("try_it"); again.ID != first.ID {
 		t.Errorf("snapshot %s became %s with no change", first.ID, again.ID)

@@ -3,6 +3,7 @@ package gitsync
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -73,4 +74,33 @@ func TestPGPSignatures(t *testing.T) {
 	f.refuses("production", "no listed key")
 	f.control.Git("commit", "--amend", "--no-edit", "-Stwo@example.test")
 	f.deploy("production", "a", "1")
+
+	// A revocation counts wherever it stands, as a certificate alone or in a later export.
+	fingerprint := strings.Split(strings.Split(run("gpg", "--with-colons", "-k", "two@example.test"), "fpr:::::::::")[1], ":")[0]
+	stored, err := os.ReadFile(filepath.Join(home, "openpgp-revocs.d", fingerprint+".rev"))
+	f.check(err)
+	certificate := string(stored[strings.Index(string(stored), "-----BEGIN"):])
+	run("gpg", "--import", f.file(certificate))
+	revoked := run("gpg", "--armor", "--export", "two@example.test")
+	for _, text := range []string{keys["two"] + revoked, revoked + keys["two"], keys["two"] + certificate} {
+		f.options.Signers = f.file(text)
+		f.refuses("production", "is revoked")
+	}
+
+	// A key's expiry is held against the time of the signature.
+	signAt := func(day string) {
+		f.check(os.WriteFile(filepath.Join(home, "gpg.conf"), []byte("faked-system-time "+day+"T000000\n"), 0o600))
+		f.control.Git("commit", "--amend", "--no-edit", "-Sold@example.test")
+	}
+	run("gpg", "--faked-system-time", "20200101T000000", "--batch", "--passphrase", "", "--quick-generate-key", "old@example.test", "ed25519", "sign", "30d")
+	expiring := run("gpg", "--armor", "--export", "old@example.test")
+	f.options.Signers = f.file(expiring)
+	signAt("20200110")
+	f.deploy("production")
+	old := strings.Split(strings.Split(run("gpg", "--with-colons", "-k", "old@example.test"), "fpr:::::::::")[1], ":")[0]
+	run("gpg", "--quick-set-expire", old, "never")
+	signAt("20210101")
+	f.refuses("production", "had expired")
+	f.options.Signers = f.file(expiring + run("gpg", "--armor", "--export", "old@example.test"))
+	f.deploy("production")
 }

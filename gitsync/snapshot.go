@@ -20,6 +20,7 @@ const (
 	modulesDir      = "modules" // unpacked once, and hard-linked into snapshots
 	storesDir       = "stores"
 	scratchDir      = "scratch"
+	quietFile       = "quiet.json" // until when each server wants no request
 
 	contentDir = "tree"
 	recordFile = "record.json"
@@ -45,10 +46,20 @@ type record struct {
 	Revision Revision  `json:"revision,omitzero"`
 	Time     time.Time `json:"time,omitzero"`
 	Modules  []pin     `json:"modules,omitempty"`
+
+	Submodules []string   `json:"submodules,omitempty"` // the paths of those that were filled
+	Absent     []absentee `json:"absent,omitempty"`
+
+	// What the next checkout needs, to share this one's files.
+	Tree    string   `json:"tree,omitempty"`
+	Altered []string `json:"altered,omitempty"` // the paths that are not simply as the tree has them
+	Bytes   int64    `json:"bytes,omitempty"`   // no fewer than the tree holds
+
+	dir string // where it was read from
 }
 
 func readRecord(dir string) (record, error) {
-	var r record
+	r := record{dir: dir}
 	err := atomicfile.ReadJSON(filepath.Join(dir, recordFile), format, &r)
 	return r, err
 }
@@ -66,29 +77,36 @@ func intact(dir string) (record, error) {
 }
 
 // install seals the content built in scratch, and moves it to dir in one step.
-func install(scratch, dir string, r record) error {
-	var err error
-	if r.Seal, err = tree.Seal(filepath.Join(scratch, contentDir)); err != nil {
-		return err
+// The content is on disk before the name that promises it.
+func install(scratch, dir string, r record) (record, error) {
+	seal, err := tree.SealDurably(filepath.Join(scratch, contentDir))
+	if err != nil {
+		return r, err
 	}
-	r.Version = format
+	r.Version, r.Seal, r.dir = format, seal, dir
 	if err := atomicfile.WriteJSON(filepath.Join(scratch, recordFile), r); err != nil {
-		return err
+		return r, err
 	}
 	if err := errors.Join(os.MkdirAll(filepath.Dir(dir), 0o755), os.RemoveAll(dir)); err != nil {
-		return err
+		return r, err
 	}
-	return os.Rename(scratch, dir)
+	if err := os.Rename(scratch, dir); err != nil {
+		return r, err
+	}
+	return r, atomicfile.SyncDir(filepath.Dir(dir))
 }
 
 // Snapshot opens one that Deploy made, with no network. It fails if that is gone or was changed.
 func (s *Source) Snapshot(id string) (*Snapshot, error) {
-	dir := s.path(snapshotsDir, filepath.Base(id))
-	r, err := intact(dir)
+	r, err := intact(s.path(snapshotsDir, filepath.Base(id)))
 	if err != nil {
 		return nil, err
 	}
-	return &Snapshot{Revision: r.Revision, ID: id, Dir: filepath.Join(dir, contentDir), Time: r.Time, record: r}, nil
+	return snapshotOf(r), nil
+}
+
+func snapshotOf(r record) *Snapshot {
+	return &Snapshot{Revision: r.Revision, ID: filepath.Base(r.dir), Dir: filepath.Join(r.dir, contentDir), Time: r.Time, record: r}
 }
 
 func (s *Source) snapshotIDs() []string {

@@ -46,6 +46,7 @@ type Config struct {
 	Mesh     Mesh     `yaml:"mesh"`
 	Vault    Vault    `yaml:"vault"`
 	Metrics  Metrics  `yaml:"metrics"`
+	Webhook  Webhook  `yaml:"webhook"`
 }
 
 // Git is how to reach the control repo and git modules.
@@ -58,6 +59,24 @@ type Git struct {
 	KnownHostsFile string        `yaml:"known_hosts_file"`
 	DefaultRef     string        `yaml:"default_ref"`
 	Timeout        time.Duration `yaml:"timeout"`
+	SkipSubmodules bool          `yaml:"skip_submodules"`
+	Repositories   []Repository  `yaml:"repositories"`
+	Relays         []string      `yaml:"relays"`
+}
+
+// Repository overrides Git for one address, or for all under one that ends in a slash.
+type Repository struct {
+	Remote     string `yaml:"remote"`
+	Username   string `yaml:"username"`
+	TokenFile  string `yaml:"token_file"`
+	SSHKeyFile string `yaml:"ssh_key_file"`
+	Proxy      string `yaml:"proxy"`
+}
+
+// Webhook is where the git server's push events are heard.
+type Webhook struct {
+	Address    string `yaml:"address"`
+	SecretFile string `yaml:"secret_file"`
 }
 
 // Forge is where a Puppetfile's Forge modules come from.

@@ -132,6 +132,10 @@ func (c *Config) anchor(dir string) {
 		}
 		*list = strings.Join(dirs, ":")
 	}
+	for i := range c.Git.Repositories {
+		own := &c.Git.Repositories[i]
+		own.TokenFile, own.SSHKeyFile = abs(own.TokenFile), abs(own.SSHKeyFile)
+	}
 	if program, _, _ := strings.Cut(c.ExternalNodes, " "); strings.Contains(program, "/") {
 		c.ExternalNodes = abs(program) + c.ExternalNodes[len(program):]
 	}
@@ -163,6 +167,10 @@ func (c *Config) validate() error {
 	check(c.Interval >= shortest, "interval must be at least %s", shortest)
 	check(c.Poll >= shortest, "poll must be at least %s", shortest)
 	check(c.Git.Timeout > 0 && c.Vault.Timeout > 0, "git.timeout and vault.timeout must be above zero")
+	for _, own := range c.Git.Repositories {
+		check(own.Remote != "", "each of git.repositories needs a remote")
+	}
+	check((c.Webhook.Address == "") == (c.Webhook.SecretFile == ""), "webhook needs both address and secret_file")
 	v, logins := c.Vault, 0
 	for _, set := range []bool{v.TokenFile != "", v.AppRole.RoleID != "", v.Cert.CertFile != "", v.Agent} {
 		if set {
@@ -172,7 +180,7 @@ func (c *Config) validate() error {
 	check(logins <= 1, "vault takes one of token_file, approle, cert and agent")
 	check(logins == 0 || v.Address != "", "vault.address must say which Vault the credentials are for")
 	check((v.AppRole.RoleID == "") == (v.AppRole.SecretIDFile == ""), "vault.approle needs both role_id and secret_id_file")
-	for _, setting := range [][2]string{{"mesh.bind", c.Mesh.Bind}, {"metrics.address", c.Metrics.Address}} {
+	for _, setting := range [][2]string{{"mesh.bind", c.Mesh.Bind}, {"metrics.address", c.Metrics.Address}, {"webhook.address", c.Webhook.Address}} {
 		_, _, err := net.SplitHostPort(setting[1])
 		check(err == nil || setting[1] == "", "%s is %q, not ADDRESS:PORT", setting[0], setting[1])
 	}

@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+
+	"example.com/pullet/internal/sys/fetch"
 )
 
 // Download is a request for a file with settings of its own.
@@ -25,10 +27,7 @@ func (d Download) Open(ctx context.Context) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, errors.New("the address is not a valid URL") // it may hold a password
 	}
-	transport := &http.Transport{
-		Proxy: http.ProxyFromEnvironment, DisableCompression: true, DisableKeepAlives: true,
-		TLSClientConfig: &tls.Config{InsecureSkipVerify: d.Insecure}, //nolint:gosec // only where the manifest asks
-	}
+	route := http.ProxyFromEnvironment
 	if d.Proxy != "" {
 		if !strings.Contains(d.Proxy, "://") {
 			d.Proxy = "http://" + d.Proxy
@@ -37,9 +36,11 @@ func (d Download) Open(ctx context.Context) (io.ReadCloser, error) {
 		if err != nil {
 			return nil, errors.New("the proxy's address is not a valid URL")
 		}
-		transport.Proxy = http.ProxyURL(proxy)
+		route = http.ProxyURL(proxy)
 	}
-	own := Host{client: &http.Client{Transport: headerAdder{transport, origin, d.Header}}}
+	client := fetch.NewClient(stallTimeout, route, &tls.Config{InsecureSkipVerify: d.Insecure}) //nolint:gosec // only where the manifest asks
+	client.Through = func(next http.RoundTripper) http.RoundTripper { return headerAdder{next, origin, d.Header} }
+	own := Host{client: client}
 	return own.OpenSource(ctx, d.URL)
 }
 

@@ -4,12 +4,12 @@ package host
 
 import (
 	"fmt"
-	"net/http"
 	"time"
 
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/mask"
 	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/sys/fetch"
 )
 
 // Host is the machine for the length of one run. Its zero value works. It belongs to one goroutine.
@@ -29,7 +29,7 @@ type Host struct {
 	Resource func() string   // names the resource that is being applied; may be nil
 
 	cache         map[any]any
-	client        *http.Client
+	client        *fetch.Client
 	passwd, group accountSource
 	generation    int // counts the calls of Changed
 	drafts        map[string]*draft
@@ -41,7 +41,7 @@ type Host struct {
 // Close releases what the run held.
 func (h *Host) Close() {
 	if h.client != nil {
-		h.client.CloseIdleConnections()
+		h.client.Close()
 	}
 }
 

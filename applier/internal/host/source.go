@@ -11,6 +11,8 @@ import (
 	"os"
 	"strings"
 	"time"
+
+	"example.com/pullet/internal/sys/fetch"
 )
 
 // stallTimeout is how long a server may send nothing.
@@ -40,24 +42,18 @@ func (h *Host) OpenSource(ctx context.Context, source string) (io.ReadCloser, er
 // Request makes an HTTP request that fails if the server stalls. Any status but 200 is a *StatusError.
 func (h *Host) Request(ctx context.Context, method, address string) (*http.Response, error) {
 	if h.client == nil {
-		h.client = &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DisableCompression: true}}
+		h.client = fetch.NewClient(stallTimeout, http.ProxyFromEnvironment, nil)
 	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	body := &watchedBody{cancel: cancel}
-	body.timer = time.AfterFunc(stallTimeout, func() { cancel(fmt.Errorf("the server sent nothing for %s", stallTimeout)) })
 	request, err := http.NewRequestWithContext(ctx, method, address, nil)
 	if err != nil {
-		body.stop()
 		return nil, fmt.Errorf("Could not understand source: %w", errors.Unwrap(err))
 	}
 	response, err := h.client.Do(request)
 	if err != nil {
-		body.stop()
 		return nil, err
 	}
-	body.ReadCloser, response.Body = response.Body, body
 	if response.StatusCode != http.StatusOK {
-		_ = body.Close()
+		_ = response.Body.Close()
 		return nil, &StatusError{response.StatusCode, request.URL}
 	}
 	return response, nil
@@ -76,25 +72,4 @@ func (e *StatusError) Error() string {
 // Is makes a 404 match fs.ErrNotExist.
 func (e *StatusError) Is(target error) bool {
 	return target == fs.ErrNotExist && e.Code == http.StatusNotFound
-}
-
-type watchedBody struct {
-	io.ReadCloser
-	timer  *time.Timer
-	cancel context.CancelCauseFunc
-}
-
-func (b *watchedBody) Read(p []byte) (int, error) {
-	b.timer.Reset(stallTimeout)
-	return b.ReadCloser.Read(p)
-}
-
-func (b *watchedBody) Close() error {
-	defer b.stop()
-	return b.ReadCloser.Close()
-}
-
-func (b *watchedBody) stop() {
-	b.timer.Stop()
-	b.cancel(nil)
 }

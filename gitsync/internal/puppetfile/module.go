@@ -37,6 +37,7 @@ type Module struct {
 	Version     string // a Forge version or Latest; a git ref or ControlBranch; a tarball's SHA-256
 	Selector    string // the option that set a git module's Version: "ref", "tag", "branch"…
 	Fallback    string // default_branch
+	Override    string // default_branch_override, which is tried before it
 	Dir         string // relative to the environment
 	KeepSpec    bool
 	At          diag.Pos
@@ -53,6 +54,8 @@ type File struct {
 	moduledir string
 }
 
+func (f *File) modulesDir() string { return cmp.Or(f.moduledir, "modules") }
+
 type option struct{ name, value string }
 
 func (f *File) warn(at diag.Pos, format string, args ...any) {
@@ -65,14 +68,15 @@ func (f *File) declare(at diag.Pos, title, version string, options []option) err
 	if parts == nil {
 		return fmt.Errorf("the module name '%s' must be 'name', 'owner/name' or 'owner-name'", title)
 	}
-	m := &Module{Owner: parts[1], Name: parts[2], Version: version, At: at, Dir: cmp.Or(f.moduledir, "modules")}
+	m := &Module{Owner: parts[1], Name: parts[2], Version: version, At: at, Dir: f.modulesDir()}
 	if options == nil {
 		m.Kind = Forge
 	}
 	if err := f.configure(m, options); err != nil {
 		return fmt.Errorf("module %s: %w", title, err)
 	}
-	if m.Dir = filepath.Join(m.Dir, m.Name); !filepath.IsLocal(m.Dir) {
+	m.Dir = filepath.Join(m.Dir, m.Name)
+	if !filepath.IsLocal(m.Dir) {
 		return fmt.Errorf("module %s would go to %s, outside the environment", title, m.Dir)
 	}
 	for _, other := range f.Modules {
@@ -110,6 +114,8 @@ func (f *File) configure(m *Module, options []option) error {
 			m.Selector, m.Version = o.name, o.value
 		case "default_branch":
 			m.Fallback = o.value
+		case "default_branch_override":
+			m.Override = o.value
 		case "install_path":
 			m.Dir, m.KeepSpec = o.value, true
 		case "exclude_spec":

@@ -25,7 +25,7 @@ func TestEvaluate(t *testing.T) {
 		"\nmodule_dir 'x'":                                  "(file: Puppetfile, line: 2)",
 		"mod 'a/b',\n  '1.0.0'\nmod 'c', git: 'u' ref: 'x'": "(file: Puppetfile, line: 3)",
 	} {
-		file, err := Evaluate(t.Context(), "/env", text)
+		file, err := Evaluate(t.Context(), Environment{Dir: "/env"}, text)
 		got := fmt.Sprint(err)
 		if err == nil {
 			m := file.Modules[0]
@@ -45,7 +45,7 @@ func FuzzEvaluate(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		file, err := Evaluate(ctx, "/env", text)
+		file, err := Evaluate(ctx, Environment{Dir: "/env"}, text)
 		if err != nil {
 			return
 		}

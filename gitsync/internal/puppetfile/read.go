@@ -20,9 +20,9 @@ const (
 	longest = time.Minute
 )
 
-// Read evaluates the Puppetfile in dir. If there is none, the error matches fs.ErrNotExist.
-func Read(ctx context.Context, dir string) (*File, error) {
-	f, err := os.Open(filepath.Join(dir, "Puppetfile"))
+// Read evaluates an environment's Puppetfile. If there is none, the error matches fs.ErrNotExist.
+func Read(ctx context.Context, env Environment) (*File, error) {
+	f, err := os.Open(filepath.Join(env.Dir, "Puppetfile"))
 	if err != nil {
 		return nil, err
 	}
@@ -34,12 +34,13 @@ func Read(ctx context.Context, dir string) (*File, error) {
 	if len(text) > maxSize {
 		return nil, fmt.Errorf("the Puppetfile is larger than %d MiB", maxSize>>20)
 	}
-	return Evaluate(ctx, dir, string(text))
+	return Evaluate(ctx, env, string(text))
 }
 
-// Evaluate runs the text of dir's Puppetfile, which is Ruby with four verbs.
-func Evaluate(ctx context.Context, dir, text string) (*File, error) {
+// Evaluate runs the text of an environment's Puppetfile, which is Ruby with four verbs.
+func Evaluate(ctx context.Context, env Environment, text string) (*File, error) {
 	const name = "Puppetfile"
+	dir := env.Dir
 	if strings.Contains(strings.TrimSpace(text), "\r") && !strings.Contains(text, "\n") { // to Ruby one line, often all comment
 		return nil, diag.Errorf(diag.At(name, 1), "the Puppetfile's lines end in CR alone: save it with LF or CRLF")
 	}
@@ -48,6 +49,7 @@ func Evaluate(ctx context.Context, dir, text string) (*File, error) {
 	ctx, cancel := context.WithTimeout(ctx, longest)
 	defer cancel()
 	in.Context = ctx
+	installLibrarian(in, env, file)
 	ignore := func(*ruby.Call) ruby.Value { return nil }
 	in.Def(ruby.ObjectClass, "forge", 1, 1, ignore) // the host's config names the Forge
 	in.Def(ruby.ObjectClass, "exclusion", 1, 1, ignore)
@@ -60,6 +62,9 @@ func Evaluate(ctx context.Context, dir, text string) (*File, error) {
 		version := ""
 		if hash, ok := c.Arg(1).(*ruby.Hash); ok {
 			for key, value := range hash.All() {
+				if value == nil { // as from an ENV variable that is not set
+					continue
+				}
 				o := option{strings.TrimPrefix(word(in, key), ":"), word(in, value)}
 				if o.name == "install_path" {
 					o.value = inside(dir, o.value)

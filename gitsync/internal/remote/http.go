@@ -3,121 +3,191 @@ package remote
 import (
 	"bytes"
 	"cmp"
+	"compress/gzip"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
-	"os"
+	"regexp"
 	"strings"
+	"time"
 
-	"github.com/go-git/go-git/v5/plumbing/transport"
-	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
+	"example.com/pullet/internal/sys/fetch"
 )
 
-func (a Access) httpClient() (*http.Client, error) {
-	// Calls are minutes apart, so an idle connection would only be a leak.
-	t := &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}
-	if a.Proxy != "" {
-		proxy, err := url.Parse(a.Proxy)
-		if err != nil || proxy.Host == "" {
-			return nil, fmt.Errorf("git.proxy: %s is not a URL", Redact(a.Proxy))
-		}
-		t.Proxy = http.ProxyURL(proxy)
+const discovery = "/info/refs?service=git-upload-pack"
+
+func (r *Remote) overHTTP(ctx context.Context, prefixes []string, choose func(Refs) Pack) error {
+	// Servers count requests, so one that is known to speak version 2 is not asked again whether it does.
+	shortcut := r.access.Memory.recall(r).version2At
+	l := &httpLink{Remote: r, ctx: ctx, base: cmp.Or(shortcut, r.httpAddress()), greeted: shortcut != ""}
+	s := &session{link: l, prefixes: prefixes}
+	err := s.converse(choose)
+	if s.listed && s.version2 {
+		r.access.Memory.remember(r, habits{version2At: l.base})
 	}
-	if a.CAFile != "" {
-		pem, err := os.ReadFile(a.CAFile)
-		if err != nil {
-			return nil, fmt.Errorf("git.ca_file: %w", err)
-		}
-		roots, err := x509.SystemCertPool()
-		if err != nil {
-			roots = x509.NewCertPool()
-		}
-		if !roots.AppendCertsFromPEM(bytes.TrimPrefix(pem, []byte("\ufeff"))) {
-			return nil, fmt.Errorf("git.ca_file: %s holds no PEM certificate", a.CAFile)
-		}
-		t.TLSClientConfig = &tls.Config{RootCAs: roots}
+	if shortcut == "" || s.listed {
+		return err
 	}
-	return &http.Client{Transport: t}, nil
+	r.access.Memory.remember(r, habits{})
+	if l.answered { // the repository may have moved, or its server been replaced
+		return r.overHTTP(ctx, prefixes, choose)
+	}
+	return err
 }
 
-func (r *Remote) httpSession() (transport.UploadPackSession, error) {
-	client, err := r.access.httpClient()
+func (r *Remote) httpAddress() string { return strings.TrimRight(r.endpoint.String(), "/") }
+
+// httpLink is git's smart HTTP: see gitprotocol-http(5).
+type httpLink struct {
+	*Remote
+	ctx      context.Context
+	base     string // after any redirect
+	greeted  bool
+	answered bool // the server is there, and not overloaded
+	client   *fetch.Client
+	body     io.Closer
+}
+
+func (l *httpLink) greeting() (*packets, error) {
+	var err error
+	l.client, err = l.access.httpClient()
+	if err != nil || l.greeted {
+		return nil, err
+	}
+	answer, from, err := l.request(http.MethodGet, discovery, nil)
 	if err != nil {
 		return nil, err
 	}
-	var auth transport.AuthMethod
+	if err := mustBeSmart(answer); err != nil {
+		return nil, err
+	}
+	if moved, ok := strings.CutSuffix(from, discovery); ok {
+		l.base = moved
+	}
+	return answer, nil
+}
+
+// mustBeSmart names what commonly answers in a git server's place.
+func mustBeSmart(answer *packets) error {
+	const enough = 41
+	head, err := answer.from.Peek(enough)
 	switch {
-	case r.access.TokenFile != "" && r.password == "" && r.onOriginServer():
-		token, err := r.access.ReadSecret(r.access.TokenFile)
-		if err != nil {
-			return nil, err
-		}
-		auth = &githttp.BasicAuth{Username: cmp.Or(r.access.Username, r.user, "git"), Password: token}
-	case r.user != "" || r.password != "":
-		auth = &githttp.BasicAuth{Username: r.user, Password: r.password}
-	}
-	endpoint := *r.endpoint // a redirect rewrites it
-	return githttp.NewClient(client).NewUploadPackSession(&endpoint, auth)
-}
-
-func (r *Remote) onOriginServer() bool {
-	origin, err := transport.NewEndpoint(r.access.Origin)
-	return err == nil && origin.Protocol == r.endpoint.Protocol && origin.Host == r.endpoint.Host && origin.Port == r.endpoint.Port
-}
-
-// ErrNotFound is a download's 404.
-var ErrNotFound = errors.New("not found")
-
-// Download copies a URL to w, and refuses more than limit bytes.
-func (a Access) Download(ctx context.Context, address, authorization string, w io.Writer, limit int64) error {
-	ctx, dog, stop := watch(ctx, a.Timeout)
-	defer stop()
-	err := a.download(ctx, dog, address, authorization, w, limit)
-	if err == nil {
+	case err != nil && !errors.Is(err, io.EOF):
+		return err
+	case regexp.MustCompile(`^[0-9a-f]{4}(# service=|version |ERR )`).Match(head):
 		return nil
+	case len(head) == 0 || regexp.MustCompile(`^[0-9a-f]{40}\t`).Match(head):
+		return errors.New("it is served as plain files, and pullet needs git's smart HTTP")
 	}
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapped.Err // its text has the URL's user name
-	}
-	if ctx.Err() != nil {
-		err = context.Cause(ctx)
-	}
-	shown, _, _ := strings.Cut(Redact(address), "?") // a query may hold a token or a signature
-	return fmt.Errorf("get %s: %w", shown, err)
+	return errors.New("its answer is not git's, but perhaps a web page: check the address, and whether a proxy or a sign-in page is in the way")
 }
 
-func (a Access) download(ctx context.Context, dog *watchdog, address, authorization string, w io.Writer, limit int64) error {
-	client, err := a.httpClient()
+func (l *httpLink) send(request []byte) (*packets, error) {
+	answer, _, err := l.request(http.MethodPost, "/git-upload-pack", request)
+	return answer, err
+}
+
+// request gives the answer, and the address that it came from in the end.
+func (l *httpLink) request(method, path string, body []byte) (*packets, string, error) {
+	l.closeBody()
+	request, err := http.NewRequestWithContext(l.ctx, method, l.base+path, bytes.NewReader(body))
 	if err != nil {
-		return err
+		return nil, "", err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	request.Header.Set("User-Agent", "git/2.0 (pullet)") // some servers give anything else a web page
+	request.Header.Set("Git-Protocol", "version=2")
+	request.Header.Set("Accept-Encoding", "gzip")
+	request.Header.Set("Pragma", "no-cache")
+	if method == http.MethodPost {
+		request.Header.Set("Content-Type", "application/x-git-upload-pack-request")
+		request.Header.Set("Accept", "application/x-git-upload-pack-result")
+	}
+	if err := l.authorize(request); err != nil {
+		return nil, "", err
+	}
+	response, err := l.access.politely(l.client, request) //nolint:bodyclose // closeBody does
 	if err != nil {
-		return err
+		return nil, "", err
 	}
-	request.Header.Set("User-Agent", "pullet")
-	request.Header.Set("Accept-Encoding", "identity") // a checksum is of the bytes as stored
-	if authorization != "" {
-		request.Header.Set("Authorization", authorization)
+	l.body = response.Body
+	l.answered = !overloaded(response)
+	if err := statusError(response); err != nil {
+		return nil, "", err
+	}
+	var content io.Reader = response.Body
+	if response.Header.Get("Content-Encoding") == "gzip" {
+		content, err = gzip.NewReader(content)
+		if err != nil {
+			return nil, "", err
+		}
+	}
+	return newPackets(content), response.Request.URL.String(), nil
+}
+
+func statusError(response *http.Response) error {
+	switch response.StatusCode {
+	case http.StatusOK:
+		return nil
+	case http.StatusUnauthorized, http.StatusNonAuthoritativeInfo: // the latter is Azure DevOps' sign-in page
+		return errors.New("authentication required: set git.token_file to a valid token")
+	case http.StatusForbidden:
+		return errors.New("authorization failed: the token may not read this repository")
+	case http.StatusNotFound:
+		return errors.New("repository not found")
+	}
+	return fmt.Errorf("the server answered %s", response.Status)
+}
+
+func (l *httpLink) authorize(request *http.Request) error {
+	switch {
+	case !sameServer(l.base, l.httpAddress()): // redirected
+	case l.access.TokenFile != "" && l.password == "":
+		token, err := l.access.ReadSecret(l.access.TokenFile)
+		if err != nil {
+			return err
+		}
+		request.SetBasicAuth(cmp.Or(l.access.Username, l.user, "git"), token)
+	case l.user != "" || l.password != "":
+		request.SetBasicAuth(l.user, l.password)
+	}
+	return nil
+}
+
+func (l *httpLink) closeBody() {
+	if l.body != nil {
+		_ = l.body.Close() // only read from
+		l.body = nil
+	}
+}
+
+func (l *httpLink) close() {
+	l.closeBody()
+	if l.client != nil {
+		l.client.Close() // calls are minutes apart, so an idle connection would only be a leak
+	}
+}
+
+// Date gives the Date of the server's answer to a request without credentials. It is zero for any protocol but HTTP.
+func (r *Remote) Date(ctx context.Context) (time.Time, error) {
+	if r.endpoint.Protocol != "http" && r.endpoint.Protocol != "https" {
+		return time.Time{}, nil
+	}
+	client, err := r.access.httpClient()
+	if err != nil {
+		return time.Time{}, err
+	}
+	defer client.Close()
+	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	request, err := http.NewRequestWithContext(ctx, http.MethodHead, r.httpAddress(), nil)
+	if err != nil {
+		return time.Time{}, err
 	}
 	response, err := client.Do(request)
 	if err != nil {
-		return err
+		return time.Time{}, r.access.explain(err)
 	}
 	defer response.Body.Close()
-	if response.StatusCode == http.StatusNotFound {
-		return ErrNotFound
-	} else if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("the server answered %s", response.Status)
-	}
-	n, err := io.Copy(w, io.LimitReader(dog.reader(response.Body), limit+1))
-	if n > limit {
-		return fmt.Errorf("it is larger than %d MiB", limit>>20)
-	}
-	return err
+	return http.ParseTime(response.Header.Get("Date"))
 }

@@ -1,8 +1,12 @@
 // Package remote talks to git servers over HTTP, SSH and git://, and downloads archives.
-// It keeps no state, and no call outlasts a stalled server by more than the timeout.
+// No call outlasts a stalled server by more than the timeout.
+//
+// It speaks git's protocol itself, since go-git has neither version 2 nor multi_ack: without the
+// first a server lists every ref at each poll, and without the second Azure DevOps refuses a fetch.
 package remote
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"os"
@@ -11,26 +15,59 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing/transport"
 
+	"example.com/pullet/internal/config"
 	"example.com/pullet/internal/mask"
 )
 
+// longest bounds a transfer that keeps trickling.
+const longest = 30 * time.Minute
+
 // Access is the host's credentials and patience.
 type Access struct {
+	config.Git
 	// Origin is the control repo. The token goes to its server and no other.
-	Origin                     string
-	Username, TokenFile        string
-	CAFile, Proxy              string
-	SSHKeyFile, KnownHostsFile string
-	Timeout                    time.Duration // the longest silence from a server
-	Mask                       *mask.Set     // keeps credentials out of errors, should a server echo them
+	Origin string
+	Mask   *mask.Set // keeps credentials out of errors, should a server echo them
+	Memory *Memory
 }
 
 // Remote is one repository.
 type Remote struct {
 	access         Access
 	endpoint       *transport.Endpoint
-	user, password string // taken out of an HTTP URL, since go-git's errors print them
+	user, password string // taken out of an HTTP URL, since errors print it
 	shown          string
+}
+
+// forAddress gives the settings for one repository or download.
+func (a Access) forAddress(address string) Access {
+	if !sameServer(a.Origin, address) {
+		a.TokenFile = ""
+	}
+	for _, own := range a.Repositories {
+		if !covers(own.Remote, address) {
+			continue
+		}
+		a.Username = cmp.Or(own.Username, a.Username)
+		a.TokenFile = cmp.Or(own.TokenFile, a.TokenFile)
+		a.SSHKeyFile = cmp.Or(own.SSHKeyFile, a.SSHKeyFile)
+		a.Proxy = cmp.Or(own.Proxy, a.Proxy)
+		break
+	}
+	return a
+}
+
+// covers reports whether an entry of git.repositories names the address, or a folder that holds it.
+func covers(entry, address string) bool {
+	plain := func(text string) string { return strings.TrimSuffix(strings.TrimRight(Redact(text), "/"), ".git") }
+	isFolder := strings.HasSuffix(entry, "/")
+	return plain(entry) == plain(address) || isFolder && strings.HasPrefix(Redact(address), Redact(entry))
+}
+
+func sameServer(one, other string) bool {
+	a, errA := url.Parse(one)
+	b, errB := url.Parse(other)
+	return errA == nil && errB == nil && a.Scheme == b.Scheme && strings.EqualFold(a.Host, b.Host)
 }
 
 // Parse reads a URL, an scp-like address or a local path.
@@ -39,7 +76,7 @@ func (a Access) Parse(address string) (*Remote, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s is not a git URL", Redact(address))
 	}
-	r := &Remote{access: a, endpoint: endpoint, shown: Redact(address)}
+	r := &Remote{access: a.forAddress(address), endpoint: endpoint, shown: Redact(address)}
 	switch endpoint.Protocol {
 	case "http", "https":
 		r.user, r.password, endpoint.User, endpoint.Password = endpoint.User, endpoint.Password, "", ""

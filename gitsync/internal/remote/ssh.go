@@ -7,120 +7,176 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/url"
 	"os"
 	"os/user"
 	"path/filepath"
-	"strconv"
-	"sync"
+	"slices"
+	"strings"
 	"time"
 
-	"github.com/go-git/go-git/v5/plumbing/transport"
-	gitssh "github.com/go-git/go-git/v5/plumbing/transport/ssh"
+	"github.com/skeema/knownhosts"
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
-	"golang.org/x/net/proxy"
 )
 
-// dialScheme names a "proxy" that only adds deadlines: it is the one hook that
-// go-git offers on a connection, and without it a stalled handshake hangs for ever.
-const dialScheme = "pullet-deadline"
-
-var prepareSSH = sync.OnceFunc(func() {
-	gitssh.DefaultSSHConfig = nil // go-git reads half of ssh_config, which would check the wrong host's key
-	proxy.RegisterDialerType(dialScheme, func(u *url.URL, _ proxy.Dialer) (proxy.Dialer, error) {
-		silence, err := time.ParseDuration(u.Query().Get("silence"))
-		return deadlineDialer(silence), err
-	})
-})
-
-func (r *Remote) sshSession() (transport.UploadPackSession, error) {
-	prepareSSH()
-	endpoint := *r.endpoint
-	endpoint.Proxy.URL = dialScheme + "://direct?" + url.Values{"silence": {r.access.Timeout.String()}}.Encode()
+func (r *Remote) overSSH(ctx context.Context, prefixes []string, choose func(Refs) Pack) error {
 	home, name := "/root", "root"
 	if me, err := user.Current(); err == nil {
 		home, name = me.HomeDir, me.Username
 	}
 	home = cmp.Or(os.Getenv("HOME"), home)
-
-	files := []string{r.access.KnownHostsFile}
-	if files[0] == "" {
-		files = []string{filepath.Join(home, ".ssh/known_hosts"), "/etc/ssh/ssh_known_hosts"}
+	known, err := r.access.knownHosts(home)
+	if err != nil {
+		return err
 	}
-	known, err := gitssh.NewKnownHostsDb(files...)
+	keys, release, err := r.access.sshKeys(home)
+	if err != nil {
+		return err
+	}
+	defer release()
+
+	const usualPort = 22
+	address := r.hostAndPort(usualPort)
+	settings := &ssh.ClientConfig{
+		User: cmp.Or(r.endpoint.User, name), HostKeyCallback: known.HostKeyCallback(),
+		// Without this the server may pick a kind of key that known_hosts does not list.
+		HostKeyAlgorithms: known.HostKeyAlgorithms(address),
+	}
+	// A deploy key logs in, and then opens only its own repository. So after a refusal the next key goes first.
+	var firstErr error
+	start := r.access.Memory.recall(r).firstKey
+	for turn := range keys {
+		first := (start + turn) % len(keys)
+		settings.Auth = []ssh.AuthMethod{ssh.PublicKeys(slices.Concat(keys[first:], keys[:first])...)}
+		s := &session{prefixes: prefixes}
+		err := r.connected(ctx, address, func(conn net.Conn) error { return r.uploadPack(conn, address, settings, s, choose) })
+		if s.listed {
+			r.access.Memory.remember(r, habits{firstKey: first})
+			return err
+		}
+		firstErr = cmp.Or(firstErr, err)
+		if !errors.Is(err, ErrRefused) {
+			break
+		}
+	}
+	return firstErr
+}
+
+// uploadPack logs in, starts the server's side, and holds the session with it.
+func (r *Remote) uploadPack(conn net.Conn, address string, settings *ssh.ClientConfig, s *session, choose func(Refs) Pack) error {
+	secure, channels, requests, err := ssh.NewClientConn(conn, address, settings)
+	if err != nil {
+		return err
+	}
+	client := ssh.NewClient(secure, channels, requests)
+	defer client.Close()
+	command, err := client.NewSession()
+	if err != nil {
+		return err
+	}
+	_ = command.Setenv("GIT_PROTOCOL", "version=2") // a server that refuses speaks the older protocol
+	stdin, errIn := command.StdinPipe()
+	stdout, errOut := command.StdoutPipe()
+	if err := errors.Join(errIn, errOut); err != nil {
+		return err
+	}
+	var complaint firstBytes
+	command.Stderr = &complaint
+	if err := command.Start("git-upload-pack '" + strings.ReplaceAll(r.serverPath(), "'", `'\''`) + "'"); err != nil {
+		return err
+	}
+
+	answer := newPackets(stdout)
+	start, _ := answer.from.Peek(lengthDigits)
+	if len(bytes.Trim(start, "0123456789abcdef")) > 0 { // a refusal in words, or a chatty shell
+		words, _ := answer.from.Peek(answer.from.Buffered())
+		return serverSays(string(words))
+	}
+	s.link = streamLink{stdin, answer}
+	err = s.converse(choose)
+	if errors.Is(err, errHungUp) {
+		_ = command.Wait() // for the rest of what it said
+		if len(complaint) > 0 {
+			return serverSays(string(complaint))
+		}
+	}
+	return err
+}
+
+// firstBytes keeps the start of what is written to it.
+type firstBytes []byte
+
+func (b *firstBytes) Write(p []byte) (int, error) {
+	const most = 4096
+	*b = append(*b, p[:min(len(p), most-len(*b))]...)
+	return len(p), nil
+}
+
+func (a Access) knownHosts(home string) (*knownhosts.HostKeyDB, error) {
+	files := []string{a.KnownHostsFile}
+	if a.KnownHostsFile == "" {
+		files = []string{filepath.Join(home, ".ssh/known_hosts"), "/etc/ssh/ssh_known_hosts"}
+		present := slices.DeleteFunc(slices.Clone(files), func(path string) bool {
+			_, err := os.Stat(path)
+			return err != nil
+		})
+		if len(present) > 0 {
+			files = present
+		}
+	}
+	known, err := knownhosts.NewDB(files...)
 	if err != nil {
 		return nil, fmt.Errorf("host keys cannot be checked against %s (git.known_hosts_file): %w", files[0], err)
 	}
-	signers, release, err := r.access.sshSigners(home)
-	if err != nil {
-		return nil, err
-	}
-	defer release()
-	auth := &gitssh.PublicKeysCallback{
-		User:     cmp.Or(endpoint.User, name),
-		Callback: func() ([]ssh.Signer, error) { return signers, nil },
-	}
-	auth.HostKeyCallback = known.HostKeyCallback()
-	// Without this the server may pick a kind of key that known_hosts does not list.
-	auth.HostKeyAlgorithms = known.HostKeyAlgorithms(net.JoinHostPort(endpoint.Host, strconv.Itoa(cmp.Or(endpoint.Port, 22))))
-	return gitssh.DefaultClient.NewUploadPackSession(&endpoint, auth)
+	return known, nil
 }
 
-// sshSigners gives the configured key, or else the agent's keys and the usual files.
-func (a Access) sshSigners(home string) (signers []ssh.Signer, release func(), err error) {
+// sshKeys gives the configured key, or else the agent's keys and the usual files.
+func (a Access) sshKeys(home string) (keys []ssh.Signer, release func(), err error) {
 	release = func() {}
 	if a.SSHKeyFile != "" {
-		signer, err := readKey(a.SSHKeyFile)
-		return []ssh.Signer{signer}, release, err
+		keys, err := readKey(a.SSHKeyFile)
+		return keys, release, err
 	}
 	if socket := os.Getenv("SSH_AUTH_SOCK"); socket != "" {
 		if conn, err := net.Dial("unix", socket); err == nil {
 			release = func() { _ = conn.Close() }
-			signers, _ = agent.NewClient(deadlineConn{conn, a.Timeout}).Signers() // the files may still do
+			keys, _ = agent.NewClient(deadlineConn{conn, a.Timeout}).Signers() // the files may still do
 		}
 	}
 	for _, name := range []string{"id_ed25519", "id_ecdsa", "id_rsa"} {
-		if signer, err := readKey(filepath.Join(home, ".ssh", name)); err == nil {
-			signers = append(signers, signer)
-		}
+		found, _ := readKey(filepath.Join(home, ".ssh", name)) // most are not there
+		keys = append(keys, found...)
 	}
-	if len(signers) == 0 {
+	if len(keys) == 0 {
 		release()
 		return nil, nil, errors.New("there is no SSH key: set git.ssh_key_file, or run an agent")
 	}
-	return signers, release, nil
+	return keys, release, nil
 }
 
-func readKey(path string) (ssh.Signer, error) {
+// readKey gives a private key, and before it the same with its certificate, if KEY-cert.pub lies beside it.
+func readKey(path string) ([]ssh.Signer, error) {
 	pem, err := os.ReadFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("git.ssh_key_file: %w", err)
 	}
-	signer, err := ssh.ParsePrivateKey(bytes.TrimPrefix(pem, []byte("\ufeff")))
+	key, err := ssh.ParsePrivateKey(bytes.TrimPrefix(pem, []byte("\ufeff")))
 	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked {
 		return nil, fmt.Errorf("git.ssh_key_file: %s has a passphrase; load it into an agent instead", path)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("git.ssh_key_file: %s is not a private key: %w", path, err)
 	}
-	return signer, nil
-}
-
-type deadlineDialer time.Duration
-
-func (d deadlineDialer) Dial(network, address string) (net.Conn, error) {
-	return d.DialContext(context.Background(), network, address)
-}
-
-func (d deadlineDialer) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, time.Duration(d))
-	defer cancel()
-	conn, err := proxy.Dial(ctx, network, address) // follows ALL_PROXY
-	if err != nil {
-		return nil, err
+	// As with ssh, a certificate that does not fit leaves the plain key.
+	text, _ := os.ReadFile(path + "-cert.pub")
+	public, _, _, _, _ := ssh.ParseAuthorizedKey(bytes.TrimPrefix(text, []byte("\ufeff")))
+	if certificate, ok := public.(*ssh.Certificate); ok {
+		if certified, err := ssh.NewCertSigner(certificate, key); err == nil {
+			return []ssh.Signer{certified, key}, nil
+		}
 	}
-	// Later than the watchdog, whose message is the clearer one.
-	return deadlineConn{conn, 2 * time.Duration(d)}, nil
+	return []ssh.Signer{key}, nil
 }
 
 type deadlineConn struct {

@@ -18,7 +18,7 @@ const (
 // List is the keys that may sign.
 type List struct {
 	ssh []allowed
-	pgp []string // armoured blocks, apart because go-git reads only the first of several
+	pgp keyring
 }
 
 // Load reads a file of allowed_signers lines, armoured PGP keys, or both.
@@ -39,11 +39,14 @@ func Parse(text string) (*List, error) {
 	var list List
 	var block strings.Builder
 	for n, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
-		switch line = strings.TrimSpace(line); {
+		line = strings.TrimSpace(line)
+		switch {
 		case line == pgpBegin || block.Len() > 0:
 			block.WriteString(line + "\n")
 			if line == pgpEnd {
-				list.pgp = append(list.pgp, block.String())
+				if err := list.pgp.add(block.String()); err != nil {
+					return nil, fmt.Errorf("the PGP block that ends on line %d cannot be read: %w", n+1, err)
+				}
 				block.Reset()
 			}
 		case line != "" && line[0] != '#':
@@ -57,7 +60,7 @@ func Parse(text string) (*List, error) {
 	if block.Len() > 0 {
 		return nil, errors.New("a PGP key block does not end")
 	}
-	if len(list.ssh)+len(list.pgp) == 0 {
+	if len(list.ssh)+len(list.pgp.keys) == 0 {
 		return nil, errors.New("it lists no key")
 	}
 	return &list, nil
@@ -72,12 +75,7 @@ func (l *List) Verify(commit *object.Commit) error {
 	case strings.HasPrefix(commit.PGPSignature, "-----BEGIN SSH SIGNATURE-----"):
 		err = l.verifySSH(commit)
 	default:
-		err = errors.New("no listed key made its signature")
-		for _, block := range l.pgp {
-			if _, failure := commit.Verify(block); failure == nil {
-				return nil
-			}
-		}
+		err = l.pgp.verify(commit)
 	}
 	if err != nil {
 		return fmt.Errorf("commit %.12s is refused: %w", commit.Hash, err)

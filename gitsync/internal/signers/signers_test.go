@@ -7,7 +7,7 @@ func FuzzParse(f *testing.F) {
 	f.Add(pgpBegin + "\n\nAAAA\n" + pgpEnd)
 	f.Add(`"`)
 	f.Fuzz(func(t *testing.T, text string) {
-		if list, err := Parse(text); err == nil && len(list.ssh)+len(list.pgp) == 0 {
+		if list, err := Parse(text); err == nil && len(list.ssh)+len(list.pgp.keys) == 0 {
 			t.Error("an empty list was accepted")
 		}
 	})

@@ -2,102 +2,146 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/go-git/go-git/v5"
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 
+	"example.com/pullet/gitsync/internal/objects"
 	"example.com/pullet/gitsync/internal/remote"
 	"example.com/pullet/internal/sys/atomicfile"
 )
 
 const (
-	maxPacks    = 64      // each fetch adds one, and go-git cannot repack a tree with a symlink
-	maxPackSize = 4 << 30 // bytes
-	maxHaves    = 64
-	tipsFile    = "tips" // the commits fetched so far, newest first, one hash a line
+	maxHaves = 64
+	tipsFile = "tips" // what was fetched from git so far, newest first, one hash a line
 )
 
-// fetch adds to the store what is needed to read revision.
-func (s *Store) fetch(ctx context.Context, revision string) error {
-	packs, _ := filepath.Glob(filepath.Join(s.Dir, "objects/pack/*.pack"))
-	if len(packs) == 0 || len(packs) >= maxPacks {
-		return s.rebuild(ctx, revision)
+// rings lists where to look for a commit that has no name, cheapest first.
+func (s *Store) rings() [][]string {
+	rings := [][]string{{remote.Branches, remote.Tags}}
+	if s.AnyRef {
+		rings = append(rings, []string{"refs/", "HEAD"})
 	}
-	leftovers, _ := filepath.Glob(filepath.Join(s.Dir, "objects/pack/tmp_pack_*"))
-	for _, path := range leftovers {
-		_ = os.Remove(path)
-	}
-	listed, err := s.fetchInto(ctx, s.Dir, revision)
-	if err != nil && listed && ctx.Err() == nil {
-		// The server is there, so the trouble may be our store or the negotiation.
-		return s.rebuild(ctx, revision)
-	}
-	return err
+	return rings
 }
 
-// rebuild fetches into an empty store, and swaps it in only once that has worked.
-func (s *Store) rebuild(ctx context.Context, revision string) error {
-	fresh := s.Dir + ".new"
-	if err := os.RemoveAll(fresh); err != nil {
+// FromGit fetches a commit from the server. It is no error if the server has none such.
+func (s *Store) FromGit(ctx context.Context, hash plumbing.Hash) error {
+	for _, prefixes := range s.rings() {
+		if err := s.fetch(ctx, prefixes, hash); err != nil {
+			return err
+		}
+		found := false
+		err := s.Read(ctx, func(db *objects.DB) error {
+			found = db.HasFrom(objects.FromGit, hash)
+			return nil
+		})
+		if found || err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Mirror makes sure that the store holds these tips of branches.
+func (s *Store) Mirror(ctx context.Context, tips []plumbing.Hash) error {
+	complete := s.IsLocal()
+	err := s.Read(ctx, func(db *objects.DB) error {
+		complete = complete || !slices.ContainsFunc(tips, func(tip plumbing.Hash) bool { return !db.Has(tip) })
+		return nil
+	})
+	if complete {
 		return err
 	}
-	defer os.RemoveAll(fresh)
-	if _, err := s.fetchInto(ctx, fresh, revision); err != nil {
+	return s.fetchAll(ctx, []string{remote.Branches})
+}
+
+// fetchAll fetches every ref that starts with one of the prefixes, and mends any damage that it meets.
+func (s *Store) fetchAll(ctx context.Context, prefixes []string) error {
+	objects.Sweep(s.ObjectsDir())
+	err := s.fetch(ctx, prefixes, plumbing.ZeroHash)
+	if !errors.Is(err, objects.ErrUnreadable) {
+		return err
+	}
+	return s.rebuild(func(fresh *Store) error { return fresh.fetch(ctx, prefixes, plumbing.ZeroHash) })
+}
+
+// fetch takes the one commit if a ref is at it. Servers hand out only what they advertise, so otherwise it takes all.
+// A failure leaves the store as it was: a struggling server must not be asked for the whole history.
+func (s *Store) fetch(ctx context.Context, prefixes []string, only plumbing.Hash) error {
+	pack, err := objects.Receive(s.ObjectsDir(), objects.FromGit)
+	if err != nil {
+		return err
+	}
+	defer pack.Close()
+	var wants, haves []plumbing.Hash
+	err = s.Read(ctx, func(db *objects.DB) error {
+		have := func(hash plumbing.Hash) bool { return db.HasFrom(objects.FromGit, hash) }
+		haves = slices.DeleteFunc(s.tips(), func(hash plumbing.Hash) bool { return !have(hash) })
+		return s.Remote.Fetch(ctx, prefixes, func(refs remote.Refs) remote.Pack {
+			wants = slices.DeleteFunc(objectsOf(refs, only), have)
+			return remote.Pack{Wants: wants, Haves: haves, To: pack}
+		})
+	})
+	if err != nil || len(wants) == 0 {
+		return err
+	}
+	if err := pack.Keep(); err != nil {
+		return fmt.Errorf("git %s: %w", s.Remote, err)
+	}
+	// Half is kept for the older ones, so that a flood of tags does not push out the branch that is followed.
+	if err := s.writeTips(slices.Concat(wants[:min(len(wants), maxHaves/2)], haves)); err != nil {
+		return err
+	}
+	return objects.Tidy(s.ObjectsDir(), objects.FromGit)
+}
+
+// objectsOf lists what the refs are at, branches first.
+func objectsOf(refs remote.Refs, only plumbing.Hash) []plumbing.Hash {
+	var branches, others []plumbing.Hash
+	seen := map[plumbing.Hash]bool{}
+	for name, ref := range refs {
+		switch {
+		case ref.Commit == only:
+			return []plumbing.Hash{ref.Object}
+		case seen[ref.Object]:
+		case strings.HasPrefix(name, remote.Branches):
+			branches = append(branches, ref.Object)
+		default:
+			others = append(others, ref.Object)
+		}
+		seen[ref.Object] = true
+	}
+	return append(branches, others...)
+}
+
+// rebuild fills an empty store, and swaps it in only once that has worked.
+func (s *Store) rebuild(fill func(*Store) error) error {
+	fresh := *s
+	fresh.Dir += ".new"
+	if err := errors.Join(os.RemoveAll(fresh.Dir), os.MkdirAll(fresh.Dir, 0o700)); err != nil {
+		return err
+	}
+	defer os.RemoveAll(fresh.Dir)
+	if err := fill(&fresh); err != nil {
 		return err
 	}
 	if err := os.RemoveAll(s.Dir); err != nil {
 		return err
 	}
-	return os.Rename(fresh, s.Dir)
+	return os.Rename(fresh.Dir, s.Dir)
 }
 
-func (s *Store) fetchInto(ctx context.Context, dir, revision string) (listed bool, err error) {
-	tips := readTips(dir)
-	err = s.open(dir, func(repo *git.Repository) error {
-		missing := func(h plumbing.Hash) bool { return repo.Storer.HasEncodedObject(h) != nil }
-		return s.Remote.Fetch(ctx, func(refs *remote.Refs) remote.Pack {
-			listed = true
-			// Servers hand out only what they advertise, so any other commit takes every branch and tag.
-			wants := refs.Tips
-			if hash := plumbing.NewHash(revision); plumbing.IsHash(revision) && slices.Contains(wants, hash) {
-				wants = []plumbing.Hash{hash}
-			}
-			wants = slices.DeleteFunc(slices.Clone(wants), func(h plumbing.Hash) bool { return !missing(h) })
-			plumbing.HashesSort(wants)
-			wants = slices.Compact(wants)
-			pack := remote.Pack{Wants: wants, Haves: slices.DeleteFunc(slices.Clone(tips), missing)}
-			tips = slices.Concat(wants, pack.Haves)
-			pack.Receive = func(r io.Reader) error {
-				limited := &io.LimitedReader{R: r, N: maxPackSize}
-				err := packfile.UpdateObjectStorage(repo.Storer, limited)
-				if limited.N == 0 {
-					return fmt.Errorf("the repository is larger than %d GiB", maxPackSize>>30)
-				}
-				return err
-			}
-			return pack
-		})
-	})
-	if err != nil {
-		return listed, err
-	}
-	return listed, writeTips(dir, tips)
-}
+// claims reports whether the store says that it once fetched a commit.
+func (s *Store) claims(hash plumbing.Hash) bool { return slices.Contains(s.tips(), hash) }
 
-// claims reports whether the store says that it once fetched revision.
-func (s *Store) claims(revision string) bool {
-	return plumbing.IsHash(revision) && slices.Contains(readTips(s.Dir), plumbing.NewHash(revision))
-}
-
-func readTips(dir string) []plumbing.Hash {
-	data, _ := os.ReadFile(filepath.Join(dir, tipsFile)) // without them a fetch is only bigger
+func (s *Store) tips() []plumbing.Hash {
+	data, _ := os.ReadFile(filepath.Join(s.Dir, tipsFile)) // without them a fetch is only bigger
 	var tips []plumbing.Hash
 	for word := range strings.FieldsSeq(string(data)) {
 		if plumbing.IsHash(word) {
@@ -107,11 +151,11 @@ func readTips(dir string) []plumbing.Hash {
 	return tips
 }
 
-func writeTips(dir string, tips []plumbing.Hash) error {
+func (s *Store) writeTips(tips []plumbing.Hash) error {
 	var text []byte
 	for _, tip := range tips[:min(len(tips), maxHaves)] {
 		text = fmt.Appendln(text, tip)
 	}
-	atomicfile.Sweep(dir)
-	return atomicfile.Write(filepath.Join(dir, tipsFile), text, 0o600)
+	atomicfile.Sweep(s.Dir)
+	return atomicfile.Write(filepath.Join(s.Dir, tipsFile), text, 0o600)
 }

@@ -1,5 +1,5 @@
-// Package store keeps the objects of one git repository. A store is a cache: one
-// that is damaged or has grown too many packs is replaced. A local repository is read in place.
+// Package store keeps the objects of one git repository, and finds the commit that a name stands for.
+// A store is a cache: one that is damaged is replaced. A local repository is read in place.
 package store
 
 import (
@@ -8,25 +8,23 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 
-	"github.com/go-git/go-billy/v5/osfs"
-	"github.com/go-git/go-git/v5"
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/cache"
 	"github.com/go-git/go-git/v5/plumbing/object"
-	"github.com/go-git/go-git/v5/storage/filesystem"
 
+	"example.com/pullet/gitsync/internal/objects"
 	"example.com/pullet/gitsync/internal/remote"
-	"example.com/pullet/gitsync/internal/tree"
 )
 
-// Store is the objects of one remote. One goroutine uses it at a time.
+// Store is the objects of one remote. List and Read may run beside anything; the other methods run one at a time.
 type Store struct {
 	Remote *remote.Remote
 	Dir    string
+	// AnyRef admits commits that no branch or tag leads to, such as those of a pull request.
+	AnyRef bool
+	// Supply, if set, replaces FromGit as the way to get a commit that is missing.
+	Supply func(ctx context.Context, to *Store, commit plumbing.Hash) error
 }
 
 // New places the store of r under parent.
@@ -35,96 +33,86 @@ func New(parent string, r *remote.Remote) *Store {
 	return &Store{Remote: r, Dir: filepath.Join(parent, hex.EncodeToString(sum[:10]))}
 }
 
-// List gives the repository's branches and tags as they are now. It changes nothing.
-func (s *Store) List(ctx context.Context) (*remote.Refs, error) {
-	if s.Remote.Path() == "" {
-		return s.Remote.List(ctx)
+// ObjectsDir is the folder of a store's packs.
+func (s *Store) ObjectsDir() string { return filepath.Join(s.Dir, "objects") }
+
+// IsLocal reports whether the repository is read in place.
+func (s *Store) IsLocal() bool { return s.Remote != nil && s.Remote.Path() != "" }
+
+// List gives the refs that start with one of the prefixes, as they are now. It changes nothing.
+func (s *Store) List(ctx context.Context, prefixes ...string) (remote.Refs, error) {
+	if !s.IsLocal() {
+		return s.Remote.List(ctx, prefixes...)
 	}
-	refs := remote.NewRefs()
-	return refs, s.open(s.Dir, func(repo *git.Repository) error {
-		all, err := repo.References()
-		if err != nil {
-			return err
-		}
-		return all.ForEach(func(ref *plumbing.Reference) error {
-			commit := ref.Hash()
-			for ref.Name().IsTag() {
-				tag, err := repo.TagObject(commit)
-				if err != nil {
-					break
-				}
-				commit = tag.Target
-			}
-			if ref.Type() == plumbing.HashReference {
-				refs.Add(ref.Name().String(), ref.Hash(), commit)
-			}
-			return nil
-		})
-	})
+	repo, err := openLocal(s.Remote.Path())
+	if err != nil {
+		return nil, err
+	}
+	return repo.list(ctx, prefixes)
 }
 
-// ErrNoCommit says that no branch or tag leads to what was asked for.
+// Read calls use on the objects that are here, and fetches none.
+func (s *Store) Read(ctx context.Context, use func(*objects.DB) error) error {
+	if !s.IsLocal() {
+		return objects.Use(s.ObjectsDir(), use)
+	}
+	repo, err := openLocal(s.Remote.Path())
+	if err != nil {
+		return err
+	}
+	return repo.read(ctx, use)
+}
+
+// ErrNoCommit says that a name or a hash leads to no commit.
 var ErrNoCommit = errors.New("no such commit")
 
-// With calls use on a commit, fetching it first if need be. The revision is a full or
-// short hash, or in a local repository anything that git would take. If use finds the
-// store damaged, it is called once more on a new one.
-func (s *Store) With(ctx context.Context, revision string, use func(*git.Repository, *object.Commit) error) error {
+func (s *Store) noCommit(name any) error {
+	return fmt.Errorf("%w in %s: %s", ErrNoCommit, s.Remote, name)
+}
+
+// With calls use on a commit, fetching it first if need be. If use finds the store
+// damaged, it is called once more on a new one.
+func (s *Store) With(ctx context.Context, hash plumbing.Hash, use func(*objects.DB, *object.Commit) error) error {
 	attempt := func() error {
-		return s.open(s.Dir, func(repo *git.Repository) error {
-			hash, err := repo.ResolveRevision(plumbing.Revision(revision))
-			if err != nil {
-				return fmt.Errorf("%w in %s: %s", ErrNoCommit, s.Remote, revision)
+		return s.Read(ctx, func(db *objects.DB) error {
+			if !db.Has(hash) {
+				return s.noCommit(hash)
 			}
-			commit, err := repo.CommitObject(*hash)
+			commit, err := db.Commit(hash)
 			if err != nil {
-				return fmt.Errorf("%w: commit %s: %w", tree.ErrUnreadable, hash, err)
+				return err
 			}
-			return use(repo, commit)
+			if !s.IsLocal() && !db.Has(commit.TreeHash) { // it came from peers, as another's history
+				return s.noCommit(hash)
+			}
+			return use(db, commit)
 		})
 	}
 	err := attempt()
-	if s.Remote.Path() != "" {
+	if s.IsLocal() {
 		return err
 	}
 	if errors.Is(err, ErrNoCommit) {
-		if err := s.fetch(ctx, revision); err != nil {
-			return err
+		err = s.obtain(ctx, hash)
+		if err == nil {
+			err = attempt()
 		}
-		err = attempt()
 	}
-	// An advertised commit that a fetch does not bring means a store that claims what it lacks.
-	if errors.Is(err, tree.ErrUnreadable) || errors.Is(err, ErrNoCommit) && s.claims(revision) {
-		if err := s.rebuild(ctx, revision); err != nil {
-			return err
-		}
-		err = attempt()
-	}
-	return err
-}
-
-// open opens the repository afresh, since a handle misses packs written after it.
-func (s *Store) open(dir string, use func(*git.Repository) error) (err error) {
-	defer func() {
-		if p := recover(); p != nil { // go-git trusts its index files
-			err = fmt.Errorf("%w: %v", tree.ErrUnreadable, p)
-		}
-	}()
-	if path := s.Remote.Path(); path != "" {
-		repo, err := git.PlainOpenWithOptions(path, &git.PlainOpenOptions{EnableDotGitCommonDir: true})
-		if err != nil {
-			return fmt.Errorf("git %s: %w", path, err)
-		}
-		if closer, ok := repo.Storer.(io.Closer); ok {
-			defer closer.Close()
-		}
-		return use(repo)
-	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	// A commit that was fetched and is not there means a store that claims what it lacks.
+	damaged := errors.Is(err, objects.ErrUnreadable) || errors.Is(err, ErrNoCommit) && s.claims(hash)
+	if !damaged {
 		return err
 	}
-	storage := filesystem.NewStorageWithOptions(osfs.New(dir), cache.NewObjectLRU(8*cache.MiByte),
-		filesystem.Options{KeepDescriptors: true, LargeObjectThreshold: 1 << 20})
-	defer storage.Close()
-	return use(&git.Repository{Storer: storage})
+	if err := s.rebuild(func(fresh *Store) error { return fresh.obtain(ctx, hash) }); err != nil {
+		return err
+	}
+	return attempt()
+}
+
+func (s *Store) obtain(ctx context.Context, hash plumbing.Hash) error {
+	objects.Sweep(s.ObjectsDir())
+	if s.Supply != nil {
+		return s.Supply(ctx, s, hash)
+	}
+	return s.FromGit(ctx, hash)
 }

@@ -50,10 +50,24 @@ func (w *Writer) entry(header *tar.Header, content io.Reader, symlinks bool) err
 	case header.Typeflag == tar.TypeReg:
 		return w.file(name, header.Mode&0o111 != 0, header.Size, content)
 	case header.Typeflag == tar.TypeLink:
-		return errors.Join(w.admit(name, 0), w.root.Link(path.Clean(header.Linkname), name))
+		return w.copyOf(path.Clean(header.Linkname), name)
 	case header.Typeflag == tar.TypeSymlink && symlinks:
 		return w.symlink(name, header.Linkname)
 	}
-	w.warn("%s is not a plain file or folder, and is left out", name)
+	w.Warn("%s is not a plain file or folder, and is left out", name)
 	return w.admit(name, header.Size)
+}
+
+// copyOf stands in for an archive's hard link, since a file with two links is taken to be flushed already.
+func (w *Writer) copyOf(original, name string) error {
+	f, err := w.root.Open(original)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	return w.file(name, info.Mode()&0o111 != 0, info.Size(), f)
 }

@@ -5,10 +5,12 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/sys/unix"
 )
@@ -16,23 +18,89 @@ import (
 // Seal digests the names, modes, sizes and times under dir, so that a later Seal
 // shows an edit, a loss or a truncation without reading any content.
 func Seal(dir string) (string, error) {
-	digest := sha256.New()
-	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
+	s, err := survey(dir)
+	return s.seal(), err
+}
+
+// Past these counts, one flush of the whole file system is quicker than one for each.
+const (
+	mostFilesFlushed   = 128
+	mostFoldersFlushed = 2048
+)
+
+// SealDurably is Seal for a folder that was just written, which it first makes safe from a crash.
+func SealDurably(dir string) (string, error) {
+	s, err := survey(dir)
+	if err != nil {
+		return "", err
+	}
+	if len(s.unshared) > mostFilesFlushed || len(s.folders) > mostFoldersFlushed {
+		return s.seal(), flush(dir, unix.Syncfs)
+	}
+	for _, name := range append(s.unshared, s.folders...) {
+		if err := flush(dir+name, unix.Fsync); err != nil {
+			return "", err
 		}
-		_, _ = io.WriteString(digest, path[len(dir):]+"\x00")
-		if entry.IsDir() {
-			return nil
-		}
+	}
+	return s.seal(), nil
+}
+
+func flush(path string, sync func(fd int) error) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(sync(int(f.Fd())), f.Close())
+}
+
+type surveyor struct {
+	digest   hash.Hash
+	line     []byte
+	folders  []string
+	unshared []string // the files with no other link, which no earlier flush can have covered
+}
+
+func (s *surveyor) seal() string { return hex.EncodeToString(s.digest.Sum(nil)) }
+
+func survey(dir string) (*surveyor, error) {
+	s := &surveyor{digest: sha256.New()}
+	return s, s.folder(unix.AT_FDCWD, dir, "")
+}
+
+// folder digests in the order and form of every earlier release, whose seals must still hold.
+func (s *surveyor) folder(parent int, name, path string) error {
+	fd, err := openDirAt(parent, name)
+	if err != nil {
+		return &fs.PathError{Op: "open", Path: name, Err: err}
+	}
+	dir := os.NewFile(uintptr(fd), name)
+	defer dir.Close()
+	names, err := dir.Readdirnames(0)
+	if err != nil {
+		return err
+	}
+	slices.Sort(names)
+	s.folders = append(s.folders, path)
+	_, _ = io.WriteString(s.digest, path+"\x00")
+	for _, name := range names {
 		var stat unix.Stat_t
-		if err := unix.Lstat(path, &stat); err != nil {
-			return err
+		if err := unix.Fstatat(fd, name, &stat, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+			return &fs.PathError{Op: "lstat", Path: path + "/" + name, Err: err}
 		}
-		_, _ = fmt.Fprintln(digest, stat.Mode, stat.Size, stat.Mtim.Nano())
-		return nil
-	})
-	return hex.EncodeToString(digest.Sum(nil)), err
+		kind := stat.Mode & unix.S_IFMT
+		if kind == unix.S_IFDIR {
+			if err := s.folder(fd, name, path+"/"+name); err != nil {
+				return err
+			}
+			continue
+		}
+		s.line = fmt.Appendf(s.line[:0], "%s/%s\x00%d %d %d\n", path, name, stat.Mode, stat.Size, stat.Mtim.Nano())
+		_, _ = s.digest.Write(s.line)
+		if kind == unix.S_IFREG && stat.Nlink == 1 {
+			s.unshared = append(s.unshared, path+"/"+name)
+		}
+	}
+	return nil
 }
 
 // Link makes the new folder to a copy of from, sharing its files where it can.
@@ -81,13 +149,4 @@ func duplicate(from, to string, entry fs.DirEntry) error {
 	}
 	_, err = io.Copy(f, source)
 	return errors.Join(err, f.Chmod(info.Mode()), f.Close())
-}
-
-// Flush makes all that was written under dir durable, in one call for thousands of files.
-func Flush(dir string) error {
-	d, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(unix.Syncfs(int(d.Fd())), d.Close())
 }

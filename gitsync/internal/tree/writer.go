@@ -22,10 +22,11 @@ const (
 // Writer fills one new folder.
 type Writer struct {
 	Warnings []string
+	Remarked []string // the files that a warning is about
+	Bytes    int64    // counted towards MaxBytes
 
 	root    *os.Root
 	entries int
-	bytes   int64
 	buffer  []byte
 }
 
@@ -41,18 +42,33 @@ func NewWriter(dir string) (*Writer, error) {
 // Close releases the folder.
 func (w *Writer) Close() error { return w.root.Close() }
 
+// ErrTooLarge refuses what is past MaxBytes.
+var ErrTooLarge = errors.New("it expands to more than 2 GiB")
+
 func (w *Writer) admit(name string, size int64) error {
 	w.entries++
-	w.bytes += size
 	switch {
 	case w.entries > MaxEntries:
 		return fmt.Errorf("it has more than %d files", MaxEntries)
-	case size < 0 || size > MaxBytes || w.bytes > MaxBytes:
-		return fmt.Errorf("it expands to more than %d GiB", MaxBytes>>30)
 	case strings.Count(name, "/") >= MaxDepth:
 		return fmt.Errorf("it nests folders more than %d deep", MaxDepth)
 	}
+	return w.admitBytes(size)
+}
+
+func (w *Writer) admitBytes(size int64) error {
+	w.Bytes += size
+	if size < 0 || size > MaxBytes || w.Bytes > MaxBytes {
+		return ErrTooLarge
+	}
 	return nil
+}
+
+func fileMode(executable bool) fs.FileMode {
+	if executable {
+		return 0o755
+	}
+	return 0o644
 }
 
 // mkdir makes a folder and its parents. Modes do not depend on the umask, since a manifest can copy them.
@@ -76,10 +92,7 @@ func (w *Writer) file(name string, executable bool, size int64, content io.Reade
 	if err := w.admit(name, size); err != nil {
 		return err
 	}
-	mode := fs.FileMode(0o644)
-	if executable {
-		mode = 0o755
-	}
+	mode := fileMode(executable)
 	f, err := w.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
@@ -95,7 +108,8 @@ func (w *Writer) symlink(name, target string) error {
 	return w.root.Symlink(target, name)
 }
 
-func (w *Writer) warn(format string, args ...any) {
+// Warn adds a warning, unless there are many already.
+func (w *Writer) Warn(format string, args ...any) {
 	const most = 20
 	if len(w.Warnings) < most {
 		w.Warnings = append(w.Warnings, fmt.Sprintf(format, args...))

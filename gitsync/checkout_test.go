@@ -1,0 +1,178 @@
+package gitsync
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"example.com/pullet/internal/gittest"
+)
+
+// describe gives each file's mode and content, less git's and r10k's own.
+func (f *fixture) describe(dir string) map[string]string {
+	found := map[string]string{}
+	f.check(fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || name == deployFile || entry.IsDir() && name != ".git" {
+			return err
+		}
+		if name == ".git" {
+			return fs.SkipDir
+		}
+		info, _ := entry.Info()
+		content, _ := os.ReadFile(filepath.Join(dir, name))
+		found[name] = fmt.Sprintf("%v %q", info.Mode()&(fs.ModeType|0o100), content)
+		return nil
+	}))
+	return found
+}
+
+// Each commit builds on the last snapshot, so this also shows that no file is shared which should have changed.
+func TestACheckoutHasGitsBytes(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.options.Repo = f.control.Dir
+	random := rand.New(rand.NewPCG(1, 2))
+	pick := func(from ...string) string { return from[random.IntN(len(from))] }
+	rules := func() (text string) {
+		for range 1 + random.IntN(5) {
+			text += pick("*", "*", "*.bat", "a.bat", "/a.bat", "sub/*", "sub/**", "**/b.txt", "sub/**/c*", "sub", "sub/", "[ab].*", "[!a]*", "?.txt",
+				"*.[[:alpha:]]at", `"x y.txt"`, `\a.bat`, "*.BAT", "deep/c.ps1", "!a.bat", "# *", "[attr]dos", "{a,b}.*")
+			for range 1 + random.IntN(2) {
+				text += " " + pick("eol=crlf", "eol=crlf", "eol=crlf", "text", "text=auto", "-text", "!text", "eol=lf", "!eol", "binary", "crlf", "-crlf",
+					"ident", "-ident", "dos", "filter=lfs", "export-ignore", "working-tree-encoding=UTF-16LE-BOM", "working-tree-encoding=cp1252", "b@d")
+			}
+			text += pick("\n", "\r\n")
+		}
+		return text
+	}
+	var blobs []string
+	for _, content := range []string{
+		"a\nb\n", "a\r\nb\n", "a\rb\n", "no end", "", "nul\x00\n", "\x01\n", "dos\n\x1a", "é $Id$\n", "$Id: 0123 $ $Id$\n", "$Id: cvs.c,v 1.1 $\n$Id",
+	} {
+		blobs = append(blobs, f.control.Pipe(content, "hash-object", "-w", "--stdin"))
+	}
+	files := []string{"a.bat", "b.txt", "x y.txt", "sub/a.bat", "sub/b.txt", "sub/deep/c.ps1", "other/a.bat", "other/sub/b.txt"}
+	for round := range 40 {
+		var index strings.Builder
+		for _, name := range files {
+			if round == 0 || random.IntN(3) == 0 {
+				fmt.Fprintf(&index, "%s %s\t%s\n", pick("100644", "100644", "100755"), pick(blobs...), name)
+			}
+		}
+		rulesFile := pick(".gitattributes", ".gitattributes", "sub/.gitattributes")
+		fmt.Fprintf(&index, "100644 %s\t%s\n", f.control.Pipe(rules(), "hash-object", "-w", "--stdin"), rulesFile)
+		f.control.Pipe(index.String(), "update-index", "--index-info")
+		f.control.Git("update-ref", "HEAD", f.control.Git("commit-tree", "-m", "Change", f.control.Git("write-tree")))
+
+		byGit := filepath.Join(t.TempDir(), "clone")
+		f.control.Git("clone", "-q", "--shared", ".", byGit)
+		got, want := f.describe(f.deploy("production").Dir), f.describe(byGit)
+		if !maps.Equal(got, want) {
+			t.Fatalf("round %d:\n got %v\nwant %v", round, got, want)
+		}
+	}
+}
+
+func (f *fixture) stat(snapshot *Snapshot, name string) fs.FileInfo {
+	f.Helper()
+	info, err := os.Stat(filepath.Join(snapshot.Dir, name))
+	f.check(err)
+	return info
+}
+
+func TestACommitWritesOnlyWhatItChanges(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	module := f.repo("module")
+	module.Commit("kept", "kept", "f", "the module's")
+	line := fmt.Sprintf("mod 'm', git: '%s/module', branch: 'production'", f.url)
+	f.control.Commit("dir/kept", "kept", "dir/a", "1", "modules/m/f", "the repo's", "Puppetfile", line,
+		"large.iso", "version https://git-lfs.github.com/spec/v1\n")
+	first := f.deploy("production")
+	module.Commit("f", "moved")
+	f.control.Commit("dir/a", "2")
+	f.log.Reset()
+	second, err := f.source().Deploy(t.Context(), Revision{"production", f.control.Git("rev-parse", "HEAD")}, first.ID)
+	f.check(err)
+	for _, name := range []string{"dir/kept", "modules/m/kept"} {
+		if !os.SameFile(f.stat(first, name), f.stat(second, name)) {
+			t.Errorf("%s was written again", name)
+		}
+	}
+	f.holds(first, "dir/a", "1", "modules/m/f", "the module's")
+	f.holds(second, "dir/a", "2", "modules/m/f", "moved")
+	f.logged("large.iso is a Git LFS pointer")
+
+	// Neither a module that covered the repo's file nor an edit by hand is passed on.
+	f.last = second.ID
+	f.control.Commit("Puppetfile", "")
+	third := f.deploy("production", "modules/m/f", "the repo's")
+	f.check(os.WriteFile(filepath.Join(third.Dir, "dir/kept"), []byte("edited"), 0o644))
+	f.control.Commit("dir/a", "3")
+	f.deploy("production", "dir/kept", "kept")
+}
+
+func BenchmarkOneLineCommitIn50000Files(b *testing.B) {
+	repo := gittest.New(b, b.TempDir())
+	commit := func(files int, text string) Revision {
+		var stream strings.Builder
+		stream.WriteString("commit refs/heads/production\ncommitter Test <test@example.test> 0 +0000\ndata 0\n")
+		if files == 1 {
+			stream.WriteString("from refs/heads/production^0\n")
+		}
+		for i := range files {
+			content := fmt.Sprintln(i, text)
+			fmt.Fprintf(&stream, "M 644 inline d%d/f%d\ndata %d\n%s\n", i/100, i, len(content), content)
+		}
+		repo.Pipe(stream.String(), "fast-import", "--quiet")
+		return Revision{"production", repo.Git("rev-parse", "production")}
+	}
+	source, err := Open(Options{Repo: repo.Dir, Dir: b.TempDir()})
+	if err != nil {
+		b.Fatal(err)
+	}
+	deploy := func(revision Revision, last string) string {
+		snapshot, err := source.Deploy(b.Context(), revision, last)
+		if err != nil {
+			b.Fatal(err)
+		}
+		source.Prune(true, snapshot.ID)
+		return snapshot.ID
+	}
+	last := deploy(commit(50_000, strings.Repeat("x", 2000)), "")
+	for b.Loop() {
+		last = deploy(commit(1, last), last)
+	}
+}
+
+func TestDeadSubmodules(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	link := func(path, commit string) {
+		f.control.Git("update-index", "--add", "--cacheinfo", "160000,"+commit+","+path)
+		f.control.Git("commit", "-m", "Link")
+	}
+	away := gittest.New(t, t.TempDir())
+	pinned := away.Commit("f", "back")
+	f.control.Commit(".gitmodules", "[submodule \"any name\"]\n\tpath = site/away\n\turl = ../away\n")
+	link("site/away", pinned)
+	link("stray", strings.Repeat("7", 40))
+	snapshot := f.deploy("production")
+	f.logged("submodule site/away is left empty")
+	f.logged("submodule stray is left empty")
+	if !f.stat(snapshot, "stray").IsDir() {
+		t.Error("there is no empty folder")
+	}
+
+	f.check(os.Symlink(away.Dir, filepath.Join(f.root, "away")))
+	f.deploy("production", "site/away/f", "back")
+	link("site/away", strings.Repeat("8", 40))
+	f.refuses("production", "submodule site/away")
+	f.options.Git.SkipSubmodules = true
+	f.absent(f.deploy("production"), "site/away/f")
+}

@@ -1,0 +1,35 @@
+package puppetfile
+
+import (
+	"path/filepath"
+
+	"example.com/pullet/internal/ruby"
+)
+
+// Environment is where a Puppetfile is deployed.
+type Environment struct {
+	Dir    string
+	Branch string
+	Name   string // the branch's, as a folder
+}
+
+// installLibrarian sets @librarian, through which r10k lets a Puppetfile ask where it is.
+func installLibrarian(in *ruby.Interp, env Environment, file *File) {
+	object := func(class string, texts map[string]string) (*ruby.Class, ruby.Value) {
+		c := in.NewClass(class, ruby.ObjectClass)
+		for name, text := range texts {
+			in.Def(c, name, 0, 0, func(*ruby.Call) ruby.Value { return ruby.Str(text) })
+		}
+		return c, ruby.NewObject(c, nil)
+	}
+	_, environment := object("R10K::Environment::Git", map[string]string{
+		"name": env.Branch, "ref": env.Branch, "dirname": env.Name, "path": env.Dir, "basedir": filepath.Dir(env.Dir),
+	})
+	class, librarian := object("R10K::ModuleLoader::Puppetfile", map[string]string{
+		"environment_name": env.Branch, "basedir": env.Dir, "puppetfile_path": filepath.Join(env.Dir, "Puppetfile"),
+	})
+	in.Def(class, "environment", 0, 0, func(*ruby.Call) ruby.Value { return environment })
+	in.Def(class, "default_branch_override", 0, 0, func(*ruby.Call) ruby.Value { return nil })
+	in.Def(class, "moduledir", 0, 0, func(*ruby.Call) ruby.Value { return ruby.Str(filepath.Join(env.Dir, file.modulesDir())) })
+	in.SetIvar(in.Main(), "@librarian", librarian)
+}

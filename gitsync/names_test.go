@@ -1,0 +1,167 @@
+package gitsync
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"example.com/pullet/internal/gittest"
+)
+
+// tangled makes a history with tags, a merge, a tag and a branch of one name, and a pull request.
+func (f *fixture) tangled(name string) (repo *gittest.Repo, names []string) {
+	repo = f.repo(name)
+	first := repo.Commit("f", "first")
+	repo.Git("tag", "-a", "-m", "Release", "v1")
+	repo.Git("tag", "-a", "-m", "Of a tag", "nested", "v1")
+	repo.Git("checkout", "-b", "feature/x")
+	repo.Commit("g", "side")
+	repo.Git("checkout", "production")
+	repo.Commit("f", "second")
+	repo.Git("tag", "both")
+	described := repo.Git("describe", "--match", "v1")
+	repo.Git("merge", "--no-edit", "feature/x")
+	repo.Git("branch", "both")
+	repo.Git("branch", first[:6]) // a ref beats a short hash
+	repo.Git("checkout", "--detach")
+	hidden := repo.Commit("f", "only behind a pull request")
+	repo.Commit("f", "proposed")
+	repo.Git("update-ref", "refs/pull/7/head", "HEAD")
+	repo.Git("checkout", "production")
+	return repo, []string{
+		"HEAD", "@", "HEAD~1", "HEAD^2", "HEAD^", "HEAD^^", "HEAD^0", "production~2", "production^2~1", "v1", "v1^{}", "v1^{commit}", "nested",
+		"tags/v1", "refs/tags/v1", "both", "heads/both", "refs/heads/both", "feature/x", "heads/feature/x", described, described + "~1",
+		first, first[:6], first[:9], strings.ToUpper(first[:9]), repo.Git("rev-parse", "v1"), hidden, hidden[:8],
+		"refs/pull/7/head", "pull/7/head", "pull/7/head~1",
+	}
+}
+
+func TestAModuleRefMeansWhatItDoesToGit(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	module, names := f.tangled("module")
+	for _, address := range []string{f.url + "/module", f.sshServer() + module.Dir, module.Dir} {
+		var puppetfile strings.Builder
+		for i, name := range names {
+			fmt.Fprintf(&puppetfile, "mod 'm%d', git: '%s', ref: '%s', default_branch: 'feature/x'\n", i, address, name)
+		}
+		f.control.Commit("Puppetfile", puppetfile.String())
+		lock := f.deploy("production").Lock()
+		for i, name := range names {
+			if got, want := lock[fmt.Sprint("m", i)], module.Git("rev-parse", name+"^{commit}"); got != want {
+				t.Errorf("%s in %s is %.8s, want %.8s", name, address, got, want)
+			}
+		}
+		f.moved(false)
+	}
+	module.Commit("f", "third")
+	f.moved(true)
+}
+
+func (f *fixture) moved(want bool) {
+	f.Helper()
+	if got, err := f.source().Moved(f.Context(), f.last); got != want || err != nil {
+		f.Fatalf("moved is %t (%v), want %t", got, err, want)
+	}
+}
+
+func TestFallbacks(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	module := f.repo("module")
+	for _, branch := range []string{"main", "stable", "urgent"} {
+		module.Git("checkout", "-b", branch)
+		module.Commit("f", branch)
+	}
+	f.options.Git.DefaultRef = "main"
+	f.control.Commit("Puppetfile", fmt.Sprintf(`url = '%s/module'
+		mod 'host', git: url, branch: :control_branch
+		mod 'own', git: url, branch: 'hotfx', default_branch: 'stable'
+		mod 'deep', git: url, ref: 'main~9'
+		mod 'unset', git: url, ref: nil, default_branch: 'stable'
+		mod 'override', git: url, branch: 'none', default_branch: 'stable', default_branch_override: 'urgent'`, f.url))
+	f.deploy("production", "modules/host/f", "main", "modules/own/f", "stable", "modules/deep/f", "main", "modules/unset/f", "stable", "modules/override/f", "urgent")
+	f.logged("module own has no branch, tag or commit 'hotfx', so 'stable' stands in")
+	f.moved(false)
+
+	for _, name := range []string{"main@{1}", ":/Change", "main^{/Change}", "main:f"} {
+		f.control.Commit("Puppetfile", fmt.Sprintf("mod 'm', git: '%s/module', ref: '%s', default_branch: 'main'", f.url, name))
+		f.refuses("production", "is not understood")
+	}
+}
+
+func TestAPuppetfileKnowsItsEnvironment(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.control.Git("checkout", "-b", "try/it")
+	f.control.Commit("Puppetfile", `
+		got = [File.basename(File.dirname(__FILE__)), File.basename(__dir__), @librarian.environment_name, @librarian.environment.ref,
+		       @librarian.environment.dirname, File.basename(@librarian.moduledir)].join(' ')
+		raise got unless got == 'try_it try_it try/it try/it try_it modules'`)
+	f.deploy("try_it")
+	f.check(f.source().Modules(t.Context(), f.control.Dir, "try/it", t.TempDir()))
+}
+
+func TestAnyCheckoutOpens(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	origin, _ := f.tangled("origin")
+	origin.Git("config", "uploadpack.allowFilter", "true")
+	url := "file://" + origin.Dir
+	for name, steps := range map[string][]string{
+		"sparse":           {"clone URL .", "sparse-checkout set --sparse-index none"},
+		"shared":           {"clone --shared " + origin.Dir + " ."},
+		"reference":        {"clone --reference " + origin.Dir + " URL ."},
+		"blobless":         {"clone --filter=blob:none URL ."},
+		"treeless":         {"clone --filter=tree:0 URL ."},
+		"shallow":          {"clone --depth 2 URL ."},
+		"maintained":       {"clone " + origin.Dir + " .", "maintenance run --task=loose-objects", "prune-packed", "pack-refs --all"},
+		"negative refspec": {"clone URL .", "config --add remote.origin.fetch ^refs/heads/both", "config branch.production.merge refs/pull/7/head"},
+		"separate folder":  {"clone --separate-git-dir " + filepath.Join(t.TempDir(), "store") + " URL ."},
+		"linked work tree": {"-C " + origin.Dir + " worktree add --detach HERE"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			clone := gittest.New(t, t.TempDir())
+			f.check(os.RemoveAll(filepath.Join(clone.Dir, ".git")))
+			for _, step := range steps {
+				clone.Git(strings.Fields(strings.NewReplacer("URL", url, "HERE", clone.Dir).Replace(step))...)
+			}
+			source, err := Open(Options{Repo: clone.Dir, Dir: t.TempDir()})
+			f.check(err)
+			side, err := source.Commit(t.Context(), "HEAD^2")
+			f.check(err)
+			into := filepath.Join(t.TempDir(), "tree")
+			f.check(source.Checkout(t.Context(), side, into))
+			f.holds(&Snapshot{Dir: into}, "f", "first", "g", "side")
+			if base, err := source.MergeBase(t.Context(), clone.Git("rev-parse", "HEAD"), side); base != side {
+				t.Errorf("the merge base is %s (%v), want %s", base, err, side)
+			}
+		})
+	}
+}
+
+func TestALocalRevisionMeansWhatItDoesToGit(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	repo, names := f.tangled("repo")
+	repo.Git("branch", "--set-upstream-to", "feature/x")
+	f.options.Repo = repo.Dir
+	names = append(names, "HEAD@{1}", "@{-1}", "@{u}", "production@{1}~1", ":/Merge", "HEAD^{/Merge}", "ORIG_HEAD",
+		"HEAD@{999}", "HEAD:f", "HEAD^{tree}", "HEAD~99", "HEAD^3", "nothing", "--all", "^HEAD", "HEAD^@", "HEAD^!")
+	for _, name := range names {
+		want := ""
+		if object, err := exec.Command("git", "-C", repo.Dir, "rev-parse", "-q", "--verify", "--end-of-options", name).Output(); err == nil {
+			commit, _ := exec.Command("git", "-C", repo.Dir, "rev-parse", "-q", "--verify", strings.TrimSpace(string(object))+"^{commit}").Output()
+			want = strings.TrimSpace(string(commit))
+		}
+		if strings.HasPrefix(want, "^") { // an exclusion, and no commit
+			want = ""
+		}
+		if got, err := f.source().Commit(t.Context(), name); got != want || (err == nil) != (want != "") {
+			t.Errorf("%s is %q (%v), want %q", name, got, err, want)
+		}
+	}
+}

@@ -1,0 +1,128 @@
+package gitsync
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	gitconfig "github.com/go-git/go-git/v5/plumbing/format/config"
+	"github.com/go-git/go-git/v5/plumbing/object"
+
+	"example.com/pullet/gitsync/internal/objects"
+	"example.com/pullet/gitsync/internal/store"
+	"example.com/pullet/gitsync/internal/tree"
+)
+
+// absentee is a submodule that could not be fetched.
+type absentee struct {
+	Source string `json:"source"`
+	Commit string `json:"commit"`
+}
+
+// submodules fills those of the repository that was written at a folder.
+func (c *checkout) submodules(ctx context.Context, parent, at string, submodules []tree.Submodule, depth int) error {
+	const deepest = 8
+	if len(submodules) == 0 || c.options.Git.SkipSubmodules {
+		return nil
+	}
+	if depth > deepest {
+		return fmt.Errorf("submodules nest more than %d deep", deepest)
+	}
+	urls := submoduleURLs(c.writer, at)
+	for _, sub := range submodules {
+		if err := c.submodule(ctx, relativeTo(parent, urls[sub.Path]), sub, depth); err != nil {
+			return fmt.Errorf("submodule %s: %w", sub.Path, err)
+		}
+	}
+	return nil
+}
+
+func (c *checkout) submodule(ctx context.Context, address string, sub tree.Submodule, depth int) error {
+	from, err := c.fetchSubmodule(ctx, address, sub.Commit)
+	if err != nil {
+		return c.leaveEmpty(ctx, address, sub, err)
+	}
+	c.record.Stores = append(c.record.Stores, filepath.Base(from.Dir))
+	c.record.Submodules = append(c.record.Submodules, sub.Path)
+	var inner []tree.Submodule
+	err = c.with(ctx, from, sub.Commit, func(db *objects.DB, commit *object.Commit) (err error) {
+		inner, err = c.export(ctx, db, commit, sub.Path, nil)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return c.submodules(ctx, address, sub.Path, inner, depth+1)
+}
+
+func (d *deployment) fetchSubmodule(ctx context.Context, address string, commit plumbing.Hash) (*store.Store, error) {
+	if address == "" {
+		return nil, errors.New("it is not in .gitmodules")
+	}
+	from, err := d.moduleStore(address)
+	if err != nil {
+		return nil, err
+	}
+	return from, d.with(ctx, from, commit, func(*objects.DB, *object.Commit) error { return nil })
+}
+
+// leaveEmpty goes on without a submodule. r10k fetches none, so repos hold dead ones for years.
+// But one that this host had is in use, and its loss must not look like a change to the code.
+func (c *checkout) leaveEmpty(ctx context.Context, address string, sub tree.Submodule, cause error) error {
+	faultIsHere := ctx.Err() != nil || errors.Is(cause, syscall.ENOSPC)
+	if faultIsHere || slices.Contains(c.filledBefore, sub.Path) {
+		return cause
+	}
+	if strings.HasPrefix(sub.Path, "spec/") { // fixtures, which no catalog uses
+		return nil
+	}
+	c.writer.Warn("submodule %s is left empty, as r10k leaves it: %v", sub.Path, cause)
+	if address != "" {
+		c.record.Absent = append(c.record.Absent, absentee{address, sub.Commit.String()})
+	}
+	return nil
+}
+
+// anyIsBack tries again the submodules that a checkout lacks, since their server may only have been down.
+func (d *deployment) anyIsBack(ctx context.Context, absent []absentee) bool {
+	return slices.ContainsFunc(absent, func(a absentee) bool {
+		_, err := d.fetchSubmodule(ctx, a.Source, plumbing.NewHash(a.Commit))
+		return err == nil
+	})
+}
+
+// submoduleURLs reads .gitmodules, by each submodule's path. One that is missing or broken names none.
+func submoduleURLs(w *tree.Writer, at string) map[string]string {
+	data, _ := w.ReadFile(path.Join(at, ".gitmodules"))
+	settings := gitconfig.New()
+	_ = gitconfig.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\ufeff")))).Decode(settings)
+	urls := map[string]string{}
+	for _, section := range settings.Section("submodule").Subsections {
+		urls[path.Join(at, section.Option("path"))] = section.Option("url")
+	}
+	return urls
+}
+
+// relativeTo resolves a submodule's "../other.git" against its parent's address, as git does.
+func relativeTo(parent, url string) string {
+	if !strings.HasPrefix(url, "./") && !strings.HasPrefix(url, "../") {
+		return url
+	}
+	base := strings.TrimRight(parent, "/") + "/"
+	for {
+		if rest, ok := strings.CutPrefix(url, "./"); ok {
+			url = rest
+		} else if rest, ok := strings.CutPrefix(url, "../"); ok && base != "" {
+			base, url = base[:strings.LastIndexAny(base[:len(base)-1], "/:")+1], rest
+		} else {
+			return base + url
+		}
+	}
+}
