@@ -8,7 +8,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"hash"
 	"io"
 	"io/fs"
 	"os"
@@ -16,6 +15,7 @@ import (
 	"strings"
 
 	"example.com/pullet/gitsync/internal/puppetfile"
+	"example.com/pullet/gitsync/internal/sighting"
 	"example.com/pullet/gitsync/internal/tree"
 	"example.com/pullet/internal/diag"
 )
@@ -23,43 +23,20 @@ import (
 const maxArchive = 1 << 30
 
 func (d *deployment) forgeModule(ctx context.Context, m *puppetfile.Module) (pin, record, error) {
-	p := pin{Version: m.Version, Source: m.Slug()}
-	if old := d.installed(m); p.Version == "" && old.Source == p.Source {
-		p.Version = old.Version
+	version, err := d.chooseVersion(ctx, m)
+	if err != nil {
+		return pin{}, record{}, err
 	}
-	if version := d.locked[m.Name]; version != "" && m.Loose() != "" {
-		if !puppetfile.IsVersion(version) {
-			return p, record{}, fmt.Errorf("the release has %q for it, which is not a version", version)
-		}
-		p.Version = version
-	}
-	if p.Version == "" || p.Version == puppetfile.Latest {
-		latest, deprecated, err := d.forge.Latest(ctx, m.Slug())
-		if err != nil {
-			return p, record{}, err
-		}
-		if p.Version = latest; deprecated {
-			d.options.Log.Printf(diag.Warning, "The Forge module %s is deprecated", m.Slug())
-		}
-	}
-	p.Key = cacheKey("forge", d.forge.URL, m.Slug(), p.Version)
+	p := pin{Version: version, Source: m.Slug(), Key: cacheKey("forge", d.forge.URL, m.Slug(), version)}
 	r, err := d.cached(ctx, p.Key, func(dir string) (record, error) {
-		release, err := d.forge.Release(ctx, m.Slug(), p.Version)
-		if err != nil {
-			return record{}, err
-		}
-		digest, want := sha256.New(), release.SHA256
-		if want == "" {
-			digest, want = md5.New(), release.MD5
-		}
-		archive, _, err := d.download(digest, want, func(w io.Writer) error { return d.forge.Download(ctx, release.File, w, maxArchive) })
+		archive, err := d.forgeArchive(ctx, m, version)
 		if err != nil {
 			return record{}, err
 		}
 		defer archive.Close()
 		unpacked := dir + ".whole"
 		defer os.RemoveAll(unpacked)
-		r, err := unpack(archive, unpacked, false)
+		r, err := archive.unpack(unpacked, false)
 		if err != nil {
 			return r, err
 		}
@@ -69,7 +46,66 @@ func (d *deployment) forgeModule(ctx context.Context, m *puppetfile.Module) (pin
 		}
 		return r, os.Rename(top, dir)
 	})
+	p.Archive, p.Size = r.Archive, r.Size
 	return p, r, err
+}
+
+func (d *deployment) chooseVersion(ctx context.Context, m *puppetfile.Module) (string, error) {
+	old, locked := d.installed(m), d.locked[m.Name]
+	switch {
+	case m.Loose() == "":
+		return m.Version, nil
+	case locked != "" && !puppetfile.IsVersion(locked):
+		return "", fmt.Errorf("the release has %q for it, which is not a version", locked)
+	case locked != "":
+		return locked, nil
+	case m.Version == "" && old.Source == m.Slug():
+		return old.Version, nil
+	}
+	advised, found, err := d.advice.find(m.Name, lineOf(m))
+	if found || err != nil {
+		return advised.Version, err
+	}
+	latest, deprecated, err := d.forge.Latest(ctx, m.Slug())
+	if deprecated {
+		d.options.Log.Printf(diag.Warning, "The Forge module %s is deprecated", m.Slug())
+	}
+	return latest, err
+}
+
+func (d *deployment) forgeArchive(ctx context.Context, m *puppetfile.Module, version string) (*archiveFile, error) {
+	advised, found, err := d.advice.find(m.Name, lineOf(m))
+	if err != nil {
+		return nil, err
+	}
+	if found && advised.Version == version {
+		return d.advisedArchive(ctx, advised)
+	}
+	release, err := d.forge.Release(ctx, m.Slug(), version)
+	if err != nil {
+		return nil, err
+	}
+	return d.download(cmp.Or(release.SHA256, release.MD5), func(w io.Writer) error { return d.forge.Download(ctx, release.File, w, maxArchive) })
+}
+
+// advisedArchive takes an archive from those that are kept here, or else from peers.
+func (d *deployment) advisedArchive(ctx context.Context, m sighting.Module) (*archiveFile, error) {
+	kept := func(w io.Writer) error {
+		f, err := d.blobs().Open(m.Archive)
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		_, err = io.Copy(w, f)
+		return err
+	}
+	if archive, err := d.download(m.Archive, kept); err == nil {
+		return archive, nil
+	}
+	if err := d.archiveFromPeers(ctx, m); err != nil {
+		return nil, err
+	}
+	return d.download(m.Archive, kept)
 }
 
 // moduleRoot finds the folder of the shallowest metadata.json.
@@ -89,23 +125,36 @@ func moduleRoot(dir string) (string, error) {
 
 func (d *deployment) tarballModule(ctx context.Context, m *puppetfile.Module) (pin, record, error) {
 	p := pin{Version: strings.ToLower(cmp.Or(m.Version, d.locked[m.Name])), Source: m.Source}
-	if p.Key = cacheKey("tarball", p.Version); p.Version != "" {
-		if r, err := intact(d.path(modulesDir, p.Key)); err == nil {
-			return p, r, nil
-		}
+	advised, found, adviceErr := d.advice.find(m.Name, lineOf(m))
+	isRemote := strings.HasPrefix(m.Source, "http://") || strings.HasPrefix(m.Source, "https://")
+	fromPeers := isRemote && found && (p.Version == "" || p.Version == advised.Archive)
+	if fromPeers {
+		p.Version = advised.Archive
 	}
-	archive, sum, err := d.download(sha256.New(), p.Version, func(w io.Writer) error {
-		if strings.HasPrefix(m.Source, "http://") || strings.HasPrefix(m.Source, "https://") {
-			return d.access.Download(ctx, m.Source, "", w, maxArchive)
-		}
-		return copyLocal(w, strings.TrimPrefix(m.Source, "file://"), d.origin)
-	})
+	p.Key = cacheKey("tarball", p.Version)
+	if r, err := intact(d.path(modulesDir, p.Key)); err == nil {
+		p.Archive, p.Size = r.Archive, r.Size
+		return p, r, nil
+	}
+
+	var archive *archiveFile
+	var err error
+	switch {
+	case fromPeers:
+		archive, err = d.advisedArchive(ctx, advised)
+	case !isRemote:
+		archive, err = d.download(p.Version, func(w io.Writer) error { return copyLocal(w, strings.TrimPrefix(m.Source, "file://"), d.origin) })
+	case adviceErr != nil:
+		err = adviceErr
+	default:
+		archive, err = d.download(p.Version, func(w io.Writer) error { return d.access.Download(ctx, m.Source, "", w, maxArchive) })
+	}
 	if err != nil {
 		return p, record{}, err
 	}
 	defer archive.Close()
-	p.Version, p.Key = sum, cacheKey("tarball", sum)
-	r, err := d.cached(ctx, p.Key, func(dir string) (record, error) { return unpack(archive, dir, true) })
+	p.Version, p.Key, p.Archive, p.Size = archive.digest, cacheKey("tarball", archive.digest), archive.digest, archive.size
+	r, err := d.cached(ctx, p.Key, func(dir string) (record, error) { return archive.unpack(dir, true) })
 	return p, r, err
 }
 
@@ -125,36 +174,63 @@ func copyLocal(w io.Writer, path, base string) error {
 	return err
 }
 
-// download saves an archive in a file with no name, and checks it before anything reads it.
-func (d *deployment) download(digest hash.Hash, want string, get func(io.Writer) error) (*os.File, string, error) {
+// archiveFile is an archive that has been checked, in a file with no name.
+type archiveFile struct {
+	*os.File
+	digest string // its SHA-256
+	size   int64
+}
+
+// download saves an archive, and checks it before anything reads it. Want is its SHA-256 or MD5, or "" for any.
+func (d *deployment) download(want string, get func(io.Writer) error) (*archiveFile, error) {
 	if err := os.MkdirAll(d.path(scratchDir), 0o755); err != nil {
-		return nil, "", err
+		return nil, err
 	}
 	f, err := os.CreateTemp(d.path(scratchDir), "")
 	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
-	err = errors.Join(os.Remove(f.Name()), get(io.MultiWriter(f, digest)))
-	got := hex.EncodeToString(digest.Sum(nil))
-	if err == nil && want != "" && !strings.EqualFold(got, want) {
-		err = fmt.Errorf("its archive has the checksum %s, not %s", got, want)
-	}
-	if err == nil {
-		_, err = f.Seek(0, io.SeekStart)
+	archive := &archiveFile{File: f}
+	err = errors.Join(os.Remove(f.Name()), archive.fill(want, get))
+	if err == nil && d.isRelay() {
+		err = d.blobs().Put(archive.digest, func(w io.Writer) error {
+			_, err := io.Copy(w, archive.content())
+			return err
+		})
 	}
 	if err != nil {
 		_ = f.Close()
-		return nil, "", err
+		return nil, err
 	}
-	return f, got, nil
+	return archive, nil
 }
 
-func unpack(archive io.Reader, dir string, symlinks bool) (record, error) {
+func (a *archiveFile) fill(want string, get func(io.Writer) error) error {
+	strong, weak := sha256.New(), md5.New()
+	if err := get(io.MultiWriter(a.File, strong, weak)); err != nil {
+		return err
+	}
+	a.digest = hex.EncodeToString(strong.Sum(nil))
+	got := a.digest
+	if len(want) == hex.EncodedLen(md5.Size) {
+		got = hex.EncodeToString(weak.Sum(nil))
+	}
+	if want != "" && !strings.EqualFold(got, want) {
+		return fmt.Errorf("its archive has the checksum %s, not %s", got, want)
+	}
+	var err error
+	a.size, err = a.Seek(0, io.SeekCurrent)
+	return err
+}
+
+func (a *archiveFile) content() io.Reader { return io.NewSectionReader(a, 0, a.size) }
+
+func (a *archiveFile) unpack(dir string, symlinks bool) (record, error) {
 	w, err := tree.NewWriter(dir)
 	if err != nil {
 		return record{}, err
 	}
 	defer w.Close()
-	err = w.Unpack(archive, symlinks)
-	return record{Warnings: w.Warnings}, err
+	err = w.Unpack(a.content(), symlinks)
+	return record{Warnings: w.Warnings, Archive: a.digest, Size: a.size}, err
 }

@@ -24,6 +24,7 @@ type deployment struct {
 	content  string  // where the modules go
 	previous *record // of the same environment, or nil
 	locked   Lock    // the modules to take, or nil for whatever they are now
+	advice   *advice
 
 	locks sync.Map // a *sync.Mutex per store and per cached module
 }

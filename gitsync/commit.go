@@ -1,9 +1,11 @@
 package gitsync
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -16,7 +18,7 @@ import (
 
 // Commit gives the full hash of a short one, or of a branch or tag. In a local repo, any revision that git takes will do.
 func (s *Source) Commit(ctx context.Context, revision string) (hash string, err error) {
-	found, err := s.control.Lookup(ctx, revision)
+	found, err := s.lookup(ctx, revision)
 	if err != nil {
 		return "", err
 	}
@@ -31,6 +33,25 @@ func (s *Source) Commit(ctx context.Context, revision string) (hash string, err 
 func (s *Source) hashOf(ctx context.Context, revision string) (plumbing.Hash, error) {
 	if plumbing.IsHash(revision) {
 		return plumbing.NewHash(revision), nil
+	}
+	return s.lookup(ctx, revision)
+}
+
+// lookup resolves a name. With a fresh relay it knows branches and hashes, and asks git only for any other.
+func (s *Source) lookup(ctx context.Context, revision string) (plumbing.Hash, error) {
+	r := s.relaysNow()
+	if r.fresh == nil || s.control.IsLocal() {
+		return s.control.Lookup(ctx, revision)
+	}
+	const usualShortHash = 7
+	heads := r.fresh[0].Heads
+	if commit := cmp.Or(heads[revision], revision); plumbing.IsHash(commit) {
+		return plumbing.NewHash(commit), nil
+	}
+	for _, commit := range heads {
+		if len(revision) >= usualShortHash && strings.HasPrefix(commit, revision) {
+			return plumbing.NewHash(commit), nil
+		}
 	}
 	return s.control.Lookup(ctx, revision)
 }

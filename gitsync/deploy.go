@@ -125,6 +125,7 @@ func (d *deployment) fill(ctx context.Context, revision Revision) (record, error
 	if err != nil {
 		return record{}, err
 	}
+	d.advice = d.adviceOn(ctx, revision, d.locked) // first, since the relay fetches the submodules too
 	r, err := d.checkout(ctx, d.options.Repo, hash.String(), d.content, d.previous)
 	if err != nil {
 		return r, err

@@ -56,8 +56,18 @@ func (d *deployment) chooseCommit(ctx context.Context, from *store.Store, m *pup
 	if locked := d.locked[m.Name]; settled && (locked == "" || locked == old.Commit) {
 		return old, nil
 	}
+	advised, found, adviceErr := d.advice.find(m.Name, lineOf(m))
+	isHash := plumbing.IsHash(names[0].String())
+	switch {
+	case d.advice != nil && isHash && (len(names) == 1 || adviceErr != nil): // no relay can change what this means
+		return pin{Version: names[0].String(), Commit: strings.ToLower(names[0].String())}, nil
+	case adviceErr != nil:
+		return pin{}, adviceErr
+	case found && plumbing.IsHash(advised.Commit):
+		return pinOf(advised), nil
+	}
 	defer d.lock(from.Dir)()
-	p, err := resolve(ctx, from, names)
+	p, err := d.resolve(ctx, from, names)
 	if err != nil {
 		return p, err
 	}
@@ -98,13 +108,13 @@ func refsOf(names []store.Name) (prefixes []string) {
 }
 
 // resolve takes the first of the names that exists.
-func resolve(ctx context.Context, from *store.Store, names []store.Name) (pin, error) {
+func (s *Source) resolve(ctx context.Context, from *store.Store, names []store.Name) (pin, error) {
 	var refs remote.Refs
 	var tried []string
 	for i, name := range names {
 		var err error
 		if refs == nil && !name.IsHash() {
-			refs, err = from.List(ctx, refsOf(names)...)
+			refs, err = s.list(ctx, from, refsOf(names))
 			if err != nil {
 				return pin{}, err
 			}

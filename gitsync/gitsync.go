@@ -2,7 +2,10 @@
 // folder per commit, with no git program on the host.
 //
 // Everything under Options.Dir is a cache, rebuilt when it is found damaged. Heads and
-// Moved only read, and may run beside anything; the other methods run one at a time.
+// Moved only read, and may run beside anything, as may the methods that say so; the others run one at a time.
+//
+// A Source learns what is current from git or, where Options.Fleet names relays, from their sightings
+// (fleet.go, advice.go). It then takes objects and archives from peers, by hash. relay.go is the other side.
 package gitsync
 
 import (
@@ -13,8 +16,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"example.com/pullet/gitsync/internal/forge"
+	"example.com/pullet/gitsync/internal/peers"
 	"example.com/pullet/gitsync/internal/remote"
 	"example.com/pullet/gitsync/internal/store"
 	"example.com/pullet/internal/config"
@@ -32,6 +38,8 @@ type Options struct {
 	Log     diag.Log
 	// Progress, if set, is called as each of a Puppetfile's modules is done.
 	Progress func(done, total int, module string)
+	// Fleet, if set, lets relays stand in for git, and peers carry the code.
+	Fleet Fleet
 }
 
 // Source is one control repo.
@@ -40,7 +48,15 @@ type Source struct {
 	access  remote.Access
 	forge   forge.Client
 	control *store.Store
+
+	heard       hearsay
+	exchange    *peers.Exchange
+	relay       atomic.Pointer[relay] // set while this host acts as one
+	localStores sync.Map              // by name: those that are read in place, and so have no folder here
+	listings    *sync.Map             // only in a relay's own Source: the answers of one look
 }
+
+func (s *Source) isRelay() bool { return s.listings != nil }
 
 // Open checks the repo's address. It touches neither the disk nor the network.
 func Open(o Options) (*Source, error) {
@@ -50,6 +66,7 @@ func Open(o Options) (*Source, error) {
 		s.access.Memory.File = s.path(quietFile)
 	}
 	s.forge = forge.Client{Access: s.access, URL: o.Forge.URL, TokenFile: o.Forge.TokenFile}
+	s.exchange = peers.New(o.Fleet, library{s}, o.Git.Timeout)
 	var err error
 	s.control, err = s.store(o.Repo)
 	return s, err
@@ -67,7 +84,14 @@ func (s *Source) store(address string) (*store.Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return store.New(s.path(storesDir), r), nil
+	opened := store.New(s.path(storesDir), r)
+	if s.options.Fleet != nil {
+		opened.Supply = s.supply
+	}
+	if opened.IsLocal() {
+		s.localStores.Store(filepath.Base(opened.Dir), store.New(s.path(storesDir), r))
+	}
+	return opened, nil
 }
 
 // moduleStore is store for a module, which may be pinned to any commit that r10k's mirror would hold.
@@ -98,8 +122,7 @@ func (r Revision) Environment() string {
 // Heads maps each branch to the commit at its tip.
 type Heads map[string]string
 
-// Heads asks the repo for its branches.
-func (s *Source) Heads(ctx context.Context) (Heads, error) {
+func (s *Source) headsInGit(ctx context.Context) (Heads, error) {
 	refs, err := s.control.List(ctx, remote.Branches)
 	if err != nil {
 		return nil, err

@@ -68,7 +68,7 @@ func (s *Source) DeployLocked(ctx context.Context, revision Revision, lock Lock,
 
 // findLocked looks on disk for an intact snapshot of the revision with those modules.
 func (s *Source) findLocked(revision Revision, lock Lock) *Snapshot {
-	for _, id := range s.snapshotIDs() {
+	for _, id := range s.namesIn(snapshotsDir) {
 		if !strings.HasPrefix(id, fmt.Sprintf("%.12s-", revision.Commit)) {
 			continue
 		}

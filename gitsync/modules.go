@@ -32,6 +32,9 @@ type pin struct {
 	Tip     string   `json:"tip,omitempty"` // where the ref was, if the commit lies some steps behind it
 	Key     string   `json:"key,omitempty"` // its folder among the cached modules
 	Store   string   `json:"store,omitempty"`
+	Line    string   `json:"line,omitempty"` // see lineOf
+	Archive string   `json:"archive,omitempty"`
+	Size    int64    `json:"size,omitempty"` // of the archive
 }
 
 // modules fetches side by side, then places in order, so that a module may lie inside an earlier one.
@@ -46,7 +49,7 @@ func (d *deployment) modules(ctx context.Context, modules []*puppetfile.Module, 
 	for i, m := range modules {
 		group.Go(func() error {
 			r.Modules[i], records[i], failures[i] = d.module(ctx, m)
-			r.Modules[i].Name = m.Name
+			r.Modules[i].Name, r.Modules[i].Line = m.Name, lineOf(m)
 			mu.Lock()
 			defer mu.Unlock()
 			done++

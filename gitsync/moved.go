@@ -7,6 +7,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -21,7 +22,33 @@ func (s *Source) Moved(ctx context.Context, id string) (bool, error) {
 		return false, err
 	}
 	following := slices.DeleteFunc(r.Modules, func(p pin) bool { return p.Follows == nil })
-	return s.movedInGit(ctx, following)
+	if len(following) == 0 {
+		return false, nil
+	}
+	advice := s.adviceOn(ctx, r.Revision, nil)
+	var unadvised []pin
+	for _, p := range following {
+		now, found, err := advice.find(p.Name, p.Line)
+		switch {
+		case err != nil:
+			return false, err
+		case !found:
+			unadvised = append(unadvised, p)
+		case now.Commit != p.Commit:
+			return true, nil
+		}
+	}
+	return s.movedInGit(ctx, unadvised)
+}
+
+// list asks a repository for some refs. A relay asks once in each look, however many environments share the module.
+func (s *Source) list(ctx context.Context, from *store.Store, prefixes []string) (remote.Refs, error) {
+	ask := func() (remote.Refs, error) { return from.List(ctx, prefixes...) }
+	if !s.isRelay() {
+		return ask()
+	}
+	once, _ := s.listings.LoadOrStore(fmt.Sprint(from.Dir, prefixes), sync.OnceValues(ask))
+	return once.(func() (remote.Refs, error))()
 }
 
 // movedInGit lists each repository once, side by side.
@@ -64,7 +91,7 @@ func (s *Source) movedIn(ctx context.Context, source string, pins []pin) (bool, 
 			return false, err
 		}
 	}
-	refs, err := from.List(ctx, refsOf(slices.Concat(names...))...)
+	refs, err := s.list(ctx, from, refsOf(slices.Concat(names...)))
 	if err != nil {
 		return false, err
 	}

@@ -20,6 +20,8 @@ const (
 	modulesDir      = "modules" // unpacked once, and hard-linked into snapshots
 	storesDir       = "stores"
 	scratchDir      = "scratch"
+	blobsDir        = "blobs"      // archives and large objects, for peers
+	relayDir        = "relay"      // all of these again, for what the host fetches as a relay
 	quietFile       = "quiet.json" // until when each server wants no request
 
 	contentDir = "tree"
@@ -49,6 +51,9 @@ type record struct {
 
 	Submodules []string   `json:"submodules,omitempty"` // the paths of those that were filled
 	Absent     []absentee `json:"absent,omitempty"`
+
+	Archive string `json:"archive,omitempty"` // the SHA-256 of what a module was unpacked from
+	Size    int64  `json:"size,omitempty"`
 
 	// What the next checkout needs, to share this one's files.
 	Tree    string   `json:"tree,omitempty"`
@@ -109,8 +114,8 @@ func snapshotOf(r record) *Snapshot {
 	return &Snapshot{Revision: r.Revision, ID: filepath.Base(r.dir), Dir: filepath.Join(r.dir, contentDir), Time: r.Time, record: r}
 }
 
-func (s *Source) snapshotIDs() []string {
-	entries, _ := os.ReadDir(s.path(snapshotsDir)) // with none, one is built
+func (s *Source) namesIn(dir string) []string {
+	entries, _ := os.ReadDir(s.path(dir)) // a cache may be missing
 	ids := make([]string, len(entries))
 	for i, entry := range entries {
 		ids[i] = entry.Name()
@@ -144,7 +149,7 @@ func (s *Source) Prune(caches bool, keep ...string) {
 		r, _ := readRecord(s.path(snapshotsDir, filepath.Base(id)))
 		used = append(used, r.Stores...)
 		for _, p := range r.Modules {
-			used = append(used, p.Key, p.Store)
+			used = append(used, p.Key, p.Store, p.Archive)
 		}
 	}
 	s.removeExcept(snapshotsDir, keep)
@@ -152,6 +157,7 @@ func (s *Source) Prune(caches bool, keep ...string) {
 	if caches {
 		s.removeExcept(modulesDir, used)
 		s.removeExcept(storesDir, used)
+		s.blobs().Prune(used)
 	}
 	links, _ := filepath.Glob(s.path(environmentsDir, "*"))
 	for _, link := range links {

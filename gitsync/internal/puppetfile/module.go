@@ -3,6 +3,7 @@ package puppetfile
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -145,6 +146,9 @@ func (m *Module) validate() error {
 	case Git, Tarball:
 		if m.Source == "" {
 			return errors.New("it has no source")
+		}
+		if m.Kind == Tarball && m.Version != "" && len(m.Version) != 2*sha256.Size {
+			return fmt.Errorf("'%s' is not a SHA-256", m.Version)
 		}
 	case Local:
 	default:

@@ -63,6 +63,16 @@ func (s *Store) Read(ctx context.Context, use func(*objects.DB) error) error {
 	return repo.read(ctx, use)
 }
 
+// Holds reports whether a commit is here with its files.
+func (s *Store) Holds(ctx context.Context, hash plumbing.Hash) (holds bool) {
+	err := s.Read(ctx, func(db *objects.DB) error {
+		commit, err := db.Commit(hash)
+		holds = err == nil && db.Has(commit.TreeHash)
+		return nil
+	})
+	return holds && err == nil
+}
+
 // ErrNoCommit says that a name or a hash leads to no commit.
 var ErrNoCommit = errors.New("no such commit")
 
