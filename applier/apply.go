@@ -23,7 +23,7 @@ func (t *Transaction) Apply(ctx context.Context) *Report {
 	report := t.report
 	report.Started = time.Now()
 	report.Timings = map[string]float64{}
-	if t.catalog.Version != "" {
+	if t.catalog.Version != "" && !t.isPart {
 		t.options.Log.Printf(diag.Info, "Applying configuration version '%s'", t.catalog.Version)
 	}
 	t.host.Changed() // time has passed since Prepare

@@ -23,7 +23,7 @@ func (t *Transaction) generate(ctx context.Context) (errs []error) {
 	place = func(n *node) {
 		generator, ok := n.Impl.(resource.Generator)
 		_, portable := n.Impl.(resource.Portable)
-		mayReadHost := !t.options.Offline && !t.isPart
+		mayReadHost := t.mayReadHost(n)
 		if !ok || !portable && !mayReadHost {
 			t.nodes = append(t.nodes, n)
 			return

@@ -1,6 +1,9 @@
 package applier
 
 import (
+	"iter"
+	"maps"
+
 	"example.com/pullet/applier/internal/graph"
 	"example.com/pullet/applier/internal/resource"
 	"example.com/pullet/internal/puppet/catalog"
@@ -19,25 +22,52 @@ type Graph struct {
 	unsound map[catalog.Ref]bool
 }
 
-// Graph gives what later runs of the same catalog can share. To apply parts of it, ask
-// after a full Apply: only that shows which resources feed others, and whose dependencies fail.
+// Graph gives what later runs of the same catalog can share. To apply parts of it, ask after Apply:
+// only that shows which resources feed others, and whose dependencies fail. A part adds its own failures.
 func (t *Transaction) Graph() *Graph {
 	if t.isPart {
-		return t.earlier
+		after := *t.earlier
+		after.unsound = maps.Clone(after.unsound)
+		t.addUnsound(after.unsound)
+		return &after
 	}
 	g := &Graph{catalog: t.catalog, order: t.graph, dependsOnHost: t.dependsOnHost, unsound: map[catalog.Ref]bool{}}
+	t.addUnsound(g.unsound)
 	g.feeders = make(map[catalog.Ref][]catalog.Ref, len(t.feeders))
 	for fed, feeders := range t.feeders {
 		for _, feeder := range feeders {
 			g.feeders[fed.Ref] = append(g.feeders[fed.Ref], feeder.Ref)
 		}
 	}
-	for _, n := range t.nodes {
-		if n.blocked || n.waitsFor != nil {
-			g.unsound[n.Ref] = true
-		}
+	for child, generator := range t.offspring() {
+		g.feeders[child.Ref] = append(g.feeders[child.Ref], generator.Ref)
 	}
 	return g
+}
+
+func (t *Transaction) addUnsound(unsound map[catalog.Ref]bool) {
+	for _, n := range t.nodes {
+		neverReached := t.walk != nil && !n.done
+		waitsForAnother := n.waitsFor != nil && n.waitsFor != n
+		if n.blocked || waitsForAnother || neverReached {
+			unsound[n.Ref] = true
+		}
+	}
+}
+
+// offspring yields each generated resource with its generator, generators before what they made.
+func (t *Transaction) offspring() iter.Seq2[*node, *node] {
+	return func(yield func(child, generator *node) bool) {
+		for _, born := range t.births {
+			generator, child := born.first, born.second
+			if preceded, ok := child.Impl.(resource.Preceded); ok && preceded.GeneratesFirst() {
+				generator, child = child, generator
+			}
+			if child.offspring && !yield(child, generator) {
+				return
+			}
+		}
+	}
 }
 
 // Prepare is the function Prepare for a catalog whose order is known.
@@ -52,19 +82,23 @@ func (g *Graph) Prepare(options Options) (*Transaction, error) {
 func (g *Graph) PreparePart(options Options, only []catalog.Ref) (*Transaction, error) {
 	t := newTransaction(g.catalog, options)
 	t.earlier, t.isPart = g, true
+	t.part = g.withFeeders(only)
 	t.report.Partial = true
 	if _, err := t.prepare(); err != nil {
 		return nil, err
 	}
 	for _, n := range t.nodes {
-		n.outside = true
+		n.outside = !t.part[n.Ref]
 	}
-	for ref := range g.withFeeders(only) {
-		if n := t.index[ref]; n != nil {
-			n.outside = false
-		}
+	for child, generator := range t.offspring() {
+		child.outside = child.outside && (generator.outside || g.unsound[child.Ref])
 	}
 	return t, nil
+}
+
+// mayReadHost reports whether a generator may look at the host in this run.
+func (t *Transaction) mayReadHost(generator *node) bool {
+	return !t.options.Offline && (!t.isPart || t.part[generator.Ref])
 }
 
 // withFeeders adds to resources those that they cannot be applied without.
@@ -97,7 +131,7 @@ func (t *Transaction) feeds(n *node) {
 
 // bind gives each node its vertex in an earlier graph, and reports whether that graph fits this run.
 func (t *Transaction) bind(earlier *Graph) bool {
-	// A part generates nothing from the host, and passes over what the full run did.
+	// A part passes over what the full run generated and it does not.
 	if !t.isPart && (earlier.dependsOnHost || t.dependsOnHost) {
 		return false
 	}

@@ -49,6 +49,9 @@ func (t *Transaction) Touches() []Touch {
 			if touch.Path != "" {
 				touch.Path = filepath.Clean(touch.Path)
 			}
+			if n.offspring && n.removing() {
+				touch.Passive = true // whether it is to go again is for its generator to say
+			}
 			if touch.Unit != "" || filepath.IsAbs(touch.Path) {
 				all = append(all, Touch{n.Resource, touch.Path, touch.Unit, touch.Below, touch.Passive})
 			}

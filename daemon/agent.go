@@ -29,6 +29,7 @@ type agent struct {
 	source  *gitsync.Source // nil without a repo
 	routes  *api.Mux
 	history history.Store
+	drift   *driftWatch // nil unless it watches
 
 	*kept
 	membership membership
@@ -81,6 +82,9 @@ func newAgent(c *config.Config, o Options, mode mesh.Mode, before *agent) (*agen
 	a.routes = a.newRoutes()
 	if mode == mesh.Daemon {
 		a.host.Cache = &compiler.Cache{}
+	}
+	if mode == mesh.Daemon && c.Watch {
+		a.drift = a.newDriftWatch()
 	}
 	if c.Repo == "" {
 		if mode == mesh.Daemon {

@@ -26,6 +26,7 @@ func (a *agent) services() []service {
 	return []service{
 		forever(a.poll),
 		forever(a.listenToMesh),
+		a.watchDrift,
 	}
 }
 
@@ -43,6 +44,7 @@ func (p *pass) beforeHolds(ctx context.Context) error {
 // applied is called after each apply, one-offs included, before the report is saved. p.report may still be added to.
 // Before is the catalog that the host enforced until this run, or nil if this process has had none.
 func (p *pass) applied(before *enforced, c *candidate, outcome *applier.Report) {
+	p.followDrift(c)
 }
 
 // stateChanged is called, in every mode, when the host's state or its reason changes. A routine

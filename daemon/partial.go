@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"context"
-	"errors"
 
 	"example.com/pullet/applier"
 	"example.com/pullet/daemon/internal/schedule"
@@ -10,43 +9,32 @@ import (
 	"example.com/pullet/mesh"
 )
 
-// preparePart gives the part of the enforced catalog to apply, or nil if there is none. The options are complete.
-type preparePart func(e *enforced, options applier.Options) (*applier.Transaction, error)
-
-// mend is the loop's answer to a Drift trigger.
-func (a *agent) mend(ctx context.Context, t schedule.Trigger) {
-	_, err := a.runPart(ctx, t, func(*enforced, applier.Options) (*applier.Transaction, error) { return nil, nil })
-	if err != nil && !errors.Is(err, errPaused) && ctx.Err() == nil {
-		a.base.Error(err)
-	}
-}
-
-// runPart applies a part of the last catalog, under the turn and the holds, and gives nil if there was nothing to apply.
-// It is in the history if it did anything. It can make the host fail, but never makes it ok.
-func (a *agent) runPart(ctx context.Context, t schedule.Trigger, prepare preparePart) (*applier.Report, error) {
+// runPart has work apply a part of the last catalog, under the turn and the holds.
+func (a *agent) runPart(ctx context.Context, t schedule.Trigger, work func(*pass, context.Context, *enforced) error) error {
 	release, err := a.acquire(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer release()
-	e, good := a.memory.catalog(), a.state.Get().Good
-	if e == nil || e.snapshot != good.Snapshot {
-		return nil, nil
+	e := a.memory.catalog()
+	if e == nil || e.snapshot != a.state.Get().Good.Snapshot {
+		return nil
 	}
 	p := a.newPass(Request{}, t, nil)
 	defer p.open()()
+	defer p.recoverBug()
 	if _, err := p.readHolds(ctx); err != nil {
-		return nil, err
+		return err
 	}
-	transaction, err := prepare(e, p.host.Options(e.compiled, p.applierOptions()))
-	if transaction == nil || err != nil {
-		return nil, err
-	}
-	defer a.tendLeases(ctx)
-	defer a.state.Begin()()
-	p.apply(ctx, transaction)
-	p.concludePart(good)
-	return p.outcome.Applied, nil
+	return work(p, ctx, e)
+}
+
+// applyPart records the run in the history if it did anything. It can make the host fail, but never makes it ok.
+func (p *pass) applyPart(ctx context.Context, t *applier.Transaction) {
+	defer p.tendLeases(ctx)
+	defer p.state.Begin()()
+	p.apply(ctx, t)
+	p.concludePart(p.before.Good)
 }
 
 func (p *pass) concludePart(good state.Good) {

@@ -201,5 +201,6 @@ func (p *pass) applierOptions() applier.Options {
 	return applier.Options{
 		Noop: p.report.Noop, ShowDiff: p.request.ShowDiff || p.config.ShowDiff,
 		Tags: p.request.Tags, SkipTags: p.request.SkipTags, Journal: journal,
+		Gate: p.watchedGate(nil),
 	}
 }

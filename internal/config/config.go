@@ -24,6 +24,7 @@ type Config struct {
 	ExternalNodes  string        `yaml:"external_nodes"`
 	HieraConfig    string        `yaml:"hiera_config"`
 	Noop           bool          `yaml:"noop"`
+	Watch          bool          `yaml:"watch"`
 	ShowDiff       bool          `yaml:"show_diff"`
 	Reports        int           `yaml:"reports"`
 

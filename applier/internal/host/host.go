@@ -3,6 +3,8 @@
 package host
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -10,6 +12,7 @@ import (
 	"example.com/pullet/internal/mask"
 	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/sys/fetch"
+	"example.com/pullet/internal/sys/unitbus"
 )
 
 // Host is the machine for the length of one run. Its zero value works. It belongs to one goroutine.
@@ -35,11 +38,13 @@ type Host struct {
 	drafts        map[string]*draft
 	held          []string      // the drafts with edits that are not written yet
 	stopGrace     time.Duration // replaces the constant, in tests
+	systemd       *unitbus.Conn
 	orphans       []runningCommand
 }
 
 // Close releases what the run held.
 func (h *Host) Close() {
+	h.systemd.Close()
 	if h.client != nil {
 		h.client.Close()
 	}
@@ -93,4 +98,26 @@ func Dig(facts *pcore.Hash, path ...string) string {
 		return fmt.Sprint(v)
 	}
 	return ""
+}
+
+// UntilStop gives a context that also ends when the run is to stop, for a wait in which nothing is half done.
+func (h *Host) UntilStop(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	go func() {
+		select {
+		case <-h.Stop:
+			cancel(errors.New("the run was stopped"))
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, func() { cancel(nil) }
+}
+
+// Systemd gives the run's connection to systemd. It is nil, and so answers nothing, where there is none to be had.
+func (h *Host) Systemd() *unitbus.Conn {
+	if !h.systemd.Connected() {
+		h.systemd.Close()
+		h.systemd, _ = unitbus.Dial(unitbus.Socket) // the caller falls back on systemctl
+	}
+	return h.systemd
 }

@@ -28,6 +28,8 @@ const (
 	PinExpired   Cause = "pin expired"
 	LeaseDue     Cause = "lease due"
 
+	WatchOverflow Cause = "watch overflowed"
+
 	// Drift alone causes a partial run.
 	Drift Cause = "drift"
 )

@@ -219,6 +219,9 @@ func (a *app) printNextSteps(c *config.Config, f initFlags, unit string) {
 	if f.fromAgent {
 		step("pullet takeover", "stop the agent, and leave noop")
 	}
+	if !f.timer && !c.Watch {
+		step("add 'watch: true' to the config", "undo hand edits within a second")
+	}
 	if !c.Mesh.Enabled() {
 		step("pullet mesh init", "on the first host, to share exports")
 	}

@@ -60,6 +60,9 @@ basemodulepath: none
 poll: 20s
 mesh: { bind: %[2]q, join: [%[3]q], secret_file: mesh.secret }
 `, h.name, address, seed)
+	if h.name == watching {
+		text += "watch: true\n"
+	}
 	if v := h.demo.vault; v != nil {
 		text += fmt.Sprintf("vault: { address: %q, token_file: vault.token }\n", v.address)
 	}

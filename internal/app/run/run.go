@@ -170,7 +170,8 @@ func (h *Host) Options(c *Compiled, options applier.Options) applier.Options {
 // Apply runs a prepared transaction, and closes the log as Puppet does.
 func (h *Host) Apply(ctx context.Context, t *applier.Transaction) *applier.Report {
 	report := t.Apply(ctx)
-	if report.Error == "" {
+	quietPart := report.Partial && len(report.Resources) == 0
+	if report.Error == "" && !quietPart {
 		h.Log.Printf(diag.Notice, "Applied catalog in %.2f seconds", report.Seconds)
 	}
 	return report

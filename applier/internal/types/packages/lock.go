@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"example.com/pullet/applier/internal/host"
 	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/sys/proc"
 )
 
 // lockWait is how long another package manager, such as unattended-upgrades, may keep us waiting.
@@ -24,7 +24,7 @@ func (p *pkg) awaitLocks(ctx context.Context, paths ...string) error {
 func awaitLocks(ctx context.Context, limit time.Duration, paths []string, waiting func(holder string)) error {
 	deadline := time.Now().Add(limit)
 	for first := true; ; first = false {
-		holder := host.LockHolder(paths...)
+		holder := proc.LockHolder(paths...)
 		switch {
 		case holder == "":
 			return nil

@@ -32,7 +32,7 @@ func (s systemd) ask(ctx context.Context, args ...string) (host.Result, error) {
 }
 
 func (s systemd) running(ctx context.Context) (bool, error) {
-	if state := unitProperty(ctx, s.unit(), "ActiveState"); state != "" {
+	if state := s.host.Systemd().Property(s.unit(), "ActiveState"); state != "" {
 		return state == "active" || state == "reloading" || state == "refreshing", nil
 	}
 	result, err := s.ask(ctx, "is-active")
@@ -40,7 +40,7 @@ func (s systemd) running(ctx context.Context) (bool, error) {
 }
 
 func (s systemd) enabled(ctx context.Context) (is string, settled bool, err error) {
-	state := unitFileState(ctx, s.unit())
+	state := s.host.Systemd().FileState(s.unit())
 	on := state == "enabled" || state == "static"
 	// systemctl has the last word on anything unusual, as it also knows of SysV scripts.
 	if !on && state != "disabled" && state != "masked" {
@@ -71,7 +71,7 @@ func (s systemd) systemctl(ctx context.Context, action string) error {
 
 // unmask spares systemd the reload that unmasking causes, where there is plainly no mask.
 func (s systemd) unmask(ctx context.Context) error {
-	if state := unitFileState(ctx, s.unit()); state == "enabled" || state == "disabled" || state == "static" {
+	if state := s.host.Systemd().FileState(s.unit()); state == "enabled" || state == "disabled" || state == "static" {
 		return nil
 	}
 	return s.systemctl(ctx, "unmask")

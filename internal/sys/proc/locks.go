@@ -1,8 +1,6 @@
-package host
+package proc
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"os"
 
@@ -24,17 +22,4 @@ func LockHolder(paths ...string) string {
 		}
 	}
 	return ""
-}
-
-// UntilStop gives a context that also ends when the run is to stop, for a wait in which nothing is half done.
-func (h *Host) UntilStop(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	go func() {
-		select {
-		case <-h.Stop:
-			cancel(errors.New("the run was stopped"))
-		case <-ctx.Done():
-		}
-	}()
-	return ctx, func() { cancel(nil) }
 }

@@ -1,4 +1,4 @@
-package service
+package unitbus
 
 import (
 	"bufio"
@@ -60,7 +60,12 @@ func TestQuestionLeftInTheBufferIsStillAnswered(t *testing.T) {
 		}
 		served <- err
 	}()
-	answer := call(t.Context(), "unix:path="+path, managerPath, "org.freedesktop.systemd1.Manager.GetUnitFileState", "a.service")
+	conn, err := Dial(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	answer := conn.FileState("a.service")
+	conn.Close()
 	if err := <-served; err != nil || answer != "enabled" {
 		t.Errorf("the answer is %q (%v)", answer, err)
 	}
