@@ -29,6 +29,7 @@ func (t *Transaction) Apply(ctx context.Context) *Report {
 	t.host.Changed() // time has passed since Prepare
 	t.host.Stop = ctx.Done()
 	t.host.Resource = t.currentKey
+	t.host.Mending = t.isPart
 	t.host.Hold = t.hold
 	t.host.FindOrphans()
 	t.loadJournal()

@@ -35,7 +35,7 @@ func TestWatchMendsOnlyWhatDrifted(t *testing.T) {
 	// A pause holds a mend back, and the run that follows it makes up for that.
 	h.pullet("pause --reason trying", 0)
 	h.write("conf", "edited")
-	h.pullet("run --noop", 0, "should be")
+	h.pullet("run --noop", 0, "would change")
 	h.holds("conf", "edited")
 	h.pullet("resume", 0)
 	h.comesToHold("conf", "managed")

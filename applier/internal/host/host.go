@@ -28,6 +28,7 @@ type Host struct {
 	Release     chan struct{} // a value here ends the wait for a command, as if it had succeeded
 	// Hold is asked whether the resource being applied may leave a draft unwritten until CommitDrafts. It may be nil.
 	Hold     func(name string) bool
+	Mending  bool            // the run applies only what has drifted
 	Stop     <-chan struct{} // closed when the run is to stop; may be nil
 	Resource func() string   // names the resource that is being applied; may be nil
 

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"example.com/pullet/applier"
 	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/sys/proc"
@@ -81,7 +83,7 @@ func New(hooks Hooks) *Watcher {
 		hooks: hooks, wake: make(chan struct{}, 1),
 		locks:     []string{"/var/lib/dpkg/lock-frontend", "/var/lib/dpkg/lock", "/var/lib/rpm/.rpm.lock", "/etc/.pwd.lock"},
 		disturbed: map[*place]bool{}, fights: map[*place]bool{}, changed: map[catalog.Ref]change{},
-		files: fileWatch{opened: make(chan *os.File, 1)},
+		files: fileWatch{opened: make(chan *os.File, 1), addWatch: unix.InotifyAddWatch},
 		units: unitWatch{socket: unitbus.Socket, wanted: make(chan struct{}, 1)},
 	}
 }

@@ -203,6 +203,17 @@ func TestAnOverflowAsksForAFullRun(t *testing.T) {
 	b.await(b.overflowed, "the overflow")
 }
 
+func TestRunningOutOfWatchesIsSaid(t *testing.T) {
+	b := newBench(t)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.files.addWatch = func(int, string, uint32) (int, error) { return -1, unix.ENOSPC }
+	b.watchFolders()
+	if trouble, _ := b.troubles.Load(FilesUnwatched); !strings.Contains(trouble.(string), "max_user_watches") {
+		t.Errorf("the trouble is %v", trouble)
+	}
+}
+
 func FuzzParseEvents(f *testing.F) {
 	f.Add([]byte("\x01\x00\x00\x00\x08\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00ab\x00\x00"))
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -24,9 +24,10 @@ const (
 
 // fileWatch is the Watcher's state for paths.
 type fileWatch struct {
-	inotify *os.File // nil until a path is watched
-	fd      int
-	opened  chan *os.File
+	inotify  *os.File // nil until a path is watched
+	fd       int
+	opened   chan *os.File
+	addWatch func(fd int, path string, mask uint32) (int, error) // a test cannot make the kernel run out
 
 	byPath  map[string][]*place // a link's place is also under the path that it leads to
 	above   map[string]uint32   // every folder above one of those paths, and the events that matter in it
@@ -128,7 +129,7 @@ func (w *Watcher) watchFolders() {
 	f.folders = make(map[int32][]string, len(before))
 	var trouble error
 	watch := func(dir string, events uint32) {
-		id, err := unix.InotifyAddWatch(f.fd, dir, events|unix.IN_ONLYDIR|unix.IN_MASK_ADD|unix.IN_EXCL_UNLINK)
+		id, err := f.addWatch(f.fd, dir, events|unix.IN_ONLYDIR|unix.IN_MASK_ADD|unix.IN_EXCL_UNLINK)
 		switch {
 		case err == nil && !slices.Contains(f.folders[int32(id)], dir):
 			f.folders[int32(id)] = append(f.folders[int32(id)], dir)

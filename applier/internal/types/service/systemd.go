@@ -106,9 +106,8 @@ func (s systemd) control(ctx context.Context, action string) error {
 	}
 	if argv == nil {
 		argv = []string{"systemctl", action, "--", s.name}
-		// Puppet always unmasks first. That also reloads, so new drop-ins and dependencies are seen.
 		if action == "start" {
-			if err := s.systemctl(ctx, "unmask"); err != nil {
+			if err := s.readyForStart(ctx); err != nil {
 				return err
 			}
 		}
@@ -142,6 +141,15 @@ func lastWords(journal string) string {
 		}
 	}
 	return host.TellingLine(strings.Join(own, ""))
+}
+
+// readyForStart unmasks, as Puppet always does first. That also reloads, so new drop-ins and dependencies
+// are seen. A mend comes after a full run has done so, and spares systemd the slow reload.
+func (s systemd) readyForStart(ctx context.Context) error {
+	if s.host.Mending {
+		return s.unmask(ctx)
+	}
+	return s.systemctl(ctx, "unmask")
 }
 
 func (s systemd) reloadIfStale(ctx context.Context) error {
