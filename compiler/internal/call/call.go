@@ -9,6 +9,7 @@ import (
 	"example.com/pullet/compiler/internal/input"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/rubypuppet"
 )
 
 // Function is anything that a manifest can call by name.
@@ -93,6 +94,7 @@ type World struct {
 	Settings    map[string]pcore.Value
 	Host        Host
 	Log         diag.Log
+	Ruby        *rubypuppet.Shared // nil unless a test suite lends its interpreter
 	// Secret is told of each plain string that a secret backend returns.
 	Secret func(string)
 

@@ -16,6 +16,7 @@ import (
 	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/puppet/syntax"
+	"example.com/pullet/internal/rubypuppet"
 )
 
 // Input is all that a compile depends on.
@@ -38,7 +39,11 @@ type Input struct {
 	LegacyFacts     bool
 	Lint            bool
 	IgnoreExports   bool
-	Record          bool
+
+	// For a test suite: the code that replaces the main manifest, and the interpreter to use.
+	Code   *string
+	Ruby   *rubypuppet.Shared
+	Record bool
 }
 
 // Class is a class that a classifier assigns.
@@ -99,7 +104,7 @@ func New(ctx context.Context, in Input) *Compile {
 	c.registry.init()
 	c.graph.init()
 	c.world = call.World{
-		Context: ctx, Certname: in.Certname, Environment: in.Env.Name, Dir: in.Env.Dir, Modules: in.Env.Modules,
+		Ruby: in.Ruby, Context: ctx, Certname: in.Certname, Environment: in.Env.Name, Dir: in.Env.Dir, Modules: in.Env.Modules,
 		Settings: settingsOf(&in), Host: host{c}, Log: c.in.Log,
 		Secret: func(text string) {
 			c.secrets.Add(text)
@@ -135,7 +140,7 @@ func (c *Compile) begin() error {
 		c.in.Log.Printf(diag.Warning, "%s", text)
 	}
 	c.note(input.Manifest, "")
-	units, err := c.in.Env.Main()
+	units, err := c.mainUnits()
 	if err != nil {
 		return c.unparsable(err)
 	}
@@ -163,7 +168,7 @@ func (c *Compile) unparsable(err error) error {
 }
 
 func (c *Compile) evaluateMain() error {
-	units, _ := c.in.Env.Main() // begin has seen the error
+	units, _ := c.mainUnits() // begin has seen the error
 	for _, u := range units {
 		c.unit = u
 		if err := c.top.run(u.Body); err != nil {

@@ -54,7 +54,7 @@ func (r *Resolver) start(ctx context.Context) {
 	c.mode = applying
 	c.declareBuiltins()
 	// The main manifest may define functions and types. The compile has seen any mistake in it.
-	units, _ := c.in.Env.Main()
+	units, _ := c.mainUnits()
 	for _, u := range units {
 		_ = c.register(u)
 	}

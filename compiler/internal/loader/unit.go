@@ -112,12 +112,17 @@ func (e *Environment) load(key unitKey) (*Unit, error) {
 // Main gives the files of the main manifest, in the order in which they run.
 func (e *Environment) Main() ([]*Unit, error) { return e.main() }
 
+// ParseCode parses a main manifest that is in no file.
+func (e *Environment) ParseCode(code string) ([]*Unit, error) {
+	u := &Unit{Src: &diag.Source{Text: code}}
+	var err error
+	u.File, err = e.cache.parse(u.Src, false)
+	return []*Unit{u}, err
+}
+
 func (e *Environment) parseMain() ([]*Unit, error) {
 	if e.code != "" {
-		u := &Unit{Src: &diag.Source{Text: e.code}}
-		var err error
-		u.File, err = e.cache.parse(u.Src, false)
-		return []*Unit{u}, err
+		return e.ParseCode(e.code)
 	}
 	if e.Manifest == "" {
 		return nil, nil

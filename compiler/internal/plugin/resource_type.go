@@ -12,11 +12,24 @@ import (
 
 // ResourceType reads a file of lib/puppet/type.
 func (rt *Runtime) ResourceType(name, path string) (*catalog.Schema, error) {
+	shared := rt.world.Ruby
+	if shared == nil {
+		return rt.readResourceType(name, path)
+	}
+	if schema := shared.Schemas[path]; schema != nil {
+		return schema, nil
+	}
+	schema, err := rt.readResourceType(name, path)
+	shared.Schemas[path] = schema
+	return schema, err
+}
+
+func (rt *Runtime) readResourceType(name, path string) (*catalog.Schema, error) {
 	if rt.types == nil {
 		// An interpreter of their own, so that functions never meet what stands in for a missing library.
 		c := rt.context()
 		c.System = &ruby.Machine{Record: rt.in.System.Note}
-		rt.types = rubypuppet.NewSchemaReader(c, rt.in.LoadPath)
+		rt.types = rubypuppet.NewSchemaReader(c, rt.loadPath())
 	}
 	schema, err := rt.types.Read(rt.world.Context, name)
 	if err != nil {
@@ -36,4 +49,15 @@ func (rt *Runtime) ResourceType(name, path string) (*catalog.Schema, error) {
 		}
 	}
 	return schema, nil
+}
+
+// loadPath lists the lib folders of the environment and its modules.
+func (rt *Runtime) loadPath() (dirs []string) {
+	if rt.world.Dir != "" {
+		dirs = append(dirs, filepath.Join(rt.world.Dir, "lib"))
+	}
+	for _, m := range rt.world.Modules {
+		dirs = append(dirs, filepath.Join(m.Dir, "lib"))
+	}
+	return dirs
 }

@@ -48,6 +48,10 @@ func New(top call.Scope) *Runtime { return newRuntime(top, top.World()) }
 
 func newRuntime(top call.Scope, world *call.World) *Runtime {
 	rt := &Runtime{top: top, world: world}
+	if world.Ruby != nil {
+		rt.Attach()
+		return rt
+	}
 	in := rubypuppet.New(rt.context())
 	rt.in, in.Host, in.Context = in, rt, world.Context
 	if world.Host != nil {
@@ -63,7 +67,13 @@ func newRuntime(top call.Scope, world *call.World) *Runtime {
 	return rt
 }
 
-func runtimeOf(c *ruby.Call) *Runtime { return c.Host.(*Runtime) }
+func runtimeOf(c *ruby.Call) *Runtime {
+	rt, compiling := c.Host.(*Runtime)
+	if !compiling {
+		c.Refuse("a call of %s outside a compile", c.Name)
+	}
+	return rt
+}
 
 // enter runs Ruby code on behalf of a place in a manifest.
 func (rt *Runtime) enter(at diag.Pos, f func()) error {

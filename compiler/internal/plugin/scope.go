@@ -33,6 +33,10 @@ type variable struct {
 
 // newScope makes the view of s for the call that is being served.
 func (rt *Runtime) newScope(s call.Scope) *scope {
+	// A spec stubs methods of the top scope's object, so a function that it calls must get that very one.
+	if rt.world.Ruby != nil && rt.closure != nil && s == rt.top {
+		return rt.scopeOf(rt.closure)
+	}
 	made := &scope{Scope: s, rt: rt}
 	made.object = ruby.NewObject(scopeClass, made)
 	rt.scopes = append(rt.scopes, made)

@@ -152,6 +152,18 @@ func (w *Workspace) OpenDir(ctx context.Context, dir string) (*Tree, error) {
 	})
 }
 
+// FetchModules installs the modules of the Puppetfile in from below into, through the cache that every preview shares.
+func (w *Workspace) FetchModules(ctx context.Context, from, into string) error {
+	source, _, err := w.Repo(from)
+	if err != nil { // it need not be under git
+		source, err = w.source(from)
+	}
+	if err != nil {
+		return err
+	}
+	return source.Modules(ctx, from, w.Config.Environment, into)
+}
+
 // OpenCommit writes out a commit, and opens the folder inside it.
 func (w *Workspace) OpenCommit(ctx context.Context, source *gitsync.Source, commit, inside string) (*Tree, error) {
 	scratch, err := w.Scratch()

@@ -1,0 +1,32 @@
+package eval
+
+import (
+	"example.com/pullet/compiler/internal/loader"
+	"example.com/pullet/internal/ruby"
+)
+
+// What a test suite asks of a compile.
+
+// mainUnits gives the main manifest, or the code that takes its place.
+func (c *Compile) mainUnits() ([]*loader.Unit, error) {
+	if c.in.Code != nil {
+		return c.in.Env.ParseCode(*c.in.Code)
+	}
+	return c.in.Env.Main()
+}
+
+// Namevar names the attribute that a resource of a type takes from its title.
+func (c *Compile) Namevar(typ string) string { return c.top.Namevar(typ) }
+
+// RubyScope ties the shared interpreter to this compile, and gives the top scope.
+func (c *Compile) RubyScope() ruby.Value {
+	runtime := c.ruby()
+	runtime.Attach()
+	return runtime.TopScope()
+}
+
+// HasFunction loads a function, and reports whether there is one.
+func (c *Compile) HasFunction(name string) (bool, error) {
+	f, err := c.function(name)
+	return f != nil, err
+}
