@@ -161,6 +161,8 @@ linters:
           list-mode: lax
           files:
             - "${config-path}/internal/app/api/**"
+            - "${config-path}/internal/app/notify/**"
+            - "${config-path}/internal/app/remote/**"
             - "${config-path}/internal/app/run/**"
             - "${config-path}/internal/app/preview/**"
             - "!$test"

@@ -2,6 +2,9 @@ module example.com/pullet
 
 go 1.26.8
 
+// What the page's checks install holds stray Go files.
+ignore node_modules
+
 require (
 	github.com/aymanbagabas/go-udiff v0.4.2
 	github.com/bmatcuk/doublestar/v4 v4.10.7

@@ -12,6 +12,8 @@ import (
 	"example.com/pullet/daemon/internal/state"
 	"example.com/pullet/gitsync"
 	"example.com/pullet/internal/app/api"
+	"example.com/pullet/internal/app/notify"
+	"example.com/pullet/internal/app/remote"
 	"example.com/pullet/internal/app/run"
 	"example.com/pullet/internal/config"
 	"example.com/pullet/internal/diag"
@@ -29,7 +31,9 @@ type agent struct {
 	source  *gitsync.Source // nil without a repo
 	routes  *api.Mux
 	history history.Store
-	drift   *driftWatch // nil unless it watches
+	drift   *driftWatch      // nil unless it watches
+	remote  *remote.Server   // what operators ask of it from elsewhere
+	events  *notify.Notifier // nil without notify.url
 
 	*kept
 	membership membership
@@ -69,6 +73,9 @@ var (
 
 // newAgent changes nothing, so that settings can be refused while the agent before it, if any, carries on.
 func newAgent(c *config.Config, o Options, mode mesh.Mode, before *agent) (*agent, error) {
+	if c.Mesh.Observer && mode != mesh.Observer {
+		return nil, errObserver
+	}
 	a := &agent{options: o, config: c, mode: mode, base: o.Log, history: history.Store{Dir: c.StateDir, Keep: c.Reports}}
 	a.retired, a.replaced = make(chan struct{}), make(chan struct{})
 	a.inbox.ready, a.watcher.now = make(chan struct{}, 1), make(chan struct{}, 1)
@@ -80,6 +87,7 @@ func newAgent(c *config.Config, o Options, mode mesh.Mode, before *agent) (*agen
 		a.kept = newKept(c.StateDir, o.Log, mode)
 	}
 	a.routes = a.newRoutes()
+	a.events = a.newNotifier()
 	if mode == mesh.Daemon {
 		a.host.Cache = &compiler.Cache{}
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net"
+	"sync"
 	"syscall"
 
 	"example.com/pullet/internal/app/api"
@@ -18,7 +19,9 @@ import (
 type Client struct {
 	options Options
 	config  *config.Config
-	local   *agent
+
+	mu    sync.Mutex
+	local *agent
 }
 
 // NewClient loads the settings. It connects only when called.
@@ -29,8 +32,15 @@ func NewClient(o Options) (*Client, error) {
 
 // Close leaves the mesh, if a request joined it.
 func (c *Client) Close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.closeLocal()
+}
+
+func (c *Client) closeLocal() {
 	if c.local != nil {
 		c.local.leaveMesh()
+		c.local.events.Flush()
 	}
 }
 
@@ -121,19 +131,30 @@ func (c *Client) remote(ctx context.Context, conn net.Conn, r request) (json.Raw
 
 func (c *Client) standIn(ctx context.Context, r request) (json.RawMessage, error) {
 	mode := mesh.Visitor
-	if r.Route == api.Run.Name {
+	switch {
+	case c.config.Mesh.Observer && isAboutOwnHost(r.Route):
+		return nil, errObserver
+	case c.config.Mesh.Observer:
+		mode = mesh.Observer
+	case r.Route == api.Run.Name:
 		mode = mesh.Timer
 	}
+	local, err := c.localAgent(mode)
+	if err != nil {
+		return nil, err
+	}
+	return local.routes.Handle(ctx, r.Route, r.Body, nil) // its own log is already ours
+}
+
+func (c *Client) localAgent(mode mesh.Mode) (_ *agent, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	if c.local == nil || c.local.mode != mode {
-		c.Close()
-		var err error
+		c.closeLocal()
 		c.local, err = newAgent(c.config, c.options, mode, nil)
 		if err != nil {
 			return nil, err
 		}
 	}
-	if err := c.local.load(); err != nil {
-		return nil, err
-	}
-	return c.local.routes.Handle(ctx, r.Route, r.Body, nil) // its own log is already ours
+	return c.local, c.local.load()
 }

@@ -94,7 +94,7 @@ func (a *agent) factsJSON(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	all := run.LazyFacts(a.host.Facts(ctx, last.Modules, false)).Clone()
+	all := a.freshFacts(ctx).Clone()
 	all.Set(pcore.String(facts.TrustedKey), trusted)
 	return pcore.JSON(all), nil
 }

@@ -16,6 +16,7 @@ const (
 	aboutState    subject = "state"
 	aboutReports  subject = "reports"
 	aboutReleases subject = "releases"
+	aboutNotify   subject = "notify"
 	aboutSocket   subject = "socket"
 )
 

@@ -74,6 +74,7 @@ func (n *Node) hosts() (hosts []known) {
 			*text = printable(*text)
 		}
 		h := Host{Name: r.Name, Status: Status(run), Reported: r.Issued.UTC(), Timer: s.Timer, Flapping: s.Flapping}
+		h.Away = !s.Timer && !n.inReach(r)
 		h.Silence = n.silence(r, now)
 		if h.Silence != "" {
 			h.LastState = h.State

@@ -21,6 +21,7 @@ const (
 	cacheProblem    = "5 cache"
 	signProblem     = "6 sign"
 	rotationProblem = "7 rotation"
+	policyProblem   = "9 policy"
 	secretProblem   = "8 secret"
 	proofProblem    = "9 proof"
 )

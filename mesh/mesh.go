@@ -101,6 +101,7 @@ type Host struct {
 	Silence   string    `json:"silence,omitempty"`    // why it counts as silent
 	Reported  time.Time `json:"reported,omitzero"`    // when it signed that status
 	Timer     bool      `json:"timer,omitempty"`      // it has no daemon
+	Away      bool      `json:"away,omitempty"`       // its daemon is out of reach
 	Flapping  bool      `json:"flapping,omitempty"`   // its exports change on every run
 	Wave      string    `json:"wave,omitempty"`
 	Hold      *Decision `json:"hold,omitempty"` // whom it is waiting for

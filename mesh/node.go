@@ -109,6 +109,7 @@ func Open(cfg Config) (*Node, error) {
 	n.closeOnce = sync.OnceValue(n.close)
 	n.load()
 	n.serveFacts()
+	n.servePolicy()
 	n.connect()
 	for _, loop := range []func(){n.reachLoop, n.syncLoop, n.announceLoop, n.tendLoop, n.watchLoop} {
 		n.loops.Go(loop)

@@ -17,6 +17,7 @@ const (
 	RolloutOrders = NoteKind(record.KindRolloutOrder) // operators promote or abort a release
 	Sightings     = NoteKind(record.KindSighting)     // a relay's word on the tips of branches
 	HoldOrders    = NoteKind(record.KindHoldOrder)    // operators pause or pin hosts
+	Notifiers     = NoteKind(record.KindNotifier)     // a host posts events to a URL
 )
 
 // Note is one record whose signature holds.

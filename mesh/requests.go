@@ -36,7 +36,7 @@ const (
 var (
 	ErrAway   = errors.New("it is out of reach")
 	ErrDenied = ask.ErrDenied
-	ErrBusy   = ask.ErrBusy // the same request may be sent again; a handler may return it too
+	ErrBusy   = ask.ErrBusy // the same request may be sent again
 )
 
 // answerLimit is how long to wait when the context has no deadline: a topic's default timeout, and the way there and back.
@@ -148,6 +148,8 @@ func (n *Node) call(ctx context.Context, peer link.Peer, request *frame.Frame) (
 	if deadline, ok := ctx.Deadline(); ok {
 		limit = time.Until(deadline) + time.Second // the context ends first
 	}
+	ctx, stop := whileInReach(ctx, l, peer)
+	defer stop()
 	reply, err := l.Call(ctx, peer.Address, request, limit)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
@@ -156,6 +158,25 @@ func (n *Node) call(ctx context.Context, peer link.Peer, request *frame.Frame) (
 		return nil, explained{err.Error(), errors.Join(err, ErrAway)}
 	}
 	return reply, nil
+}
+
+// whileInReach ends a long wait, such as for a run, once the peer has gone.
+func whileInReach(ctx context.Context, l *link.Link, peer link.Peer) (_ context.Context, stop func()) {
+	const every = 2 * time.Second
+	ctx, cancel := context.WithCancelCause(ctx)
+	go func() {
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(every):
+			}
+			if peer.Name != "" && !l.Has(peer.Name, peer.Key) {
+				cancel(errors.New("it went out of reach before it answered"))
+			}
+		}
+	}()
+	return ctx, func() { cancel(nil) }
 }
 
 // explained is an error in its own words that matches a more general one.

@@ -60,6 +60,13 @@ func (n *Node) Sync(ctx context.Context) error {
 	if n.cfg.Mode == Timer {
 		n.expire()
 	}
+	if n.cfg.Mode == Observer {
+		// The policy names the operators, whose records the first sync may have refused.
+		changed := n.borrowPolicy(ctx)
+		if changed {
+			err = n.syncWithAny(ctx, l)
+		}
+	}
 	return err
 }
 

@@ -48,6 +48,7 @@ type Config struct {
 	Vault    Vault    `yaml:"vault"`
 	Metrics  Metrics  `yaml:"metrics"`
 	Webhook  Webhook  `yaml:"webhook"`
+	Notify   Notify   `yaml:"notify"`
 }
 
 // Git is how to reach the control repo and git modules.
@@ -93,6 +94,9 @@ type Mesh struct {
 	Join       []string      `yaml:"join"`
 	SecretFile string        `yaml:"secret_file"`
 	Wait       time.Duration `yaml:"wait"`
+	// Observer makes this machine an operator's: it joins to look and to give orders, and is never managed or counted.
+	Observer        bool   `yaml:"observer"`
+	OperatorKeyFile string `yaml:"operator_key_file"`
 }
 
 // Enabled reports whether the host is meant to be in a mesh.
@@ -129,4 +133,9 @@ type Cert struct {
 // Metrics is where the Prometheus and health routes listen.
 type Metrics struct {
 	Address string `yaml:"address"`
+}
+
+// Notify is where changes of state are posted.
+type Notify struct {
+	URL string `yaml:"url"`
 }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"maps"
 	"net"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -76,7 +77,7 @@ func Load(path string, flags map[string]string) (*Config, error) {
 	c.anchor(cwd)
 	c.logInByIdentity()
 	_, err = os.Stat(c.defaultMeshSecret())
-	if m := c.Mesh; m.Bind != "" || m.Advertise != "" || m.SecretFile != "" || len(m.Join) > 0 || c.Path != "" && err == nil {
+	if m := c.Mesh; m.Bind != "" || m.Advertise != "" || m.SecretFile != "" || len(m.Join) > 0 || m.Observer || c.Path != "" && err == nil {
 		c.EnableMesh()
 	}
 	return c, c.validate()
@@ -186,6 +187,10 @@ func (c *Config) validate() error {
 	}
 	if err := c.checkIdentity(); err != nil {
 		problems = append(problems, err)
+	}
+	if c.Notify.URL != "" { // it is not quoted, since such a URL is often a secret
+		target, err := url.Parse(c.Notify.URL)
+		check(err == nil && (target.Scheme == "http" || target.Scheme == "https") && target.Host != "", "notify.url is not an http or https URL")
 	}
 	if len(problems) > 0 {
 		return fmt.Errorf("%s: %w", cmp.Or(c.Path, "settings"), errors.Join(problems...))

@@ -58,6 +58,8 @@ type Report struct {
 	Resources []applier.ResourceReport `json:"resources"`
 	Warnings  []string                 `json:"warnings,omitempty"`
 	Classes   []string                 `json:"classes,omitempty"` // of the catalog, if they were asked for
+	// Causes says why each resource was changed, where the host can tell: CauseCommit, CauseData or CauseDrift.
+	Causes map[string]string `json:"causes,omitempty"`
 	// Truncated says that diffs, or then resources, were left out to bound the report's size.
 	Truncated bool `json:"truncated,omitempty"`
 }

@@ -43,6 +43,7 @@ type Status struct {
 type Hold struct {
 	Version int       `json:"version"`
 	By      string    `json:"by"`
+	Signer  string    `json:"signer,omitempty"` // the key of the operator who ordered it from elsewhere
 	Reason  string    `json:"reason,omitempty"`
 	Since   time.Time `json:"since"`
 	Until   time.Time `json:"until,omitzero"`

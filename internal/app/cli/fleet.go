@@ -58,6 +58,8 @@ tell, which a cold host cannot; with --json, "mesh.warm" says that instead.
 		cmd.MarkFlagsMutuallyExclusive("save-facts", other)
 	}
 	settingFlags(cmd, "state_dir")
+	cmd.AddCommand(newFleetChanges(a), newFleetRun(a))
+	cmd.AddCommand(newFleetHolds(a)...)
 	return cmd
 }
 
@@ -107,11 +109,13 @@ func (a *app) followFleet(ctx context.Context, client *daemon.Client, o fleetOpt
 			a.printFleet(time.Now().Format(time.TimeOnly)+" "+heading, s)
 			a.printf("\n")
 		default:
-			if a.printFleet(heading, s); s.Mesh != nil && !s.Mesh.Warm {
+			a.printFleet(heading, s)
+			if s.Mesh != nil && !s.Mesh.Warm {
 				err = exit(1)
 			}
 		}
-		if shown = hosts; err != nil || !o.watch || !pause(ctx, time.Second) {
+		shown = hosts
+		if err != nil || !o.watch || !pause(ctx, time.Second) {
 			return err
 		}
 	}
@@ -124,7 +128,8 @@ func stateOrder() []string {
 func (a *app) fleetHeading(hosts []mesh.Host) string {
 	counts, states := map[string]int{}, stateOrder()
 	for _, h := range hosts {
-		if counts[h.State]++; !slices.Contains(states, h.State) {
+		counts[h.State]++
+		if !slices.Contains(states, h.State) {
 			states = append(states, h.State) // from a newer release
 		}
 	}
@@ -151,7 +156,8 @@ func groupHosts(hosts []mesh.Host) (groups []*hostGroup) {
 			index[key] = &hostGroup{section: key[0], state: key[1], note: key[2]}
 			groups = append(groups, index[key])
 		}
-		if index[key].names = append(index[key].names, h.Name); h.State != mesh.Silent {
+		index[key].names = append(index[key].names, h.Name)
+		if h.State != mesh.Silent {
 			size[key[0]]++
 		}
 	}

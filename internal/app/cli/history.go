@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/pullet/daemon"
 	"example.com/pullet/internal/app/api"
 	"example.com/pullet/internal/logging"
 )
@@ -18,35 +17,45 @@ func newHistory(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "history",
 		Short:   "List this host's runs, newest first",
-		Long:    "List this host's runs. Runs in a row that changed nothing are one line.",
+		Long:    "List this host's runs, and what operators have asked of it from elsewhere.\nRuns in a row that changed nothing are one line.",
 		GroupID: groupHost,
 		Args:    cobra.NoArgs,
 	}
 	limit := cmd.Flags().IntP("limit", "n", 20, "list at most `N` runs, or with 0 all")
 	asJSON := jsonFlag(cmd)
+	host := bindHost(cmd)
 	settingFlags(cmd, "state_dir")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		runs, err := api.History.Call(cmd.Context(), a, *limit)
+		activity, err := askHost(cmd.Context(), a, host, api.GetActivity, *limit)
+		if err != nil && host.name == "" { // a daemon of release 1 has only the runs
+			activity = api.Activity{Version: 1, Requests: []api.SignedRequest{}}
+			activity.Runs, err = api.History.Call(cmd.Context(), a, *limit)
+		}
 		if err != nil {
 			return err
 		}
 		if *asJSON {
-			return a.printJSON(map[string]any{"version": 1, "runs": runs})
+			return a.printJSON(activity)
 		}
-		a.printHistory(runs)
+		a.printHistory(activity)
 		return nil
 	}
 	return cmd
 }
 
-func (a *app) printHistory(runs []daemon.Summary) {
-	if len(runs) == 0 {
+func (a *app) printHistory(activity api.Activity) {
+	runs, requests := activity.Runs, activity.Requests
+	if len(runs)+len(requests) == 0 {
 		a.printf("No run has been recorded yet.\n")
 		return
 	}
 	style := a.style(a.stdout)
 	a.printf("%s\n", style.Dim("   ID  STARTED           COMMIT    STATE   CHANGED   TOOK  CAUSE"))
 	for _, r := range runs {
+		for len(requests) > 0 && requests[0].Time.After(r.Started) {
+			a.printRequest(requests[0])
+			requests = requests[1:]
+		}
 		cause, changed := r.Trigger, r.Counts.Changed
 		if r.Noop {
 			cause, changed = cause+", noop", r.Counts.Pending
@@ -57,6 +66,27 @@ func (a *app) printHistory(runs []daemon.Summary) {
 			cause = fmt.Sprintf("%d quiet runs", r.Repeats+1)
 		}
 		a.printf("%5d  %s  %-8s  %s%s %7d %5.1fs  %s\n", r.ID, r.Started.Local().Format("2006-01-02 15:04"), cmp.Or(shortCommit(r.Commit), "-"),
-			style.State(r.State), strings.Repeat(" ", max(0, 7-len(r.State))), changed, r.Seconds, logging.Clean(cause))
+			style.State(logging.Clean(r.State)), strings.Repeat(" ", max(0, 7-len(r.State))), changed, r.Seconds, logging.Clean(cause))
 	}
+	for _, request := range requests {
+		a.printRequest(request)
+	}
+}
+
+// printRequest gives an operator's request a line among the runs. A reading is dim, since it changed nothing.
+func (a *app) printRequest(r api.SignedRequest) {
+	text := strings.TrimSpace(r.Action + " " + r.Detail)
+	if r.Repeats > 0 {
+		text += fmt.Sprintf(", %d times", r.Repeats+1)
+	}
+	text += fmt.Sprintf(", by %s with %s", r.By, r.Signer)
+	if r.Error != "" {
+		text += ": " + r.Error
+	}
+	if r.Order {
+		text = "order: " + logging.Clean(text)
+	} else {
+		text = a.style(a.stdout).Dim("read: " + logging.Clean(text))
+	}
+	a.printf("%5s  %s  %s\n", "", r.Time.Local().Format("2006-01-02 15:04"), text)
 }

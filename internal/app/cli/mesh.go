@@ -1,23 +1,16 @@
 package cli
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
-	"net"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/crypto/ssh"
-	"golang.org/x/crypto/ssh/agent"
-	"golang.org/x/term"
 
 	"example.com/pullet/daemon"
 	"example.com/pullet/internal/app/api"
@@ -79,7 +72,7 @@ func (a *app) foundMesh(ctx context.Context, client *daemon.Client, keep bool) e
 	}
 	a.printf("Founded a mesh on %s.\n", a.style(a.stdout).Bold(c.Name))
 	a.field("secret", c.SecretFile+"\nCopy it to every other host, and name any running host in its mesh.join.")
-	a.field("operator", c.OperatorKeyFile()+"\nIt signs approve, retire and rotate-key. Back it up; give it to no host.")
+	a.field("operator", c.OperatorKeyFile()+"\nIt signs orders, and requests for reports. Back it up; give it to no host.")
 	if !client.Running() {
 		return nil
 	}
@@ -150,7 +143,7 @@ func (a *app) printMembers(s daemon.Survey) {
 
 // orderCommand makes a command that has an operator sign a request, and then calls done.
 func (a *app) orderCommand(cmd *cobra.Command, request *mesh.Request, done func(context.Context, *daemon.Client, mesh.Order) error) *cobra.Command {
-	keyFile := cmd.Flags().String("operator-key", "", "an operator's SSH private key `FILE`, or the public key of one in ssh-agent")
+	keyFile := operatorKeyFlag(cmd)
 	cmd.Long += `
 
 It needs an operator's key: by default the one that 'pullet mesh init' left on
@@ -174,7 +167,7 @@ func (a *app) submitOrder(ctx context.Context, client *daemon.Client, request me
 	if err != nil {
 		return order, err
 	}
-	signed, err := a.signOrder(order, cmp.Or(keyFile, client.MeshConfig().OperatorKeyFile()))
+	signed, err := a.signOrder(order, a.operatorKeyFile(client, keyFile))
 	if keyFile == "" && errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("this host has no operator's key. Run this where 'pullet mesh init' was run, or give --operator-key FILE%s", repoAlternative(request, order))
 	}
@@ -194,47 +187,6 @@ func repoAlternative(request mesh.Request, order mesh.Order) string {
 		return fmt.Sprintf("%smesh: { retired: [%s] }", lead, request.Host)
 	}
 	return ""
-}
-
-func (a *app) signOrder(order mesh.Order, keyFile string) ([]byte, error) {
-	data, err := os.ReadFile(keyFile)
-	if err != nil {
-		return nil, fmt.Errorf("read the operator's key: %w", err)
-	}
-	if public, _, _, _, err := ssh.ParseAuthorizedKey(data); err == nil {
-		return signWithAgent(order, public, keyFile)
-	}
-	key, err := ssh.ParsePrivateKey(data)
-	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked && isTerminal(os.Stdin) {
-		_, _ = fmt.Fprintf(a.stderr, "Passphrase for %s: ", keyFile)
-		passphrase, unread := term.ReadPassword(int(os.Stdin.Fd()))
-		_, _ = fmt.Fprintln(a.stderr)
-		if key, err = ssh.ParsePrivateKeyWithPassphrase(data, passphrase); unread != nil {
-			err = unread
-		}
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s is not a usable SSH key: %w", keyFile, err)
-	}
-	return order.Sign(key)
-}
-
-func signWithAgent(order mesh.Order, public ssh.PublicKey, keyFile string) ([]byte, error) {
-	conn, err := net.Dial("unix", os.Getenv("SSH_AUTH_SOCK"))
-	if err != nil {
-		return nil, fmt.Errorf("%s is a public key, and no ssh-agent answers at $SSH_AUTH_SOCK to sign with it", keyFile)
-	}
-	defer conn.Close()
-	keys, err := agent.NewClient(conn).Signers()
-	if err != nil {
-		return nil, fmt.Errorf("ask ssh-agent: %w", err)
-	}
-	for _, key := range keys {
-		if bytes.Equal(key.PublicKey().Marshal(), public.Marshal()) {
-			return order.Sign(key)
-		}
-	}
-	return nil, fmt.Errorf("ssh-agent does not hold the key in %s", keyFile)
 }
 
 func newMeshApprove(a *app) *cobra.Command {

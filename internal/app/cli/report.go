@@ -25,15 +25,17 @@ func newReport(a *app) *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 	}
 	asJSON := jsonFlag(cmd)
+	host := bindHost(cmd)
 	settingFlags(cmd, "state_dir")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		id := 0
 		if len(args) > 0 {
-			if id, err = strconv.Atoi(strings.TrimPrefix(args[0], "#")); err != nil || id < 1 {
+			id, err = strconv.Atoi(strings.TrimPrefix(args[0], "#"))
+			if err != nil || id < 1 {
 				return fmt.Errorf("%q is not a run's ID; 'pullet history' lists them", args[0])
 			}
 		}
-		r, err := api.GetReport.Call(cmd.Context(), a, id)
+		r, err := askHost(cmd.Context(), a, host, api.GetReport, id)
 		if err != nil {
 			return err
 		}
@@ -48,9 +50,10 @@ func newReport(a *app) *cobra.Command {
 
 func (a *app) printReport(r daemon.Report) {
 	style := a.style(a.stdout)
-	a.printf("%s: %s\n", style.Bold(fmt.Sprintf("Run %d", r.ID)), style.State(r.State))
+	a.printf("%s: %s\n", style.Bold(fmt.Sprintf("Run %d", r.ID)), style.State(a.wrap(r.State, 0)))
 	a.field("reason", r.Error)
 	a.field("started", fmt.Sprintf("%s, on %s", r.Started.Local().Format("2006-01-02 15:04:05"), r.Trigger))
+	a.field("ordered", r.By)
 	a.field("applied", r.Environment+" at "+cmp.Or(shortCommit(r.Commit), "no commit"))
 	if r.WantedCommit != r.Commit {
 		a.field("wanted", shortCommit(r.WantedCommit))
@@ -101,7 +104,8 @@ func inEnvironment(path, environment string) string {
 func (a *app) printDiff(diff, indent string) {
 	style := a.style(a.stdout)
 	for line := range strings.Lines(logging.Clean(diff)) {
-		switch line = strings.TrimSuffix(line, "\n"); {
+		line = strings.TrimSuffix(line, "\n")
+		switch {
 		case strings.HasPrefix(line, "+"):
 			line = style.Green(line)
 		case strings.HasPrefix(line, "-"):

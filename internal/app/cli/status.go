@@ -22,6 +22,7 @@ func init() { register(newStatus) }
 
 func newStatus(a *app) *cobra.Command {
 	var asJSON *bool
+	var host *hostFlags
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Say how this host stands",
@@ -30,10 +31,18 @@ It exits 0 whenever it can tell; scripts read "state" from --json.`,
 		GroupID: groupHost,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return showStatus(a, cmd, api.GetStatus, api.None{}, *asJSON)
+			if host.name == "" {
+				return showStatus(a, cmd, api.GetStatus, api.None{}, *asJSON)
+			}
+			s, err := askHost(cmd.Context(), a, host, api.GetStatus, api.None{})
+			if err != nil {
+				return err
+			}
+			return a.printStatus(s, *asJSON)
 		},
 	}
 	asJSON = jsonFlag(cmd)
+	host = bindHost(cmd)
 	settingFlags(cmd, "state_dir")
 	return cmd
 }
@@ -47,6 +56,10 @@ func showStatus[In any](a *app, cmd *cobra.Command, route api.Route[In, api.Stat
 	if err != nil {
 		return err
 	}
+	return a.printStatus(s, asJSON)
+}
+
+func (a *app) printStatus(s api.Status, asJSON bool) error {
 	if asJSON {
 		return a.printJSON(s)
 	}
@@ -55,7 +68,7 @@ func showStatus[In any](a *app, cmd *cobra.Command, route api.Route[In, api.Stat
 	if !s.Since.IsZero() {
 		since = " for " + roughly(time.Since(s.Since))
 	}
-	a.printf("%s is %s%s\n", style.Bold(s.Name), style.State(s.State), since)
+	a.printf("%s is %s%s\n", style.Bold(a.wrap(s.Name, 0)), style.State(a.wrap(s.State, 0)), since)
 	a.field("reason", s.Error)
 	if s.Pause != nil {
 		a.field("paused", s.Pause.String())

@@ -70,7 +70,7 @@ func roughly(d time.Duration) string {
 
 func ago(t time.Time) string { return roughly(time.Since(t)) + " ago" }
 
-func shortCommit(commit string) string { return fmt.Sprintf("%.8s", commit) }
+func shortCommit(commit string) string { return logging.Clean(fmt.Sprintf("%.8s", commit)) }
 
 // count gives "1 host" or "2 hosts".
 func count(n int, noun string) string {

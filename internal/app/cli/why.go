@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,7 +26,8 @@ func newWhy(a *app) *cobra.Command {
 		Short: "Explain where a file or a resource comes from",
 		Long: "Show the line that declares a resource, the classes that lead to it, the Hiera\n" +
 			"data behind their parameters, the host that exported it, and the run that last\n" +
-			"changed it. It asks about this host, or with DIR, --node or facts, a checkout.",
+			"changed it. It asks about this host or --host, or with DIR, --node or facts, a\n" +
+			"checkout.",
 		Example: "  pullet why /etc/motd\n  pullet why 'Service[nginx]' . --node web1.example.com --facts-dir facts",
 		GroupID: groupHost,
 		Args:    cobra.RangeArgs(1, 2),
@@ -33,14 +35,19 @@ func newWhy(a *app) *cobra.Command {
 	flags.bindOne(cmd)
 	settingFlags(cmd, "state_dir")
 	asJSON := jsonFlag(cmd)
+	host := bindHost(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		target, err := why.ParseTarget(args[0])
 		if err != nil {
 			return err
 		}
 		var answer why.Answer
-		if len(args) == 1 && flags == (fleetFlags{}) {
-			answer, err = api.Why.Call(cmd.Context(), a, target)
+		asksCheckout := len(args) > 1 || flags != (fleetFlags{})
+		if asksCheckout && host.name != "" {
+			return errors.New("--host asks a running host, so it takes no DIR, --node or facts")
+		}
+		if !asksCheckout {
+			answer, err = askHost(cmd.Context(), a, host, api.Why, target)
 		} else {
 			err = a.withFleet(cmd.Context(), append(args, ".")[1], flags, func(tree *fleet.Tree, roster fleet.Roster) error {
 				name := flags.chosenHost(roster)

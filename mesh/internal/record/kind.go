@@ -17,6 +17,7 @@ const (
 	KindSighting     Kind = 7
 	KindHoldOrder    Kind = 8
 	KindCertificate  Kind = 9 // proves the name of the key that signs it
+	KindNotifier     Kind = 21
 )
 
 // ByOperator reports whether an operator's SSH key signs this kind.

@@ -1,0 +1,2 @@
+// Package seat tests what an operator sees and does from one machine, against real daemons on loopback.
+package seat
