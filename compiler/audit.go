@@ -35,6 +35,11 @@ type Plugin struct {
 // It sees syntax, requires, constants and their methods, but not the methods of other values,
 // so a native verdict is no promise. If ctx ends, it returns what it has so far.
 func (e *Environment) Audit(ctx context.Context) []Plugin {
+	return e.AuditSome(ctx, func(Plugin) bool { return true })
+}
+
+// AuditSome is Audit for the files that wanted accepts before they are judged.
+func (e *Environment) AuditSome(ctx context.Context, wanted func(Plugin) bool) []Plugin {
 	world, dirs := &call.World{Context: ctx, Dir: e.files.Dir}, []string{}
 	for _, m := range e.Modules() {
 		world.Modules, dirs = append(world.Modules, call.Module(m)), append(dirs, m.Dir)
@@ -47,6 +52,8 @@ func (e *Environment) Audit(ctx context.Context) []Plugin {
 			switch {
 			case ctx.Err() != nil:
 				return found
+			case !wanted(p):
+				continue
 			case p.Kind == "type" && catalog.Native(p.Name) == nil:
 				p.Verdict, p.Reason = VerdictWorker, "its provider is Ruby, so a host that applies it needs Puppet's libraries"
 			case p.Kind == "type", p.Kind == "fact" && replaced(p.Path):

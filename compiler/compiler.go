@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"example.com/pullet/compiler/internal/eval"
+	"example.com/pullet/compiler/internal/plugin"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/mask"
 	"example.com/pullet/internal/puppet/catalog"
@@ -91,6 +92,9 @@ type Request struct {
 	SkipConfigVersion bool
 	// Lint turns on the warnings about code that is legal but seldom meant, and records Result.Hiera.
 	Lint bool
+	// KeepIn is the folder for the files that Ruby functions write, as extlib::cache_data does.
+	// Without one, those last only as long as the compile.
+	KeepIn string
 	// Record keeps a digest of all that the compile reads, for Environment.Reuse.
 	Record bool
 }
@@ -107,6 +111,7 @@ const (
 	CodeFalseString  = eval.CodeFalseString  // the string "false" as a condition; only with Lint
 	CodeLegacyFact   = eval.CodeLegacyFact   // only with Lint
 	CodeFactLeftOut  = eval.CodeFactLeftOut  // a walk over all facts went without one that could not be resolved
+	CodeKept         = plugin.CodeKept       // a function has written a file
 	CodeExport       = eval.CodeExport       // a secret or a Deferred was kept out of an export
 	CodeNoExtensions = eval.CodeNoExtensions // a certificate extension was read on a host that has none
 	CodeNoMesh       = eval.CodeNoMesh       // an exported collector ran with nil Exports

@@ -63,6 +63,7 @@ func (e *Environment) Compile(ctx context.Context, req Request) (_ *Result, err 
 	ctx, stop := memlimit.Watch(ctx)
 	defer stop()
 	c := e.prepare(ctx, req)
+	defer finish(c, &err)
 	catalog, err := c.Run()
 	if err != nil {
 		return nil, err
@@ -73,7 +74,6 @@ func (e *Environment) Compile(ctx context.Context, req Request) (_ *Result, err 
 	}
 	catalog.Version = e.version(ctx, req)
 	result := &Result{Catalog: catalog, Exports: exports, Queries: c.Queries(), Reached: c.Reached(), compile: c, calls: c.DeferredCalls(catalog)}
-	c.Release()
 	result.resolver, result.log = eval.NewResolver(ctx, e.input(req), result.calls), req.Log
 	return result, nil
 }
@@ -93,7 +93,7 @@ func (e *Environment) Reuse(ctx context.Context, req Request, last *Result) (_ *
 	}
 	req.Record = false
 	if changed, differs := e.prepare(ctx, req).Changed(record.Inputs); differs {
-		return nil, "a change of " + changed.String()
+		return nil, "an input has changed: " + changed.String()
 	}
 	for _, entry := range record.Logged {
 		req.Log.Emit(entry)
@@ -102,6 +102,13 @@ func (e *Environment) Reuse(ctx context.Context, req Request, last *Result) (_ *
 	catalog.Version = e.version(ctx, req)
 	result.Catalog, result.resolver, result.log = &catalog, eval.NewResolver(ctx, e.input(req), last.calls), req.Log
 	return &result, ""
+}
+
+// finish closes a compile. An earlier error matters more than one in that.
+func finish(c *eval.Compile, err *error) {
+	if closing := c.Close(); *err == nil {
+		*err = closing
+	}
 }
 
 // survive turns a panic into an error, so that a fault that some commit's code
@@ -126,7 +133,7 @@ func (e *Environment) input(req Request) eval.Input {
 			Cache: &e.options.Cache.data, Backends: req.Backends, Record: req.Lint,
 		},
 		Strict: e.options.Strict, StrictVariables: !e.options.LaxVariables, LegacyFacts: e.options.LegacyFacts, Lint: req.Lint,
-		IgnoreExports: req.IgnoreExports, Record: req.Record,
+		IgnoreExports: req.IgnoreExports, Record: req.Record, KeepIn: req.KeepIn,
 	}
 	if req.Exports != nil && !req.IgnoreExports {
 		in.Collect = req.Exports.Collect
@@ -162,11 +169,13 @@ type Template struct {
 }
 
 // Render renders a template outside any catalog, with a host's facts. The result is a String or a Sensitive.
-func (e *Environment) Render(ctx context.Context, req Request, t Template) (pcore.Value, error) {
+func (e *Environment) Render(ctx context.Context, req Request, t Template) (_ pcore.Value, err error) {
 	ctx, stop := memlimit.Watch(ctx)
 	defer stop()
+	c := e.prepare(ctx, req)
+	defer finish(c, &err)
 	if t.Name == "" {
-		return e.prepare(ctx, req).Render("inline_epp", t.Text, t.Values, t.Code)
+		return c.Render("inline_epp", t.Text, t.Values, t.Code)
 	}
-	return e.prepare(ctx, req).Render("epp", t.Name, t.Values, t.Code)
+	return c.Render("epp", t.Name, t.Values, t.Code)
 }

@@ -22,10 +22,11 @@ type (
 
 // Lookup answers a query as the host's classes would see it. The variables of the main
 // manifest and of the node's definition are set first, but nothing is declared.
-func (e *Environment) Lookup(ctx context.Context, req Request, query Query) (Answer, error) {
+func (e *Environment) Lookup(ctx context.Context, req Request, query Query) (_ Answer, err error) {
 	ctx, stop := memlimit.Watch(ctx)
 	defer stop()
 	c := e.prepare(ctx, req)
+	defer finish(c, &err)
 	scope, err := c.Variables()
 	if err != nil {
 		return Answer{}, err

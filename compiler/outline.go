@@ -42,6 +42,12 @@ func (e *Environment) Nodes() ([]Node, error) {
 	return nodes, nil
 }
 
+// MainManifest gives the file or folder of the main manifest, and whether that holds any code.
+func (e *Environment) MainManifest() (path string, holdsCode bool) {
+	units, err := e.files.Main()
+	return e.files.Manifest, err != nil || len(units) > 0
+}
+
 // Signature is what a class or a defined type takes.
 type Signature struct {
 	Class      bool

@@ -43,5 +43,11 @@ func (r *Result) Trusted() *pcore.Hash { return r.compile.Trusted() }
 // The first is the resource's own.
 func (r *Result) Chain(ref catalog.Ref) []diag.Note { return r.compile.Chain(ref) }
 
+// FactRead is the first place where a compile asked for a fact by its name, and whether the host had it.
+type FactRead = eval.FactRead
+
+// FactsRead is empty unless the Request had Lint set.
+func (r *Result) FactsRead() []FactRead { return r.compile.FactsRead() }
+
 // Hiera says which keys were read from which data files. It is empty unless the Request had Lint set.
 func (r *Result) Hiera() Usage { return r.compile.Hiera().Usage() }

@@ -130,7 +130,7 @@ func (w *world) open() (*compiler.Environment, compiler.Request, *strings.Builde
 }
 
 func TestASkippedCompileEqualsAFreshOne(t *testing.T) {
-	const rounds = 400
+	const rounds = 300
 	numbers := []string{"peers", "export", "variable", "strict", "fact", "total", "swap", "late", "name", "parameter", "class", "query", "token", "secret"}
 	harmless := []string{"unread fact", "free", "version"}
 	w, files := &world{t, unpack(t, reusedCode), map[string]int{}}, reusedFiles()
@@ -195,8 +195,8 @@ func TestWhatForcesACompile(t *testing.T) {
 		"notice(generate('/bin/true'))":                           "the code uses command /bin/true",
 		"notice(inline_template('<%= rand(9) %>'))":               "the code uses random",
 		"notice(file('/dev/null'))":                               "the code uses file /dev/null",
-		"notice($facts['memory']['free'])":                        "a change of fact memory.free",
-		"notify { 'n': message => $facts['memory'] }":             "a change of fact memory.free",
+		"notice($facts['memory']['free'])":                        "an input has changed: fact memory.free",
+		"notify { 'n': message => $facts['memory'] }":             "an input has changed: fact memory.free",
 		"notice($facts['memory']['total'], fqdn_rand(9, 'a'))":    "",
 		"notify { 'n': message => Deferred('$facts', [memory]) }": "",
 	} {

@@ -85,6 +85,7 @@ func newAgent(c *config.Config, o Options, mode mesh.Mode, before *agent) (*agen
 		a.kept, a.host.Secrets = before.kept, before.host.Secrets
 	} else {
 		a.kept = newKept(c.StateDir, o.Log, mode)
+		a.state.Certname = a.host.Certname
 	}
 	a.routes = a.newRoutes()
 	a.events = a.newNotifier()

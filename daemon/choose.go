@@ -11,6 +11,7 @@ import (
 	"example.com/pullet/daemon/internal/schedule"
 	"example.com/pullet/daemon/internal/state"
 	"example.com/pullet/gitsync"
+	"example.com/pullet/internal/app/api"
 	"example.com/pullet/internal/app/run"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/mesh"
@@ -95,7 +96,7 @@ func (p *pass) fallBack(ctx context.Context, tried string) *candidate {
 	if snapshot != nil {
 		p.activate(snapshot) // for its files
 	}
-	return p.recall()
+	return p.recall(ctx)
 }
 
 // redeploy opens the snapshot of a good release, and builds it again if it is gone.
@@ -111,12 +112,13 @@ func (p *pass) redeploy(ctx context.Context, good state.Good) (*gitsync.Snapshot
 }
 
 // recall falls back on the catalog in memory.
-func (p *pass) recall() *candidate {
+func (p *pass) recall(ctx context.Context) *candidate {
 	last := p.memory.catalog()
 	if last == nil || last.snapshot != p.before.Good.Snapshot {
 		return nil
 	}
 	p.log.Printf(diag.Warning, "This host is stale: enforcing the last catalog, of %.12s", p.before.Good.Commit)
+	last.compiled.Facts.Heed(ctx)
 	transaction, err := p.host.Prepare(last.compiled, p.applierOptions())
 	if err != nil {
 		p.log.Error(err)
@@ -163,9 +165,15 @@ func (p *pass) try(ctx context.Context, snapshot *gitsync.Snapshot, from origin)
 		c.view = p.peers.View(ctx, options)
 		code.Peers = c.view
 	}
+	// Only a daemon lives to use a catalog again.
+	code.Record = p.mode == mesh.Daemon
+	if last := p.memory.catalog(); last != nil {
+		code.Last = last.compiled
+	}
 	var err error
 	c.compiled, err = p.host.Compile(ctx, code)
 	if err == nil {
+		p.report.Compile = &api.Compile{Skipped: c.compiled.Skipped, Because: p.host.Mask.Hide(c.compiled.Because)}
 		p.host.Announce(c.compiled)
 		c.transaction, err = p.host.Prepare(c.compiled, p.applierOptions())
 	}

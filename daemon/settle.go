@@ -30,6 +30,7 @@ func (a *agent) exportsMoved(ctx context.Context) bool {
 	defer a.tendLeases(ctx)
 	code := before.compiled.Code
 	code.Peers = node.View(ctx, mesh.ViewOptions{Environment: before.compiled.Catalog.Environment})
+	code.Last = before.compiled
 	after, err := a.host.WithLog(nil).Compile(ctx, code)
 	if err != nil {
 		return false

@@ -31,7 +31,7 @@ func (s *Set) interp() *ruby.Interp {
 	}
 	c := rubypuppet.Context{
 		Settings: s.host.settings, Facts: s.factForRuby, Log: s.logForRuby,
-		System: &ruby.Machine{Commands: true, Env: s.options.Environ},
+		System: &ruby.Machine{Commands: true, Env: s.options.Environ, Writable: []string{"/"}},
 	}
 	for _, dir := range s.options.Modules {
 		c.Modules = append(c.Modules, rubypuppet.Module{Name: filepath.Base(dir), Dir: dir})

@@ -33,6 +33,12 @@ type System interface {
 	Changed()
 }
 
+// Redirector is a System that keeps some files elsewhere than the code believes.
+type Redirector interface {
+	// Redirect gives the file to read in the place of an absolute path. Locate must agree with it.
+	Redirect(path string) string
+}
+
 // Input is something outside the code that its result may depend on.
 type Input struct {
 	Kind InputKind

@@ -93,10 +93,15 @@ type World struct {
 	Modules     []Module // in module path order; the first of each name
 	Settings    map[string]pcore.Value
 	Host        Host
+	KeepIn      string // the folder for what Ruby code writes, or "" to keep nothing
+	Applying    bool   // this is no compile, but the Deferred calls of its catalog
 	Log         diag.Log
 	Ruby        *rubypuppet.Shared // nil unless a test suite lends its interpreter
 	// Secret is told of each plain string that a secret backend returns.
 	Secret func(string)
+
+	// Near is the place in code or data that is being evaluated, as far as a lint of a fact needs to know.
+	Near diag.Pos
 
 	// What built-in functions remember for the length of the compile.
 	Deprecations []string   // the warnings that were given

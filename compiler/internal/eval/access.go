@@ -19,11 +19,9 @@ func (s *scope) access(n *syntax.Access) (pcore.Value, error) {
 			return nil, err
 		}
 		if name, ok := key.(pcore.String); ok && hash == s.c.facts.hash {
-			if s.c.in.Lint {
-				s.lintFact(n, string(name))
-			}
+			s.c.world.Near = s.at(n)
 			// Asked by name, a fact fails even if a walk over all has left it out of the hash.
-			v, _ = s.c.facts.Get(string(name))
+			v, _ = s.c.facts.byName(string(name))
 			return v, nil
 		}
 		v, _ = hash.Get(key)

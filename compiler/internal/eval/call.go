@@ -34,6 +34,7 @@ func (s *scope) call(n *syntax.Call) (pcore.Value, error) {
 	if n.Lambda != nil {
 		site.Block = &lambda{scope: s, unit: s.c.unit, node: n.Lambda}
 	}
+	s.c.world.Near = site.At
 	v, err := s.dispatch(n, site, args)
 	if err != nil {
 		return nil, s.blame(withDeferredHint(s.c, err, args), n)

@@ -33,6 +33,7 @@ type Input struct {
 	Hiera     hiera.Options // less World and Function, which the compile supplies
 	Log       diag.Log
 	Mask      *mask.Set
+	KeepIn    string
 
 	Strict          string
 	StrictVariables bool
@@ -78,6 +79,7 @@ type Compile struct {
 	plugins plugins
 
 	record    *Record // nil unless one is kept
+	factsRead []FactRead
 	reached   []string
 	unwrapped []pcore.Value // the secrets that nested Deferred calls have given, less their Sensitive
 	secrets   mask.Set      // the plain strings that secret backends gave this compile
@@ -105,7 +107,7 @@ func New(ctx context.Context, in Input) *Compile {
 	c.graph.init()
 	c.world = call.World{
 		Ruby: in.Ruby, Context: ctx, Certname: in.Certname, Environment: in.Env.Name, Dir: in.Env.Dir, Modules: in.Env.Modules,
-		Settings: settingsOf(&in), Host: host{c}, Log: c.in.Log,
+		Settings: settingsOf(&in), Host: host{c}, KeepIn: in.KeepIn, Log: c.in.Log,
 		Secret: func(text string) {
 			c.secrets.Add(text)
 			in.Mask.Add(text)
@@ -269,12 +271,16 @@ func (c *Compile) Variables() (call.Scope, error) {
 	return c.global(), nil
 }
 
-// Release drops what only a running compile needs. A daemon keeps the rest, for Chain, until its next.
-func (c *Compile) Release() {
+// Close ends a compile, and drops what only a running one needs. A daemon keeps the rest, for Chain, until its next.
+func (c *Compile) Close() (err error) {
+	if c.plugins.runtime != nil {
+		err = c.plugins.runtime.Close()
+	}
 	c.plugins, c.functions, c.answers = plugins{}, nil, nil
 	if c.record != nil {
 		c.record.seen = nil
 	}
+	return err
 }
 
 // Hiera is the compile's data.

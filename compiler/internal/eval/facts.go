@@ -25,6 +25,7 @@ type factSource struct {
 	hash    *pcore.Hash
 	known   map[string]resolvedFact
 	failure error
+	walking map[string]bool // listed for a walk, and not read since; only for the sake of lints
 }
 
 type resolvedFact struct {
@@ -34,7 +35,7 @@ type resolvedFact struct {
 }
 
 func newFactSource(c *Compile) *factSource {
-	f := &factSource{c: c, known: map[string]resolvedFact{}}
+	f := &factSource{c: c, known: map[string]resolvedFact{}, walking: map[string]bool{}}
 	f.hash = pcore.NewLazyHash(f)
 	return f
 }
@@ -56,6 +57,29 @@ func (f *factSource) resolve(name string) resolvedFact {
 
 // Get implements pcore.HashSource.
 func (f *factSource) Get(name string) (pcore.Value, bool) {
+	if f.walking[name] {
+		delete(f.walking, name)
+		return f.read(name)
+	}
+	return f.byName(name)
+}
+
+// byName reads a fact that the code has asked for, as against one that a walk over all has come to.
+func (f *factSource) byName(name string) (pcore.Value, bool) {
+	v, ok := f.read(name)
+	f.c.lintFact(name, ok)
+	return v, ok
+}
+
+// has reports whether a name is a fact's. One that cannot be read leaves its name free.
+func (f *factSource) has(name string) bool {
+	earlier := f.failure
+	_, ok := f.read(name)
+	f.failure = earlier
+	return ok
+}
+
+func (f *factSource) read(name string) (pcore.Value, bool) {
 	fact := f.resolve(name)
 	if fact.shown != nil {
 		return fact.shown, true
@@ -75,6 +99,9 @@ func (f *factSource) Get(name string) (pcore.Value, bool) {
 // them, so one that pullet cannot resolve is left out, with a warning.
 func (f *factSource) Keys() []string {
 	return slices.DeleteFunc(slices.Clone(f.names()), func(name string) bool {
+		if f.c.in.Lint {
+			f.walking[name] = true
+		}
 		err := f.resolve(name).err
 		// One that was stopped may have left the others unresolved too, so it still fails the walk.
 		if err == nil || errors.Is(err, facts.ErrStopped) {

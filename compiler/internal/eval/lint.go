@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/pullet/compiler/internal/call"
+	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/facts"
 	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/puppet/syntax"
@@ -118,26 +119,33 @@ func (s *scope) lintCompared(n syntax.Node, a, b pcore.Value) {
 	}
 }
 
-// lintVariable warns if a variable that was just read is a legacy fact.
-func (s *scope) lintVariable(n *syntax.Variable, found bool) {
-	class, name := splitVariable(n.Name)
-	if class != "" || !facts.IsLegacy(name) {
-		return
-	}
-	for at := s; found && at != nil && !strings.HasPrefix(n.Name, "::"); at = at.next {
-		if _, own := at.own(name); own && (at.next != nil || at.locals != nil) {
-			return
-		}
-	}
-	if s.c.top.vars.find(name) == nil {
-		s.lintFact(n, name)
-	}
+// FactRead is the first place where a compile asked for a fact by its name.
+type FactRead struct {
+	Name  string
+	At    diag.Pos
+	Found bool
 }
 
-func (s *scope) lintFact(n syntax.Node, name string) {
-	if facts.IsLegacy(name) {
-		s.c.warn(s.at(n), CodeLegacyFact, fmt.Sprintf("'%s' is a legacy fact, which Puppet 8 does not send by default", name), modernFact(name))
+// FactsRead is empty unless Input.Lint was set.
+func (c *Compile) FactsRead() []FactRead { return c.factsRead }
+
+// lintFact notes that code or data has asked for a fact, and warns of a legacy one.
+func (c *Compile) lintFact(name string, found bool) {
+	if !c.in.Lint {
+		return
 	}
+	at := c.world.Near
+	if !slices.ContainsFunc(c.factsRead, func(read FactRead) bool { return read.Name == name }) {
+		c.factsRead = append(c.factsRead, FactRead{name, at, found})
+	}
+	if !facts.IsLegacy(name) {
+		return
+	}
+	hint := modernFact(name)
+	if inData := !strings.HasSuffix(at.File(), "pp") && at.File() != ""; inData && hint != "" {
+		hint = "Use %{facts." + facts.Modern(name) + "}."
+	}
+	c.warn(at, CodeLegacyFact, fmt.Sprintf("'%s' is a legacy fact, which Puppet 8 does not send by default", name), hint)
 }
 
 func modernFact(name string) string {

@@ -51,7 +51,7 @@ func NewResolver(ctx context.Context, in Input, calls []*pcore.Deferred) *Resolv
 
 func (r *Resolver) start(ctx context.Context) {
 	c := New(ctx, r.in)
-	c.mode = applying
+	c.mode, c.world.Applying = applying, true
 	c.declareBuiltins()
 	// The main manifest may define functions and types. The compile has seen any mistake in it.
 	units, _ := c.mainUnits()

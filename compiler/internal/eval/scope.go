@@ -172,14 +172,15 @@ func neverUnknown(name string) bool {
 
 func (s *scope) variable(n *syntax.Variable) (pcore.Value, error) {
 	c := s.c
+	if c.in.Lint {
+		c.world.Near = s.at(n)
+	}
 	v, ok := s.lookup(n.Name)
 	switch {
 	case c.facts.failure != nil:
 		return nil, s.fail(n, "%w", c.facts.takeFailure())
 	case v == unbound{}:
 		return nil, &tooEarly{n.Name}
-	case c.in.Lint:
-		s.lintVariable(n, ok)
 	}
 	if ok || neverUnknown(n.Name) {
 		return v, nil
@@ -227,8 +228,7 @@ func (s *scope) SetVar(name string, v pcore.Value) error {
 		vars = &s.locals.table
 		taken = vars.find(name) != nil
 	} else {
-		_, taken = s.assigned(name)
-		s.c.facts.failure = nil // a fact that cannot be read leaves its name free
+		taken = s.vars.find(name) != nil || s.next == nil && s.c.mode != applying && s.c.facts.has(name)
 	}
 	switch {
 	case !taken:

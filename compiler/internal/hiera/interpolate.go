@@ -201,6 +201,7 @@ func (in interpolator) variable(name string) (pcore.Value, error) {
 	if !ok {
 		return nil, inData(in.at, "Syntax error in string: %%{%s}", name)
 	}
+	in.World.Near = in.at
 	local := in.local != "" && k.root == in.local
 	v, set := in.overrides.Field(k.root)
 	if local {

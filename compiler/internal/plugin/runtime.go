@@ -14,18 +14,19 @@ import (
 	"strings"
 
 	"example.com/pullet/compiler/internal/call"
-	"example.com/pullet/compiler/internal/input"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/ruby"
+	"example.com/pullet/internal/ruby/lib"
 	"example.com/pullet/internal/rubypuppet"
 	"example.com/pullet/internal/rubypuppet/rubybridge"
 )
 
 // Runtime is the Ruby of one compile, or of one apply. It belongs to one goroutine.
 type Runtime struct {
-	in    *ruby.Interp
-	top   call.Scope
-	world *call.World
+	in     *ruby.Interp
+	top    call.Scope
+	world  *call.World
+	keeper *keeper // nil outside a compile
 
 	at      diag.Pos     // of the call in a manifest that is being served
 	scopes  []*scope     // that Ruby code has been given, and whose calls have not returned
@@ -54,10 +55,12 @@ func newRuntime(top call.Scope, world *call.World) *Runtime {
 	}
 	in := rubypuppet.New(rt.context())
 	rt.in, in.Host, in.Context = in, rt, world.Context
-	if world.Host != nil {
-		in.System = &ruby.Machine{Commands: true, Clock: world.Host.Now, Record: func(read ruby.Input) {
-			world.Host.Note(input.Kind(read.Kind), read.Name)
-		}}
+	switch {
+	case world.Applying: // as on a Puppet agent
+		in.System = &ruby.Machine{Commands: true, Writable: []string{"/"}}
+	case world.Host != nil:
+		rt.keeper = newKeeper(rt)
+		in.System = rt.keeper
 	}
 	if world.Dir != "" {
 		in.LoadPath = slices.Insert(in.LoadPath, 0, filepath.Join(world.Dir, "lib"))
@@ -73,6 +76,18 @@ func runtimeOf(c *ruby.Call) *Runtime {
 		c.Refuse("a call of %s outside a compile", c.Name)
 	}
 	return rt
+}
+
+// Close ends a compile's Ruby, and secures the files that it has written.
+func (rt *Runtime) Close() error {
+	if rt.keeper == nil { // the interpreter is the caller's
+		return nil
+	}
+	lib.Close(rt.in)
+	if err := rt.keeper.close(); err != nil {
+		return fmt.Errorf("Could not keep the data of a function: %w", err)
+	}
+	return nil
 }
 
 // enter runs Ruby code on behalf of a place in a manifest.

@@ -21,6 +21,8 @@ const format = 1
 type State struct {
 	Version int    `json:"version"`
 	Repo    string `json:"repo"`
+	// Certname is the name that the host last went by. run.Certname reads it.
+	Certname string `json:"certname,omitempty"`
 
 	State          string           `json:"state"`
 	Error          string           `json:"error,omitempty"`

@@ -19,7 +19,8 @@ const stateFile = "state.json"
 
 // Store is a State and its file. It is safe for concurrent use.
 type Store struct {
-	Dir string
+	Dir      string
+	Certname string
 
 	saving sync.Mutex // taken before mu, and held across the disk
 	saved  State
@@ -74,7 +75,7 @@ func (s *Store) Update(change func(*State)) error {
 	defer s.saving.Unlock()
 	next := s.Get()
 	change(&next)
-	next.Version = format
+	next.Version, next.Certname = format, s.Certname
 	var err error
 	if s.Refusal() != nil || !reflect.DeepEqual(next, s.saved) {
 		err = atomicfile.WriteJSON(filepath.Join(s.Dir, stateFile), next)

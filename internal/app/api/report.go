@@ -55,6 +55,7 @@ type Report struct {
 	Summary
 	Timings   map[string]float64       `json:"timings"`                // seconds by phase
 	Types     map[string]float64       `json:"type_timings,omitempty"` // seconds of the apply, by resource type
+	Compile   *Compile                 `json:"compile,omitempty"`      // of the catalog that was applied; nil if none could be made
 	Resources []applier.ResourceReport `json:"resources"`
 	Warnings  []string                 `json:"warnings,omitempty"`
 	Classes   []string                 `json:"classes,omitempty"` // of the catalog, if they were asked for
@@ -62,6 +63,12 @@ type Report struct {
 	Causes map[string]string `json:"causes,omitempty"`
 	// Truncated says that diffs, or then resources, were left out to bound the report's size.
 	Truncated bool `json:"truncated,omitempty"`
+}
+
+// Compile says whether a run kept the last catalog, since none of its inputs had changed, and else why not.
+type Compile struct {
+	Skipped bool   `json:"skipped"`
+	Because string `json:"because,omitempty"`
 }
 
 // LastChange is the run that last changed a resource.

@@ -23,7 +23,7 @@ func newDoctor(a *app) *cobra.Command {
 		Long: "Try this host's config, git, mesh, Vault and clock, and say how to mend each.\n" +
 			"With DIR, examine that control repo instead: which of its Ruby runs natively,\n" +
 			"which needs the Ruby worker and which is refused, and whether each host\n" +
-			"compiles. It exits 0, or 1 if something fails.",
+			"compiles. It exits 0, or 1 if something fails or could not be verified.",
 		Example: "  pullet doctor\n  pullet doctor . --facts-dir facts --against-puppet",
 		GroupID: groupStart,
 		Args:    cobra.MaximumNArgs(1),
@@ -50,7 +50,7 @@ func newDoctor(a *app) *cobra.Command {
 			} else {
 				a.printRepoReport(report)
 			}
-			if err == nil && !report.CanMove() {
+			if err == nil && (!report.CanMove() || report.Unverified > 0) {
 				return exit(1)
 			}
 			return err
@@ -134,6 +134,8 @@ func (a *app) printRepoReport(r doctor.RepoReport) {
 	verdict := style.Green("This repo can move")
 	if !r.CanMove() {
 		verdict = style.Red("This repo cannot move yet")
+	} else if r.Unverified > 0 {
+		verdict = style.Yellow("This repo is not cleared to move, for the " + count(r.Unverified, "warning") + " above")
 	}
 	a.printf("%s: %s.\n", verdict, validHosts(r.Check))
 }

@@ -65,6 +65,11 @@ func (a *app) printReport(r daemon.Report) {
 		}
 	}
 	a.field("took", took)
+	if c := r.Compile; c != nil && c.Skipped {
+		a.field("compile", "skipped: no input has changed")
+	} else if c != nil {
+		a.field("compile", c.Because)
+	}
 	a.field("outcome", describeCounts(r.Counts))
 	for _, warning := range r.Warnings {
 		if warning != r.Error {

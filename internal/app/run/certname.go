@@ -20,18 +20,23 @@ func Certname(c *config.Config) string {
 		return name
 	}
 	own := facts.New(facts.Options{})
-	name, stored := own.Certname(), storedCertname(c.StateDir)
-	if stored != "" && stored != name && stored == strings.ToLower(own.FQDN()) {
-		return stored
-	}
-	return name
+	return chooseCertname(c.StateDir, own.Certname(), strings.ToLower(own.FQDN()))
 }
 
-func storedCertname(stateDir string) string {
+func chooseCertname(stateDir, puppets, fqdn string) string {
+	if puppets == fqdn {
+		return puppets
+	}
 	var state struct {
 		Certname string `json:"certname"`
 	}
-	data, _ := os.ReadFile(filepath.Join(stateDir, "state.json"))
-	_ = json.Unmarshal(data, &state) // a state that is missing or damaged has no name
-	return state.Certname
+	data, err := os.ReadFile(filepath.Join(stateDir, "state.json"))
+	if err != nil || json.Unmarshal(data, &state) != nil {
+		return puppets // a new host, or one that starts afresh
+	}
+	// A state with no name is from a release that always took the fqdn.
+	if state.Certname == "" || state.Certname == fqdn {
+		return fqdn
+	}
+	return puppets
 }

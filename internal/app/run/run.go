@@ -124,6 +124,7 @@ func (h *Host) Compile(ctx context.Context, code Code) (*Compiled, error) {
 	request := compiler.Request{
 		Certname: h.Certname, Trusted: trusted, Facts: c.Facts, Classes: code.Node.Classes, Parameters: code.Node.Parameters,
 		Log: h.Log, Mask: h.Mask, Version: code.Version, IgnoreExports: code.IgnoreExports, Record: code.Record,
+		KeepIn: filepath.Join(h.Config.StateDir, "kept"),
 	}
 	UsePeers(&request, code.Peers)
 	UseSecrets(&request, h.Secrets, c.Modules)

@@ -33,7 +33,10 @@ func init() {
 // fromWorkDir returns the name by which the system knows a file.
 func fromWorkDir(in *interp, name string) string {
 	if dir := WorkDir(in); dir != "" && name != "" && !path.IsAbs(name) {
-		return dir + "/" + name
+		name = dir + "/" + name
+	}
+	if redirector, ok := in.System.(ruby.Redirector); ok && path.IsAbs(name) {
+		return redirector.Redirect(name)
 	}
 	return name
 }

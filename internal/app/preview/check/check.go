@@ -39,12 +39,15 @@ func Run(ctx context.Context, t *fleet.Tree, roster fleet.Roster) (Report, error
 	var mu sync.Mutex
 	var tally fleet.Tally
 	verdicts, data := map[*fleet.Host]verdict{}, newData(t)
+	read := factsRead{}
 	for _, hosts := range roster.Fleets {
 		err := t.Settle(ctx, hosts, true, func(c *fleet.Compiled) {
 			v := judge(ctx, c)
 			mu.Lock()
 			defer mu.Unlock()
-			if verdicts[c.Host] = v; c.Err == nil {
+			verdicts[c.Host] = v
+			if c.Err == nil {
+				read.add(c.Result.FactsRead())
 				data.add(c.Result.Hiera())
 			}
 		})
@@ -77,6 +80,12 @@ func Run(ctx context.Context, t *fleet.Tree, roster fleet.Roster) (Report, error
 	if len(report.RubyTypes) > 0 {
 		report.Notes = append(report.Notes, "Only a host can validate the values of Ruby types: "+strings.Join(slices.Sorted(maps.Keys(report.RubyTypes)), ", "))
 	}
+	refused, absent := read.unverified(ctx, t)
+	if report.MadeUp && len(absent) > 0 {
+		report.Notes = append(report.Notes, "Made-up hosts lack these custom facts, which the code reads; give --facts-dir to see what it does with them: "+strings.Join(absent, ", "))
+	}
+	tally.Add(nil, refused...)
+	tally.Add(nil, noManifest(t, roster)...)
 	tally.Add(nil, roster.Unmatched...)
 	tally.Add(nil, data.unread(complete, roster.MadeUp())...)
 	unpinned, err := gitsync.Unpinned(ctx, t.Dir)
@@ -129,6 +138,6 @@ func judge(ctx context.Context, c *fleet.Compiled) (v verdict) {
 
 // worthTelling leaves out mere style in other people's modules, which the repo's owner cannot mend.
 func worthTelling(t *fleet.Tree, e diag.Entry) bool {
-	return t.Owns(e.At.File()) || e.Code == compiler.CodeDeferred || e.Code == compiler.CodeExport ||
+	return t.Owns(e.At.File()) || e.Code == compiler.CodeDeferred || e.Code == compiler.CodeExport || e.Code == compiler.CodeKept ||
 		e.Code == compiler.CodeNoExtensions || e.Code == compiler.CodeFalseString || e.Code == compiler.CodeLegacyFact
 }

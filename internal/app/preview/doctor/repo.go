@@ -13,8 +13,10 @@ import (
 type RepoReport struct {
 	Version int      `json:"version"`
 	Plugins []Plugin `json:"plugins"`
-	// Check keeps only its errors, and the failures on one made-up system.
+	// Check keeps only its errors, the failures on one made-up system, and the warnings that Unverified counts.
 	Check check.Report `json:"check"`
+	// Unverified is how many things the repo depends on that the compiles could not vouch for.
+	Unverified int `json:"unverified"`
 	// Puppet is set if the repo was also compiled with Puppet.
 	Puppet *Comparison `json:"puppet,omitempty"`
 }
@@ -38,10 +40,24 @@ func Repo(ctx context.Context, t *fleet.Tree, roster fleet.Roster) (r RepoReport
 	}
 	r.Check, err = check.Run(ctx, t, roster)
 	r.Check.Findings = slices.DeleteFunc(r.Check.Findings, func(f fleet.Finding) bool {
-		return f.Severity != fleet.Error && f.Code != fleet.CodeOneSystem && f.Code != compiler.CodeNoExtensions
+		if leavesDoubt(t, f) {
+			r.Unverified++
+			return false
+		}
+		return f.Severity != fleet.Error && f.Code != fleet.CodeOneSystem && f.Code != compiler.CodeKept
 	})
-	r.Check.Notes = t.StandIns()
 	return r, err
+}
+
+// leavesDoubt reports whether a warning means that a host may get another catalog than Puppet gave it, or none.
+func leavesDoubt(t *fleet.Tree, f fleet.Finding) bool {
+	switch f.Code {
+	case check.CodeRefusedFact, check.CodeNoManifest, compiler.CodeNoExtensions:
+		return true
+	case compiler.CodeLegacyFact:
+		return !t.Config.IncludeLegacyFacts
+	}
+	return false
 }
 
 // Count gives how many plugins of a kind have each verdict.

@@ -3,6 +3,8 @@ package fleet
 import (
 	"context"
 	"fmt"
+	"net/url"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -75,6 +77,7 @@ func (t *Tree) compile(ctx context.Context, h *Host, snapshot *mesh.Snapshot, li
 	request := compiler.Request{
 		Certname: h.Name, Trusted: h.Trusted, Facts: h.Facts, Classes: h.Node.Classes, Parameters: h.Node.Parameters,
 		Log: c.log, Mask: t.Mask, Version: "preview", SkipConfigVersion: true, Lint: lint,
+		KeepIn: filepath.Join(t.kept, url.PathEscape(h.Label())),
 	}
 	run.UsePeers(&request, peers{snapshot.View(h.Name, mesh.ViewOptions{Environment: t.name, Log: c.log}), &c.asked})
 	c.useSecrets(&request)

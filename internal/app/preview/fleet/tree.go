@@ -4,6 +4,7 @@ package fleet
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -43,6 +44,8 @@ type Workspace struct {
 	cache   compiler.Cache
 	secrets *secrets.Store
 	scratch []string
+	// kept is for what functions write, which must be the same in each compile of a host. It is made when one first does.
+	kept string
 
 	mu       sync.Mutex
 	standIns []string
@@ -50,7 +53,10 @@ type Workspace struct {
 
 // NewWorkspace touches nothing. The caller closes it.
 func NewWorkspace(o Options) *Workspace {
-	return &Workspace{Options: o, secrets: secrets.New(secrets.Options{Vault: o.Config.Vault, Interval: o.Config.Interval, Log: o.Log, Mask: o.Mask})}
+	w := &Workspace{Options: o, kept: filepath.Join(os.TempDir(), "pullet-"+rand.Text())}
+	w.secrets = secrets.New(secrets.Options{Vault: o.Config.Vault, Interval: o.Config.Interval, Log: o.Log, Mask: o.Mask})
+	w.scratch = []string{w.kept}
+	return w
 }
 
 // Close removes the trees that were written.

@@ -71,7 +71,7 @@ module Puppet
       def set_selinux_default_context(*); end
     end
 
-    # File modes, of which only the octal ones are read here.
+    # File modes, as numbers or as chmod spells them.
     module SymbolicFileMode
       module_function
 
@@ -86,10 +86,12 @@ module Puppet
         mode&.match?(/\A[0-7]+\z/) ? mode.to_i(8).to_s(8) : mode
       end
 
-      def symbolic_mode_to_int(mode, *)
+      def symbolic_mode_to_int(mode, current = 0, folder = nil)
         return mode if mode.is_a?(Integer)
+        return mode.to_i(8) if mode.match?(/\A[0-7]+\z/)
 
-        mode.match?(/\A[0-7]+\z/) ? mode.to_i(8) : __refuse__("the symbolic mode #{mode}")
+        searchable = folder || current.anybits?(0o111) # what X asks
+        FileUtils::Mode.symbolic(mode, Struct.new(:mode, :directory?).new(current, searchable))
       end
     end
 

@@ -1,0 +1,84 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"example.com/pullet/compiler"
+	"example.com/pullet/internal/app/preview/fleet"
+	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/facts"
+)
+
+// The codes of warnings that a passing compile may not mean a working host.
+const (
+	CodeRefusedFact = "refused-fact"
+	CodeNoManifest  = "no-manifest"
+)
+
+// factsRead is the facts that any host's compile asked for by name. Found is set if every one of those hosts had it.
+type factsRead map[string]compiler.FactRead
+
+func (all factsRead) add(reads []compiler.FactRead) {
+	for _, read := range reads {
+		first, known := all[read.Name]
+		// Hosts finish in any order, and the report must not depend on it.
+		if !known || read.At.String() < first.At.String() {
+			first.Name, first.At = read.Name, read.At
+		}
+		first.Found = read.Found && (first.Found || !known)
+		all[read.Name] = first
+	}
+}
+
+// unverified judges the custom facts that the code reads. A check takes its facts as given, but a host
+// has to run their Ruby. It also names those that made-up hosts went without.
+func (all factsRead) unverified(ctx context.Context, t *fleet.Tree) (found []fleet.Finding, absent []string) {
+	var modules []string
+	for _, m := range t.Modules {
+		modules = append(modules, m.Dir)
+	}
+	definers := facts.Definers(modules)
+	readFrom := map[string][]compiler.FactRead{}
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		paths := definers(name)
+		for _, path := range paths {
+			readFrom[path] = append(readFrom[path], all[name])
+		}
+		if len(paths) > 0 && !all[name].Found {
+			absent = append(absent, name)
+		}
+	}
+	if len(readFrom) == 0 {
+		return nil, nil
+	}
+	for _, p := range t.Env.AuditSome(ctx, func(p compiler.Plugin) bool { return readFrom[p.Path] != nil }) {
+		if p.Verdict != compiler.VerdictRefused {
+			continue
+		}
+		for _, read := range readFrom[p.Path] {
+			problem := &diag.Error{
+				Message: fmt.Sprintf("The code reads the fact '%s', which a host may be unable to resolve: %s", read.Name, p.Reason),
+				At:      read.At, Notes: []diag.Note{{At: p.At, Text: "in this fact"}},
+				Hint: "Try 'pullet facts --dir REPO " + read.Name + "' on a host. An external fact can stand in for it.",
+			}
+			found = append(found, t.Paths().Findings(fleet.Warning, CodeRefusedFact, problem)...)
+		}
+	}
+	return found, absent
+}
+
+// noManifest warns of hosts that pass only because nothing gives them any code.
+func noManifest(t *fleet.Tree, roster fleet.Roster) []fleet.Finding {
+	path, holdsCode := t.Env.MainManifest()
+	unclassified := func(h *fleet.Host) bool { return len(h.Node.Classes) == 0 }
+	if holdsCode || !slices.ContainsFunc(roster.Hosts(), unclassified) {
+		return nil
+	}
+	return t.Paths().Findings(fleet.Warning, CodeNoManifest, &diag.Error{
+		Message: "The main manifest, " + path + ", is missing or has no .pp file, so a host that no classifier gives a class gets an empty catalog",
+		Hint:    "The setting manifest in environment.conf is relative to the repo's top. For a classifier, give --external_nodes.",
+	})
+}
