@@ -1,11 +1,15 @@
 // Package mask hides known secrets in text on its way out. It is the second line
 // of defence: a Sensitive value is never printed at all, but eyaml gives plain
 // strings, and a command can echo whatever it was given.
+//
+// A secret is found whole, line by line, escaped or quoted to any depth, and cut short.
+// The time that takes grows with the text, and not with the number of secrets.
 package mask
 
 import (
 	"encoding/json"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -20,55 +24,79 @@ const MinLength = 4
 
 // Set is the secrets seen so far. It is safe for concurrent use, and a nil Set is empty.
 type Set struct {
-	mu    sync.RWMutex
-	forms map[string]int // the age in which each was last added
-	age   int
-	short []string // whole secrets that are too short to mask
+	mu      sync.RWMutex
+	secrets map[string]int // the age in which each was last added
+	age     int
+	short   []string // whole secrets that are too short to mask
+
+	exact     index // the forms that output is known to give them
+	unescaped index // their lines, as unescape leaves them
 }
 
-// Add records a secret, with the forms that output gives it: line by line, and escaped.
+// Add records a secret.
 func (s *Set) Add(secret string) {
-	if s == nil {
+	if s == nil || strings.TrimSpace(secret) == "" {
 		return
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if text := strings.TrimSpace(secret); text != "" && len(text) < MinLength && !slices.Contains(s.short, text) {
+	if _, known := s.secrets[secret]; !known {
+		s.learn(secret)
+	}
+	if s.secrets == nil {
+		s.secrets = map[string]int{}
+	}
+	s.secrets[secret] = s.age
+}
+
+func (s *Set) learn(secret string) {
+	if text := strings.TrimSpace(secret); len(text) < MinLength {
 		s.short = append(s.short, text)
 	}
-	s.add(secret)
+	s.exact.add(secret)
 	for line := range strings.Lines(secret) {
 		line = strings.TrimSpace(line)
-		s.add(line)
-		s.add(strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(line))
-		s.add(strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(line))
-		if quoted, err := json.Marshal(line); err == nil {
-			s.add(string(quoted[1 : len(quoted)-1]))
+		s.exact.add(line)
+		s.exact.addParts(line)
+		for _, form := range quotedForms(line) {
+			s.exact.add(form)
 		}
+		plain, _ := unescape(line)
+		s.unescaped.add(plain)
+		s.unescaped.addParts(plain)
 	}
 }
 
-func (s *Set) add(form string) {
-	if len(strings.TrimSpace(form)) < MinLength {
-		return
+// quotedForms gives a line as the commonest kinds of quoting have it.
+func quotedForms(line string) []string {
+	escaped := strings.ReplaceAll(line, `\`, `\\`)
+	inJSON, _ := json.Marshal(line) // a string always encodes
+	return []string{
+		strings.ReplaceAll(escaped, `'`, `\'`), strings.ReplaceAll(escaped, `"`, `\"`),
+		string(inJSON[1 : len(inJSON)-1]), url.QueryEscape(line), url.PathEscape(line),
 	}
-	if s.forms == nil {
-		s.forms = map[string]int{}
-	}
-	s.forms[form] = s.age
 }
 
 // Age marks the end of a run. Once the set is large, secrets that the last
 // thousand runs have not seen are forgotten, so that rotation cannot grow it for ever.
 func (s *Set) Age() {
-	const large, runs = 2000, 1000
+	const large, runs = 1000, 1000
 	if s == nil {
 		return
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.age++; len(s.forms) > large {
-		maps.DeleteFunc(s.forms, func(_ string, added int) bool { return s.age-added > runs })
+	s.age++
+	before := len(s.secrets)
+	if before > large {
+		maps.DeleteFunc(s.secrets, func(_ string, added int) bool { return s.age-added > runs })
+	}
+	if len(s.secrets) == before {
+		return
+	}
+	s.short, s.exact, s.unescaped = nil, index{}, index{}
+	for secret := range s.secrets {
+		s.learn(secret)
 	}
 }
 
@@ -79,11 +107,11 @@ func (s *Set) Empty() bool {
 	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return len(s.forms) == 0 && len(s.short) == 0
+	return len(s.exact.forms) == 0
 }
 
-// In reports whether text holds a secret.
-func (s *Set) In(text string) bool { return len(s.find(text)) > 0 }
+// In reports whether text holds a whole secret, or a whole line of one.
+func (s *Set) In(text string) bool { return len(s.find(text, false)) > 0 }
 
 // MayHold is In, but also counts secrets shorter than MinLength. It is for a caller that can withhold the whole text.
 func (s *Set) MayHold(text string) bool {
@@ -95,9 +123,9 @@ func (s *Set) MayHold(text string) bool {
 	return slices.ContainsFunc(s.short, func(short string) bool { return strings.Contains(text, short) })
 }
 
-// Hide replaces each secret in text. Secrets that overlap are replaced as one.
+// Hide replaces each secret in text, and each piece that was cut from one. Those that overlap are replaced as one.
 func (s *Set) Hide(text string) string {
-	spans := s.find(text)
+	spans := s.find(text, true)
 	if len(spans) == 0 {
 		return text
 	}
@@ -117,22 +145,27 @@ func (s *Set) Hide(text string) string {
 
 type span struct{ from, to int }
 
-func (s *Set) find(text string) []span {
-	if s == nil {
+func (s *Set) find(text string, pieces bool) []span {
+	if s.Empty() {
 		return nil
 	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	var spans []span
-	for form := range s.forms {
-		for at := 0; ; {
-			i := strings.Index(text[at:], form)
-			if i < 0 {
-				break
-			}
-			spans = append(spans, span{at + i, at + i + len(form)})
-			at += i + len(form)
-		}
+	asItIs := func(sp span) span { return sp }
+	spans := s.exact.whole(text)
+	if pieces {
+		spans = append(spans, s.exact.pieces(text, text, asItIs)...)
+	}
+	if !looksEscaped(text) {
+		return spans
+	}
+	plain, origins := unescape(text)
+	inText := func(sp span) span { return span{origins[sp.from].from, origins[sp.to-1].to} }
+	for _, sp := range s.unescaped.whole(plain) {
+		spans = append(spans, inText(sp))
+	}
+	if pieces {
+		spans = append(spans, s.unescaped.pieces(plain, text, inText)...)
 	}
 	return spans
 }
