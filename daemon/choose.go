@@ -211,8 +211,8 @@ func (p *pass) publish(c *candidate) {
 		return
 	}
 	err := errors.Join(c.view.Commit(), p.peers.Publish(run.Publication(c.compiled.Result, c.compiled.FactHash(), c.good.Commit)))
-	if err == nil && len(c.compiled.Result.Exports) > 0 {
-		err = p.peers.Unheard()
+	if err == nil {
+		err = p.peers.Unheard(len(c.compiled.Result.Exports) > 0)
 	}
 	if err != nil {
 		err = fmt.Errorf("this host's exports or collections were not recorded: %w", err)

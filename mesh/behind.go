@@ -9,10 +9,13 @@ import (
 )
 
 // Unheard says why what this host publishes can reach no peer, whoever is in reach, or returns nil.
-func (n *Node) Unheard() error {
+// A host that has yet to be given a secret is unheard only if it has exports.
+func (n *Node) Unheard(exports bool) error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	switch {
+	case n.mesh == "" && !exports:
+		return nil
 	case n.link == nil:
 		return errors.New(cmp.Or(n.problems[linkProblem], "this host is off the mesh's network"))
 	case !n.disk.keySaved:

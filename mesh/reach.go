@@ -72,20 +72,35 @@ func alone(l *link.Link) bool { return len(l.Pick(1, false)) == 0 }
 
 func shuffle[T any](s []T) { mathrand.Shuffle(len(s), func(i, j int) { s[i], s[j] = s[j], s[i] }) }
 
-// connect returns the link, making it first if it can. A host that is alone also
-// looks for what may have changed under it: its secret, or its address.
+// connect returns the link, making it first if it can. It also looks for what may
+// have changed under the host: its secret and, if it is alone, its address.
 func (n *Node) connect() *link.Link {
 	defer n.heedDeclaration() // last, because it needs the mesh's id from the secret
-	if l := n.currentLink(); l != nil && !alone(l) {
+	if l := n.currentLink(); l != nil && !alone(l) && !n.secretReplaced() {
 		return l
 	}
 	n.report(linkProblem, n.reconnect())
 	return n.currentLink()
 }
 
+// secretReplaced reports whether the file holds another mesh's secret, or a newer one than the host has.
+// Hosts that a rotation left behind may still hear each other, so being in company proves nothing.
+func (n *Node) secretReplaced() bool {
+	file, err := secret.Read(n.cfg.SecretFile)
+	if err != nil {
+		return false // the host goes on with the secret that it has
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	newer := n.ring.Find(file.Key.ID()) < 0 && file.Key.Generation >= n.ring[0].Generation
+	return newer || !file.Founder.Equal(n.secret.Founder)
+}
+
 func (n *Node) reconnect() error {
 	file, err := secret.Read(n.cfg.SecretFile)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) && n.secret.Founder != nil {
+		return fmt.Errorf("this host has been in a mesh, and there is no mesh secret in %s: copy it from another host or, to leave the mesh, remove %s", n.cfg.SecretFile, n.cfg.Dir)
+	} else if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("there is no mesh secret in %s: copy it from another host, or run 'pullet mesh init' if this is the first", n.cfg.SecretFile)
 	} else if err != nil {
 		return err

@@ -76,14 +76,25 @@ func Load(path string, flags map[string]string) (*Config, error) {
 	cwd, _ := os.Getwd()
 	c.anchor(cwd)
 	c.logInByIdentity()
-	_, err = os.Stat(c.defaultMeshSecret())
-	if m := c.Mesh; m.Bind != "" || m.Advertise != "" || m.SecretFile != "" || len(m.Join) > 0 || m.Observer || c.Path != "" && err == nil {
+	if c.wantsMesh() {
 		c.EnableMesh()
 	}
 	return c, c.validate()
 }
 
-// EnableMesh fills in the mesh's defaults. Load does so once any of its keys is set, or its secret is in the default place.
+// wantsMesh also holds for a host that has been in a mesh, so that a lost file cannot
+// turn its collections empty. It leaves when its state folder's mesh is removed.
+func (c *Config) wantsMesh() bool {
+	exists := func(path string) bool {
+		_, err := os.Stat(path)
+		return err == nil
+	}
+	m := c.Mesh
+	configured := m.Bind != "" || m.Advertise != "" || m.SecretFile != "" || len(m.Join) > 0 || m.Observer
+	return configured || c.Path != "" && exists(c.defaultMeshSecret()) || exists(filepath.Join(c.StateDir, "mesh", "trust.json"))
+}
+
+// EnableMesh fills in the mesh's defaults. Load does so if the host wants one.
 func (c *Config) EnableMesh() {
 	c.Mesh.Bind = cmp.Or(c.Mesh.Bind, "0.0.0.0:7946")
 	c.Mesh.SecretFile = cmp.Or(c.Mesh.SecretFile, c.defaultMeshSecret())

@@ -57,7 +57,8 @@ func (p *Printer) Log(e diag.Entry) {
 	var b strings.Builder
 	switch p.Format {
 	case JSON:
-		encoder := json.NewEncoder(&b)
+		var line strings.Builder
+		encoder := json.NewEncoder(&line)
 		encoder.SetEscapeHTML(false)
 		_ = encoder.Encode(struct { // strings always encode
 			Level   string `json:"level"`
@@ -65,15 +66,13 @@ func (p *Printer) Log(e diag.Entry) {
 			Source  string `json:"source,omitempty"`
 			Code    string `json:"code,omitempty"`
 		}{e.Level.String(), text, source, e.Code})
+		b.WriteString(escapeControls(line.String()))
 	case Journal:
 		for line := range strings.Lines(Clean(prefixed(source, text))) {
 			fmt.Fprintf(&b, "<%d>%s\n", priorities[e.Level], strings.TrimSuffix(line, "\n"))
 		}
 	case Console:
-		line := labels[e.Level] + ": " + prefixed(source, text)
-		if p.Detail {
-			line = Clean(line)
-		}
+		line := Clean(labels[e.Level] + ": " + prefixed(source, text))
 		b.WriteString(p.Style.level(e.Level, line) + "\n")
 		if p.Detail {
 			b.WriteString(p.Mask.Hide(p.details(e)))
@@ -105,6 +104,25 @@ func prefixed(source, text string) string {
 	return source + ": " + text
 }
 
+// escapeControls escapes, in JSON, the control characters that JSON itself lets through.
+func escapeControls(encoded string) string {
+	var b strings.Builder
+	for _, r := range encoded {
+		if steers(r) {
+			fmt.Fprintf(&b, `\u%04x`, r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// steers reports whether a character moves a terminal's cursor, or reverses the text after it.
+func steers(r rune) bool {
+	reorders := '\u202a' <= r && r <= '\u202e' || '\u2066' <= r && r <= '\u2069'
+	return reorders || unicode.IsControl(r) && r != '\n' && r != '\t'
+}
+
 // Clean replaces control characters, so that text from a manifest, a command or
 // a peer cannot steer a terminal.
 func Clean(text string) string {
@@ -112,7 +130,7 @@ func Clean(text string) string {
 		switch {
 		case r == '\r':
 			return -1
-		case unicode.IsControl(r) && r != '\n' && r != '\t':
+		case steers(r):
 			return unicode.ReplacementChar
 		}
 		return r

@@ -107,7 +107,7 @@ func (s *Set) Empty() bool {
 	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return len(s.exact.forms) == 0
+	return len(s.secrets) == 0
 }
 
 // In reports whether text holds a whole secret, or a whole line of one.

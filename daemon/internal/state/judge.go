@@ -1,7 +1,6 @@
 package state
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -103,8 +102,7 @@ func firstFailure(applied *applier.Report) string {
 			if event.Status != applier.StatusFailure {
 				continue
 			}
-			firstLine, _, _ := strings.Cut(event.Message, "\n")
-			text := res.Resource + ": " + cmp.Or(event.Cause, firstLine)
+			text := res.Resource + ": " + event.Summary()
 			if at := diag.At(res.File, res.Line); at.Known() && !strings.HasSuffix(text, at.String()) {
 				text += " " + at.String()
 			}

@@ -17,6 +17,7 @@ import (
 	"example.com/pullet/daemon"
 	"example.com/pullet/internal/app/api"
 	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/release"
 	"example.com/pullet/internal/sys/atomicfile"
 	"example.com/pullet/mesh"
 )
@@ -172,12 +173,12 @@ func hostSection(h mesh.Host) string {
 	if h.State == mesh.Silent {
 		return "not heard from"
 	}
-	text := h.Branch + " at " + shortCommit(h.AppliedCommit)
+	text := h.Branch + " at " + release.Short(cmp.Or(h.AppliedRelease, h.AppliedCommit))
 	if h.AppliedCommit == "" {
 		text = strings.TrimPrefix(h.Branch+", nothing applied", ", ")
 	}
-	if h.WantedCommit != "" && h.WantedCommit != h.AppliedCommit {
-		text += ", wanting " + shortCommit(h.WantedCommit)
+	if wanted := otherRelease(h.WantedCommit, h.WantedRelease, h.AppliedCommit, h.AppliedRelease); wanted != "" {
+		text += ", wanting " + wanted
 	}
 	return text
 }

@@ -9,6 +9,8 @@ import (
 
 	"example.com/pullet/internal/app/api"
 	"example.com/pullet/internal/logging"
+	"example.com/pullet/internal/release"
+	"example.com/pullet/mesh"
 )
 
 func init() { register(newHistory) }
@@ -49,24 +51,27 @@ func (a *app) printHistory(activity api.Activity) {
 		a.printf("No run has been recorded yet.\n")
 		return
 	}
-	style := a.style(a.stdout)
-	a.printf("%s\n", style.Dim("   ID  STARTED           COMMIT    STATE   CHANGED   TOOK  CAUSE"))
+	style, width := a.style(a.stdout), len("RELEASE ")
 	for _, r := range runs {
+		width = max(width, len(appliedRelease(r)))
+	}
+	a.printf("%s\n", style.Dim(fmt.Sprintf("   ID  STARTED           %-*s  STATE   CHANGED   TOOK  CAUSE", width, "RELEASE")))
+	for i, r := range runs {
+		changed := r.Counts.Changed
 		for len(requests) > 0 && requests[0].Time.After(r.Started) {
 			a.printRequest(requests[0])
 			requests = requests[1:]
 		}
-		cause, changed := r.Trigger, r.Counts.Changed
 		if r.Noop {
-			cause, changed = cause+", noop", r.Counts.Pending
-		} else if r.OneOff {
-			cause += ", one-off"
+			changed = r.Counts.Pending
 		}
-		if r.Repeats > 0 {
-			cause = fmt.Sprintf("%d quiet runs", r.Repeats+1)
+		a.printf("%5d  %s  %-*s  %s%s %7d %5.1fs  %s\n", r.ID, r.Started.Local().Format("2006-01-02 15:04"), width, cmp.Or(logging.Clean(appliedRelease(r)), "-"),
+			style.State(logging.Clean(r.State)), strings.Repeat(" ", max(0, 7-len(r.State))), changed, r.Seconds, logging.Clean(describeCause(r)))
+		// A commit is described once, under the first of its runs that is listed.
+		firstOfCommit := i == len(runs)-1 || runs[i+1].Commit != r.Commit
+		if r.Subject != "" && firstOfCommit {
+			a.printf("%*s%s\n", historyIndent, "", style.Dim(a.wrap(describeCommit(r), historyIndent)))
 		}
-		a.printf("%5d  %s  %-8s  %s%s %7d %5.1fs  %s\n", r.ID, r.Started.Local().Format("2006-01-02 15:04"), cmp.Or(shortCommit(r.Commit), "-"),
-			style.State(logging.Clean(r.State)), strings.Repeat(" ", max(0, 7-len(r.State))), changed, r.Seconds, logging.Clean(cause))
 	}
 	for _, request := range requests {
 		a.printRequest(request)
@@ -89,4 +94,35 @@ func (a *app) printRequest(r api.SignedRequest) {
 		text = a.style(a.stdout).Dim("read: " + logging.Clean(text))
 	}
 	a.printf("%5s  %s  %s\n", "", r.Time.Local().Format("2006-01-02 15:04"), text)
+}
+
+const historyIndent = 25
+
+func appliedRelease(r api.Summary) string { return release.Short(cmp.Or(r.Release, r.Commit)) }
+
+func describeCommit(r api.Summary) string {
+	if r.Author == "" {
+		return r.Subject
+	}
+	return r.Subject + " (" + r.Author + ")"
+}
+
+func describeCause(r api.Summary) string {
+	switch {
+	case r.Repeats > 0 && r.State == mesh.OK:
+		return fmt.Sprintf("%d quiet runs", r.Repeats+1)
+	case r.Repeats > 0:
+		return fmt.Sprintf("%d %s runs, all alike", r.Repeats+1, r.State)
+	}
+	cause := r.Trigger
+	if r.By != "" {
+		cause += " by " + r.By
+	}
+	switch {
+	case r.Noop:
+		cause += ", noop"
+	case r.OneOff:
+		cause += ", one-off"
+	}
+	return cause
 }

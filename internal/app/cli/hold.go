@@ -22,17 +22,20 @@ func newPause(a *app) *cobra.Command {
 		Use:   "pause --reason TEXT [--for 2h]",
 		Short: "Stop applying to this host for now",
 		Long: `Stop applying to this host until 'pullet resume', or until the time is up. A run
-that has begun finishes. The pause survives restarts, and the fleet sees it.`,
+that has begun to apply finishes; any other stops. The pause survives restarts,
+works on a full disk, and the fleet sees it.`,
 		Args: cobra.NoArgs,
 	})
 }
 
 func newPin(a *app) *cobra.Command {
 	return a.holdCommand(api.Pin, &cobra.Command{
-		Use:   "pin BRANCH|COMMIT [--for 4h]",
-		Short: "Follow another branch, or stay on a commit",
-		Long: `Try a branch on this host, or roll it back to a commit, until 'pullet unpin' or
-until the time is up. A pin passes over rollout waves, but not over signers.`,
+		Use:   "pin BRANCH|RELEASE|COMMIT [--for 4h]",
+		Short: "Follow another branch, or stay on a release",
+		Long: `Try a branch on this host, or roll it back, until 'pullet unpin' or until the
+time is up. A release, as 'pullet history' names it, is a commit with the exact
+modules that it ran with. A commit alone stands for the last such release.
+A pin passes over rollout waves, but not over signers.`,
 		Args: cobra.ExactArgs(1),
 	})
 }

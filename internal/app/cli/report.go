@@ -54,7 +54,8 @@ func (a *app) printReport(r daemon.Report) {
 	a.field("reason", r.Error)
 	a.field("started", fmt.Sprintf("%s, on %s", r.Started.Local().Format("2006-01-02 15:04:05"), r.Trigger))
 	a.field("ordered", r.By)
-	a.field("applied", r.Environment+" at "+cmp.Or(shortCommit(r.Commit), "no commit"))
+	a.field("applied", r.Environment+" at "+cmp.Or(appliedRelease(r.Summary), "no commit"))
+	a.field("commit", describeCommit(r.Summary))
 	if r.WantedCommit != r.Commit {
 		a.field("wanted", shortCommit(r.WantedCommit))
 	}
@@ -90,6 +91,9 @@ func (a *app) printReport(r daemon.Report) {
 				text = style.Red(text)
 			}
 			a.printf("  %s\n", text)
+			for line := range strings.Lines(logging.Clean(event.Output)) {
+				a.printf("    %s %s\n", style.Dim("|"), strings.TrimSuffix(line, "\n"))
+			}
 			a.printDiff(event.Diff, "    ")
 		}
 	}

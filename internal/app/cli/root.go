@@ -69,6 +69,7 @@ func (a *app) root() *cobra.Command {
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			a.flags = cmd.Flags()
 			boundStop(cmd)
+			surviveClosedOutput(cmd)
 			return a.checkOutputFlags()
 		},
 	}
@@ -96,10 +97,22 @@ func (a *app) root() *cobra.Command {
 	return root
 }
 
+func changesHost(cmd *cobra.Command) bool {
+	return slices.Contains([]string{"apply", "run", "daemon", "resource", "demo"}, cmd.Name())
+}
+
+// surviveClosedOutput keeps SIGPIPE from ending a run between two resources. The signal is
+// caught and not ignored, since the commands that a catalog runs would inherit the latter.
+func surviveClosedOutput(cmd *cobra.Command) {
+	if changesHost(cmd) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	}
+}
+
 // boundStop ends a command soon after a signal, unless it may be in the middle of changing the host.
 func boundStop(cmd *cobra.Command) {
 	const grace = 5 * time.Second // to remove temporary files
-	if !slices.Contains([]string{"apply", "run", "daemon", "resource", "demo"}, cmd.Name()) {
+	if !changesHost(cmd) {
 		context.AfterFunc(cmd.Context(), func() { time.AfterFunc(grace, func() { os.Exit(1) }) })
 	}
 }

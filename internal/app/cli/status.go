@@ -16,6 +16,7 @@ import (
 	"example.com/pullet/daemon"
 	"example.com/pullet/internal/app/api"
 	"example.com/pullet/internal/config"
+	"example.com/pullet/internal/release"
 )
 
 func init() { register(newStatus) }
@@ -74,13 +75,11 @@ func (a *app) printStatus(s api.Status, asJSON bool) error {
 		a.field("paused", s.Pause.String())
 	}
 	if s.Pin != nil {
-		a.field("pinned", fmt.Sprintf("to %s %s", cmp.Or(s.Pin.Branch, shortCommit(s.Pin.Commit)), s.Pin))
+		a.field("pinned", fmt.Sprintf("to %s %s", cmp.Or(s.Pin.Branch, release.Short(cmp.Or(s.Pin.Release, s.Pin.Commit))), s.Pin))
 	}
 	a.field("branch", s.Branch)
-	if s.WantedCommit != s.AppliedCommit {
-		a.field("wanted", shortCommit(s.WantedCommit))
-	}
-	a.field("applied", shortCommit(s.AppliedCommit))
+	a.field("wanted", otherRelease(s.WantedCommit, s.WantedRelease, s.AppliedCommit, s.AppliedRelease))
+	a.field("applied", release.Short(cmp.Or(s.AppliedRelease, s.AppliedCommit)))
 	if r := s.LastRun; r != nil {
 		a.field("last run", fmt.Sprintf("#%d, %s, in %.1fs: %s", r.ID, ago(r.Ended()), r.Seconds, describeCounts(r.Counts)))
 	}
@@ -112,6 +111,15 @@ func (a *app) checkOwnHost() error {
 		return fmt.Errorf("%s is closed to this user; try again as root", config.DefaultPath)
 	}
 	return nil
+}
+
+// otherRelease names the wanted release, or gives "" if that is the applied one as far as is known.
+func otherRelease(wantedCommit, wanted, appliedCommit, applied string) string {
+	modulesDiffer := wanted != "" && applied != "" && wanted != applied
+	if wantedCommit == appliedCommit && !modulesDiffer {
+		return ""
+	}
+	return release.Short(cmp.Or(wanted, wantedCommit))
 }
 
 func describeDaemon(s daemon.Status) string {

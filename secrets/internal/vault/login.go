@@ -2,7 +2,6 @@ package vault
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
@@ -94,6 +93,12 @@ func (s *session) authenticate(ctx context.Context) error {
 			return err
 		}
 	}
+	if s.login.Wrapped && a.SecretID != "" {
+		// A host that renews its token for months never comes by unwrap.
+		if given, err := s.credential(); err == nil && s.keeper.fingerprint(given) == a.Unwrapped {
+			s.keepSpare(given)
+		}
+	}
 	s.ready = true
 	return nil
 }
@@ -165,7 +170,7 @@ func (s *session) logIn(ctx context.Context) error {
 		}
 		id, err := s.unwrap(ctx, given, mark)
 		if err != nil {
-			return s.refuse(mark, "unwrap the secret id", err)
+			return s.refuse("", "unwrap the secret id", err) // no role is locked by this, so each run may try
 		}
 		body["role_id"], body["secret_id"] = l.Role, id
 	}
@@ -196,32 +201,6 @@ func (s *session) refuse(mark, step string, err error) error {
 		s.keeper.save()
 	}
 	return s.refused
-}
-
-// unwrap gives the secret id. A wrapping token works once, so what it held is saved before it is used.
-func (s *session) unwrap(ctx context.Context, given, mark string) (string, error) {
-	a := s.account
-	if !s.login.Wrapped {
-		return given, nil
-	}
-	if a.Unwrapped != mark {
-		var inner *api.Secret
-		err := s.send(s.login.Namespace, given, func(c *api.Client) (err error) {
-			inner, err = c.Logical().UnwrapWithContext(ctx, "")
-			return err
-		})
-		if err != nil {
-			return "", err
-		}
-		id, _ := cmp.Or(inner, &api.Secret{}).Data["secret_id"].(string)
-		if id == "" {
-			return "", errors.New("the wrapped response holds none")
-		}
-		a.Unwrapped, a.SecretID = mark, id
-		s.keeper.save()
-	}
-	s.keeper.options.Mask.Add(a.SecretID)
-	return a.SecretID, nil
 }
 
 func (k *Keeper) fingerprint(credential string) string {

@@ -67,7 +67,7 @@ func (s *session) connect() error {
 	if err != nil {
 		return err
 	}
-	s.transport = &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: security}
+	s.transport = &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: security, TLSHandshakeTimeout: s.keeper.options.Timeout}
 	s.client, err = api.NewClient(&api.Config{
 		Address: s.login.Address, Timeout: s.keeper.options.Timeout,
 		HttpClient: &http.Client{Transport: s.transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
@@ -116,7 +116,7 @@ func (s *session) close() { s.transport.CloseIdleConnections() }
 
 // call makes a request with the session's token, and logs in again, once, if that has expired.
 func (s *session) call(ctx context.Context, namespace string, request func(*api.Client) error) error {
-	err := s.send(namespace, s.account.Token, request)
+	err := s.sendChecked(ctx, namespace, request)
 	if !errors.Is(err, errExpired) || s.fresh || s.login.Method == Token || s.login.Method == Agent {
 		return err
 	}
@@ -125,7 +125,27 @@ func (s *session) call(ctx context.Context, namespace string, request func(*api.
 	if err := s.authenticate(ctx); err != nil {
 		return err
 	}
-	return s.send(namespace, s.account.Token, request)
+	return s.sendChecked(ctx, namespace, request)
+}
+
+// sendChecked is send with the session's token. It gives ErrDenied only if Vault still honours that token:
+// OpenBao and older Vault say "permission denied" of a revoked one too, so the token is asked about itself.
+func (s *session) sendChecked(ctx context.Context, namespace string, request func(*api.Client) error) error {
+	err := s.send(namespace, s.account.Token, request)
+	if !errors.Is(err, ErrDenied) {
+		return err
+	}
+	lookup := s.send(s.login.Namespace, s.account.Token, func(c *api.Client) error {
+		_, err := c.Auth().Token().LookupSelfWithContext(ctx)
+		return err
+	})
+	switch {
+	case lookup == nil:
+		return err
+	case errors.Is(lookup, ErrDenied):
+		return fmt.Errorf("permission denied, also to look the token up: %w, or lacks Vault's default policy", errExpired)
+	}
+	return lookup
 }
 
 // send makes one request, unless the server was already found down in this run.
@@ -154,6 +174,11 @@ type masked struct {
 func (m masked) Error() string { return m.text }
 func (m masked) Unwrap() error { return m.error }
 
+// notVault is for an answer that says nothing of the secret, whatever its code would mean from Vault.
+func notVault(code int) error {
+	return fmt.Errorf("%w: the answer %d is not in Vault's form, so a proxy may be in the way", errOutage, code)
+}
+
 func classify(err error, timeout time.Duration) error {
 	response, answered := errors.AsType[*api.ResponseError](err)
 	failure, failed := errors.AsType[*url.Error](err)
@@ -162,6 +187,8 @@ func classify(err error, timeout time.Duration) error {
 		return nil
 	case errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("%w: no answer within %s", errOutage, timeout)
+	case errors.Is(err, errOutage):
+		return err
 	case failed:
 		return fmt.Errorf("%w: %w", errOutage, failure.Err)
 	case !answered:
@@ -169,12 +196,16 @@ func classify(err error, timeout time.Duration) error {
 	}
 	reason := fmt.Sprintf("%.300s", strings.Join(strings.Fields(strings.Join(response.Errors, " ")), " "))
 	switch code := response.StatusCode; {
-	case code == http.StatusForbidden && strings.Contains(reason, "invalid token"):
-		return errExpired
-	case code == http.StatusForbidden:
-		return ErrDenied
 	case code == http.StatusTooManyRequests:
 		return fmt.Errorf("%w: its rate limit is exceeded", errOutage)
+	case response.RawError && code < http.StatusInternalServerError:
+		return notVault(code)
+	case code == http.StatusForbidden && strings.Contains(reason, "invalid token"):
+		return errExpired
+	case code == http.StatusForbidden && strings.Contains(reason, "permission denied"):
+		return ErrDenied
+	case code == http.StatusForbidden:
+		return notVault(code)
 	case code > http.StatusInternalServerError: // 500 is one engine's trouble, such as its database being down
 		return fmt.Errorf("%w: %s (%d)", errOutage, reason, code)
 	case code == http.StatusInternalServerError:

@@ -3,10 +3,13 @@
 package vault
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"net/url"
 	"strings"
 	"sync"
@@ -115,7 +118,7 @@ func (s *session) read(ctx context.Context, namespace, path string) (Secret, err
 	}
 	var secret *api.Secret
 	err = s.call(ctx, namespace, func(c *api.Client) (err error) {
-		secret, err = c.Logical().ReadWithDataWithContext(ctx, plain, query)
+		secret, err = readSecret(ctx, c, plain, query)
 		return err
 	})
 	if err != nil {
@@ -126,6 +129,37 @@ func (s *session) read(ctx context.Context, namespace, path string) (Secret, err
 		s.lease(name, namespace, secret, fields)
 	}
 	return fields, err
+}
+
+// readSecret gives nil only if Vault itself says that there is no such secret.
+// The library takes any 404 for that, and any empty 200, whoever sent it.
+func readSecret(ctx context.Context, c *api.Client, path string, query url.Values) (*api.Secret, error) {
+	const largest = 32 << 20 // Vault's own limit on what can be written
+	ctx, cancel := context.WithTimeout(ctx, c.ClientTimeout())
+	defer cancel()
+	response, err := c.Logical().ReadRawWithDataWithContext(ctx, path, query)
+	if response == nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	if err != nil && response.StatusCode != http.StatusNotFound {
+		return nil, err
+	}
+	body, err := io.ReadAll(io.LimitReader(response.Body, largest))
+	if err != nil {
+		return nil, err
+	}
+	var fields map[string]json.RawMessage
+	_ = json.Unmarshal(body, &fields) // anything but an object has none of Vault's fields
+	switch {
+	case response.StatusCode == http.StatusNoContent:
+		return nil, nil
+	case fields["data"] != nil || fields["warnings"] != nil:
+		return api.ParseSecret(bytes.NewReader(body))
+	case fields["errors"] != nil && response.StatusCode == http.StatusNotFound:
+		return nil, nil
+	}
+	return nil, notVault(response.StatusCode)
 }
 
 // fieldsOf unwraps KV v2, and turns each answer that the client hides into an error.

@@ -60,11 +60,11 @@ type examination struct {
 	peers  int             // in reach
 }
 
-// Host tries the config, git, the mesh, Vault and the clock. It talks only to servers that the config names.
+// Host tries the config, git, the mesh, Vault, the clock and the disk. It talks only to servers that the config names.
 func Host(ctx context.Context, c *config.Config, client api.Caller, secrets *mask.Set) HostReport {
 	report := HostReport{Version: fleet.Format}
 	e := examination{config: c, client: client}
-	for _, try := range []func(context.Context) Probe{e.settings, e.git, e.mesh, e.vault, e.clock, e.certificate, e.agent, e.program} {
+	for _, try := range []func(context.Context) Probe{e.settings, e.git, e.mesh, e.vault, e.clock, e.disk, e.certificate, e.agent, e.program} {
 		p := try(ctx)
 		p.Detail = secrets.Hide(p.Detail)
 		report.Probes = append(report.Probes, p)

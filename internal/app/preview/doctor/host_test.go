@@ -67,7 +67,7 @@ func TestHost(t *testing.T) {
 			}
 		}
 	}
-	examine("dead-token", 0o644, "config warning every user can read vault.token_file", "git ok", "mesh failed", "vault failed", "clock failed")
+	examine("dead-token", 0o644, "config warning every user can read vault.token_file", "git ok", "mesh failed", "vault failed", "clock failed", "disk ")
 
 	client, err := daemon.NewClient(options)
 	if err == nil {
@@ -76,5 +76,5 @@ func TestHost(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	examine("live-token", 0o600, "config ok", "git ok", "mesh ok warm", "vault ok", "clock failed")
+	examine("live-token", 0o600, "config ok", "git ok", "mesh ok warm", "vault ok", "clock failed", "disk ")
 }
