@@ -112,7 +112,7 @@ func TestFullAndReadOnlyDisk(t *testing.T) {
 	if err := os.WriteFile(h.path("state/filler"), make([]byte, 16<<20), 0o600); err == nil {
 		t.Fatal("the disk did not fill")
 	}
-	h.becomes("ok", first, "no space left")
+	h.becomes("stale", first, "no space left")
 	mends("one")
 	second := h.motd("two")
 	h.becomes("stale", first, "no space left")

@@ -50,10 +50,10 @@ func defaultDir(c *config.Config) string {
 
 // openSubject opens the environment in dir, or the default one if that is empty, and prepares the request for one host.
 func (a *app) openSubject(ctx context.Context, dir string, f subjectFlags) (*compiler.Environment, compiler.Request, error) {
-	req := compiler.Request{Log: a.log(), Mask: a.mask}
+	log := a.log()
 	c, err := a.config()
 	if err != nil {
-		return nil, req, err
+		return nil, compiler.Request{}, err
 	}
 	options := run.CompilerOptions(c, c.Environment)
 	if f.modulepath != "" {
@@ -64,13 +64,11 @@ func (a *app) openSubject(ctx context.Context, dir string, f subjectFlags) (*com
 	}
 	env, err := compiler.Open(dir, options)
 	if err != nil {
-		return nil, req, err
+		return nil, compiler.Request{}, err
 	}
-	run.UsePeers(&req, nil)
-	run.UseSecrets(&req, secrets.New(secrets.Options{Vault: c.Vault, Interval: c.Interval, Log: req.Log, Mask: a.mask}), env.Modules())
 	var set *facts.Set
 	if f.facts == "" {
-		own := facts.Options{Context: ctx, Certname: f.node, Legacy: c.IncludeLegacyFacts, Cloud: c.CloudFacts, StateDir: c.StateDir, Log: req.Log}
+		own := facts.Options{Context: ctx, Certname: f.node, Legacy: c.IncludeLegacyFacts, Cloud: c.CloudFacts, StateDir: c.StateDir, Log: log}
 		if own.Certname == "" {
 			own.Certname = run.Certname(c)
 		}
@@ -79,17 +77,19 @@ func (a *app) openSubject(ctx context.Context, dir string, f subjectFlags) (*com
 		}
 		set = facts.New(own)
 	} else if set, err = facts.Load(f.facts); err != nil {
-		return nil, req, err
+		return nil, compiler.Request{}, err
 	}
-	if req.Facts, req.Certname = set, f.node; req.Certname == "" {
-		req.Certname = set.Certname()
+	store := secrets.New(secrets.Options{Vault: c.Vault, Interval: c.Interval, Log: log, Mask: a.mask})
+	subject := run.Subject{Certname: f.node, Facts: set, Secrets: store, Log: log, Mask: a.mask}
+	if subject.Certname == "" {
+		subject.Certname = set.Certname()
 	}
-	req.Trusted = set.SavedTrusted(req.Certname)
+	subject.Trusted = set.SavedTrusted(subject.Certname)
 	host := run.NewHost(c, nil, nil)
-	if isThisHost := f.facts == "" && req.Certname == host.Certname; isThisHost {
-		req.Trusted, err = host.Trusted(dir)
+	if isThisHost := f.facts == "" && subject.Certname == host.Certname; isThisHost {
+		subject.Trusted, err = host.Trusted(dir)
 	}
-	return env, req, err
+	return env, run.NewRequest(env, subject), err
 }
 
 // hideInJSON masks secrets string by string, so that what is left is still JSON.

@@ -10,8 +10,8 @@ import (
 	"example.com/pullet/mesh"
 )
 
-// UsePeers lets a compile collect from other hosts and call puppetdb_query. Peers may be nil.
-func UsePeers(request *compiler.Request, peers Peers) {
+// usePeers lets a compile collect from other hosts and call puppetdb_query. Peers may be nil.
+func usePeers(request *compiler.Request, peers Peers) {
 	if peers != nil {
 		request.Exports = peers
 	}

@@ -4,7 +4,6 @@ package run
 
 import (
 	"context"
-	"fmt"
 	"path/filepath"
 	"time"
 
@@ -109,7 +108,6 @@ func (h *Host) Facts(ctx context.Context, modules []compiler.Module, noop bool) 
 
 // Compile makes this host's catalog.
 func (h *Host) Compile(ctx context.Context, code Code) (*Compiled, error) {
-	const longest = 10 * time.Minute
 	started := time.Now()
 	code.Options.Cache = h.Cache
 	env, err := compiler.Open(code.Dir, code.Options)
@@ -121,16 +119,15 @@ func (h *Host) Compile(ctx context.Context, code Code) (*Compiled, error) {
 		return nil, err
 	}
 	c := &Compiled{Modules: env.Modules(), Facts: h.Facts(ctx, env.Modules(), code.Noop)}
-	request := compiler.Request{
-		Certname: h.Certname, Trusted: trusted, Facts: c.Facts, Classes: code.Node.Classes, Parameters: code.Node.Parameters,
-		Log: h.Log, Mask: h.Mask, Version: code.Version, IgnoreExports: code.IgnoreExports, Record: code.Record,
-		KeepIn: filepath.Join(h.Config.StateDir, "kept"),
-	}
-	UsePeers(&request, code.Peers)
-	UseSecrets(&request, h.Secrets, c.Modules)
+	request := NewRequest(env, Subject{
+		Certname: h.Certname, Trusted: trusted, Facts: c.Facts, Node: code.Node,
+		Peers: code.Peers, Secrets: h.Secrets, Log: h.Log, Mask: h.Mask,
+	})
+	request.Version, request.IgnoreExports, request.Record = code.Version, code.IgnoreExports, code.Record
+	request.KeepIn = filepath.Join(h.Config.StateDir, "kept")
 	// The limit is on the compile and its facts. The apply reads the same facts afterwards.
 	defer c.Facts.Heed(ctx)
-	ctx, cancel := context.WithTimeoutCause(ctx, longest, fmt.Errorf("it took longer than the limit of %v", longest))
+	ctx, cancel := WithCompileLimit(ctx)
 	defer cancel()
 	c.Facts.Heed(ctx)
 

@@ -6,7 +6,6 @@ import (
 	"net/url"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"example.com/pullet/applier"
 	"example.com/pullet/compiler"
@@ -67,21 +66,21 @@ func (t *Tree) nobody() *mesh.Snapshot {
 func (t *Tree) EnvironmentName() string { return t.name }
 
 func (t *Tree) compile(ctx context.Context, h *Host, snapshot *mesh.Snapshot, lint bool) (c *Compiled) {
-	const longest = 10 * time.Minute
 	c = &Compiled{Tree: t, Host: h}
 	defer func() {
 		if bug := recover(); bug != nil { // the other hosts still deserve their answer
 			c.Result, c.Err = nil, fmt.Errorf("internal error: %v", bug)
 		}
 	}()
-	request := compiler.Request{
-		Certname: h.Name, Trusted: h.Trusted, Facts: h.Facts, Classes: h.Node.Classes, Parameters: h.Node.Parameters,
-		Log: c.log, Mask: t.Mask, Version: "preview", SkipConfigVersion: true, Lint: lint,
-		KeepIn: filepath.Join(t.kept, url.PathEscape(h.Label())),
-	}
-	run.UsePeers(&request, peers{snapshot.View(h.Name, mesh.ViewOptions{Environment: t.name, Log: c.log}), &c.asked})
-	c.useSecrets(&request)
-	ctx, cancel := context.WithTimeout(ctx, longest)
+	view := snapshot.View(h.Name, mesh.ViewOptions{Environment: t.name, Log: c.log})
+	request := run.NewRequest(t.Env, run.Subject{
+		Certname: h.Name, Trusted: h.Trusted, Facts: h.Facts, Node: h.Node,
+		Peers: peers{view, &c.asked}, Secrets: t.secrets, Log: c.log, Mask: t.Mask,
+	})
+	request.Version, request.SkipConfigVersion, request.Lint = "preview", true, lint
+	request.KeepIn = filepath.Join(t.kept, url.PathEscape(h.Label()))
+	c.useStandIns(&request)
+	ctx, cancel := run.WithCompileLimit(ctx)
 	defer cancel()
 	c.Result, c.Err = t.Env.Compile(ctx, request)
 	return c
@@ -93,10 +92,9 @@ func (c *Compiled) log(e diag.Entry) {
 	}
 }
 
-func (c *Compiled) useSecrets(request *compiler.Request) {
+func (c *Compiled) useStandIns(request *compiler.Request) {
 	t := c.Tree
 	standIn := secrets.StandIn{Store: t.secrets, Used: t.noteStandIn}
-	run.UseSecrets(request, t.secrets, t.Env.Modules())
 	request.Backends["eyaml_lookup_key"] = standIn.Eyaml
 	if !t.Vault {
 		request.Backends["hiera_vault"] = standIn.HieraVault
