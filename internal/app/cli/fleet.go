@@ -17,7 +17,6 @@ import (
 	"example.com/pullet/daemon"
 	"example.com/pullet/internal/app/api"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/release"
 	"example.com/pullet/internal/sys/atomicfile"
 	"example.com/pullet/mesh"
 )
@@ -173,7 +172,7 @@ func hostSection(h mesh.Host) string {
 	if h.State == mesh.Silent {
 		return "not heard from"
 	}
-	text := h.Branch + " at " + release.Short(cmp.Or(h.AppliedRelease, h.AppliedCommit))
+	text := h.Branch + " at " + shortRelease(cmp.Or(h.AppliedRelease, h.AppliedCommit))
 	if h.AppliedCommit == "" {
 		text = strings.TrimPrefix(h.Branch+", nothing applied", ", ")
 	}

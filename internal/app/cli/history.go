@@ -9,7 +9,6 @@ import (
 
 	"example.com/pullet/internal/app/api"
 	"example.com/pullet/internal/logging"
-	"example.com/pullet/internal/release"
 	"example.com/pullet/mesh"
 )
 
@@ -98,7 +97,7 @@ func (a *app) printRequest(r api.SignedRequest) {
 
 const historyIndent = 25
 
-func appliedRelease(r api.Summary) string { return release.Short(cmp.Or(r.Release, r.Commit)) }
+func appliedRelease(r api.Summary) string { return shortRelease(cmp.Or(r.Release, r.Commit)) }
 
 func describeCommit(r api.Summary) string {
 	if r.Author == "" {

@@ -16,7 +16,6 @@ import (
 	"example.com/pullet/daemon"
 	"example.com/pullet/internal/app/api"
 	"example.com/pullet/internal/config"
-	"example.com/pullet/internal/release"
 )
 
 func init() { register(newStatus) }
@@ -75,11 +74,11 @@ func (a *app) printStatus(s api.Status, asJSON bool) error {
 		a.field("paused", s.Pause.String())
 	}
 	if s.Pin != nil {
-		a.field("pinned", fmt.Sprintf("to %s %s", cmp.Or(s.Pin.Branch, release.Short(cmp.Or(s.Pin.Release, s.Pin.Commit))), s.Pin))
+		a.field("pinned", fmt.Sprintf("to %s %s", cmp.Or(s.Pin.Branch, shortRelease(cmp.Or(s.Pin.Release, s.Pin.Commit))), s.Pin))
 	}
 	a.field("branch", s.Branch)
 	a.field("wanted", otherRelease(s.WantedCommit, s.WantedRelease, s.AppliedCommit, s.AppliedRelease))
-	a.field("applied", release.Short(cmp.Or(s.AppliedRelease, s.AppliedCommit)))
+	a.field("applied", shortRelease(cmp.Or(s.AppliedRelease, s.AppliedCommit)))
 	if r := s.LastRun; r != nil {
 		a.field("last run", fmt.Sprintf("#%d, %s, in %.1fs: %s", r.ID, ago(r.Ended()), r.Seconds, describeCounts(r.Counts)))
 	}
@@ -119,7 +118,7 @@ func otherRelease(wantedCommit, wanted, appliedCommit, applied string) string {
 	if wantedCommit == appliedCommit && !modulesDiffer {
 		return ""
 	}
-	return release.Short(cmp.Or(wanted, wantedCommit))
+	return shortRelease(cmp.Or(wanted, wantedCommit))
 }
 
 func describeDaemon(s daemon.Status) string {

@@ -62,12 +62,12 @@ func TestHost(t *testing.T) {
 		}
 		for i, p := range probes {
 			got := p.Name + " " + string(p.Health) + " " + p.Detail
-			if !strings.HasPrefix(got, want[i]) || strings.Contains(got, secret) || (p.Mend == "") != (p.Health == OK) {
+			if !strings.HasPrefix(got, want[i]) || strings.Contains(got, secret) || (p.Mend == "") != (p.Health == OK || p.Health == Off) {
 				t.Errorf("got %+v, want %s", p, want[i])
 			}
 		}
 	}
-	examine("dead-token", 0o644, "config warning every user can read vault.token_file", "git ok", "mesh failed", "vault failed", "clock failed", "disk ")
+	examine("dead-token", 0o644, "config warning every user can read vault.token_file", "git ok", "mesh failed", "vault failed", "clock failed", "disk ", "identity off", "agent ", "program ")
 
 	client, err := daemon.NewClient(options)
 	if err == nil {
@@ -76,5 +76,5 @@ func TestHost(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	examine("live-token", 0o600, "config ok", "git ok", "mesh ok warm", "vault ok", "clock failed", "disk ")
+	examine("live-token", 0o600, "config ok", "git ok", "mesh ok warm", "vault ok", "clock failed", "disk ", "identity off", "agent ", "program ")
 }
