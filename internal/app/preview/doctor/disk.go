@@ -20,7 +20,7 @@ func (e *examination) disk(context.Context) Probe {
 	}
 	var disk unix.Statfs_t
 	if err := unix.Statfs(dir, &disk); err != nil || disk.Blocks == 0 {
-		return Probe{Name: "disk", Health: OK, Detail: dir + " can be written"}
+		return Probe{Name: "disk", Health: OK, Detail: "the state folder can be written"}
 	}
 	const fewBytes, fewFiles = 100 << 20, 5000
 	free := disk.Bavail * uint64(disk.Bsize)
@@ -31,7 +31,7 @@ func (e *examination) disk(context.Context) Probe {
 	case disk.Files > 0 && disk.Ffree < fewFiles:
 		return Probe{"disk", Warning, fmt.Sprintf("%s, but room for only %d more files", detail, disk.Ffree), "Remove some files from that file system."}
 	}
-	return Probe{Name: "disk", Health: OK, Detail: detail}
+	return Probe{Name: "disk", Health: OK, Detail: "the state folder can be written, and has room"}
 }
 
 // nearestFolder gives path or, before the first run has made it, the folder that it would be made in.
