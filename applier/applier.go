@@ -14,7 +14,7 @@ import (
 
 	"example.com/pullet/applier/internal/graph"
 	"example.com/pullet/applier/internal/host"
-	"example.com/pullet/applier/internal/worker"
+	"example.com/pullet/applier/internal/rubytypes"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/mask"
 	"example.com/pullet/internal/puppet/catalog"
@@ -30,13 +30,15 @@ type Options struct {
 	// IgnoreSchedules applies resources whatever their schedule.
 	IgnoreSchedules bool
 	// Offline makes Prepare independent of this host, to check another's catalog. It also
-	// reports missing puppet:/// sources. Ruby types are not validated, and Apply refuses.
+	// reports missing puppet:/// sources. Types that need the Ruby worker are not validated, and Apply refuses.
 	Offline bool
 
 	Modules []Module // in order of precedence
 	// Mounts gives the folder of each custom puppet:///NAME.
 	Mounts map[string]string
 	Facts  *pcore.Hash // may be lazy
+	// QueryFact, if set, answers Facter.value in providers, which also sees legacy facts and takes dotted paths.
+	QueryFact func(query string) (pcore.Value, bool, error)
 	// StateDir holds the filebucket, and what schedules and audits remember.
 	StateDir string
 	// Journal, if set, is a file in which refreshes are recorded before the
@@ -48,8 +50,12 @@ type Options struct {
 	Log      diag.Log
 	Mask     *mask.Set // secrets that travel as plain strings
 	Resolver Resolver
-	// WorkerTimeout bounds each request to the Ruby worker. Zero is 15 minutes.
+	// WorkerTimeout bounds each request to a Ruby type, in process or in the worker. Zero is 15 minutes.
 	WorkerTimeout time.Duration
+	// WorkerTypes names types that go to the Ruby worker although they could run in process, or is "all".
+	WorkerTypes []string
+	// Strict is Puppet's setting, by which the Resource API judges a provider's mistakes. It defaults to "error".
+	Strict string
 }
 
 // Module is where a module's files and Ruby types are.
@@ -66,12 +72,12 @@ type Transaction struct {
 	options Options
 	catalog *catalog.Catalog
 	host    host.Host
-	worker  *worker.Worker // nil unless the catalog needs it
+	ruby    *rubytypes.Types // nil unless the catalog needs it
 
 	nodes  []*node // in manifest order, without the ends of containers
 	index  map[catalog.Ref]*node
 	byType map[string]*typeList
-	routed map[string]bool // native types that the worker takes over
+	routed map[string]bool // native types that a module's Ruby takes over
 
 	graph         *graph.Graph
 	vertices      []*node // by their id in the graph
@@ -160,8 +166,8 @@ func (t *Transaction) Release() {
 
 // Close releases a Transaction that will not be applied. It is harmless after Apply.
 func (t *Transaction) Close() {
-	t.host.Close()
-	if t.worker != nil {
-		t.worker.Close()
+	if t.ruby != nil {
+		t.ruby.Close()
 	}
+	t.host.Close()
 }

@@ -143,7 +143,7 @@ func TestWhatIsNotNativeGoesToRubyWhole(t *testing.T) {
 	transaction, err := applier.Prepare(applytest.Catalog(
 		declare("concat_file", "/a", "added_in_a_later_release", true),
 		declare("concat_fragment", "a", "target", "/a", "content", ""),
-		declare("package", "a", "provider", "zypper"),
+		declare("package", "a", "provider", "pacman"),
 		declare("resources", "firewall", "purge", true),
 		declare("firewall", "a"),
 		declare("file", "/b", "notify", "Exec[/bin/true]"),
@@ -152,7 +152,7 @@ func TestWhatIsNotNativeGoesToRubyWhole(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := fmt.Sprint(transaction.RubyTypes()); got != "[concat_file concat_fragment firewall package resources]" {
+	if got := fmt.Sprint(transaction.RubyTypes()); got != "[concat_file concat_fragment firewall package]" {
 		t.Errorf("Ruby types are %s", got)
 	}
 	if got := fmt.Sprint(transaction.Refreshes(catalog.Ref{Type: "File", Title: "/b"})); got != "[Package[a] Exec[/bin/true]]" {

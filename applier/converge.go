@@ -37,7 +37,7 @@ func (n *node) converge(ctx context.Context) {
 		withdraw = n.t.owe(n, n.refreshesItself())
 		n.t.saveSecretFiles()
 	}
-	changed := n.makeChanges(ctx, changes)
+	changes, changed := n.makeChanges(ctx, changes)
 	if n.failed {
 		if !changed {
 			withdraw()
@@ -86,11 +86,20 @@ func (n *node) plan(ctx context.Context) (changes []resource.Change, planned boo
 	return changes, err == nil
 }
 
-// makeChanges tries every change, even after one has failed, and reports whether any was made.
-func (n *node) makeChanges(ctx context.Context, changes []resource.Change) (changed bool) {
-	for _, c := range changes {
-		if n.change(ctx, c) {
+// makeChanges tries every change, even after one has failed, and gives all that there turned out to be.
+func (n *node) makeChanges(ctx context.Context, planned []resource.Change) (changes []resource.Change, changed bool) {
+	changes = planned
+	for i := 0; i < len(changes); i++ {
+		if n.change(ctx, changes[i]) {
 			changed = true
+		}
+		if stepper, ok := n.Impl.(resource.Stepper); ok && i == len(changes)-1 {
+			next, err := stepper.NextChange(ctx)
+			if err != nil {
+				n.fail(err)
+			} else if next != nil {
+				changes = append(changes, *next)
+			}
 		}
 	}
 	if flusher, ok := n.Impl.(resource.Flusher); ok && changed {
@@ -98,7 +107,7 @@ func (n *node) makeChanges(ctx context.Context, changes []resource.Change) (chan
 			n.fail(err)
 		}
 	}
-	return changed
+	return changes, changed
 }
 
 func (n *node) absorbsRefresh(c resource.Change) bool {

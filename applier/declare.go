@@ -10,7 +10,6 @@ import (
 
 	"example.com/pullet/applier/internal/registry"
 	"example.com/pullet/applier/internal/resource"
-	"example.com/pullet/applier/internal/worker"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/puppet/pcore"
@@ -64,18 +63,17 @@ func (t *Transaction) declare(ctx context.Context) (errs []error) {
 		}
 	}
 	for _, n := range t.nodes {
-		n.foreign = n.role == primitive && t.needsWorker(n)
+		n.foreign = n.role == primitive && t.needsRuby(n)
 		if err := n.build(); err != nil {
 			errs = append(errs, err)
 		} else if err := t.alias(n); err != nil {
 			errs = append(errs, err)
 		}
 	}
-	if len(errs) > 0 || t.options.Offline || len(t.RubyTypes()) == 0 {
+	if len(errs) > 0 {
 		return errs
 	}
-	t.worker = t.newWorker()
-	return t.tellWorker(ctx, t.nodes)
+	return t.declareRuby(ctx)
 }
 
 func (t *Transaction) add(n *node, r *catalog.Resource) {
@@ -111,7 +109,7 @@ func (n *node) lacksAttribute() bool {
 	return false
 }
 
-func (t *Transaction) needsWorker(n *node) bool {
+func (t *Transaction) needsRuby(n *node) bool {
 	if n.kind == nil || t.routed[n.Type] {
 		return true
 	}
@@ -275,51 +273,6 @@ func (t *Transaction) findLoosely(ref catalog.Ref) *node {
 		}
 	}
 	return nil
-}
-
-// RubyTypes lists the types, in lower case, of the resources that need the Ruby worker.
-func (t *Transaction) RubyTypes() []string {
-	var names []string
-	for _, n := range t.nodes {
-		if n.foreign {
-			names = append(names, strings.ToLower(n.Type))
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-func (t *Transaction) newWorker() *worker.Worker {
-	config := worker.Config{
-		Certname: t.catalog.Name, Environment: t.catalog.Environment, StateDir: t.options.StateDir,
-		Noop: t.options.Noop, ShowDiff: t.options.ShowDiff, Timeout: t.options.WorkerTimeout,
-		Log: t.emit, Catalog: view{t},
-	}
-	for _, m := range t.options.Modules {
-		config.Modules = append(config.Modules, m.Dir)
-	}
-	return worker.New(config)
-}
-
-// tellWorker hands the worker its resources, and shows it the others.
-func (t *Transaction) tellWorker(ctx context.Context, nodes []*node) []error {
-	var own, others []*resource.Decl
-	for _, n := range nodes {
-		if n.foreign {
-			own = append(own, &n.Decl)
-		} else {
-			others = append(others, &n.Decl)
-		}
-	}
-	errs := t.worker.Declare(ctx, own, others)
-	for _, d := range own {
-		if identified, ok := d.Impl.(resource.Identified); ok {
-			if ref := (catalog.Ref{Type: d.Type, Title: identified.Identity()}); t.index[ref] == nil && ref.Title != "" {
-				t.index[ref] = d.Owner.(*node)
-			}
-		}
-	}
-	return errs
 }
 
 // view shows the transaction to resource types.

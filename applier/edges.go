@@ -59,8 +59,8 @@ func (t *Transaction) Refreshes(changed ...catalog.Ref) []catalog.Ref {
 	}
 	reached := t.graph.Reach(starts, func(e graph.Edge) bool {
 		target := t.vertices[e.To]
-		// Offline, nobody knows whether a Ruby type can be refreshed. One that is notified by name probably can.
-		notifiedByName := target.foreign && e.Reason != graph.Contains
+		// Offline, nobody knows whether a type of the worker's can be refreshed. One that is notified by name probably can.
+		notifiedByName := target.foreign && target.Impl == nil && e.Reason != graph.Contains
 		return e.Refresh && (target.refreshable() || notifiedByName)
 	})
 	var refs []catalog.Ref

@@ -68,8 +68,8 @@ func (t *Transaction) generate(ctx context.Context) (errs []error) {
 	for _, n := range declared {
 		place(n)
 	}
-	if t.worker != nil && len(native) > 0 {
-		errs = t.tellWorker(ctx, native)
+	if t.ruby != nil && len(native) > 0 {
+		errs = t.ruby.Show(ctx, declsOf(native))
 	}
 	return errs
 }
@@ -83,11 +83,9 @@ func (t *Transaction) adopt(parent *node, r *catalog.Resource) (n *node, fresh b
 	if tag := strings.ToLower(r.Type); !slices.Contains(r.Tags, tag) {
 		r.Tags = append(slices.Clip(r.Tags), tag)
 	}
-	n = &node{parent: parent.parent, foreign: parent.foreign}
+	n = &node{parent: parent.parent}
 	t.add(n, r)
-	if n.foreign {
-		t.worker.Adopt(&n.Decl)
-	}
+	n.foreign = parent.foreign && t.ruby.Adopt(&n.Decl)
 	if err = n.build(); err == nil {
 		err = t.alias(n)
 	}
@@ -167,7 +165,7 @@ func (t *Transaction) resolve(ctx context.Context, n *node) error {
 	n.Resource = &resolved
 	err := n.build()
 	if err == nil && n.foreign {
-		err = t.worker.Update(ctx, &n.Decl)
+		err = t.ruby.Update(ctx, &n.Decl)
 	}
 	if err != nil {
 		n.unresolved = &deferredError{err}
@@ -215,12 +213,17 @@ func (v view) Resolve(ctx context.Context, d *resource.Decl) error {
 }
 
 func (v view) Amend(d *resource.Decl, p catalog.Param) error {
-	if d.Owner.(*node).foreign {
-		return fmt.Errorf("%s is applied by the Ruby worker, so its %s cannot be set from here", d.Ref, p.Name)
+	n := d.Owner.(*node)
+	known := n.foreign || d.Schema != nil && d.Schema.Attribute(p.Name) != nil || slices.Contains(catalog.Metaparameters, p.Name)
+	if !known {
+		return fmt.Errorf("%s has no parameter named '%s'", d.Ref, p.Name)
 	}
 	amended := *d.Resource
 	amended.Params = append(slices.DeleteFunc(slices.Clone(d.Params), func(old catalog.Param) bool { return old.Name == p.Name }), p)
 	d.Resource = &amended
-	v.t.feeds(d.Owner.(*node))
-	return d.Owner.(*node).build()
+	v.t.feeds(n)
+	if err := n.build(); err != nil || !n.foreign {
+		return err
+	}
+	return v.t.ruby.Update(context.Background(), d, p.Name)
 }

@@ -19,16 +19,7 @@ func List(ctx context.Context, typ string, options Options) ([]*catalog.Resource
 	}
 	defer t.Close()
 	typ = catalog.Capitalize(typ)
-	var found []resource.Instance
-	switch kind := t.list(typ).kind; {
-	case kind == nil:
-		t.worker = t.newWorker()
-		found, err = t.worker.List(ctx, typ)
-	case kind.List == nil:
-		err = fmt.Errorf("Listing all %s instances is not supported; name one", kind.schema.Name)
-	default:
-		found, err = kind.List(ctx, &t.host)
-	}
+	found, err := t.instances(ctx, typ)
 	if err != nil {
 		return nil, err
 	}
@@ -47,27 +38,43 @@ func Read(ctx context.Context, r *catalog.Resource, options Options) (*catalog.R
 	if errs := t.declare(ctx); len(errs) > 0 {
 		return nil, errs[0]
 	}
-	n := t.nodes[0]
+	state, err := t.nodes[0].read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return declaration(r.Ref, state), nil
+}
+
+func (t *Transaction) instances(ctx context.Context, typ string) ([]resource.Instance, error) {
+	switch kind := t.list(typ).kind; {
+	case kind == nil:
+		return t.rubyTypes().List(ctx, typ)
+	case kind.List == nil:
+		return nil, fmt.Errorf("Listing all %s instances is not supported; name one", kind.schema.Name)
+	default:
+		return kind.List(ctx, &t.host)
+	}
+}
+
+// read gives a resource's live state, or nil if its type has none.
+func (n *node) read(ctx context.Context) (*pcore.Hash, error) {
+	h := &n.t.host
 	if reader, ok := n.Impl.(resource.Reader); ok {
-		state, err := guard(func() (*pcore.Hash, error) { return reader.Read(ctx, &t.host) })
-		if err != nil {
-			return nil, err
-		}
-		return declaration(r.Ref, state), nil
+		return guard(func() (*pcore.Hash, error) { return reader.Read(ctx, h) })
 	}
 	if n.kind == nil || n.kind.List == nil {
-		return declaration(r.Ref, nil), nil
+		return nil, nil
 	}
-	found, err := n.kind.List(ctx, &t.host)
+	found, err := n.kind.List(ctx, h)
 	if err != nil {
 		return nil, err
 	}
 	for _, instance := range found {
-		if instance.Title == r.Title {
-			return declaration(r.Ref, instance.State), nil
+		if instance.Title == n.Title {
+			return instance.State, nil
 		}
 	}
-	return declaration(r.Ref, pcore.HashOf(pcore.String("ensure"), pcore.String("absent"))), nil
+	return pcore.HashOf(pcore.String("ensure"), pcore.String("absent")), nil
 }
 
 // declaration orders attributes as "puppet resource" does: ensure, then by name.

@@ -29,7 +29,7 @@ type node struct {
 	id        graph.ID
 	role      graph.Role
 	level     uint8 // its loglevel
-	foreign   bool  // the worker applies it
+	foreign   bool  // Ruby applies it
 	offspring bool  // it was generated, so the catalog has no edge to it
 	noop      bool
 	pending   bool // it holds a Deferred

@@ -11,7 +11,6 @@ import (
 	"example.com/pullet/compiler/internal/plugin"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/facts"
-	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/ruby"
 )
 
@@ -31,7 +30,8 @@ type Plugin struct {
 	At                 diag.Pos // of what is refused
 }
 
-// Audit judges every template, function, fact and type in Ruby on the module path, and runs none.
+// Audit judges every template, function and fact in Ruby on the module path, and runs none. It lists the
+// resource types as native: only the applier can tell which of those need the worker.
 // It sees syntax, requires, constants and their methods, but not the methods of other values,
 // so a native verdict is no promise. If ctx ends, it returns what it has so far.
 func (e *Environment) Audit(ctx context.Context) []Plugin {
@@ -54,8 +54,6 @@ func (e *Environment) AuditSome(ctx context.Context, wanted func(Plugin) bool) [
 				return found
 			case !wanted(p):
 				continue
-			case p.Kind == "type" && catalog.Native(p.Name) == nil:
-				p.Verdict, p.Reason = VerdictWorker, "its provider is Ruby, so a host that applies it needs Puppet's libraries"
 			case p.Kind == "type", p.Kind == "fact" && replaced(p.Path):
 			case p.Kind == "fact":
 				p.judge(forFacts)

@@ -24,7 +24,7 @@ func TestAuditJudgesRubyFilesWithoutRunningThem(t *testing.T) {
 		"lib/facter/service_provider.rb":     {"Puppet::Type.type(:service)", "fact service_provider native 0"},
 		"lib/facter/threads.rb":              {"Thread.new { 1r }", "fact threads refused 1 the constant Thread"},
 		"lib/puppet/type/file_line.rb":       {"Thread", "type file_line native 0"},
-		"lib/puppet/type/queue.rb":           {"", "type queue worker 0 its provider is Ruby"},
+		"lib/puppet/type/queue.rb":           {"", "type queue native 0"},
 	}
 	dir, tree := t.TempDir(), fstest.MapFS{}
 	for name, file := range files {

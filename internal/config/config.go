@@ -30,6 +30,8 @@ type Config struct {
 
 	// Vendormoduledir is searched after any module path, for the modules that Puppet's agent brings along.
 	Vendormoduledir string `yaml:"vendormoduledir"`
+	// WorkerTypes are applied by the Ruby worker even if the built-in interpreter could.
+	WorkerTypes []string `yaml:"worker_types"`
 	// Mounts are the folders behind puppet:///NAME. A relative one lies in the environment.
 	Mounts map[string]string `yaml:"mounts"`
 

@@ -9,8 +9,8 @@ import (
 
 	"example.com/pullet/applier"
 	"example.com/pullet/compiler"
+	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/facts"
-	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/puppet/pcore"
 )
 
@@ -91,8 +91,19 @@ func TestEveryContextHasTheSameAPI(t *testing.T) {
 			answers[r.Title] = pcore.ToString(message)
 		}
 	}
-	_, _ = applier.Prepare, catalog.Ref{}
-	for _, context := range []string{"a fact", "a function", "a template"} {
+	transaction, err := applier.Prepare(result.Catalog, applier.Options{
+		Modules: []applier.Module{{Name: "kit", Dir: dir}}, QueryFact: set.Query, StateDir: state,
+		Log: func(e diag.Entry) {
+			if text, ok := strings.CutPrefix(e.Message, "Could not evaluate: "); ok {
+				answers["a type"] = text
+			}
+		},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	transaction.Apply(t.Context())
+	for _, context := range []string{"a fact", "a function", "a template", "a type"} {
 		got := strings.Split(answers[context], "\n")
 		if len(got) != len(expressions) {
 			t.Fatalf("%s gives %q", context, answers[context])

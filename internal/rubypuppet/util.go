@@ -33,7 +33,7 @@ func defineUtil(t *ruby.Table) {
 	t.Namespace("Autoload Backups ClassGen Colors CommandLine ConstantInflector HttpProxy InstanceLoader JsonLockfile Ldap "+
 		"Limits Lockfile Metric MultiMatch Pidlock Plist Profiler ProviderFeatures PsychSupport RpmCompare RubyGems RunMode "+
 		"Storage TagSet Terminal UserAttr WatchedFile Watcher",
-		"benchmark chuser clear_environment create_erb exit_on_fail logmethods pretty_backtrace safe_posix_fork")
+		"benchmark chuser clear_environment exit_on_fail logmethods pretty_backtrace safe_posix_fork")
 	t.Nest(packageModule, platformModule, jsonModule, yamlModule, executionModule)
 	t.Function("which", 1, 1, which)
 	t.Function("withenv", 1, 2, withEnvironment)

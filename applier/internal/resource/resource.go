@@ -73,6 +73,12 @@ var (
 	ErrPrefetch = errors.New("Skipping because provider prefetch failed")
 )
 
+// Stepper is a resource whose Plan gives only its first change, since each may decide whether the next is needed.
+type Stepper interface {
+	// NextChange is asked once the changes so far have been tried. It gives nil at the end.
+	NextChange(ctx context.Context) (*Change, error)
+}
+
 // Flusher is called once after the changes of a Plan, if any succeeded.
 type Flusher interface {
 	Flush(ctx context.Context, h *host.Host) error

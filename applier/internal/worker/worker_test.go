@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -8,54 +9,49 @@ import (
 	"testing"
 	"time"
 
-	"example.com/pullet/applier/internal/resource"
+	"example.com/pullet/internal/puppet/pcore"
 )
 
-// impostor speaks the protocol as far as these tests go, and hangs or dies on request.
+// impostor speaks the protocol as far as these tests go, and hangs, dies or asks on request.
 const impostor = `#!/bin/sh
 while read -r line <&3; do
   case $line in
-    *'"declare"'*) echo '{"result": [{}, {}, {}, {}]}' ;;
-    *'[hangs]'*) exec sleep 60 ;;
-    *'[dies]'*) kill -9 $$ ;;
-    *'[babbles]'*) echo nonsense ;;
+    *'"hangs"'*) exec sleep 60 ;;
+    *'"dies"'*) kill -9 $$ ;;
+    *'"babbles"'*) echo nonsense ;;
+    *'"asks"'*) echo '{"question": "fact", "args": ["kernel"]}'; read -r line <&3; echo "$line" ;;
     *) echo '{"result": null}' ;;
   esac >&4
 done
 `
 
-func start(t *testing.T, interpreter string) []*resource.Decl {
+func start(t *testing.T, interpreter string) *Worker {
 	t.Helper()
-	w := New(Config{Timeout: 2 * time.Second})
+	w := New(Config{Timeout: 2 * time.Second, Answer: func(_ context.Context, question string, args pcore.Array) (pcore.Value, error) {
+		return pcore.String(question + " " + pcore.ToString(args[0])), nil
+	}})
 	t.Cleanup(w.Close)
 	w.rubies = []string{"/no/such/ruby", filepath.Join(t.TempDir(), "ruby")}
 	if err := os.WriteFile(w.rubies[1], []byte(interpreter), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	var own []*resource.Decl
-	for title := range strings.FieldsSeq("hangs dies babbles works") {
-		own = append(own, &resource.Decl{Resource: resource.Declare("Thing", title)})
-	}
-	if errs := w.Declare(t.Context(), own, nil); errs != nil {
-		t.Fatal(errs)
-	}
-	return own
+	return w
 }
 
-func TestALostWorkerFailsOneResource(t *testing.T) {
-	own := start(t, impostor)
-	for i, want := range []string{"did not answer within 2s", "died (signal: killed)", "died"} {
-		if _, err := own[i].Impl.Plan(t.Context(), nil); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s gives %v, want %q", own[i].Title, err, want)
+func TestALostWorkerFailsOneRequest(t *testing.T) {
+	w := start(t, impostor)
+	for _, c := range [][2]string{{"hangs", "did not answer within 2s"}, {"dies", "died (signal: killed)"}, {"babbles", "died"}} {
+		if _, err := w.Call(t.Context(), Request{Op: c[0]}); err == nil || !strings.Contains(err.Error(), c[1]) {
+			t.Errorf("one that %s gives %v, want %q", c[0], err, c[1])
 		}
-		if _, err := own[3].Impl.Plan(t.Context(), nil); err != nil {
-			t.Errorf("after one that %s, the next gives %v", own[i].Title, err)
+		if got, err := w.Call(t.Context(), Request{Op: "asks"}); err != nil || got != pcore.String("fact kernel") {
+			t.Errorf("after one that %s, the next gives %v, %v", c[0], got, err)
 		}
 	}
 }
 
 func TestWithoutPuppetTheErrorSaysWhatToInstall(t *testing.T) {
-	_, err := start(t, "#!/bin/sh\nexit 3\n")[0].Impl.Plan(t.Context(), nil)
+	_, err := start(t, "#!/bin/sh\nexit 3\n").Call(t.Context(), Request{Op: "ping"})
 	if !errors.Is(err, ErrUnavailable) || !strings.Contains(err.Error(), "install the openvox-agent") {
 		t.Errorf("got %v", err)
 	}

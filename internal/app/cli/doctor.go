@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/pullet/compiler"
 	"example.com/pullet/daemon"
 	"example.com/pullet/internal/app/preview/doctor"
 	"example.com/pullet/internal/app/preview/fleet"
@@ -113,6 +114,7 @@ func (a *app) printRepoReport(r doctor.RepoReport) {
 		lines = append(lines, fmt.Sprintf("%s %s: %s\n%s", p.Kind, p.Name, p.Reason, fleet.Place{File: p.File, Line: p.Line}.Short()))
 	}
 	a.printList("Refused", lines)
+	a.printTypeRoutes(r.Plugins)
 	lines = nil
 	for _, typ := range slices.Sorted(maps.Keys(r.Check.RubyTypes)) {
 		lines = append(lines, typ+" on "+a.someHosts(r.Check.RubyTypes[typ]))
@@ -149,4 +151,20 @@ func (a *app) printList(title string, items []string) {
 		a.printf("  %s\n", a.wrap(item, 4))
 	}
 	a.printf("\n")
+}
+
+// printTypeRoutes says why each type, or some provider of it, cannot be run in process.
+func (a *app) printTypeRoutes(plugins []doctor.Plugin) {
+	var whole, partly []string
+	for _, p := range plugins {
+		switch {
+		case p.Kind != "type" || p.Reason == "":
+		case p.Verdict == compiler.VerdictWorker:
+			whole = append(whole, p.Name+": "+p.Reason)
+		default:
+			partly = append(partly, p.Name+": "+p.Reason)
+		}
+	}
+	a.printList("Types that go to the Ruby worker", whole)
+	a.printList("Types that go to the Ruby worker with one of their providers", partly)
 }

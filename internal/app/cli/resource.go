@@ -85,9 +85,10 @@ func (a *app) resources(ctx context.Context, modulepath string, args []string) (
 		return nil, err
 	}
 	host := run.NewHost(c, a.log(), a.mask)
+	facts := host.Facts(ctx, env.Modules(), c.Noop)
 	options := applier.Options{
 		Noop: c.Noop, ShowDiff: c.ShowDiff, StateDir: c.StateDir, Log: host.Log, Mask: a.mask,
-		Facts: run.LazyFacts(host.Facts(ctx, env.Modules(), c.Noop)),
+		Facts: run.LazyFacts(facts), QueryFact: facts.Query, WorkerTypes: c.WorkerTypes, Strict: c.Strict,
 	}
 	for _, m := range env.Modules() {
 		options.Modules = append(options.Modules, applier.Module(m))

@@ -12,6 +12,26 @@ module Puppet
       File.umask(before) if before
     end
 
+    def get_env(name, _mode = nil)
+      ENV.fetch(name, nil)
+    end
+
+    def set_env(name, value = nil, _mode = nil)
+      ENV[name] = value
+    end
+
+    def get_environment(_mode = nil)
+      ENV.to_hash
+    end
+
+    def merge_environment(variables, _mode = nil)
+      variables.each { |name, value| ENV[name.to_s] = value }
+    end
+
+    def create_erb(text)
+      ERB.new(text, trim_mode: '-')
+    end
+
     def symbolizehash(hash)
       hash.transform_keys { |key| key.respond_to?(:to_sym) ? key.to_sym : key }
     end

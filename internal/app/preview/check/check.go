@@ -78,7 +78,7 @@ func Run(ctx context.Context, t *fleet.Tree, roster fleet.Roster) (Report, error
 		}
 	}
 	if len(report.RubyTypes) > 0 {
-		report.Notes = append(report.Notes, "Only a host can validate the values of Ruby types: "+strings.Join(slices.Sorted(maps.Keys(report.RubyTypes)), ", "))
+		report.Notes = append(report.Notes, "Only a host can validate the values of types that need the Ruby worker: "+strings.Join(slices.Sorted(maps.Keys(report.RubyTypes)), ", "))
 	}
 	refused, absent := read.unverified(ctx, t)
 	if report.MadeUp && len(absent) > 0 {

@@ -4,9 +4,11 @@ import (
 	"context"
 	"slices"
 
+	"example.com/pullet/applier"
 	"example.com/pullet/compiler"
 	"example.com/pullet/internal/app/preview/check"
 	"example.com/pullet/internal/app/preview/fleet"
+	"example.com/pullet/internal/puppet/catalog"
 )
 
 // RepoReport says whether a control repo can move to pullet.
@@ -38,6 +40,7 @@ func Repo(ctx context.Context, t *fleet.Tree, roster fleet.Roster) (r RepoReport
 	for _, p := range t.Env.Audit(ctx) {
 		r.Plugins = append(r.Plugins, Plugin{p.Kind, p.Name, p.Module, p.Verdict, t.Paths().Text(p.Reason), t.Paths().Text(p.Path), int(p.At.Line)})
 	}
+	routeTypes(ctx, t, roster, r.Plugins)
 	r.Check, err = check.Run(ctx, t, roster)
 	r.Check.Findings = slices.DeleteFunc(r.Check.Findings, func(f fleet.Finding) bool {
 		if leavesDoubt(t, f) {
@@ -58,6 +61,31 @@ func leavesDoubt(t *fleet.Tree, f fleet.Finding) bool {
 		return !t.Config.IncludeLegacyFacts
 	}
 	return false
+}
+
+// routeTypes has the applier say which way it would take with each type that is not native.
+func routeTypes(ctx context.Context, t *fleet.Tree, roster fleet.Roster, plugins []Plugin) {
+	isRuby := func(p Plugin) bool { return p.Kind == "type" && catalog.Native(p.Name) == nil }
+	var names []string
+	for _, p := range plugins {
+		if isRuby(p) {
+			names = append(names, p.Name)
+		}
+	}
+	options := applier.Options{Modules: t.Modules, WorkerTypes: t.Config.WorkerTypes}
+	if hosts := roster.Hosts(); len(hosts) > 0 {
+		options.QueryFact = hosts[0].Facts.Query // some types read facts while they load
+	}
+	routes := applier.Routes(ctx, names, options)
+	for i, p := range plugins {
+		if !isRuby(p) {
+			continue
+		}
+		plugins[i].Reason = t.Paths().Text(routes[p.Name].Reason)
+		if routes[p.Name].Worker {
+			plugins[i].Verdict = compiler.VerdictWorker
+		}
+	}
 }
 
 // Count gives how many plugins of a kind have each verdict.
