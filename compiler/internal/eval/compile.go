@@ -133,6 +133,9 @@ func (c *Compile) Run() (*catalog.Catalog, error) {
 	if err != nil {
 		return nil, c.uncaught(err)
 	}
+	if c.record != nil {
+		c.record.passive = c.collectsPassively()
+	}
 	return result, nil
 }
 

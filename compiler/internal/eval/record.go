@@ -18,6 +18,10 @@ type Record struct {
 	Logged       []diag.Entry
 
 	seen map[recordKey]bool
+	// What the code has asked about the catalog since collecting began. See Footprint.
+	sought  map[string]bool // the types of resources that were not found
+	listed  bool
+	passive bool
 }
 
 type recordKey struct {
@@ -27,7 +31,7 @@ type recordKey struct {
 
 // startRecord also makes the compile's log keep what it is told.
 func (c *Compile) startRecord() {
-	record, log := &Record{seen: map[recordKey]bool{}}, c.in.Log
+	record, log := &Record{seen: map[recordKey]bool{}, sought: map[string]bool{}}, c.in.Log
 	c.record = record
 	c.in.Log = func(e diag.Entry) {
 		record.Logged = append(record.Logged, e)

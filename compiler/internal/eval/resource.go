@@ -152,7 +152,11 @@ func (c *Compile) find(typ, title string) *resource {
 	if r := c.known[ref]; r != nil {
 		return r
 	}
-	return c.findByNamevars(c.kinds[className(typ)], title)
+	r := c.findByNamevars(c.kinds[className(typ)], title)
+	if r == nil && c.watchesCollecting() {
+		c.record.sought[ref.Type] = true
+	}
+	return r
 }
 
 // findByNamevars finds the resource that has the namevars which a title stands for. k may be nil.

@@ -133,6 +133,9 @@ func (s *scope) FindResource(typ, title string) (call.ResourceView, bool) {
 }
 
 func (s *scope) Resources() []call.ResourceView {
+	if s.c.watchesCollecting() {
+		s.c.record.listed = true
+	}
 	views := make([]call.ResourceView, len(s.c.resources))
 	for i, r := range s.c.resources {
 		views[i] = r.view()

@@ -54,7 +54,7 @@ func (p peers) Query(q pcore.Value) (pcore.Value, error) {
 
 // Alone compiles a host as if it had no peers.
 func (t *Tree) Alone(ctx context.Context, h *Host) *Compiled {
-	return t.compile(ctx, h, t.nobody(), false)
+	return t.compile(ctx, h, t.nobody(), method{})
 }
 
 func (t *Tree) nobody() *mesh.Snapshot {
@@ -65,7 +65,14 @@ func (t *Tree) nobody() *mesh.Snapshot {
 // EnvironmentName gives $environment.
 func (t *Tree) EnvironmentName() string { return t.name }
 
-func (t *Tree) compile(ctx context.Context, h *Host, snapshot *mesh.Snapshot, lint bool) (c *Compiled) {
+// method is how to come by a catalog.
+type method struct {
+	lint, record bool
+	// reuse, if set, is the same host's recorded compile on another tree. If an input differs, the Compiled has neither Result nor Err.
+	reuse *Compiled
+}
+
+func (t *Tree) compile(ctx context.Context, h *Host, snapshot *mesh.Snapshot, how method) (c *Compiled) {
 	c = &Compiled{Tree: t, Host: h}
 	defer func() {
 		if bug := recover(); bug != nil { // the other hosts still deserve their answer
@@ -77,12 +84,16 @@ func (t *Tree) compile(ctx context.Context, h *Host, snapshot *mesh.Snapshot, li
 		Certname: h.Name, Trusted: h.Trusted, Facts: h.Facts, Node: h.Node,
 		Peers: peers{view, &c.asked}, Secrets: t.secrets, Log: c.log, Mask: t.Mask,
 	})
-	request.Version, request.SkipConfigVersion, request.Lint = "preview", true, lint
+	request.Version, request.SkipConfigVersion, request.Lint, request.Record = "preview", true, how.lint, how.record
 	request.KeepIn = filepath.Join(t.kept, url.PathEscape(h.Label()))
 	c.useStandIns(&request)
 	ctx, cancel := run.WithCompileLimit(ctx)
 	defer cancel()
-	c.Result, c.Err = t.Env.Compile(ctx, request)
+	if how.reuse != nil {
+		c.Result, _ = t.Env.Reuse(ctx, request, how.reuse.Result)
+	} else {
+		c.Result, c.Err = t.Env.Compile(ctx, request)
+	}
 	return c
 }
 

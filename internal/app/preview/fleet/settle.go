@@ -28,7 +28,7 @@ var ErrUnsettled = errors.New("the exports do not settle")
 type exchange struct {
 	tree     *Tree
 	hosts    []*Host
-	lint     bool
+	how      method
 	snapshot *mesh.Snapshot
 	rows     []row
 	seed     maphash.Seed
@@ -46,23 +46,29 @@ type publication struct {
 }
 
 func (t *Tree) newExchange(hosts []*Host, lint bool) *exchange {
-	return &exchange{tree: t, hosts: hosts, lint: lint, snapshot: t.nobody(), rows: make([]row, len(hosts)), seed: maphash.MakeSeed()}
+	return &exchange{tree: t, hosts: hosts, how: method{lint: lint}, snapshot: t.nobody(), rows: make([]row, len(hosts)), seed: maphash.MakeSeed()}
 }
 
 // compile makes one host's catalog. As in a real fleet, a host that fails leaves its last exports standing.
 func (x *exchange) compile(ctx context.Context, i int) *Compiled {
+	c := x.tree.compile(ctx, x.hosts[i], x.snapshot, x.how)
+	x.note(ctx, i, c)
+	return c
+}
+
+// note takes in what a host's compile has asked and exported.
+func (x *exchange) note(ctx context.Context, i int, c *Compiled) {
 	r := &x.rows[i]
-	c := x.tree.compile(ctx, x.hosts[i], x.snapshot, x.lint)
 	r.asked = c.asked
 	source := c
 	if c.Err != nil && r.inherited && !c.asked.none() {
 		source = x.tree.Alone(ctx, x.hosts[i]) // the other tree's exports may be what is wrong
 	}
-	if r.inherited = false; source.Err == nil {
+	r.inherited = false
+	if source.Err == nil {
 		p := run.Publication(source.Result, run.LazyFacts(c.Host.Facts), "")
 		r.next = &publication{p, x.digest(p.Exports, p.Classes...)}
 	}
-	return c
 }
 
 // digest covers what a collector can see, which leaves out the place of a declaration.
@@ -108,8 +114,9 @@ func (x *exchange) advance(stale []bool) (err error) {
 	were, err1 := among(func(r row) *publication { return r.shown })
 	are, err2 := among(func(r row) *publication { return r.next })
 	old := x.snapshot
-	if x.snapshot, err = x.publish(func(r row) *publication { return r.next }); errors.Join(err, err1, err2) != nil {
-		return errors.Join(err, err1, err2)
+	x.snapshot, err = x.publish(func(r row) *publication { return r.next })
+	if err := errors.Join(err, err1, err2); err != nil {
+		return err
 	}
 	for i := range x.rows {
 		r := &x.rows[i]
@@ -183,7 +190,8 @@ func (x *exchange) survey(ctx context.Context, visit func(*Compiled)) (collector
 	collectors = make([]bool, len(x.hosts))
 	err = x.round(ctx, "Finding exports", slices.Repeat([]bool{true}, len(x.hosts)), func(i int) {
 		c := x.compile(ctx, i)
-		if collectors[i] = !c.asked.none(); !collectors[i] {
+		collectors[i] = !c.asked.none()
+		if !collectors[i] {
 			visit(c)
 		}
 	})
@@ -205,24 +213,6 @@ func (x *exchange) settle(ctx context.Context, visit func(*Compiled)) error {
 // and may visit one again: the last visit counts. No catalog is kept.
 func (t *Tree) Settle(ctx context.Context, hosts []*Host, lint bool, visit func(*Compiled)) error {
 	return t.newExchange(hosts, lint).settle(ctx, visit)
-}
-
-// Compare is Settle for two trees, and visits each host's two catalogs together. As in the real
-// fleet after a merge, head starts from base's exports, which saves it a round.
-func Compare(ctx context.Context, base, head *Tree, hosts []*Host, visit func(base, head *Compiled)) error {
-	before, after := base.newExchange(hosts, false), head.newExchange(hosts, false)
-	if _, err := before.survey(ctx, func(*Compiled) {}); err != nil {
-		return err
-	}
-	after.seed = before.seed
-	for i, r := range before.rows {
-		after.rows[i] = row{next: r.next, inherited: true}
-	}
-	stale := slices.Repeat([]bool{true}, len(hosts))
-	if err := after.advance(stale); err != nil {
-		return err
-	}
-	return converge(ctx, "Comparing", stale, func(i int) { visit(before.compile(ctx, i), after.compile(ctx, i)) }, before, after)
 }
 
 // Pick compiles the named host, or with no name the first whose catalog is wanted, and lists the others that are.

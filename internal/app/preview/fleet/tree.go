@@ -25,6 +25,8 @@ import (
 	"example.com/pullet/secrets"
 )
 
+const policyFile = "pullet.yaml"
+
 // Options say how code is found and compiled.
 type Options struct {
 	Config *config.Config
@@ -36,6 +38,8 @@ type Options struct {
 	Installed bool
 	// Vault lets hiera_vault, and lookups that are not deferred, ask Vault.
 	Vault bool
+	// CompileAll makes Compare compile every host on both trees, also those that the change cannot reach.
+	CompileAll bool
 }
 
 // Workspace holds the trees of one command, and what their compiles share.
@@ -216,7 +220,7 @@ func (t *Tree) load() (err error) {
 	for _, m := range t.Env.Modules() {
 		t.Modules = append(t.Modules, applier.Module(m))
 	}
-	t.policy, err = mesh.ReadPolicy("pullet.yaml", t.readIfThere)
+	t.policy, err = mesh.ReadPolicy(policyFile, t.readIfThere)
 	return err
 }
 

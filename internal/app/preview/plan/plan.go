@@ -68,11 +68,12 @@ func Make(ctx context.Context, base, head *fleet.Tree, roster fleet.Roster) (Pla
 	outcomes := map[*fleet.Host]outcome{}
 	before, after := newFiles(base), newFiles(head)
 	for _, hosts := range roster.Fleets {
-		err := fleet.Compare(ctx, base, head, hosts, func(b, h *fleet.Compiled) {
+		err := fleet.Compare(ctx, base, head, hosts, func(b, h *fleet.Compiled) (same bool) {
 			o := compareHost(ctx, b, h, before.forHost(h.Host.Name), after.forHost(h.Host.Name))
 			mu.Lock()
 			defer mu.Unlock()
 			outcomes[h.Host] = o
+			return o.changes == nil && o.failure == nil
 		})
 		if errors.Is(err, fleet.ErrUnsettled) {
 			tally.Add(nil, head.Paths().Findings(fleet.Error, "exports", err)...)
@@ -111,7 +112,8 @@ func Make(ctx context.Context, base, head *fleet.Tree, roster fleet.Roster) (Pla
 
 func compareHost(ctx context.Context, base, head *fleet.Compiled, before, after *files) (o outcome) {
 	d := &differ{before: before, after: after}
-	if o.baseFails = base.Err != nil; !o.baseFails && head.Err == nil {
+	o.baseFails = base.Err != nil
+	if !o.baseFails && head.Err == nil {
 		old, next := base.Result.Catalog, head.Result.Catalog
 		d.secrets = sync.OnceValue(func() *fleet.Secrets {
 			return fleet.NewSecrets(head.Tree.Mask, old, next)
