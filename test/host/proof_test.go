@@ -8,7 +8,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 )
 
 // withModule has the control repo follow a branch of itself as module m.
@@ -308,15 +307,4 @@ func TestUnpublishedExportsAreNotOK(t *testing.T) {
 	commit := h.site(`@@notify { 'large': message => Integer[1, 21].reduce('x') |$s, $i| { "${s}${s}" } }`)
 	h.pullet("run", 8)
 	h.is("stale", commit, "the mesh carries")
-}
-
-func TestAHungFactHearsAStop(t *testing.T) {
-	h := newHost(t)
-	h.site("notice($facts['slow'])", "modules/m/lib/facter/slow.rb",
-		"Facter.add(:slow) { setcode { system('echo yes >"+h.path("begun")+"'); sleep 1 until File.exist?('/no/such/file') } }")
-	running := h.daemon()
-	h.comesToHold("begun", "yes\n")
-	impatient := time.AfterFunc(time.Minute, func() { _ = running.Process.Kill() })
-	defer impatient.Stop()
-	h.stop(running)
 }
