@@ -35,6 +35,8 @@ type agent struct {
 	remote  *remote.Server   // what operators ask of it from elsewhere
 	events  *notify.Notifier // nil without notify.url
 
+	codeFleet *codeFleet // the mesh, as source sees it
+
 	*kept
 	membership membership
 	watcher    watcher
@@ -89,6 +91,7 @@ func newAgent(c *config.Config, o Options, mode mesh.Mode, before *agent) (*agen
 	}
 	a.routes = a.newRoutes()
 	a.events = a.newNotifier()
+	a.codeFleet = newCodeFleet(a)
 	if mode == mesh.Daemon {
 		a.host.Cache = &compiler.Cache{}
 	}
@@ -104,7 +107,7 @@ func newAgent(c *config.Config, o Options, mode mesh.Mode, before *agent) (*agen
 	var err error
 	a.source, err = gitsync.Open(gitsync.Options{
 		Repo: c.Repo, Dir: filepath.Join(c.StateDir, "code"), Signers: c.Signers, Git: c.Git, Forge: c.Forge,
-		Log: a.turnLog.emit, Progress: o.Progress,
+		Log: a.turnLog.emit, Progress: o.Progress, Fleet: a.codeFleet,
 	})
 	return a, err
 }

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"time"
 
+	"example.com/pullet/daemon/internal/schedule"
 	"example.com/pullet/daemon/internal/state"
 	"example.com/pullet/gitsync"
 	"example.com/pullet/internal/diag"
@@ -93,7 +93,10 @@ func (p *pass) findWanted(ctx context.Context, follow target) (*gitsync.Snapshot
 
 // askGit sets p.wanted, and tells the poller and the peers what it saw.
 func (p *pass) askGit(ctx context.Context, follow target) (gitsync.Heads, error) {
-	asked := time.Now()
+	if p.trigger.Cause == schedule.Request && p.mode == mesh.Daemon {
+		p.source.Refresh(ctx) // whoever asks may have just pushed
+	}
+	asked := p.source.AsOf()
 	heads, unreachable := p.source.Heads(ctx)
 	var err error
 	p.wanted, err = follow.tip(heads, unreachable)

@@ -26,6 +26,8 @@ func (a *agent) services() []service {
 	return []service{
 		forever(a.poll),
 		forever(a.listenToMesh),
+		forever(a.followRelays),
+		a.serveWebhook,
 		a.watchDrift,
 		forever(a.awaitOrders),
 		forever(a.postEvents),
@@ -36,6 +38,7 @@ func (a *agent) services() []service {
 func (a *agent) meshOpened(node *mesh.Node) {
 	a.proveIdentity(node)
 	a.answerOperators(node)
+	a.shareCode(node)
 }
 
 // beforeHolds may set or lift a pause or a pin, or stop the run with an error. A pass calls it before it reads the

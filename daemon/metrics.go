@@ -80,6 +80,11 @@ func (a *agent) collect(metrics chan<- prometheus.Metric) {
 	gauge("held", "1 while a rollout holds a commit back.", flag(s.Held))
 	gauge("problems", "Faults that do not stop enforcement; see pullet status.", float64(len(s.Problems)))
 
+	if fresh, faults := a.source.RelayState(); len(fresh)+len(faults) > 0 {
+		gauge("relays", "Hosts that are named as relays.", float64(len(fresh)+len(faults)))
+		gauge("relays_fresh", "Relays whose word on git is taken now.", float64(len(fresh)))
+		emit(prometheus.CounterValue, "code_sent_bytes_total", "Bytes of code that peers have fetched from this host.", float64(a.codeFleet.sent.Load()))
+	}
 	if a.config.Identity.Enabled() {
 		gauge("certificate_expiry_timestamp_seconds", "When the host's certificate or its CA's ends; 0 if it cannot be used.", seconds(s.CertifiedUntil))
 	}

@@ -42,6 +42,7 @@ func (p *pass) loadPolicy(ctx context.Context, heads gitsync.Heads) {
 	}
 	p.peers.SetPolicy(policy)
 	p.update(func(s *state.State) { s.Policy, s.PolicyError = tip.Commit, "" })
+	offer(p.codeFleet.policyRead, struct{}{})
 }
 
 func (p *pass) readPolicy(ctx context.Context, commit string) (*mesh.Policy, error) {

@@ -30,5 +30,6 @@ func (a *agent) hostRoutes(m *api.Mux) {
 	api.Resume.Serve(m, func(context.Context, api.None) (Status, error) { return a.lift(holds.Pause) })
 	api.Pin.Serve(m, a.pin)
 	api.Unpin.Serve(m, func(context.Context, api.None) (Status, error) { return a.lift(holds.Pin) })
+	api.CodeSupply.Serve(m, a.codeSupply)
 	api.TryVault.Serve(m, a.tryVault)
 }

@@ -168,6 +168,8 @@ func TestDiskUseIsBounded(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	f.check(os.Symlink("a", filepath.Join(f.control.Dir, "link"))) // go-git cannot repack this
+	server := f.front()
+	f.control.Commit("blob", noise(100_000))
 	for i := range 28 {
 		f.control.Commit("a", strconv.Itoa(i))
 		f.deploy("production", "a", strconv.Itoa(i))
@@ -175,6 +177,9 @@ func TestDiskUseIsBounded(t *testing.T) {
 	packs, snapshots := f.glob("stores/*/objects/pack/*.pack"), f.glob("snapshots/*")
 	if len(packs) > 12 || len(snapshots) != 1 {
 		t.Errorf("%d packs and %d snapshots are left", len(packs), len(snapshots))
+	}
+	if sent := server.sent.Load(); sent > 200_000 {
+		t.Errorf("the server sent %d bytes, so the repo was cloned again", sent)
 	}
 }
 

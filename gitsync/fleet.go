@@ -145,9 +145,18 @@ func (s *Source) Heads(ctx context.Context) (Heads, error) {
 	return heads, r.explain(err)
 }
 
+// AsOf gives the time that Heads would now speak for: that of a relay's sighting, or else the present.
+func (s *Source) AsOf() time.Time {
+	now := time.Now()
+	if r := s.relaysNow(); r.fresh != nil && r.fresh[0].Time.Before(now) {
+		return r.fresh[0].Time
+	}
+	return now
+}
+
 // RelayState says how the relays stand: which are fresh, and what is wrong with each of the others.
-func (s *Source) RelayState(ctx context.Context) (fresh, faults []string) {
-	r := s.awaitRelays(ctx)
+func (s *Source) RelayState() (fresh, faults []string) {
+	r := s.relaysNow()
 	for _, seen := range r.fresh {
 		fresh = append(fresh, seen.Relay)
 	}

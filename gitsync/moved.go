@@ -32,6 +32,8 @@ func (s *Source) Moved(ctx context.Context, id string) (bool, error) {
 		switch {
 		case err != nil:
 			return false, err
+		case advice != nil && p.Line == "": // built by a release that knew no relays, so only git could say
+			return true, nil
 		case !found:
 			unadvised = append(unadvised, p)
 		case now.Commit != p.Commit:

@@ -77,6 +77,31 @@ func (s *Source) Nudge(ctx context.Context) {
 	}
 }
 
+// Refresh has the relays look at git, and waits a few seconds for their word. It is for a person who asks for a run just after a push.
+func (s *Source) Refresh(ctx context.Context) {
+	const recheck = 50 * time.Millisecond
+	if s.relaysNow().fresh == nil {
+		return
+	}
+	began := time.Now()
+	ctx, cancel := context.WithTimeout(ctx, 2*longestGap)
+	defer cancel()
+	s.Nudge(ctx)
+	for {
+		if r := s.relaysNow(); r.fresh == nil || r.fresh[0].Time.After(began) {
+			return
+		}
+		select {
+		case <-time.After(recheck):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// longestGap is the most that a nudge has to wait.
+const longestGap = 3 * time.Second
+
 func signal(c chan<- struct{}) {
 	select {
 	case c <- struct{}{}:
@@ -112,7 +137,7 @@ func (r *relay) take(w wish) error {
 func (r *relay) loop(ctx context.Context) {
 	const shortest = 250 * time.Millisecond
 	// Doubles while nudges prove empty, so that no peer can flood git. A push is never held up for long.
-	gap, longest := shortest, min(r.Poll, 4*time.Second)
+	gap, longest := shortest, min(r.Poll, longestGap)
 	for ctx.Err() == nil {
 		changed := r.look(ctx)
 		if changed {

@@ -182,6 +182,8 @@ func (c *Config) validate() error {
 	for _, own := range c.Git.Repositories {
 		check(own.Remote != "", "each of git.repositories needs a remote")
 	}
+	_, badRelay := c.Git.NamedRelays()
+	check(badRelay == nil, "%w", badRelay)
 	check((c.Webhook.Address == "") == (c.Webhook.SecretFile == ""), "webhook needs both address and secret_file")
 	v, logins := c.Vault, 0
 	for _, set := range []bool{v.TokenFile != "", v.AppRole.RoleID != "", v.Cert.CertFile != "", v.Agent} {

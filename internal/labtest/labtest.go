@@ -100,9 +100,14 @@ func Modules(t testing.TB) string {
 }
 
 // Vault returns the path of the lab's vault program.
-func Vault(t testing.TB) string {
+func Vault(t testing.TB) string { return program(t, "vault") }
+
+// Gitea returns the path of the lab's gitea program.
+func Gitea(t testing.TB) string { return program(t, "gitea") }
+
+func program(t testing.TB, name string) string {
 	t.Helper()
-	path := strings.TrimSpace(must(t, call(t, "", nil, "vault")))
+	path := strings.TrimSpace(must(t, call(t, "", nil, name)))
 	if _, err := os.Stat(path); err != nil {
 		t.Fatalf("run 'test/lab/lab setup': %v", err)
 	}

@@ -189,7 +189,7 @@ func (in *Incoming) finishBuilt() error {
 	if _, err := in.file.Write(checksum); err != nil {
 		return err
 	}
-	return errors.Join(in.index.OnHeader(in.count), in.index.OnFooter(plumbing.Hash(checksum)))
+	return in.index.OnFooter(plumbing.Hash(checksum))
 }
 
 // Tidy merges small packs once there are many, since each fetch adds one and each reader opens all.

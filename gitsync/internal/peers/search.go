@@ -27,6 +27,8 @@ var ErrNobody = errors.New("no peer has it")
 // fault is a peer's failure, after which another may be tried. Any other error is this host's own.
 type fault struct{ error }
 
+func (f fault) Unwrap() error { return f.error }
+
 func faultf(format string, args ...any) error { return fault{fmt.Errorf(format, args...)} }
 
 // ask puts one request, within the timeout.

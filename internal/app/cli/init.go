@@ -53,6 +53,7 @@ settings are carried over, and pullet starts in noop until 'pullet takeover'.`,
 		{"ca-file", "git.ca_file", "the `FILE` with the git server's private CA"},
 		{"ssh-key-file", "git.ssh_key_file", "the `FILE` with the key for an SSH repo"},
 		{"known-hosts-file", "git.known_hosts_file", "the `FILE` with the git server's host key"},
+		{"relays", "git.relays", "take git's word from these hosts: `NAME=KEY`, separated by commas"},
 		{"cert-file", "identity.cert_file", "the `FILE` with this host's certificate"},
 		{"key-file", "identity.key_file", "the `FILE` with that certificate's key"},
 		{"cert-ca-file", "identity.ca_file", "the `FILE` with that certificate's CA"},
@@ -121,10 +122,14 @@ func (a *app) init(ctx context.Context, f initFlags) error {
 	}
 
 	source, tip, err := reachRepo(ctx, c)
-	if err != nil {
+	switch {
+	case err == nil:
+		a.printf("Reached %s: %s is at %s.\n", source, tip.Branch, shortCommit(tip.Commit))
+	case source == nil && len(c.Git.Relays) > 0:
+		a.printf("This host will take its code from its peers alone: %v\n", err)
+	default:
 		return err
 	}
-	a.printf("Reached %s: %s is at %s.\n", source, tip.Branch, shortCommit(tip.Commit))
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"example.com/pullet/internal/config"
 )
 
 // Policy is a parsed pullet.yaml. It is immutable.
@@ -15,12 +17,18 @@ type Policy struct {
 	Collect map[string]Rule `yaml:"collect"` // by capitalised type; nil if the file has no such section
 	Mesh    Mesh            `yaml:"mesh"`
 	Rollout Rollout         `yaml:"rollout"`
+	Git     Git             `yaml:"git"`
 
 	Source    []byte
 	Authority *Authority // nil unless Mesh.CA is set, and has been read
 	FactNames []string   // the dotted paths of the facts that hosts publish
 
 	retired, revoked map[string]bool
+}
+
+// Git is the section on where code comes from.
+type Git struct {
+	Relays []config.Relay `yaml:"relays"`
 }
 
 // Mesh is the section on trust and sharing.

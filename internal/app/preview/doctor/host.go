@@ -92,7 +92,8 @@ func (e *examination) settings(ctx context.Context) Probe {
 	}
 	c := e.config
 	for _, file := range [][2]string{
-		{"git.token_file", c.Git.TokenFile}, {"git.ssh_key_file", c.Git.SSHKeyFile}, {"forge.token_file", c.Forge.TokenFile}, {"mesh.secret_file", c.Mesh.SecretFile},
+		{"git.token_file", c.Git.TokenFile}, {"git.ssh_key_file", c.Git.SSHKeyFile}, {"forge.token_file", c.Forge.TokenFile},
+		{"webhook.secret_file", c.Webhook.SecretFile}, {"mesh.secret_file", c.Mesh.SecretFile},
 		{"identity.key_file", c.Identity.KeyFile}, {"vault.token_file", c.Vault.TokenFile}, {"vault.approle.secret_id_file", c.Vault.AppRole.SecretIDFile}, {"vault.cert.key_file", c.Vault.Cert.KeyFile},
 	} {
 		if info, err := os.Stat(file[1]); err == nil && info.Mode().Perm()&0o004 != 0 {
@@ -111,17 +112,22 @@ func (e *examination) git(ctx context.Context) Probe {
 		return Probe{Name: "git", Health: Off, Detail: "no repo is set"}
 	}
 	source, err := gitsync.Open(gitsync.Options{Repo: c.Repo, Dir: filepath.Join(c.StateDir, "code"), Git: c.Git, Forge: c.Forge})
-	var heads gitsync.Heads
-	if err == nil {
+	supply, _ := api.CodeSupply.Call(ctx, e.client, api.None{}) // without it, git itself is asked
+	heads := gitsync.Heads(supply.Heads)
+	if err == nil && len(supply.Fresh) == 0 {
 		heads, err = source.Heads(ctx)
+		e.source = source
+	}
+	if err != nil && len(supply.Faults) > 0 {
+		err = fmt.Errorf("%w\nrelay %s", err, strings.Join(supply.Faults, "\nrelay "))
 	}
 	if err != nil {
+		e.source = nil
 		if strings.Contains(err.Error(), "not yet valid") {
 			return Probe{"git", Failed, err.Error(), "Either the server's certificate is out of date, or this host's clock is wrong."}
 		}
 		return Probe{"git", Failed, err.Error(), "See that repo is the right address, that this host can reach it, and that the git settings give it credentials."}
 	}
-	e.source = source
 	branch := c.Environment
 	node, err := run.Classify(ctx, c.ExternalNodes, run.NewHost(c, nil, nil).Certname)
 	if err != nil {
@@ -133,7 +139,7 @@ func (e *examination) git(ctx context.Context) Probe {
 	if err != nil {
 		return Probe{"git", Failed, err.Error(), "Set environment to a branch of the repo, or push that branch."}
 	}
-	return Probe{Name: "git", Health: OK, Detail: fmt.Sprintf("%s has %s at %.8s", source, tip.Branch, tip.Commit)}
+	return judgeSupply(c, supply, fmt.Sprintf("%s has %s at %.8s", source, tip.Branch, tip.Commit))
 }
 
 func (e *examination) mesh(ctx context.Context) Probe {
