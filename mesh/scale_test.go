@@ -53,6 +53,23 @@ func TestScale(t *testing.T) {
 			h.stock(i)
 		}
 		w.settle()
+
+		// Virtual time leaves out computing, so the CPU that all the hosts spend is given beside it.
+		for _, query := range []string{
+			`inventory[certname, facts.rack] {}`,
+			`package_inventory[certname, version] { package_name = "openssl" }`,
+			`resources[certname, parameters.mode] { type = "File" }`,
+		} {
+			began, spent := time.Now(), cpuTime()
+			result, err := w.hosts[1].query(query)
+			w.must(err)
+			took := time.Since(began)
+			w.Logf("%s: %s, and %s of CPU on all hosts together", query, took, (cpuTime() - spent).Round(time.Millisecond))
+			if len(result.Rows) != len(w.hosts) || len(result.Unanswered) > 0 || took > 5*time.Second {
+				w.Errorf("%d rows, without %v; want one for each host within 5s", len(result.Rows), result.Unanswered)
+			}
+		}
+
 		// A joiner gossips the whole member table on; idle begins when that has drained.
 		perHost := func(window time.Duration) float64 {
 			before := w.net.Sent()
@@ -74,22 +91,6 @@ func TestScale(t *testing.T) {
 		w.Logf("%d hosts: idle %.0f B/s a host; a change reaches all in %s (median), %s (worst of 10)", len(w.hosts), idle, spreads[5], spreads[9])
 		if idle > 2000 || spreads[9] > 5*time.Second {
 			w.Error("want under 2,000 B/s and 5s")
-		}
-
-		// Virtual time leaves out computing, so the CPU that all the hosts spend is given beside it.
-		for _, query := range []string{
-			`inventory[certname, facts.rack] {}`,
-			`package_inventory[certname, version] { package_name = "openssl" }`,
-			`resources[certname, parameters.mode] { type = "File" }`,
-		} {
-			began, spent := time.Now(), cpuTime()
-			result, err := w.hosts[1].query(query)
-			w.must(err)
-			took := time.Since(began)
-			w.Logf("%s: %s, and %s of CPU on all hosts together", query, took, (cpuTime() - spent).Round(time.Millisecond))
-			if len(result.Rows) != len(w.hosts) || len(result.Unanswered) > 0 || took > 5*time.Second {
-				w.Errorf("%d rows, without %v; want one for each host within 5s", len(result.Rows), result.Unanswered)
-			}
 		}
 	})
 }

@@ -27,7 +27,7 @@ func (h handler) Now() time.Time { return h.clock.local() }
 
 func (h handler) Digest() []byte { return slices.Clone(h.digest.Load().root[:8]) }
 
-// Probed turns memberlist's probe of one peer each second into a free check for lost hints.
+// Probed turns memberlist's regular probe of one peer into a free check for lost hints.
 func (h handler) Probed(peer netip.AddrPort, theirs []byte) {
 	const settled = time.Second // a newer change is likely still on its way round
 	ours := h.digest.Load()

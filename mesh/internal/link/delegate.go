@@ -54,6 +54,7 @@ func (d delegate) NotifyUpdate(n *memberlist.Node) { d.NotifyJoin(n) }
 
 func (d delegate) NotifyJoin(n *memberlist.Node) {
 	defer d.handler.MembersChanged()
+	defer d.hurry()
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if i, ok := d.index[n.Name]; ok {
@@ -66,6 +67,7 @@ func (d delegate) NotifyJoin(n *memberlist.Node) {
 
 func (d delegate) NotifyLeave(n *memberlist.Node) {
 	defer d.handler.MembersChanged()
+	defer d.hurry()
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if i, ok := d.index[n.Name]; ok {

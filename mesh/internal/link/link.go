@@ -72,7 +72,8 @@ type Link struct {
 	cancel  context.CancelFunc
 	workers sync.WaitGroup
 	inbox   chan string
-	queued  atomic.Int64 // bytes in inbox
+	queued  atomic.Int64  // bytes in inbox
+	news    chan struct{} // a member came or went
 
 	mu      sync.Mutex
 	self    string
@@ -89,7 +90,7 @@ func memberName(name, key string) string { return name + "#" + key }
 func Start(self Peer, transport Transport, ring secret.Ring, handler Handler, logger diag.Log) (*Link, error) {
 	l := &Link{
 		address: self.Address, handler: handler, log: logger, self: memberName(self.Name, self.Key),
-		keyring: &memberlist.Keyring{}, inbox: make(chan string, inboxFrames),
+		keyring: &memberlist.Keyring{}, inbox: make(chan string, inboxFrames), news: make(chan struct{}, 1),
 		index: map[string]int{}, pending: map[uint64]chan *frame.Frame{},
 	}
 	l.ctx, l.cancel = context.WithCancel(context.Background())
@@ -101,6 +102,7 @@ func Start(self Peer, transport Transport, ring secret.Ring, handler Handler, lo
 	c.EnableCompression = false      // so that nothing a peer sends can expand
 	c.PushPullInterval = time.Minute // the member table is most of the idle traffic
 	c.DeadNodeReclaimTime = time.Nanosecond
+	setPace(c)
 	err := l.SetRing(ring)
 	if err == nil {
 		l.list, err = memberlist.Create(c)
@@ -110,13 +112,14 @@ func Start(self Peer, transport Transport, ring secret.Ring, handler Handler, lo
 		return nil, errors.Join(err, transport.Shutdown())
 	}
 	l.workers.Go(l.dispatch)
+	l.workers.Go(l.hurryLoop)
 	return l, nil
 }
 
 // Close ends the membership. With a grace it first tells the peers, which then need not detect a failure.
 func (l *Link) Close(grace time.Duration) {
 	if grace > 0 {
-		_ = l.list.Leave(grace) // if the news is late, they find out by probing
+		l.leave(grace)
 	}
 	l.cancel()
 	_ = l.list.Shutdown() // it never fails
