@@ -37,6 +37,7 @@ type fleet struct {
 type host struct {
 	*fleet
 	name, address string
+	binary        string
 	daemon        *exec.Cmd
 }
 
@@ -72,7 +73,7 @@ func (f *fleet) add(name string, settings ...string) *host {
 	listener, err := net.Listen("tcp", fmt.Sprintf("127.18.%d.%d:0", os.Getpid()%250, len(f.hosts)+1))
 	f.check(err)
 	f.check(listener.Close())
-	h := &host{fleet: f, name: name, address: listener.Addr().String()}
+	h := &host{fleet: f, name: name, address: listener.Addr().String(), binary: f.binary}
 	f.hosts = append(f.hosts, h)
 	f.check(os.MkdirAll(h.path(""), 0o700))
 	h.write("config.yaml", fmt.Sprintf("certname: %s\nstate_dir: state\nbasemodulepath: none\npoll: 1h\ninterval: 1h\nshow_diff: true\n%s\n", name, strings.Join(settings, "\n")))

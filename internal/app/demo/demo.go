@@ -25,6 +25,7 @@ type demo struct {
 	hosts    []*host
 	vault    *vault // nil where there is no vault program
 	password string
+	showDiff bool
 	running  []*process
 }
 

@@ -63,6 +63,7 @@ mesh: { bind: %[2]q, join: [%[3]q], secret_file: mesh.secret }
 	if h.name == watching {
 		text += "watch: true\n"
 	}
+	text += fmt.Sprintf("show_diff: %t\n", h.demo.showDiff)
 	if v := h.demo.vault; v != nil {
 		text += fmt.Sprintf("vault: { address: %q, token_file: vault.token }\n", v.address)
 	}

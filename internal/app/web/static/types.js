@@ -28,6 +28,9 @@
 /** @typedef {{type: string, title: string, host: string, environment: string, renewed: string, tags: string[] | null, parameters: unknown, file?: string, line?: number}} Export */
 /** @typedef {{hosts?: Host[], exports?: Export[], problems: string[], mesh?: {warm: boolean}}} Survey */
 
+/** @typedef {{name: string, release: string, state: string, reason?: string, until?: string, hosts: number, applied: number, passed: number}} Wave */
+/** @typedef {{branch: string, release: string, state: string, waves: Wave[]}} Rollout */
+
 /** @typedef {{total: number, changed: number, failed: number, skipped: number, refreshed: number, pending: number}} Counts */
 
 /**

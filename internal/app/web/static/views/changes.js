@@ -79,7 +79,9 @@ function timeline(changes, groups) {
  */
 function histogram(changes, groups) {
   const columns = 48;
-  const start = Date.parse(changes.since);
+  // It begins a little before the first change, so that a young or quiet fleet is not one thin bar.
+  const earliest = groups.reduce((time, group) => Math.min(time, Date.parse(group.first)), Date.now());
+  const start = Math.max(Date.parse(changes.since), earliest - (Date.now() - earliest) / 8 - 1000);
   const width = (Date.now() - start) / columns;
   const moments = groups.flatMap((group) => group.hosts.map((host) => ({ cause: group.cause, column: Math.min(Math.max(Math.floor((Date.parse(host.time) - start) / width), 0), columns - 1) })));
   const tallies = Array.from({ length: columns }, (_, column) => moments.filter((moment) => moment.column === column));

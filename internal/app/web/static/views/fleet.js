@@ -24,7 +24,7 @@ export function noteOf(host) {
     return sentence(`${host.silence ?? "not heard from"}${host.last_state ? `; it last reported ${host.last_state}` : ""}`);
   }
   const notes = [
-    host.hold?.reason ?? host.error,
+    (host.state === "stale" && host.hold?.reason) || host.error,
     host.pause && `paused ${host.pause}`,
     host.pin && `pinned to ${host.pin.replace(/^([0-9a-f]{8})[0-9a-f]{32}/, "$1")}`,
     host.noop && "noop is set",

@@ -107,7 +107,7 @@ function runsOf(name, page, problems) {
   }
 
   let first = show();
-  queueMicrotask(() => (list.scrollTop = own.scroll));
+  queueMicrotask(() => (list.scrollTop = own.scroll)); // once the list is on the page
   void repeat({ seen: 3000 }, page.signal, async () => {
     try {
       await first;

@@ -19,6 +19,7 @@ export function queryView(page) {
   page.setTitle("Query");
   const query = page.params.get("q") ?? "";
   const box = el("textarea", { rows: 3, "aria-label": "Query", placeholder: 'inventory[certname] { facts.os.family = "Debian" }', spellcheck: "false", autocapitalize: "off", "data-focus": true }, query);
+  box.setSelectionRange(query.length, query.length);
   const form = el("form", { class: "card ask" }, box, el("div", { class: "spread" }, el("span", { class: "dim" }, "inventory, nodes, facts, package_inventory or resources"), el("button", { type: "submit", class: "primary", title: "Enter" }, "Ask the hosts")));
   const answer = el("div", { class: "stack", "aria-live": "polite" });
 

@@ -8,6 +8,11 @@ import { card, causeBadge, empty, meter, notice, pill, releaseName } from "../pa
 /** @param {Report} report */
 export function drawReport(report) {
   const kind = [report.noop && "noop", report.one_off && "one-off"].filter(Boolean).join(", ");
+  // What the resources below say is not said twice.
+  const failed = (report.resources ?? []).filter((resource) => resource.failed);
+  const told = failed.flatMap((resource) => (resource.events ?? []).map((event) => event.message));
+  const error = !failed.some((resource) => report.error?.startsWith(resource.resource)) && report.error;
+  const warnings = (report.warnings ?? []).filter((warning) => warning !== report.error && !told.some((message) => message.includes(warning)));
   const head = el(
     "section",
     { class: "card report" },
@@ -15,8 +20,8 @@ export function drawReport(report) {
     el("p", {}, `${outcome(report.counts)}, of ${count(report.counts.total, "resource")}`, report.commit && [" in ", report.environment, " at ", releaseName(report.release ?? report.commit)]),
     report.subject && el("p", { class: "dim message" }, `“${report.subject}”`, report.author && `, by ${report.author}`),
     report.by && el("p", { class: "dim message" }, `Ordered by ${report.by}`),
-    report.error && notice(report.state === "failed" ? "failed" : "stale", el("p", { class: "message" }, sentence(report.error))),
-    (report.warnings ?? []).filter((warning) => warning !== report.error).map((warning) => notice("stale", el("p", { class: "message" }, warning))),
+    error && notice(report.state === "failed" ? "failed" : "stale", el("p", { class: "message" }, sentence(error))),
+    warnings.map((warning) => notice("stale", el("p", { class: "message" }, warning))),
     resourceList(report),
     report.truncated && empty("Some of this run is left out, to bound the report's size."),
   );

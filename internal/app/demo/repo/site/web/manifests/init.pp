@@ -1,6 +1,7 @@
 # @summary A web host: it serves a page, needs a password, and offers itself to the balancer.
 class web (String[1] $greeting) {
-  file { "${::root}/index.html":
+  file { 'index.html':
+    path    => "${::root}/index.html",
     content => "${greeting} from ${trusted['hostname']}\n",
   }
 
@@ -11,7 +12,8 @@ class web (String[1] $greeting) {
     Deferred('web::local_secret', ["${facts['demo_dir']}/password"])
   }
 
-  file { "${::root}/shop.conf":
+  file { 'shop.conf':
+    path    => "${::root}/shop.conf",
     mode    => '0600',
     content => Deferred('epp', ['web/shop.conf.epp', { 'password' => $password }]),
   }
