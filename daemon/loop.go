@@ -5,13 +5,13 @@ import (
 	"errors"
 	"math/rand/v2"
 	"os"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
 
 	"example.com/pullet/daemon/internal/schedule"
 	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/sys/gctune"
 	"example.com/pullet/mesh"
 )
 
@@ -176,5 +176,5 @@ func (a *agent) rest(ctx context.Context) {
 		a.base.Printf(diag.Info, "That run changed what this host exports")
 		a.trigger(schedule.Trigger{Cause: schedule.OwnExports})
 	}
-	debug.FreeOSMemory() // the next run is minutes away
+	gctune.Rest() // the next run is minutes away
 }

@@ -4,6 +4,9 @@ import (
 	"slices"
 	"sync"
 	"time"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
 
 	"golang.org/x/sys/unix"
 )
@@ -37,6 +40,19 @@ func (s *Stamped[T]) Get(paths []string, fits func(T) bool, load func() (T, erro
 		s.stamps = stamps
 	}
 	return value, err
+}
+
+// Stamp gives a text that changes with any write to these files, or "" if that cannot be promised yet.
+func Stamp(paths []string) string {
+	stamps, settled := stampsOf(paths)
+	if !settled {
+		return ""
+	}
+	sum := sha256.New()
+	for i, s := range stamps {
+		_, _ = fmt.Fprintln(sum, paths[i], s.device, s.inode, s.size, s.changed.Nano())
+	}
+	return hex.EncodeToString(sum.Sum(nil))
 }
 
 // stampsOf also reports whether the files have settled. A file's clock moves in ticks, as coarse as

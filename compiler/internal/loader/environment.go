@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 
 	"example.com/pullet/compiler/internal/call"
 	"example.com/pullet/internal/puppet/syntax"
@@ -131,7 +132,7 @@ func (e *Environment) has(folder, name string) bool {
 	defer e.mu.Unlock()
 	names, listed := e.folders[folder]
 	if !listed {
-		if dir, err := os.Open(folder); err == nil {
+		if dir, err := os.OpenFile(folder, os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NONBLOCK, 0); err == nil {
 			list, _ := dir.Readdirnames(-1) // what cannot be listed holds nothing
 			_ = dir.Close()
 			names = make(map[string]bool, len(list))

@@ -16,6 +16,7 @@ import (
 	"example.com/pullet/internal/app/run"
 	"example.com/pullet/internal/config"
 	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/sys/gctune"
 )
 
 func init() { register(newApply) }
@@ -59,6 +60,7 @@ func tagFlags(cmd *cobra.Command, tags, skip *[]string) {
 }
 
 func (a *app) apply(ctx context.Context, f applyFlags, args []string) error {
+	gctune.StartLate()
 	c, err := a.config()
 	if err != nil {
 		return err

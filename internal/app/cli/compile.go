@@ -13,6 +13,7 @@ import (
 	"example.com/pullet/internal/config"
 	"example.com/pullet/internal/facts"
 	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/sys/gctune"
 	"example.com/pullet/secrets"
 )
 
@@ -120,6 +121,7 @@ func newCompile(a *app) *cobra.Command {
 		GroupID: groupPuppet,
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			gctune.StartLate()
 			env, req, err := a.openSubject(cmd.Context(), append(args, "")[0], subject)
 			if err != nil {
 				return err

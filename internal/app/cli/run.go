@@ -11,6 +11,7 @@ import (
 	"example.com/pullet/internal/app/api"
 	"example.com/pullet/internal/config"
 	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/sys/gctune"
 )
 
 func init() { register(newRun) }
@@ -47,6 +48,7 @@ the host is stale. 1 means that nothing could be applied.`,
 }
 
 func (a *app) run(ctx context.Context, request daemon.Request, asJSON bool) error {
+	gctune.StartLate()
 	c, err := a.config()
 	if err != nil {
 		return err

@@ -123,7 +123,7 @@ func (apt) satisfies(is state, wanted string) bool {
 func (a apt) newest(ctx context.Context, is state) (string, error) {
 	type key struct{}
 	all, err := host.Cached(a.host, key{}, func() (map[string]string, error) {
-		return a.candidates(ctx, a.company(func(p *pkg) bool { return p.provider == "apt" && p.ensure[0] == latest }))
+		return a.keptOrFresh(ctx, a.company(func(p *pkg) bool { return p.provider == "apt" && p.ensure[0] == latest }))
 	})
 	if version, ok := all[is.name]; ok || err != nil {
 		return version, err

@@ -1,0 +1,38 @@
+// Package gctune spares short work the garbage collections that would only slow it down.
+package gctune
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"sync/atomic"
+)
+
+// StartLate puts the first collection off until the heap has 16 MB, four times Go's default. Most runs end before
+// that. Later collections come as usual, so a large run needs no more memory for it.
+func StartLate() {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	const late = 400
+	usual := debug.SetGCPercent(late)
+	type garbage struct{ _ *int } // with a pointer, it has an allocation to itself
+	runtime.AddCleanup(new(garbage), func(percent int) { debug.SetGCPercent(percent) }, usual)
+}
+
+// allocatedAtRest is how many bytes had been allocated, in all, when Rest last gave memory back.
+var allocatedAtRest atomic.Uint64
+
+// Rest gives memory back to the system before a long wait. That takes a whole collection,
+// which costs as much as a quiet run, so it is left out until there is something to give.
+func Rest() {
+	const worthwhile = 4 << 20
+	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	metrics.Read(sample)
+	allocated := sample[0].Value.Uint64()
+	if allocated-allocatedAtRest.Load() >= worthwhile {
+		allocatedAtRest.Store(allocated)
+		debug.FreeOSMemory()
+	}
+}
