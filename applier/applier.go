@@ -85,7 +85,7 @@ type Transaction struct {
 	dependsOnHost bool   // a generator that looks at the host found something
 	earlier       *Graph // what it was prepared from, if not from a bare catalog
 	isPart        bool
-	part          map[catalog.Ref]bool // what a partial run starts from
+	part          part
 
 	stop    context.Context // ends when the run is to stop
 	walk    *graph.Walk     // nil until Apply

@@ -107,15 +107,6 @@ func (t *Transaction) evaluateReady(ctx context.Context) (putOff []*node, progre
 	return putOff, progressed, nil
 }
 
-// inPart reports whether the run is to evaluate n. A refresh draws a resource into a partial run.
-func (t *Transaction) inPart(n *node) bool {
-	if n.outside && n.events > 0 {
-		n.outside = false
-		n.blocked = n.blocked || t.earlier.unsound[n.Ref]
-	}
-	return !n.outside
-}
-
 func (t *Transaction) unsuitable(ctx context.Context, n *node) error {
 	if conditional, ok := n.Impl.(resource.Conditional); ok {
 		return conditional.Suitable(ctx, &t.host)

@@ -18,6 +18,8 @@ type Graph struct {
 	dependsOnHost bool
 	// feeders are, for a resource, the others that brought it in or set its attributes.
 	feeders map[catalog.Ref][]catalog.Ref
+	// foreign are the resources of modules' types.
+	foreign map[catalog.Ref]bool
 	// unsound are the resources that were skipped or waited because of another.
 	unsound map[catalog.Ref]bool
 }
@@ -33,6 +35,12 @@ func (t *Transaction) Graph() *Graph {
 	}
 	g := &Graph{catalog: t.catalog, order: t.graph, dependsOnHost: t.dependsOnHost, unsound: map[catalog.Ref]bool{}}
 	t.addUnsound(g.unsound)
+	g.foreign = map[catalog.Ref]bool{}
+	for _, n := range t.nodes {
+		if n.foreign {
+			g.foreign[n.Ref] = true
+		}
+	}
 	g.feeders = make(map[catalog.Ref][]catalog.Ref, len(t.feeders))
 	for fed, feeders := range t.feeders {
 		for _, feeder := range feeders {
@@ -75,46 +83,6 @@ func (g *Graph) Prepare(options Options) (*Transaction, error) {
 	t := newTransaction(g.catalog, options)
 	t.earlier = g
 	return t.prepare()
-}
-
-// PreparePart prepares a run of only these resources, and of what their changes go on to refresh.
-// It leaves out one whose dependencies failed or waited in the full run that the Graph comes from.
-func (g *Graph) PreparePart(options Options, only []catalog.Ref) (*Transaction, error) {
-	t := newTransaction(g.catalog, options)
-	t.earlier, t.isPart = g, true
-	t.part = g.withFeeders(only)
-	t.report.Partial = true
-	if _, err := t.prepare(); err != nil {
-		return nil, err
-	}
-	for _, n := range t.nodes {
-		n.outside = !t.part[n.Ref]
-	}
-	for child, generator := range t.offspring() {
-		child.outside = child.outside && (generator.outside || g.unsound[child.Ref])
-	}
-	return t, nil
-}
-
-// mayReadHost reports whether a generator may look at the host in this run.
-func (t *Transaction) mayReadHost(generator *node) bool {
-	return !t.options.Offline && (!t.isPart || t.part[generator.Ref])
-}
-
-// withFeeders adds to resources those that they cannot be applied without.
-func (g *Graph) withFeeders(refs []catalog.Ref) map[catalog.Ref]bool {
-	found := map[catalog.Ref]bool{}
-	var add func(refs []catalog.Ref)
-	add = func(refs []catalog.Ref) {
-		for _, ref := range refs {
-			if !found[ref] && !g.unsound[ref] {
-				found[ref] = true
-				add(g.feeders[ref])
-			}
-		}
-	}
-	add(refs)
-	return found
 }
 
 // feeds notes that the resource being applied brought in n, or set an attribute of it.

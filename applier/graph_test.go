@@ -150,3 +150,38 @@ func TestAnOwedRefreshWhoseTargetIsGoneIsLogged(t *testing.T) {
 		t.Errorf("it is logged again:\n%s", r.Log)
 	}
 }
+
+func TestAPartLoadsRubyOnlyIfItMayComeToIt(t *testing.T) {
+	dir := t.TempDir()
+	applytest.Write(t, dir+"/m/lib/puppet/type/filler.rb", `File.write('`+dir+`/loaded', 'yes')
+Puppet::Type.newtype(:filler) do
+  newparam(:name, namevar: true)
+  newproperty(:text) do
+    def retrieve
+      resource.catalog.resource(:file, resource[:name])[:content] = should
+      should
+    end
+  end
+end`)
+	options := applier.Options{Modules: []applier.Module{{Name: "m", Dir: dir + "/m"}}}
+	transaction, err := applier.Prepare(applytest.Catalog(
+		declare("filler", dir+"/filled", "text", "from Ruby", "before", "File["+dir+"/filled]"),
+		declare("file", dir+"/filled", "content", "placeholder"),
+		declare("file", dir+"/plain", "content", "plain"),
+	), options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	transaction.Apply(t.Context())
+	for _, c := range []struct{ name, content, loaded string }{{"plain", "plain", "no"}, {"filled", "from Ruby", "yes"}} {
+		applytest.Write(t, dir+"/loaded", "no")
+		applytest.Write(t, dir+"/"+c.name, "edited")
+		part, err := transaction.Graph().PreparePart(options, []catalog.Ref{fileRef(dir + "/" + c.name)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		part.Apply(t.Context())
+		applytest.Holds(t, dir+"/"+c.name, c.content)
+		applytest.Holds(t, dir+"/loaded", c.loaded)
+	}
+}

@@ -18,8 +18,14 @@ func (t *Transaction) relate(context.Context) []error {
 	if t.earlier != nil && t.bind(t.earlier) {
 		return t.autorelate(nil)
 	}
-	b := graph.NewBuilder(len(t.nodes))
-	t.vertices = make([]*node, 0, len(t.nodes))
+	size := len(t.nodes)
+	for _, n := range t.nodes {
+		if n.end != nil {
+			size++
+		}
+	}
+	b := graph.NewBuilder(size)
+	t.vertices = make([]*node, 0, size)
 	for _, n := range t.nodes {
 		if n.role == primitive {
 			n.id = b.Add(n.Resource)

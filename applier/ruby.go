@@ -70,7 +70,8 @@ func (t *Transaction) fact(query string) (pcore.Value, error) {
 
 // declareRuby hands Ruby its resources, and indexes them by the names that it gives them.
 func (t *Transaction) declareRuby(ctx context.Context) []error {
-	if !slices.ContainsFunc(t.nodes, func(n *node) bool { return n.foreign }) {
+	outOfReach := t.isPart && !t.part.needsRuby
+	if outOfReach || !slices.ContainsFunc(t.nodes, func(n *node) bool { return n.foreign }) {
 		return nil
 	}
 	errs := t.rubyTypes().Declare(ctx, declsOf(t.nodes), func(d *resource.Decl) bool { return d.Owner.(*node).foreign })

@@ -38,7 +38,7 @@ func (g *Graph) unreachable() (stuck []ID) {
 	for len(ready) > 0 {
 		id := ready[len(ready)-1]
 		ready = ready[:len(ready)-1]
-		for _, e := range g.out[id] {
+		for _, e := range g.Out(id) {
 			waiting[e.To]--
 			if waiting[e.To] == 0 {
 				ready = append(ready, e.To)
@@ -69,7 +69,7 @@ func (g *Graph) knots(starts []ID) (found [][]ID) {
 		stack = append(stack, id)
 
 		lowest := own
-		for _, e := range g.out[id] {
+		for _, e := range g.Out(id) {
 			switch seen := number[e.To]; seen {
 			case unvisited:
 				lowest = min(lowest, visit(e.To))
@@ -108,7 +108,7 @@ func (g *Graph) shortestCycle(knot []ID) []Link {
 	for len(frontier) > 0 && unseen[start] {
 		from := frontier[0]
 		frontier = frontier[1:]
-		for _, e := range g.out[from] {
+		for _, e := range g.Out(from) {
 			if unseen[e.To] {
 				unseen[e.To] = false
 				arrivedBy[e.To] = Link{from, e}

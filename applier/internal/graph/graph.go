@@ -45,9 +45,10 @@ type Link struct {
 
 // Graph is the order of one catalog. It may have cycles: see Cycles.
 type Graph struct {
-	vertices []Vertex
-	out      [][]Edge
-	inDegree []int32
+	vertices  []Vertex
+	edges     []Edge  // grouped by the vertex that they leave
+	firstEdge []int32 // for each vertex, and one past the last
+	inDegree  []int32
 }
 
 // Len is the number of vertices.
@@ -57,11 +58,13 @@ func (g *Graph) Len() int { return len(g.vertices) }
 func (g *Graph) Vertex(id ID) Vertex { return g.vertices[id] }
 
 // Out lists the edges that leave a vertex, in the order that they were added. The caller must not change them.
-func (g *Graph) Out(id ID) []Edge { return slices.Clip(g.out[id]) }
+func (g *Graph) Out(id ID) []Edge { return slices.Clip(g.edges[g.firstEdge[id]:g.firstEdge[id+1]]) }
 
 // Exit gives the vertex that the dependents of a resource wait for: for a container, its closing one.
-func (g *Graph) Exit(id ID) ID {
-	if g.vertices[id].Role == Opening {
+func (g *Graph) Exit(id ID) ID { return g.vertices[id].exit(id) }
+
+func (v Vertex) exit(id ID) ID {
+	if v.Role == Opening {
 		return id + 1
 	}
 	return id
@@ -83,7 +86,7 @@ func (g *Graph) Reach(starts []ID, follow func(Edge) bool) []bool {
 	for len(pending) > 0 {
 		from := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
-		for _, e := range g.out[from] {
+		for _, e := range g.Out(from) {
 			if !reached[e.To] && follow(e) {
 				reached[e.To] = true
 				pending = append(pending, e.To)

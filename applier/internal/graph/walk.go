@@ -29,7 +29,7 @@ type state struct {
 
 // Walk starts a run.
 func (g *Graph) Walk() *Walk {
-	w := &Walk{graph: g, states: make([]state, g.Len()), rewired: map[ID][]Edge{}}
+	w := &Walk{graph: g, states: make([]state, g.Len()), rewired: map[ID][]Edge{}, ready: make(queue, 0, g.Len())}
 	for i := range w.states {
 		w.states[i] = state{place: place{position: ID(i)}, waiting: g.inDegree[i]}
 		w.Offer(ID(i))

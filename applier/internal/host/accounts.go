@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"example.com/pullet/internal/sys/stamp"
 )
 
 // User is an entry of the passwd database.
@@ -70,7 +72,7 @@ type nsswitchKey struct{}
 // accountTable is the rows of /etc/passwd or /etc/group, by name and by number.
 type accountTable map[string][]string
 
-var passwdFile, groupFile Stamped[accountTable]
+var passwdFile, groupFile stamp.Kept[accountTable]
 
 // accountSource is one database, as far as it has been read since the last change.
 type accountSource struct {

@@ -40,12 +40,14 @@ type Host struct {
 	held          []string      // the drafts with edits that are not written yet
 	stopGrace     time.Duration // replaces the constant, in tests
 	systemd       *unitbus.Conn
+	folder        heldFolder
 	orphans       []runningCommand
 }
 
 // Close releases what the run held.
 func (h *Host) Close() {
 	h.systemd.Close()
+	h.folder.release()
 	if h.client != nil {
 		h.client.Close()
 	}
@@ -71,6 +73,7 @@ func Cached[T any](h *Host, key any, load func() (T, error)) (T, error) {
 func (h *Host) Changed() {
 	clear(h.cache)
 	h.passwd, h.group = accountSource{}, accountSource{}
+	h.folder.release()
 	h.generation++
 }
 

@@ -112,7 +112,8 @@ func (d *Decl) Sensitive(name string) bool { return d.holds(name, pcore.HasSensi
 
 func (d *Decl) holds(name string, test func(pcore.Value) bool) bool {
 	for i := range d.Params {
-		if p := &d.Params[i]; (name == "" || p.Name == name) && test(p.Value) {
+		p := &d.Params[i]
+		if _, plain := p.Value.(pcore.String); !plain && (name == "" || p.Name == name) && test(p.Value) {
 			return true
 		}
 	}
@@ -121,7 +122,10 @@ func (d *Decl) holds(name string, test func(pcore.Value) bool) bool {
 
 // Value returns an attribute, or Undef.
 func (d *Decl) Value(name string) pcore.Value {
-	v, _ := d.Get(name)
+	v, set := d.Get(name)
+	if _, plain := v.(pcore.String); plain || !set {
+		return v // nearly every value
+	}
 	if pcore.HasDeferred(v) {
 		return pcore.Undef
 	}
@@ -159,6 +163,9 @@ func (d *Decl) String(name string) string { return d.StringOr(name, "") }
 // StringOr is String with a default for an attribute that is not set.
 func (d *Decl) StringOr(name, fallback string) string {
 	v := d.Value(name)
+	if text, plain := v.(pcore.String); plain {
+		return string(text)
+	}
 	for {
 		list, ok := v.(pcore.Array)
 		if !ok {

@@ -14,6 +14,7 @@ const generationSize = 4 << 20
 // changes. When the young generation is full it replaces the old, and what was not used
 // in between is dropped. The zero value is ready, and safe for concurrent use.
 type Cache struct {
+	sums       sums
 	mu         sync.Mutex
 	young, old map[content]parsed
 	size       int

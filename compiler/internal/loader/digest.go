@@ -86,7 +86,7 @@ func (e *Environment) digestPath(d *input.Digester, kind input.Kind, name string
 	path := e.placed(name)
 	switch kind {
 	case input.File, input.Code:
-		return digestContent(d, path)
+		return e.digestContent(d, path)
 	case input.Presence:
 		info, err := os.Stat(path)
 		if digestError(d, err) {
@@ -147,7 +147,7 @@ func (e *Environment) digestMain(d *input.Digester) bool {
 	digestError(d, err)
 	for _, path := range paths {
 		d.Text(e.Portable(path))
-		if !digestContent(d, path) {
+		if !e.digestContent(d, path) {
 			return false
 		}
 	}
@@ -163,7 +163,7 @@ func digestError(d *input.Digester, err error) (reached bool) {
 
 var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
-func digestContent(d *input.Digester, path string) bool {
+func (e *Environment) digestContent(d *input.Digester, path string) bool {
 	// To open a device or a pipe can itself have an effect.
 	info, err := os.Stat(path)
 	if !digestError(d, err) {
@@ -173,16 +173,23 @@ func digestContent(d *input.Digester, path string) bool {
 	if !info.Mode().IsRegular() || info.Size() > largestDigested {
 		return info.IsDir()
 	}
+	sum, ok := e.cache.sums.of(info, func() (input.Digest, bool) { return digestBytes(path) })
+	d.Number(int64(sum))
+	return ok
+}
+
+func digestBytes(path string) (input.Digest, bool) {
+	d := input.NewDigester()
 	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if !digestError(d, err) {
-		return true
+		return d.Sum(), errors.Is(err, fs.ErrPermission) // that lasts until the file's stamp changes
 	}
 	defer f.Close()
 	buffer := buffers.Get().(*[32 << 10]byte)
 	defer buffers.Put(buffer)
 	size, err := io.CopyBuffer(d, io.LimitReader(f, largestDigested+1), buffer[:])
 	d.Number(size)
-	return err == nil && size <= largestDigested
+	return d.Sum(), err == nil && size <= largestDigested
 }
 
 func digestStatus(d *input.Digester, path string) {

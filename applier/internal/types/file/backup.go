@@ -49,7 +49,8 @@ func (f *file) findBucket(c resource.Catalog) {
 	if name == "" || name[0] == '.' {
 		return
 	}
-	if f.bucket = c.Find("Filebucket", name); f.bucket == nil && name != "puppet" {
+	f.bucket = c.Find("Filebucket", name)
+	if f.bucket == nil && name != "puppet" {
 		f.d.Failf("backup", "Could not find filebucket %s specified in backup", name)
 	}
 }

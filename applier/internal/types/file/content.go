@@ -96,7 +96,8 @@ func (p plan) sameBytes(fd int) bool {
 		} else if m, err := unix.Read(other, buffer[chunk:]); err != nil || !bytes.Equal(buffer[:n], buffer[chunk:chunk+m]) {
 			return false
 		}
-		if done += int64(n); n < chunk {
+		done += int64(n)
+		if n < chunk {
 			return done == size
 		}
 	}

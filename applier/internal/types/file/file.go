@@ -71,7 +71,8 @@ func (f *file) parseAttribute(name string) {
 	d := f.d
 	switch name {
 	case "ensure":
-		if f.ensure = d.String(name); f.ensure == "" {
+		f.ensure = d.String(name)
+		if f.ensure == "" {
 			d.Failf(name, `Invalid value "". Valid values are absent, false, file, present, directory, link.`)
 		}
 	case "content":
@@ -86,7 +87,8 @@ func (f *file) parseAttribute(name string) {
 			d.Failf(name, "Munging failed for value %s: content must be a String or Binary, not %s", resource.Show(v), v.TypeName())
 		}
 	case "target":
-		if f.target = d.String(name); f.target == "" {
+		f.target = d.String(name)
+		if f.target == "" {
 			d.Failf(name, `Invalid value "". A link needs a target.`)
 		}
 	case "source":
@@ -100,7 +102,8 @@ func (f *file) parseAttribute(name string) {
 	case "owner":
 		f.owners = d.Strings(name)
 	case "group":
-		if f.groups = d.Strings(name); slices.Contains(f.groups, "") {
+		f.groups = d.Strings(name)
+		if slices.Contains(f.groups, "") {
 			d.Failf(name, `Invalid group name '""'`)
 		}
 	case "mode":

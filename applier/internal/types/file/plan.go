@@ -31,7 +31,8 @@ func (f *file) Plan(ctx context.Context, h *host.Host) (changes []resource.Chang
 	}
 	fd := -1
 	if p.managesContent() {
-		if p.is, fd, err = p.open(); fd >= 0 {
+		p.is, fd, err = p.open(h)
+		if fd >= 0 {
 			defer unix.Close(fd)
 		}
 	} else {
@@ -106,7 +107,8 @@ func (p plan) ensureChange(ctx context.Context) ([]resource.Change, error) {
 		if !p.hasContent && p.source == nil {
 			break
 		}
-		if c.Secret = p.d.Owner.Secret(); !c.Secret {
+		c.Secret = p.d.Owner.Secret()
+		if !c.Secret {
 			wanted, err := p.wantedChecksum(ctx)
 			if err != nil {
 				return nil, err

@@ -73,12 +73,12 @@ func (f *file) stat() (status, error) {
 }
 
 // open gives the status of the file and, if it can be read, a descriptor; else -1. It looks the path up once.
-func (f *file) open() (status, int, error) {
+func (f *file) open(h *host.Host) (status, int, error) {
 	flags := unix.O_RDONLY | unix.O_NONBLOCK | unix.O_NOCTTY | unix.O_CLOEXEC
 	if !f.follow {
 		flags |= unix.O_NOFOLLOW
 	}
-	if fd, err := unix.Open(f.path, flags, 0); err == nil {
+	if fd, err := h.OpenToCheck(f.path, flags); err == nil {
 		var st unix.Stat_t
 		if unix.Fstat(fd, &st) == nil {
 			return statusOf(&st), fd, nil

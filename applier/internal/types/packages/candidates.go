@@ -12,6 +12,7 @@ import (
 
 	"example.com/pullet/applier/internal/host"
 	"example.com/pullet/internal/sys/atomicfile"
+	"example.com/pullet/internal/sys/stamp"
 )
 
 // Starting apt to learn the latest versions costs more than all the rest of a quiet run's packages. Its answer
@@ -93,5 +94,5 @@ func stampOfAptInputs(root string) string {
 	if !predictable {
 		return ""
 	}
-	return host.Stamp(paths)
+	return stamp.Text(paths)
 }

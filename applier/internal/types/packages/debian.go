@@ -10,6 +10,7 @@ import (
 	"example.com/pullet/applier/internal/host"
 	"example.com/pullet/applier/internal/pkgversion"
 	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/sys/stamp"
 )
 
 // dpkg installs a file. It is also how apt reads and holds packages.
@@ -18,7 +19,7 @@ type dpkg struct{ *pkg }
 var errNoDeb = errors.New("You cannot install dpkg packages without a source")
 
 // keptDebs spares a scan of the whole database after each command, and in each run of a daemon.
-var keptDebs host.Stamped[debIndex]
+var keptDebs stamp.Kept[debIndex]
 
 func (d dpkg) query(context.Context) (state, error) {
 	type key struct{}
