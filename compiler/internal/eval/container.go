@@ -173,6 +173,9 @@ func (s *scope) bindParameters() error {
 			s.vars.add(p.Name, unbound{})
 		}
 	}
+	if len(r.def.params) <= scanLimit { // each default is stored, and growing by doubles would waste as much again
+		r.params.reserve(len(r.def.params))
+	}
 	subject := r.String()
 	for i, p := range r.def.params {
 		if p.Default == nil || r.get(p.Name) != pcore.Undef {

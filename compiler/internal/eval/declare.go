@@ -50,7 +50,11 @@ func (s *scope) resources(n *syntax.Resource) (pcore.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	bodies := make([]body, len(n.Bodies))
+	var one [1]body
+	bodies := one[:]
+	if len(n.Bodies) > 1 {
+		bodies = make([]body, len(n.Bodies))
+	}
 	var shared *body // the one titled default
 	var seen table[struct{}]
 	for i, b := range n.Bodies {
@@ -123,6 +127,9 @@ func (s *scope) titles(in *syntax.Resource, n syntax.Node, seen *table[struct{}]
 	}
 	if v == pcore.Undef {
 		return nil, false, s.fail(n, "Missing title. The title expression resulted in undef")
+	}
+	if title, ok := v.(pcore.String); ok && title != "" && len(in.Bodies) == 1 {
+		return pcore.Array{v}, false, nil // most expressions have one title, which can repeat no other
 	}
 	for i, v := range pcore.Flatten(v) {
 		title, isText := v.(pcore.String)

@@ -15,6 +15,13 @@ const scanLimit = 24
 
 func newTable[V any](size int) table[V] { return table[V]{rows: make([]row[V], 0, size)} }
 
+// reserve makes room for size rows in all.
+func (t *table[V]) reserve(size int) {
+	if size > cap(t.rows) {
+		t.rows = append(make([]row[V], 0, size), t.rows...)
+	}
+}
+
 // find returns the value of name, or nil. It is valid until the next add.
 func (t *table[V]) find(name string) *V {
 	if t.index != nil {

@@ -78,18 +78,35 @@ func (s *scope) dataType(n syntax.Node) (pcore.Type, error) {
 	if t, ok := s.c.typeNodes[n]; ok {
 		return t, nil
 	}
+	if t, ok := s.c.in.Env.CoreTypes.Load(n); ok {
+		return t.(pcore.Type), nil
+	}
 	v, err := s.eval(n)
 	if err != nil {
 		return nil, err
 	}
 	t, ok := v.(pcore.Type)
-	if !ok {
+	switch {
+	case !ok:
 		return nil, s.fail(n, "Expected a type, got %s", pcore.Label(v))
-	}
-	if computed(n) == nil {
+	case computed(n) != nil:
+	case namesOnlyCoreTypes(n):
+		s.c.in.Env.CoreTypes.Store(n, t)
+	default:
 		s.c.typeNodes[n] = t
 	}
 	return t, nil
+}
+
+// namesOnlyCoreTypes reports whether a literal type is the same in every compile, and needs no file.
+func namesOnlyCoreTypes(n syntax.Node) bool {
+	if name, ok := n.(*syntax.TypeName); ok {
+		_, core := pcore.CoreType(name.Name)
+		return core && !strings.EqualFold(name.Name, "Resource") && !strings.EqualFold(name.Name, "Class") // these can read the catalog
+	}
+	all := true
+	syntax.Children(n, func(child syntax.Node) { all = all && namesOnlyCoreTypes(child) })
+	return all
 }
 
 // typeArgument gives the T of base[T], or t itself if it is of another kind.

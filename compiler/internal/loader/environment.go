@@ -42,6 +42,8 @@ type Environment struct {
 	ConfigVersion   string // as written, with its variables
 	DataProvider    string
 	Warnings        []string // about environment.conf
+	// CoreTypes keeps, for all compiles, the pcore.Type of each syntax.Node that is made of Puppet's own types alone.
+	CoreTypes sync.Map
 
 	code    string
 	cache   *Cache

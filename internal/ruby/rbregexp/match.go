@@ -3,9 +3,11 @@ package rbregexp
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sort"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -122,11 +124,17 @@ type Searcher struct {
 
 // In prepares for repeated searches of a text.
 func (re *Regexp) In(text string) *Searcher {
-	s := &Searcher{re: re, text: text, ascii: true}
+	s := re.searcher(text, nil)
+	return &s
+}
+
+// searcher uses room for the text's runes, if it is large enough.
+func (re *Regexp) searcher(text string, room []rune) Searcher {
+	s := Searcher{re: re, text: text, ascii: true}
 	if re.tree.literal != "" {
 		return s
 	}
-	s.runes = make([]rune, 0, len(text))
+	s.runes = slices.Grow(room[:0], len(text))
 	for i := range len(text) {
 		if text[i] >= utf8.RuneSelf {
 			s.ascii = false
@@ -215,16 +223,21 @@ func (s *Searcher) past(at int) int {
 // Find returns the first match at or after an offset, or nil.
 func (re *Regexp) Find(text string, from int) (*Match, error) { return re.In(text).Find(from) }
 
+// runeRooms spares each check of a Pattern a copy of its text.
+var runeRooms = sync.Pool{New: func() any { return new([256]rune) }}
+
 // MatchString reports whether the pattern matches anywhere in the text.
 func (re *Regexp) MatchString(text string) (bool, error) {
 	if re.tree.literal != "" {
 		return strings.Contains(text, re.tree.literal), nil
 	}
-	s := re.In(text)
 	if re.tree.cut {
-		m, err := s.Find(0)
+		m, err := re.In(text).Find(0)
 		return m != nil, err
 	}
+	room := runeRooms.Get().(*[256]rune)
+	defer runeRooms.Put(room)
+	s := re.searcher(text, room[:])
 	prog, err := re.program(s.ascii)
 	if err != nil {
 		return false, err

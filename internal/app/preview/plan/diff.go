@@ -145,6 +145,9 @@ func takesEffect(a Attribute) bool {
 }
 
 func (d *differ) attributes(old, next *catalog.Resource, container bool) (changed []Attribute) {
+	if _, sourced := old.Get("source"); old == next && !sourced {
+		return nil // one catalog serves for both trees
+	}
 	if old.Exporter != "" && slices.EqualFunc(old.Params, next.Params, func(a, b catalog.Param) bool {
 		return a.Name == b.Name && a.Name != "source" && pcore.Same(a.Value, b.Value)
 	}) {
