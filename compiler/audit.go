@@ -83,7 +83,8 @@ func rubyFiles(m call.Module) (found []Plugin) {
 			if !ok || entry.IsDir() || strings.Contains(name, "/") && (place.kind == "fact" || place.kind == "type") {
 				return nil
 			}
-			if name = strings.ReplaceAll(name, "/", "::"); place.kind == "template" {
+			name = strings.ReplaceAll(name, "/", "::")
+			if place.kind == "template" {
 				name = m.Name + "/" + path
 			}
 			found = append(found, Plugin{Kind: place.kind, Module: m.Name, Name: name, Path: filepath.Join(folder, path), Verdict: VerdictNative})

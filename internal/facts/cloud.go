@@ -74,7 +74,8 @@ func (h *host) metadata(header, value string) *metadata {
 func (h *host) ec2() *metadata {
 	m := h.metadata("X-aws-ec2-metadata-token-ttl-seconds", "100")
 	token := m.request(http.MethodPut, "/latest/api/token")
-	if m.header = (http.Header{}); token != "" {
+	m.header = (http.Header{})
+	if token != "" {
 		m.header.Set("X-aws-ec2-metadata-token", token)
 	}
 	return m
@@ -83,7 +84,8 @@ func (h *host) ec2() *metadata {
 // request returns "" for any failure: most machines that look like a cloud's are not.
 func (m *metadata) request(method, path string) string {
 	request, err := http.NewRequestWithContext(m.ctx, method, m.base+path, nil)
-	if m.requests++; err != nil || m.requests > maxMetadataRequests {
+	m.requests++
+	if err != nil || m.requests > maxMetadataRequests {
 		return ""
 	}
 	request.Header = m.header

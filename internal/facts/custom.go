@@ -67,7 +67,8 @@ func (s *Set) loadScripts(name string) error {
 	outranked := s.defined[name] != nil && slices.ContainsFunc(s.defined[name].resolutions, func(r *resolution) bool { return r.file < 0 && r.weight > 0 })
 	for _, file := range s.scripts.files {
 		if file.mayDefine(name) {
-			if s.load(file); file.err != nil && file.owns(name) && !outranked {
+			s.load(file)
+			if file.err != nil && file.owns(name) && !outranked {
 				return file.err
 			}
 		}
@@ -79,7 +80,8 @@ func (s *Set) loadScripts(name string) error {
 func (s *Set) scriptNames() []string {
 	var names []string
 	for _, file := range s.scripts.files {
-		if names = append(names, file.names...); len(file.prefixes) > 0 {
+		names = append(names, file.names...)
+		if len(file.prefixes) > 0 {
 			s.load(file)
 		}
 	}
@@ -102,7 +104,8 @@ func (s *Set) load(file *script) {
 		return
 	}
 	// A missing library or a syntax error may be pullet's shortcoming, not the file's.
-	if file.err = located(err); err != nil && len(file.prefixes) > 0 {
+	file.err = located(err)
+	if err != nil && len(file.prefixes) > 0 {
 		s.say(diag.Warning, "The facts of %s are missing: %s", file.path, file.err)
 	}
 }
@@ -145,7 +148,8 @@ type chunk struct {
 }
 
 func (r *recipe) confine(c confine) {
-	if r.confines = append(r.confines, c); !r.weighted {
+	r.confines = append(r.confines, c)
+	if !r.weighted {
 		r.weight = len(r.confines)
 	}
 }
@@ -156,9 +160,8 @@ func (r *recipe) protect(f func(in *ruby.Interp)) error {
 	s := r.set
 	in := s.interp()
 	err := in.Protect(func() { f(in) })
-	e, raised := errors.AsType[*ruby.Exception](err)
-	_, refused := errors.AsType[*ruby.Refusal](err)
-	if !refused && (!raised || ruby.ClassOf(e) != ruby.NameError) || !slices.ContainsFunc(s.scripts.files, couldSupply(err)) {
+	isUnloaded := func(file *script) bool { return !file.loaded }
+	if !lacksName(err) || !slices.ContainsFunc(s.scripts.files, isUnloaded) {
 		return err
 	}
 	for _, file := range s.scripts.files {
@@ -167,10 +170,13 @@ func (r *recipe) protect(f func(in *ruby.Interp)) error {
 	return in.Protect(func() { f(in) })
 }
 
-// couldSupply makes the test for a file that is not loaded and might define what err says is missing.
-func couldSupply(err error) func(*script) bool {
-	missing := strings.Contains(err.Error(), "constant") || strings.Contains(err.Error(), "local variable or method")
-	return func(file *script) bool { return missing && !file.loaded }
+// lacksName reports whether code has stopped for want of something that another file could define.
+func lacksName(err error) bool {
+	if refusal, ok := errors.AsType[*ruby.Refusal](err); ok {
+		return !refusal.Limit && !refusal.Forbidden && refusal.Stack == nil
+	}
+	e, raised := errors.AsType[*ruby.Exception](err)
+	return raised && ruby.ClassOf(e) == ruby.NameError
 }
 
 func (r *recipe) isSuitable() (bool, error) {

@@ -331,7 +331,8 @@ func follow(query string, read func(name string) (pcore.Value, error)) (pcore.Va
 	if v != nil || err != nil || !dotted {
 		return v, err
 	}
-	if v, err = read(root); v == nil {
+	v, err = read(root)
+	if v == nil {
 		return nil, err
 	}
 	return descend(v, strings.Split(strings.ReplaceAll(rest, `"`, ""), ".")), nil

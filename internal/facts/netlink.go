@@ -49,7 +49,8 @@ func kernelLinks() []link {
 			continue
 		}
 		if label != "" && label != links[i].name {
-			if i = slices.IndexFunc(links, func(l link) bool { return l.name == label }); i < 0 {
+			i = slices.IndexFunc(links, func(l link) bool { return l.name == label })
+			if i < 0 {
 				i, links = len(links), append(links, link{name: label})
 			}
 		}

@@ -68,7 +68,8 @@ func (s *Set) prepare() {
 	for _, variable := range s.options.Environ {
 		name, value, _ := strings.Cut(variable, "=")
 		if name, ok := strings.CutPrefix(strings.ToLower(name), "facter"); ok {
-			if name = strings.TrimPrefix(name, "_"); name != "" && strings.Trim(name, wordCharacters) == "" {
+			name = strings.TrimPrefix(name, "_")
+			if name != "" && strings.Trim(name, wordCharacters) == "" {
 				s.defineValue(name, environmentWeight, pcore.String(value))
 			}
 		}

@@ -20,7 +20,8 @@ func (h *host) findHypervisor() hypervisor {
 	}
 	name := ""
 	for _, probe := range []func() string{h.googleName, h.virtWhat, h.openVZ, h.firmwareName, h.xenName, h.pciName} {
-		if name = probe(); name != "" {
+		name = probe()
+		if name != "" {
 			break
 		}
 	}

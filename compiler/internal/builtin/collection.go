@@ -107,7 +107,8 @@ func unique(c *call.Call, args []pcore.Value) (pcore.Value, error) {
 		if err != nil {
 			return err
 		}
-		if seen.Set(key, pcore.Undef); seen.Len() > len(kept) {
+		seen.Set(key, pcore.Undef)
+		if seen.Len() > len(kept) {
 			kept = append(kept, v)
 		}
 		return nil

@@ -54,7 +54,8 @@ func Resolve(scope call.Scope, at diag.Pos, v pcore.Value) (pcore.Value, error) 
 		if !isVariable {
 			return scope.Call(name, at, deferred.Arguments, nil)
 		}
-		if v, ok = scope.Var(name); !ok {
+		v, ok = scope.Var(name)
+		if !ok {
 			return pcore.Undef, scope.Unset(name, at)
 		}
 		return dig(v, deferred.Arguments)

@@ -227,7 +227,8 @@ func reduce(c *call.Call, args []pcore.Value) (pcore.Value, error) {
 			return err
 		}
 		// Measuring at each power of two, and at the end, keeps the cost in proportion.
-		if memo = v; i > harmless && (i&(i-1) == 0 || i == it.Len()-1) {
+		memo = v
+		if i > harmless && (i&(i-1) == 0 || i == it.Len()-1) {
 			return pcore.CheckSize(memo)
 		}
 		return nil
@@ -271,7 +272,8 @@ func slice(c *call.Call, args []pcore.Value) (pcore.Value, error) {
 	var part pcore.Array
 	parts := pcore.Array{}
 	err = walk(c, it, func(i int64, v pcore.Value) (err error) {
-		if part = append(part, v); int64(len(part)) < size && i < it.Len()-1 {
+		part = append(part, v)
+		if int64(len(part)) < size && i < it.Len()-1 {
 			return nil
 		}
 		switch {

@@ -28,7 +28,8 @@ type level diag.Level
 func (l level) log(c *call.Call, args []pcore.Value) (pcore.Value, error) {
 	words := make([]string, len(args))
 	for i, v := range args {
-		if words[i] = text(v); len(words[i]) > pcore.MaxText {
+		words[i] = text(v)
+		if len(words[i]) > pcore.MaxText {
 			return nil, fmt.Errorf("the message is too long: the limit is %d MiB", pcore.MaxText>>20)
 		}
 	}

@@ -56,7 +56,8 @@ func dig(v pcore.Value, keys pcore.Array) (pcore.Value, error) {
 			if at < 0 {
 				at += pcore.Integer(len(data))
 			}
-			if v = pcore.Undef; 0 <= at && int(at) < len(data) {
+			v = pcore.Undef
+			if 0 <= at && int(at) < len(data) {
 				v = data[at]
 			}
 		default:
@@ -96,16 +97,19 @@ func splitPath(path string) (keys pcore.Array, ok bool) {
 	for more := true; more; {
 		var word string
 		if rest := strings.TrimSpace(path); rest != "" && (rest[0] == '"' || rest[0] == '\'') {
-			if word, rest, ok = strings.Cut(rest[1:], rest[:1]); !ok || word == "" {
+			word, rest, ok = strings.Cut(rest[1:], rest[:1])
+			if !ok || word == "" {
 				return nil, false
 			}
 			keys = append(keys, pcore.String(word))
-			if word, path, more = strings.Cut(rest, "."); strings.TrimSpace(word) != "" {
+			word, path, more = strings.Cut(rest, ".")
+			if strings.TrimSpace(word) != "" {
 				return nil, false
 			}
 			continue
 		}
-		if word, path, more = strings.Cut(path, "."); word == "" || strings.ContainsAny(word, `"'`) {
+		word, path, more = strings.Cut(path, ".")
+		if word == "" || strings.ContainsAny(word, `"'`) {
 			return nil, false
 		}
 		word = strings.TrimSpace(word)

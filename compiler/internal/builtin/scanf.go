@@ -53,7 +53,8 @@ func scanf(data, format string) (pcore.Array, error) {
 }
 
 func scanConversion(format string) (c conversion, rest string, ok bool) {
-	if rest, ok = strings.CutPrefix(format, "%"); !ok {
+	rest, ok = strings.CutPrefix(format, "%")
+	if !ok {
 		return c, "", false
 	}
 	rest, c.discard = strings.CutPrefix(rest, "*")
@@ -102,7 +103,8 @@ func (c conversion) pattern() string {
 func (c conversion) take(data string) (string, error) {
 	left := c.width
 	for i := range data {
-		if left--; c.width > 0 && left < 0 {
+		left--
+		if c.width > 0 && left < 0 {
 			data = data[:i]
 			break
 		}

@@ -64,7 +64,8 @@ func listTree(root, settings pcore.Value) (pcore.Array, error) {
 		references: pcore.Truthy(option("include_refs")),
 	}
 	if t, ok := option("container_type").(pcore.Type); ok {
-		if w.container = t; !pcore.Assignable(usual, t) {
+		w.container = t
+		if !pcore.Assignable(usual, t) {
 			return nil, fmt.Errorf("Only Array, Hash, and Object types can be used as container types. Got %s", t)
 		}
 	}

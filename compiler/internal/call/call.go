@@ -37,6 +37,8 @@ type Call struct {
 	Name  string
 	At    diag.Pos
 	Block Block // nil without a lambda
+	// Handoff is set by a caller in Ruby, for a callee in Ruby: the arguments as they were before their conversion.
+	Handoff any
 }
 
 // Block is a lambda. next() and return() are the evaluator's to handle; a function
@@ -74,6 +76,8 @@ type Scope interface {
 	Top() Scope
 	// Call calls any function by name from this scope.
 	Call(name string, at diag.Pos, args []pcore.Value, block Block) (pcore.Value, error)
+	// Invoke is Call for a caller that has filled in the Call itself.
+	Invoke(c *Call, args []pcore.Value) (pcore.Value, error)
 	// Type evaluates a type expression, aliases included. Results are cached.
 	Type(expression string) (pcore.Type, error)
 	// Module is the module whose code is running, or "".

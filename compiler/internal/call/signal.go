@@ -4,3 +4,6 @@ import "errors"
 
 // ErrBreak is what a Block returns when its body calls break().
 var ErrBreak = errors.New("break() from context where this is illegal")
+
+// ErrUnset is the cause of the error that Scope.Unset gives for the variable itself.
+var ErrUnset = errors.New("the variable is not set")

@@ -88,7 +88,8 @@ func (s *scope) index(n *syntax.Access, array, keys pcore.Array) (pcore.Value, e
 		if err != nil {
 			return nil, err
 		}
-		if keys[i] = key; !is[pcore.Integer](key) {
+		keys[i] = key
+		if !is[pcore.Integer](key) {
 			return nil, s.fail(keyAt(n, i), "An Array[] cannot use %s where Integer is expected", generalType(key))
 		}
 	}
@@ -174,7 +175,8 @@ func (s *scope) specialise(n *syntax.Access, t pcore.Type, keys pcore.Array) (pc
 		} else if !known {
 			return nil, s.fail(n, "The resource %s['%s'] does not have a parameter called '%s'", ref.Type, ref.Title, pcore.ToString(key))
 		}
-		if keys[i] = r.get(string(name)); keys[i] == pcore.Undef {
+		keys[i] = r.get(string(name))
+		if keys[i] == pcore.Undef {
 			defaults := r.scope.defaultsFor(r.Type)
 			if p := defaults.find(string(name)); p != nil {
 				keys[i] = p.value

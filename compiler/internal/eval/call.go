@@ -90,7 +90,8 @@ func (c *Compile) function(name string) (call.Function, error) {
 	if known {
 		return f, nil
 	}
-	if f = c.coreFunction(name); f == nil {
+	f = c.coreFunction(name)
+	if f == nil {
 		var err error
 		if f, err = c.loadFunction(name); err != nil {
 			return nil, err

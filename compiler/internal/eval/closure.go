@@ -63,7 +63,8 @@ func restParams(name string, t pcore.Type) []pcore.Param {
 	var params []pcore.Param
 	for i := range bounds[1] {
 		last := i == bounds[0] && bounds[1] == endless
-		if params = append(params, pcore.Param{Name: name, Type: element, Optional: i >= bounds[0], Repeated: last}); last {
+		params = append(params, pcore.Param{Name: name, Type: element, Optional: i >= bounds[0], Repeated: last})
+		if last {
 			break
 		}
 	}

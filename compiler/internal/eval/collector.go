@@ -92,7 +92,8 @@ func (s *scope) condition(query syntax.Node, exported bool) (*catalog.Condition,
 	if err != nil {
 		return nil, err
 	}
-	if where.Attribute = pcore.ToString(attribute); where.Attribute != "tag" {
+	where.Attribute = pcore.ToString(attribute)
+	if where.Attribute != "tag" {
 		return where, nil
 	}
 	if exported && is[pcore.Array](where.Value) {

@@ -1,6 +1,3 @@
-// Package eval runs Puppet code: its expressions, its scopes, and the declarations
-// that build a catalog. It follows Puppet 8's order of evaluation step for step,
-// because catalogs depend on it.
 package eval
 
 import (

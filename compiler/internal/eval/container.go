@@ -245,7 +245,8 @@ func (c *Compile) enterStage(r *resource) error {
 	}
 	stage := c.mainStage
 	if name != pcore.Undef {
-		if stage = c.find("Stage", pcore.ToString(name)); stage == nil {
+		stage = c.find("Stage", pcore.ToString(name))
+		if stage == nil {
 			return fmt.Errorf("Could not find stage %s specified by %s", pcore.ToString(name), r.Ref)
 		}
 	}

@@ -179,7 +179,8 @@ func (s *scope) interpolate(n *syntax.Interpolation) (pcore.Value, error) {
 			s.lintInterpolated(part, v)
 			text = pcore.ToString(v)
 		}
-		if size += len(text); size > maxString {
+		size += len(text)
+		if size > maxString {
 			return nil, s.tooLong(n)
 		}
 		parts = append(parts, text)

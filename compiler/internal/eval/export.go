@@ -83,7 +83,8 @@ func (c *Compile) ask(query catalog.Query, at diag.Pos) ([]catalog.Export, error
 			c.record.add(input.Input{Kind: input.Exports, Name: query.Type, Digest: exportsDigest(found), Question: query})
 		}
 		byHost := func(a, b catalog.Export) int { return cmp.Compare(a.Host, b.Host) }
-		if exports = found; !slices.IsSortedFunc(found, byHost) {
+		exports = found
+		if !slices.IsSortedFunc(found, byHost) {
 			exports = slices.SortedStableFunc(slices.Values(found), byHost)
 		}
 	}

@@ -158,7 +158,8 @@ func (f *factSource) at(path []string) pcore.Value {
 	for _, key := range path[1:] {
 		hash, _ := v.(*pcore.Hash)
 		var found bool
-		if v, found = hash.Field(key); !found {
+		v, found = hash.Field(key)
+		if !found {
 			return nil
 		}
 	}

@@ -75,7 +75,8 @@ func (c *Compile) findSchema(k *kind, name string) (err error) {
 	}
 	native, home := catalog.Native(name), ""
 	if native != nil {
-		if home = native.Module; home == "" {
+		home = native.Module
+		if home == "" {
 			k.schema = native
 			return nil
 		}
@@ -160,7 +161,8 @@ func (r *resource) identity() (pcore.Array, error) {
 	}
 	values := make(pcore.Array, len(keys))
 	for i, key := range keys {
-		if values[i] = r.get(key); values[i] != pcore.Undef {
+		values[i] = r.get(key)
+		if values[i] != pcore.Undef {
 			continue
 		}
 		if part, ok := parts.Get(key); ok {

@@ -32,7 +32,8 @@ type leafMapper struct {
 }
 
 func (m *leafMapper) walk(v pcore.Value, depth int) (pcore.Value, error) {
-	if m.seen++; m.seen > maxLeaves || depth > maxNesting {
+	m.seen++
+	if m.seen > maxLeaves || depth > maxNesting {
 		return nil, errHugeValue
 	}
 	switch v := v.(type) {
@@ -74,7 +75,8 @@ func (m *leafMapper) hash(hash *pcore.Hash, depth int) (pcore.Value, error) {
 			if mapped == nil {
 				continue
 			}
-			if *part = mapped; changed == nil {
+			*part = mapped
+			if changed == nil {
 				changed = pcore.NewHash(hash.Len())
 				for _, earlier := range hash.Entries()[:i] {
 					changed.Set(earlier.Key, earlier.Value)

@@ -71,7 +71,8 @@ func (c *Compile) note(kind input.Kind, name string) {
 	}
 	i := input.Input{Kind: kind, Name: name}
 	var repeatable bool
-	if i.Digest, repeatable = c.in.Env.Digest(kind, name); repeatable {
+	i.Digest, repeatable = c.in.Env.Digest(kind, name)
+	if repeatable {
 		c.record.add(i)
 	} else {
 		c.record.giveUp(i.String())

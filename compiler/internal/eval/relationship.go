@@ -114,7 +114,8 @@ func (c *Compile) drawArrows() error {
 			sources := tail.refs(true)
 			for _, head := range a.to {
 				targets := head.refs(false)
-				if drawn += len(sources) * len(targets); drawn > maxArrows {
+				drawn += len(sources) * len(targets)
+				if drawn > maxArrows {
 					return c.errorAt(a.at, "Arrows relate more than the limit of %d pairs of resources", maxArrows)
 				}
 				if err := c.draw(a, sources, targets); err != nil {
@@ -174,7 +175,8 @@ func (c *Compile) notFound(at diag.Pos, ref catalog.Ref, where string) *diag.Err
 			titles = append(titles, r.Title)
 		}
 	}
-	if err.Hint = diag.DidYouMean(ref.Title, titles); err.Hint == "" && ref.Type == "Class" {
+	err.Hint = diag.DidYouMean(ref.Title, titles)
+	if err.Hint == "" && ref.Type == "Class" {
 		err.Hint = "A reference does not declare a class. Include it too."
 	}
 	return err

@@ -144,8 +144,10 @@ func (c *Compile) find(typ, title string) *resource {
 	if r := c.known[ref]; r != nil {
 		return r
 	}
-	if ref.Type = catalog.Capitalize(typ); ref.Type == "Class" {
-		if ref = classRef(title); ref.Title == "" {
+	ref.Type = catalog.Capitalize(typ)
+	if ref.Type == "Class" {
+		ref = classRef(title)
+		if ref.Title == "" {
 			ref.Title = "main"
 		}
 	}

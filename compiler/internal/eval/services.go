@@ -40,7 +40,7 @@ func (s *scope) Unset(name string, at diag.Pos) error {
 	}
 	switch s.c.in.Strict {
 	case "error":
-		return &diag.Error{Message: message, At: at, Hint: s.variableHint(name)}
+		return &diag.Error{Message: message, At: at, Hint: s.variableHint(name), Cause: call.ErrUnset}
 	case "warning":
 		s.c.warn(at, "", message, s.variableHint(name))
 	}
@@ -78,6 +78,11 @@ func (s *scope) Module() string     { return s.c.unit.Module }
 func (s *scope) World() *call.World { return &s.c.world }
 
 func (s *scope) Call(name string, at diag.Pos, args []pcore.Value, block call.Block) (pcore.Value, error) {
+	return s.Invoke(&call.Call{Scope: s, Name: name, At: at, Block: block}, args)
+}
+
+func (s *scope) Invoke(site *call.Call, args []pcore.Value) (pcore.Value, error) {
+	name := site.Name
 	f, err := s.c.function(name)
 	switch {
 	case err != nil:
@@ -88,7 +93,7 @@ func (s *scope) Call(name string, at diag.Pos, args []pcore.Value, block call.Bl
 	if err := s.c.enter(); err != nil {
 		return nil, err
 	}
-	v, err := f.Call(&call.Call{Scope: s, Name: name, At: at, Block: block}, args)
+	v, err := f.Call(site, args)
 	s.c.depth--
 	return v, err
 }

@@ -142,7 +142,8 @@ func (c *Compile) ResolveType(name string) (pcore.Type, error) {
 	t, err := c.namedType(name)
 	if t == nil && err == nil {
 		var k *kind
-		if k, err = c.findKind(name); k != nil || name == "node" {
+		k, err = c.findKind(name)
+		if k != nil || name == "node" {
 			t = pcore.NewResourceType(name, "")
 		}
 	}
@@ -223,7 +224,8 @@ func (c *Compile) evaluateAlias(a alias) (pcore.Type, error) {
 func (s *scope) declareType(name string, parent *syntax.TypeName, body syntax.Node) (t pcore.Type, define func() error) {
 	base := "Object"
 	if access, ok := body.(*syntax.Access); ok && is[*syntax.TypeName](access.X) && is[*syntax.Hash](access.Keys[0]) {
-		if base = access.X.(*syntax.TypeName).Name; base == "Object" || base == "TypeSet" {
+		base = access.X.(*syntax.TypeName).Name
+		if base == "Object" || base == "TypeSet" {
 			body = access.Keys[0]
 		}
 	}

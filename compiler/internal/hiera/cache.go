@@ -56,7 +56,8 @@ func (c *Cache) get(key cacheKey) any {
 	defer c.mu.Unlock()
 	parsed, ok := c.fresh[key]
 	if !ok {
-		if parsed, ok = c.old[key]; ok {
+		parsed, ok = c.old[key]
+		if ok {
 			c.put(key, parsed)
 		}
 	}

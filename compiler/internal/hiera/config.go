@@ -265,7 +265,8 @@ func (r *configReader) level(s section, e entry) entry {
 	}
 	for _, form := range forms {
 		n, _ := s.get(form)
-		if e.form, e.places = form, n.Children; !strings.HasSuffix(form, "s") {
+		e.form, e.places = form, n.Children
+		if !strings.HasSuffix(form, "s") {
 			e.places = []psych.Node{n}
 		} else if form != "mapped_paths" {
 			e.form = strings.TrimSuffix(form, "s")

@@ -133,7 +133,8 @@ func (m *merger) target(v pcore.Value) pcore.Value {
 		return nil
 	}
 	bare, err := m.prefix.Replace(string(text), "", true)
-	if m.err = cmp.Or(m.err, err); err != nil || bare == string(text) {
+	m.err = cmp.Or(m.err, err)
+	if err != nil || bare == string(text) {
 		return nil
 	}
 	return pcore.String(bare)

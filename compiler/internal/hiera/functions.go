@@ -60,7 +60,8 @@ func (a *lookupArguments) read(args []pcore.Value, block call.Block) error {
 		return fmt.Errorf("expects between 1 and 4 arguments, got %d", len(args))
 	}
 	options, named := args[len(args)-1].(*pcore.Hash)
-	if named = named && len(args) <= 2; named {
+	named = named && len(args) <= 2
+	if named {
 		for k, v := range options.All() {
 			name := pcore.ToString(k)
 			if name == "name" && len(args) == 2 {

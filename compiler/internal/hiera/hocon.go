@@ -39,7 +39,8 @@ func hoconNode(v any, at diag.Pos) psych.Node {
 	case float64:
 		n.Value = pcore.Float(v)
 	case *big.Int:
-		if n.Value = pcore.Integer(v.Int64()); !v.IsInt64() { // as in JSON
+		n.Value = pcore.Integer(v.Int64())
+		if !v.IsInt64() { // as in JSON
 			f, _ := v.Float64()
 			n.Value = pcore.Float(f)
 		}

@@ -171,7 +171,8 @@ func (in interpolator) expression(method, argument string) (v pcore.Value, err e
 		}
 		return nil, err
 	}
-	if in.expanded += weight(v); in.expanded > maxExpansion {
+	in.expanded += weight(v)
+	if in.expanded > maxExpansion {
 		return nil, inData(in.at, "interpolation expands past the limit of %d MiB", maxExpansion>>20)
 	}
 	if method == "alias" || !hasInterpolation(v) {
@@ -211,7 +212,8 @@ func (in interpolator) variable(name string) (pcore.Value, error) {
 		v, set = in.scope.Var(k.root)
 	}
 	if !set {
-		if v, set = in.defaults.Field(k.root); !set {
+		v, set = in.defaults.Field(k.root)
+		if !set {
 			if err := in.unset(k.root); err != nil {
 				return nil, err
 			}

@@ -43,16 +43,19 @@ func splitKey(text string) (key, bool) {
 		var segment string
 		if trimmed := strings.TrimLeft(rest, rubySpace); strings.IndexAny(trimmed, `'"`) == 0 {
 			var closed bool
-			if segment, rest, closed = strings.Cut(trimmed[1:], trimmed[:1]); !closed || segment == "" {
+			segment, rest, closed = strings.Cut(trimmed[1:], trimmed[:1])
+			if !closed || segment == "" {
 				return key{}, false
 			}
-			if rest, more = strings.CutPrefix(strings.TrimLeft(rest, rubySpace), "."); !more && rest != "" {
+			rest, more = strings.CutPrefix(strings.TrimLeft(rest, rubySpace), ".")
+			if !more && rest != "" {
 				return key{}, false
 			}
 			segments = append(segments, pcore.String(segment))
 			continue
 		}
-		if segment, rest, more = strings.Cut(rest, "."); segment == "" || strings.ContainsAny(segment, `'"`) {
+		segment, rest, more = strings.Cut(rest, ".")
+		if segment == "" || strings.ContainsAny(segment, `'"`) {
 			return key{}, false
 		}
 		segment = strings.Trim(segment, rubySpace)
@@ -82,7 +85,8 @@ func dig(text string, v pcore.Value, path []pcore.Value) (pcore.Value, error) {
 			v = list[index]
 		case isHash:
 			var ok bool
-			if v, ok = hash.Get(segment); !ok {
+			v, ok = hash.Get(segment)
+			if !ok {
 				return nil, nil
 			}
 		default:

@@ -112,7 +112,8 @@ func (h *Hiera) openLayer(place, module, path, provider string) (*layer, error) 
 			h.note(input.Code, filepath.Join(filepath.Dir(path), "metadata.json"))
 			provider = moduleProvider(filepath.Dir(path))
 		}
-		if c, err = h.legacyProvider(c, provider, kind, module, filepath.Dir(path)); c == nil {
+		c, err = h.legacyProvider(c, provider, kind, module, filepath.Dir(path))
+		if c == nil {
 			return nil, err
 		}
 	}

@@ -111,7 +111,8 @@ func (s search) lookup(name string, merge pcore.Value) (hit, error) {
 		defer s.explainer.search(name, rule.sensitive())()
 	}
 	if merge == nil || merge == pcore.Undef {
-		if merge = rule.merge; merge != nil {
+		merge = rule.merge
+		if merge != nil {
 			s.explainer.say("Using merge options from %q hash", optionsKey)
 		}
 	}

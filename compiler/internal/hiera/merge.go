@@ -31,7 +31,8 @@ func parseStrategy(merge pcore.Value) (strategy, error) {
 	}
 	options, isHash := merge.(*pcore.Hash)
 	if isHash {
-		if merge, _ = options.Field("strategy"); merge == pcore.Undef {
+		merge, _ = options.Field("strategy")
+		if merge == pcore.Undef {
 			return strategy{}, errors.New("The hash given as 'merge' must contain the name of a strategy in string form for the key 'strategy'")
 		}
 	}
@@ -121,7 +122,8 @@ func (s search) combine(k key, how strategy, count int, next func(int) (hit, err
 		case count > 1:
 			sum = hit{Value: pcore.Flatten(found.Value), At: found.At}
 		default:
-			if sum = found; isArray(found.Value) {
+			sum = found
+			if isArray(found.Value) {
 				sum = hit{Value: pcore.Array(pcore.Unique(found.Value.(pcore.Array))), At: found.At}
 			}
 		}

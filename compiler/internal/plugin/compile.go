@@ -162,7 +162,8 @@ func typeAndTitle(c *ruby.Call) (typ, title string) {
 		}
 		typ, title = name, rest[:len(rest)-1]
 	}
-	if typ = capitalized(typ); typ == "Class" && title != "main" {
+	typ = capitalized(typ)
+	if typ == "Class" && title != "main" {
 		title = capitalized(title)
 	}
 	return typ, title

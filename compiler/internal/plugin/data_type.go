@@ -29,7 +29,8 @@ func (rt *Runtime) DataType(name, path string) (t pcore.Type, err error) {
 	err = rt.enter(diag.Pos{}, func() {
 		made := rt.in.Load(path)
 		var ok bool
-		if t, ok = rt.fromRuby(made).(pcore.Type); !ok {
+		t, ok = rt.fromRuby(made).(pcore.Type)
+		if !ok {
 			rt.in.Raise(ruby.ArgumentError, "The code loaded from %s did not produce a data type when evaluated. Got '%s'", path, ruby.ClassOf(made).Name)
 		}
 		if !strings.EqualFold(pcore.Name(t), name) {
@@ -99,7 +100,8 @@ func (d *dataType) Invoke(o *pcore.Object, name string, args []pcore.Value, bloc
 	}
 	rt, native := d.rt, o.Native.(rubybridge.Foreign).Value
 	err = rt.enter(diag.Pos{}, func() {
-		if found = rt.in.Overrides(native, name); !found {
+		found = rt.in.Overrides(native, name)
+		if !found {
 			return
 		}
 		var p *ruby.Proc

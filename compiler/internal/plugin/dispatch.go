@@ -164,7 +164,8 @@ func defineBuilder(t *ruby.Table) {
 func defineAliases(t *ruby.Table) {
 	t.Def("type", 1, 1, func(c *ruby.Call) ruby.Value {
 		name, definition, ok := strings.Cut(c.Text(0), "=")
-		if name = strings.TrimSpace(name); !ok || name == "" {
+		name = strings.TrimSpace(name)
+		if !ok || name == "" {
 			c.Raise(ruby.ArgumentError, "Expected a type alias assignment on the form 'AliasType = T', got '%s'", c.Text(0))
 		}
 		set(&state[*resolver](c).local, strings.ToLower(name), &localAlias{pcore.NewAlias(name), definition})

@@ -38,7 +38,8 @@ func (rt *Runtime) Function(name, path string) (call.Function, error) {
 	err := rt.enter(diag.Pos{}, func() {
 		made := rt.in.Load(path)
 		class, _ := made.(*ruby.Class)
-		if f = rt.functions[class]; f == nil {
+		f = rt.functions[class]
+		if f == nil {
 			rt.in.Raise(ruby.ArgumentError, "The code loaded from %s does not seem to be a Puppet 4x API function - "+
 				"it did not produce a Function class when evaluated. Got '%s'", path, ruby.ClassOf(made).Name)
 		}
@@ -81,7 +82,7 @@ func (f *function) Takes(args []pcore.Value) bool {
 // Call implements call.Function.
 func (f *function) Call(c *call.Call, args []pcore.Value) (result pcore.Value, err error) {
 	rt := f.rt
-	h := rt.takeHandoff(args)
+	h, _ := c.Handoff.(*handoff)
 	err = rt.enter(c.At, func() {
 		inv := &invocation{checked: args, block: rt.toProc(c.Block), caller: c.Scope}
 		defer delete(rt.blocks, inv.block)
@@ -173,7 +174,8 @@ func (f *function) dispatch(inv *invocation) (ruby.Value, pcore.Value) {
 func createFunction(c *ruby.Call) ruby.Value {
 	base := functionClass
 	if len(c.Args) > 1 {
-		if base, _ = c.Args[1].(*ruby.Class); !base.Inherits(functionClass) {
+		base, _ = c.Args[1].(*ruby.Class)
+		if !base.Inherits(functionClass) {
 			c.Raise(ruby.ArgumentError, "Functions must be based on Puppet::Pops::Functions::Function. Got %s", c.Inspect(c.Args[1]))
 		}
 	}
@@ -182,7 +184,8 @@ func createFunction(c *ruby.Call) ruby.Value {
 	f.class = c.NewClass(f.name, base)
 	set(&rt.functions, f.class, f)
 	raised := c.Rescue(func() {
-		if c.ClassExec(f.class, c.NeedBlock()); f.dispatches == nil {
+		c.ClassExec(f.class, c.NeedBlock())
+		if f.dispatches == nil {
 			f.dispatches = []*dispatch{f.defaultDispatch()}
 		}
 	})

@@ -114,7 +114,8 @@ func (f *legacyFunction) Call(c *call.Call, args []pcore.Value) (result pcore.Va
 	err = f.rt.enter(c.At, func() {
 		list := make([]ruby.Value, len(args))
 		for i, arg := range args {
-			if list[i] = f.rt.withReferences(arg, f.rt.toLegacy); list[i] == nil {
+			list[i] = f.rt.withReferences(arg, f.rt.toLegacy)
+			if list[i] == nil {
 				list[i] = ruby.Str("")
 			}
 		}
@@ -176,7 +177,8 @@ func defineLegacy(t *ruby.Table) {
 			f.arity = c.ToInt(arity)
 		}
 		kind := options.Option("type")
-		if f.rvalue = kind == ruby.Symbol("rvalue"); !f.rvalue && kind != nil && kind != ruby.Symbol("statement") {
+		f.rvalue = kind == ruby.Symbol("rvalue")
+		if !f.rvalue && kind != nil && kind != ruby.Symbol("statement") {
 			c.Raise(rubypuppet.DevError, "Invalid statement type %s", c.Inspect(kind))
 		}
 		c.DefineMethod(scopeClass, "real_function_"+f.name, c.NeedBlock())

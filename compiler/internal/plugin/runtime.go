@@ -31,8 +31,7 @@ type Runtime struct {
 	at      diag.Pos     // of the call in a manifest that is being served
 	scopes  []*scope     // that Ruby code has been given, and whose calls have not returned
 	closure *ruby.Object // the top scope, once it is asked for
-	handoff *handoff
-	calls   int // into Ruby, that have not returned
+	calls   int          // into Ruby, that have not returned
 
 	functions map[*ruby.Class]*function
 	legacy    map[string]*legacyFunction

@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -158,7 +159,7 @@ func (s *scope) lookup(name ruby.Value) ruby.Value {
 		s.rt.in.ThrowTag(tag, nil)
 	}
 	if err := s.Unset(text.Text(), diag.Pos{}); err != nil {
-		if !strings.HasPrefix(reasonOf(err), "Undefined variable") {
+		if !errors.Is(err, call.ErrUnset) {
 			s.rt.in.Abort(err) // a fact that could not be resolved
 		}
 		s.rt.raise(ruby.ArgumentError, err)

@@ -55,36 +55,27 @@ func (e extension) FromRuby(v ruby.Value) (pcore.Value, bool) {
 }
 
 // handoff lets one Ruby function call another with its own objects, as in Puppet: symbols stay
-// symbols, and nothing is copied twice. It works if the evaluator passes the arguments on untouched.
+// symbols, and nothing is copied twice.
 type handoff struct {
-	converted []pcore.Value
-	args      []ruby.Value
-	result    ruby.Value
-	answered  bool
-}
-
-func (rt *Runtime) takeHandoff(args []pcore.Value) *handoff {
-	h := rt.handoff
-	if rt.handoff = nil; h == nil || len(args) == 0 || len(args) != len(h.converted) || &args[0] != &h.converted[0] {
-		return nil
-	}
-	return h
+	args     []ruby.Value
+	result   ruby.Value
+	answered bool
 }
 
 // callFunction calls any function from Ruby.
 func (rt *Runtime) callFunction(s *scope, name string, args []ruby.Value, block *ruby.Proc) ruby.Value {
 	s.writeBack()
-	h := &handoff{converted: rt.allFromRuby(args), args: args}
+	converted := rt.allFromRuby(args)
 	// One file may define several legacy functions, and only the one that it is named after can be looked up.
 	if f := rt.legacy[name]; f != nil && !s.inspector().HasFunction(name) {
-		result, err := f.Call(&call.Call{Scope: s.Scope, Name: name, At: rt.at}, h.converted)
+		result, err := f.Call(&call.Call{Scope: s.Scope, Name: name, At: rt.at}, converted)
 		rt.check(err)
 		return rt.toRuby(result)
 	}
-	rt.handoff = h
-	result, err := s.Call(name, rt.at, h.converted, rt.toBlock(block, rt.fromRuby))
-	rt.handoff = nil
-	if rt.check(err); h.answered {
+	h := &handoff{args: args}
+	result, err := s.Invoke(&call.Call{Scope: s.Scope, Name: name, At: rt.at, Block: rt.toBlock(block, rt.fromRuby), Handoff: h}, converted)
+	rt.check(err)
+	if h.answered {
 		return h.result
 	}
 	if text, ok := result.(pcore.String); ok && holdsSymbol(args, string(text), 3) {
@@ -192,7 +183,8 @@ func defineReceiver(t *ruby.Table) {
 			c.Refuse("the method %s#%s", receiverClass.Name, c.Name)
 		}
 		result, err := method.Call(&call.Call{Scope: rt.top, Name: c.Name, At: rt.at, Block: rt.toBlock(c.Block, convert)}, args)
-		if rt.check(err); c.Name == "environment_name" {
+		rt.check(err)
+		if c.Name == "environment_name" {
 			return ruby.Symbol(pcore.ToString(result))
 		}
 		return rt.toRuby(result)

@@ -57,7 +57,8 @@ func (a *Alias) without(t Type) (rest Type, changed bool) {
 		var kept []Type
 		for _, inner := range t.of {
 			rest, cut := a.without(inner)
-			if changed = changed || cut; rest != nil {
+			changed = changed || cut
+			if rest != nil {
 				kept = append(kept, rest)
 			}
 		}

@@ -207,7 +207,8 @@ func (table formatTable) array(values Array, f *format, at layout) (string, erro
 		if texts[i], err = table.element(v, f, inside); err != nil {
 			return "", err
 		}
-		if run += String(texts[i]).Len(); isCollection(v) {
+		run += String(texts[i]).Len()
+		if isCollection(v) {
 			run = 0
 		}
 		longest = max(longest, run)
@@ -247,7 +248,8 @@ func (table formatTable) hash(h *Hash, f *format, at layout) (string, error) {
 	opening, closing := f.brackets("{}", at)
 	separator, padding := textOr(f.separator, ", "), ""
 	if f.alternative() {
-		if padding = inside.margin()[1:]; !strings.HasSuffix(separator, "\n") {
+		padding = inside.margin()[1:]
+		if !strings.HasSuffix(separator, "\n") {
 			separator = strings.TrimRight(separator, " \t")
 		}
 		opening, separator, closing = opening+"\n", separator+"\n", at.margin()+closing

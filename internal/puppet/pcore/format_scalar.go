@@ -164,7 +164,8 @@ func (f *format) binary(b Binary) (string, error) {
 		text, err := f.fit(text)
 		return `Binary("` + text + `")`, err
 	case 's':
-		if text = string(b); !utf8.ValidString(text) && !f.alternative() {
+		text = string(b)
+		if !utf8.ValidString(text) && !f.alternative() {
 			return "", errors.New("the Binary is not text: cannot convert it from ASCII-8BIT to UTF-8")
 		}
 	case 'b':

@@ -42,7 +42,8 @@ func appendIdentity(b []byte, v Value) []byte {
 	case *Alias:
 		b = append(append(b, '='), v.name...)
 	case *ObjectType:
-		if b = append(append(b, '@'), v.name...); v.name == "" {
+		b = append(append(b, '@'), v.name...)
+		if v.name == "" {
 			b = appendIdentity(b, v.initHash())
 		}
 	case *TypeSet:
@@ -70,7 +71,8 @@ func (t *basic) appendIdentity(b []byte) []byte {
 		return appendUnordered(b, t.args)
 	}
 	for _, inner := range t.of {
-		if b = append(b, ','); inner != nil {
+		b = append(b, ',')
+		if inner != nil {
 			b = appendIdentity(b, inner)
 		}
 	}

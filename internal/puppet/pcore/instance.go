@@ -124,7 +124,8 @@ func (c *checker) text(t *basic, s String) bool {
 			break
 		}
 		var found bool
-		if found, c.err = pattern.(*Regexp).MatchString(string(s)); found {
+		found, c.err = pattern.(*Regexp).MatchString(string(s))
+		if found {
 			return true
 		}
 	}

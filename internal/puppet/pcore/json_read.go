@@ -30,7 +30,8 @@ func ParseJSONLines(data []byte, note func(key string, line int)) (Value, error)
 	if err != nil {
 		return nil, err
 	}
-	if r.space(); r.at < len(r.text) {
+	r.space()
+	if r.at < len(r.text) {
 		return nil, r.unexpected()
 	}
 	return v, nil

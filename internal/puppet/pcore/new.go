@@ -71,7 +71,8 @@ func constructorOf(k kind) *constructor {
 	}
 	slot := &constructors[k]
 	slot.once.Do(func() {
-		if slot.made = defineConstructor(k); slot.made == nil {
+		slot.made = defineConstructor(k)
+		if slot.made == nil {
 			return
 		}
 		local := &LocalTypes{Definitions: slot.made.aliases}

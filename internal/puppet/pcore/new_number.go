@@ -146,7 +146,8 @@ func toNumber(k kind, v Value) (Value, error) {
 			return Float(f), err
 		}
 		var ok bool
-		if v, ok = ParseNumber(text); !ok {
+		v, ok = ParseNumber(text)
+		if !ok {
 			v, err = toInteger(from, Default)
 		}
 	}

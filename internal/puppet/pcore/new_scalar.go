@@ -50,7 +50,8 @@ func decodeBinary(text, format string) (Value, error) {
 	case "%s", "%r":
 		return Binary(text), nil
 	case "%u":
-		if text = strings.NewReplacer("-", "+", "_", "/").Replace(text); !strings.HasSuffix(text, "=") {
+		text = strings.NewReplacer("-", "+", "_", "/").Replace(text)
+		if !strings.HasSuffix(text, "=") {
 			encoding = encoding.WithPadding(base64.NoPadding)
 		}
 	case "%b":
@@ -61,7 +62,8 @@ func decodeBinary(text, format string) (Value, error) {
 			}
 			return -1
 		}, text)
-		if encoding = base64.RawStdEncoding; len(text)%4 == 1 {
+		encoding = base64.RawStdEncoding
+		if len(text)%4 == 1 {
 			text = text[:len(text)-1]
 		}
 	}

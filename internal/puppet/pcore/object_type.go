@@ -158,7 +158,8 @@ func (t *ObjectType) Define(init *Hash) (err error) {
 		if err := Assert(param.String(), bare(kType), spec); err != nil {
 			return err
 		}
-		if param.typ = spec.(Type); kindOf(param.typ) != kOptional {
+		param.typ = spec.(Type)
+		if kindOf(param.typ) != kOptional {
 			param.typ = wrap(kOptional, param.typ)
 		}
 		t.params = append(t.params, param)
@@ -232,7 +233,8 @@ func (m *member) read(spec Value) error {
 		if err := Assert(m.String(), plainType, spec); err != nil {
 			return err
 		}
-		if m.typ = spec.(Type); kindOf(m.typ) == kOptional {
+		m.typ = spec.(Type)
+		if kindOf(m.typ) == kOptional {
 			m.value = Undef
 		}
 		return nil
@@ -256,7 +258,8 @@ func (m *member) read(spec Value) error {
 	case m.kind == "derived" || m.kind == "given_or_derived":
 		return fmt.Errorf("%s of kind '%s' cannot be combined with an attribute value", m, m.kind)
 	}
-	if m.value = value; is[defaultValue](value) {
+	m.value = value
+	if is[defaultValue](value) {
 		return nil
 	}
 	return Assert(m.String()+" value", m.typ, value)

@@ -328,7 +328,8 @@ func (b brackets) callable() (Value, error) {
 		if err := errors.Join(b.arity(2, 2), b.types(b.args[1:])); err != nil {
 			return nil, err
 		}
-		if b.args, result = b.args[0].(Array), b.args[1].(Type); kindOf(result) == kAny {
+		b.args, result = b.args[0].(Array), b.args[1].(Type)
+		if kindOf(result) == kAny {
 			result = nil
 		}
 	}

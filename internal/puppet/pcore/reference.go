@@ -81,7 +81,8 @@ func (t ResourceType) parameterize(args Array) (Value, error) {
 		if !isName(t.Name, false) {
 			return nil, fmt.Errorf("Illegal type reference. The given name '%s' does not conform to the naming rule", t.Name)
 		}
-		if args = args[1:]; len(args) == 0 {
+		args = args[1:]
+		if len(args) == 0 {
 			return t, nil
 		}
 	}

@@ -52,7 +52,8 @@ func ParseSignature(text string, resolver Resolver) (*Signature, error) {
 			return nil, p.invalid()
 		}
 		param.Name = p.word()
-		if param.Optional = p.take("?") || param.Optional; isBlock {
+		param.Optional = p.take("?") || param.Optional
+		if isBlock {
 			s.Block = &param
 		} else {
 			s.Params = append(s.Params, param)
@@ -70,7 +71,8 @@ func (p Param) typ() Type {
 
 func (s *Signature) counts() (counts span) {
 	for _, p := range s.Params {
-		if counts.most++; !p.Optional {
+		counts.most++
+		if !p.Optional {
 			counts.least = counts.most
 		}
 		if p.Repeated {

@@ -54,7 +54,8 @@ func Label(v Value) string {
 	case defaultValue:
 		name = "Default"
 	case *basic, ResourceType, ClassType:
-		if name = v.(Type).String(); !strings.Contains(name, "[") {
+		name = v.(Type).String()
+		if !strings.Contains(name, "[") {
 			name += "-Type"
 		}
 	case *SemVer:

@@ -192,7 +192,8 @@ func TimeArithmetic(op byte, a, b Value) (result Value, handled bool, err error)
 			return nil, true, fmt.Errorf("Operator '%c' is not applicable to %s when right side is %s.", op, Label(a), Label(b))
 		}
 		s, err := fromNumber(a)
-		if a = (Timespan{s}); err != nil {
+		a = (Timespan{s})
+		if err != nil {
 			return nil, true, err
 		}
 	}

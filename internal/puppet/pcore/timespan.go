@@ -57,13 +57,15 @@ func parseSpanFormat(format string) ([]spanField, error) {
 	largest := -1
 	for i := 0; i < len(format); i++ {
 		if format[i] != '%' || strings.HasPrefix(format[i:], "%%") {
-			if fields = append(fields, spanField{literal: format[i : i+1]}); format[i] == '%' {
+			fields = append(fields, spanField{literal: format[i : i+1]})
+			if format[i] == '%' {
 				i++
 			}
 			continue
 		}
 		start, f := i, spanField{pad: '0', unit: -1}
-		if i++; i < len(format) && strings.IndexByte("0_-", format[i]) >= 0 {
+		i++
+		if i < len(format) && strings.IndexByte("0_-", format[i]) >= 0 {
 			f.pad = format[i]
 			i++
 		}
@@ -97,7 +99,8 @@ func (t Timespan) Format(format string) (string, error) {
 		nanos.Neg(nanos)
 	}
 	for _, f := range fields {
-		if b.WriteString(f.literal); f.literal == "" {
+		b.WriteString(f.literal)
+		if f.literal == "" {
 			b.WriteString(f.format(nanos))
 		}
 	}
@@ -212,7 +215,8 @@ var spanParts = [...]string{"days", "hours", "minutes", "seconds", "milliseconds
 func timespanOf(parts Array, negative bool) (Value, error) {
 	nanos := new(big.Int)
 	for i, per := range [...]int64{0, 24, 60, 60, 1000, 1000, 1000} {
-		if nanos.Mul(nanos, big.NewInt(per)); i < len(parts) {
+		nanos.Mul(nanos, big.NewInt(per))
+		if i < len(parts) {
 			nanos.Add(nanos, big.NewInt(int64(parts[i].(Integer))))
 		}
 	}

@@ -10,7 +10,8 @@ import (
 func ParseType(text string, resolver Resolver) (Type, error) {
 	p := typeParser{text: text, rest: text, resolver: resolver}
 	t, err := p.typ()
-	if p.space(); err == nil && p.rest != "" {
+	p.space()
+	if err == nil && p.rest != "" {
 		return nil, p.invalid()
 	}
 	return t, err
@@ -76,7 +77,8 @@ func (p *typeParser) typ() (Type, error) {
 }
 
 func (p *typeParser) value() (Value, error) {
-	if p.depth++; p.depth > MaxDepth {
+	p.depth++
+	if p.depth > MaxDepth {
 		return nil, fmt.Errorf("a type expression may nest at most %d levels deep", MaxDepth)
 	}
 	defer func() { p.depth-- }()
@@ -123,7 +125,8 @@ func (p *typeParser) list(closer string, pairs bool) (Array, error) {
 	for !p.take(closer) {
 		v, err := p.value()
 		if err == nil && pairs {
-			if values = append(values, v); !p.take("=>") {
+			values = append(values, v)
+			if !p.take("=>") {
 				return nil, p.invalid()
 			}
 			v, err = p.value()
@@ -131,7 +134,8 @@ func (p *typeParser) list(closer string, pairs bool) (Array, error) {
 		if err != nil {
 			return nil, err
 		}
-		if values = append(values, v); !p.take(",") && !strings.HasPrefix(p.rest, closer) {
+		values = append(values, v)
+		if !p.take(",") && !strings.HasPrefix(p.rest, closer) {
 			return nil, p.invalid()
 		}
 	}

@@ -169,7 +169,8 @@ func (w *typeWriter) list(brackets string, n int, broken bool, item func(int)) {
 		}
 		item(i)
 	}
-	if w.margin = outer; broken {
+	w.margin = outer
+	if broken {
 		w.WriteString(outer)
 	}
 	w.WriteByte(brackets[1])
@@ -248,7 +249,8 @@ func (t *basic) structParameters() Array {
 	for i, key := range t.args {
 		// A key is marked only where its value's type would suggest the opposite.
 		if t.optional[i] != acceptsUndef(t.of[i]) {
-			if key = wrap(kNotUndef, exactly(kString, key)); t.optional[i] {
+			key = wrap(kNotUndef, exactly(kString, key))
+			if t.optional[i] {
 				key = t.keyType(i)
 			}
 		}

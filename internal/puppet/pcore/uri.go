@@ -166,12 +166,14 @@ func (u *URI) Merge(reference Value) (*URI, error) {
 		return nil, errors.New("both URI are relative")
 	}
 	path := r.text(uriPath)
-	if r.parts[uriScheme] = u.parts[uriScheme]; r.parts[uriHost] != nil {
+	r.parts[uriScheme] = u.parts[uriScheme]
+	if r.parts[uriHost] != nil {
 		return r, nil
 	}
 	copy(r.parts[:uriPath], u.parts[:uriPath])
 	if base := u.text(uriPath); path == "" {
-		if r.parts[uriPath] = String(base); r.parts[uriQuery] == nil {
+		r.parts[uriPath] = String(base)
+		if r.parts[uriQuery] == nil {
 			r.parts[uriQuery], r.parts[uriFragment] = u.parts[uriQuery], cmp.Or(r.parts[uriFragment], u.parts[uriFragment])
 		}
 		return r, nil

@@ -46,7 +46,8 @@ func (l *lexer) templateText(trim bool) {
 			l.emit(renderText, start, string(text))
 			return
 		}
-		if l.i += len("<%"); l.i == len(l.text) {
+		l.i += len("<%")
+		if l.i == len(l.text) {
 			l.fail(l.i, "Unbalanced embedded expression - opening <%% and reaching end of input")
 		}
 		switch l.text[l.i] {

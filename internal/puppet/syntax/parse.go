@@ -233,7 +233,8 @@ func (p *parser) invalid(at Pos, format string, args ...any) {
 
 // descend counts a level of the tree. Its caller restores p.depth.
 func (p *parser) descend() {
-	if p.depth++; p.depth > MaxDepth {
+	p.depth++
+	if p.depth > MaxDepth {
 		p.fail(p.tok.Pos, tooDeep, MaxDepth)
 	}
 }

@@ -59,7 +59,8 @@ func join(head []byte, tail string) string {
 // interpolated emits a string that began at start: one quoted token, or
 // quoteStart, quoteMiddle and quoteEnd with the tokens of expressions between.
 func (l *lexer) interpolated(start int, q quoting) {
-	if l.nesting++; l.nesting > MaxDepth {
+	l.nesting++
+	if l.nesting > MaxDepth {
 		l.fail(start, tooDeep, MaxDepth)
 	}
 	more, last := quoteStart, quoted

@@ -217,7 +217,8 @@ func (e *examination) clock(ctx context.Context) Probe {
 	if ahead < 0 {
 		way = "ahead of"
 	}
-	if p.Detail = fmt.Sprintf("is %s %s %s", ahead.Abs().Round(time.Second), way, other); ahead.Abs() > harmful {
+	p.Detail = fmt.Sprintf("is %s %s %s", ahead.Abs().Round(time.Second), way, other)
+	if ahead.Abs() > harmful {
 		p.Health = Failed
 	}
 	return p

@@ -89,7 +89,8 @@ func (d *Difference) compare(own *fleet.Compiled, puppet []byte) error {
 	if err := errors.Join(err1, err2); err != nil {
 		return err
 	}
-	if d.Changes = plan.Catalogs(own.Tree, theirs, ours); d.Changes != nil {
+	d.Changes = plan.Catalogs(own.Tree, theirs, ours)
+	if d.Changes != nil {
 		return nil
 	}
 	edges := func(c *catalog.Catalog) (list []string) {

@@ -140,7 +140,8 @@ func (c *comparison) offered(ctx context.Context, types []string) (footprint *co
 		if all.Err != nil || len(all.Warnings) > 0 {
 			return nil
 		}
-		if footprint = all.Result.Footprint(); footprint == nil {
+		footprint = all.Result.Footprint()
+		if footprint == nil {
 			return nil
 		}
 	}

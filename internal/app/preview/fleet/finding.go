@@ -188,7 +188,8 @@ func (t *Tally) Add(host *Host, found ...Finding) {
 		place := fmt.Sprint(f.Severity, "\x00", f.File, "\x00", f.Line, "\x00")
 		i, known := t.index[place+message]
 		if !known {
-			if i, known = t.index[place+f.Message]; !known {
+			i, known = t.index[place+f.Message]
+			if !known {
 				i, t.list = len(t.list), append(t.list, f)
 			}
 			t.index[place+message], t.index[place+f.Message] = i, i

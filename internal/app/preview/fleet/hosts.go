@@ -79,7 +79,8 @@ const CodeOneSystem = "one-system"
 func Excuse(found []Finding) []Finding {
 	for i := range found {
 		found[i].Hint = "This may only mean that the repo is not written for that system. Give --os or --facts-dir to settle it."
-		if found[i].Chain, found[i].Detail.Chain = nil, nil; found[i].Code != "cycle" {
+		found[i].Chain, found[i].Detail.Chain = nil, nil
+		if found[i].Code != "cycle" {
 			found[i].Notes, found[i].Detail = nil, &diag.Error{}
 		}
 		found[i].Severity, found[i].Code = Warning, CodeOneSystem
@@ -164,7 +165,8 @@ func loadFolder(dir string) (hosts []*Host, err error) {
 func (w *Workspace) makeUp(s Selection, trees []*Tree) (r Roster, err error) {
 	systems := []string{"Debian", "RedHat"}
 	if s.System != "" {
-		if systems = slices.DeleteFunc(systems, func(name string) bool { return !strings.EqualFold(name, s.System) }); len(systems) == 0 {
+		systems = slices.DeleteFunc(systems, func(name string) bool { return !strings.EqualFold(name, s.System) })
+		if len(systems) == 0 {
 			return r, fmt.Errorf("--os is %q, not debian or redhat", s.System)
 		}
 	}

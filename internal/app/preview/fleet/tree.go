@@ -198,7 +198,8 @@ func (t *Tree) fetch(ctx context.Context, source *gitsync.Source) error {
 
 // open calls install if the Puppetfile names modules.
 func (t *Tree) open(ctx context.Context, install func() error) (_ *Tree, err error) {
-	if t.fetched, err = gitsync.ModuleDirs(ctx, t.Dir); err == nil && len(t.fetched) > 0 {
+	t.fetched, err = gitsync.ModuleDirs(ctx, t.Dir)
+	if err == nil && len(t.fetched) > 0 {
 		err = install()
 	}
 	if err == nil {
