@@ -20,6 +20,18 @@ apply() { local want=$1 got=0; shift; pullet apply --detailed-exitcodes --module
 `, filepath.Dir(binary), labtest.HostModules)
 }
 
+// gemType writes a type that needs a gem halfway through its change.
+const gemType = `
+	install -D /dev/stdin /modules/m/lib/puppet/type/thing.rb <<-'END'
+	Puppet::Type.newtype(:thing) do
+	  newparam(:name)
+	  newproperty(:done) do
+	    def retrieve = nil
+	    def sync = File.write('/begun', '') && [require('r10k'), require('r10k/version')] && File.write('/ended', R10K::VERSION)
+	  end
+	end
+	END`
+
 func TestAsRoot(t *testing.T) {
 	binary := labtest.Binary(t)
 	for _, c := range []struct{ name, image, script string }{
@@ -66,9 +78,20 @@ func TestAsRoot(t *testing.T) {
 		{"a file that is a mount point is written in place", labtest.Bare, `
 			echo 'longer and old' >/outside; touch /conf; mount --bind /outside /conf
 			apply 2 -e "file { '/conf': content => new }"; test "$(cat /outside)" = new`},
-		{"a Ruby type without Ruby says what to install", labtest.Bare, `
-			apply 6 -e "augeas { 'a': changes => 'rm /files/etc/hosts/1' } file { '/apart': ensure => file }"
-			grep -q 'Augeas.*install the openvox-agent or puppet-agent package' /log; test -e /apart`},
+		{"a type that needs a gem changes nothing, and says what to install", labtest.Bare, gemType + `
+			apply 6 -e "thing { 'a': done => yes } file { '/apart': ensure => file }"
+			grep -q 'Thing.*the library r10k.*thing.rb, line: 5.*install the openvox-agent or puppet-agent package' /log
+			test -e /apart -a ! -e /begun`},
+		{"a type that needs a gem goes to the worker, and another does not", labtest.Reference, gemType + `
+			echo "Puppet::Type.newtype(:other) { newparam(:name); newproperty(:a) { def retrieve = fail(\$0) } }" >/modules/m/lib/puppet/type/other.rb
+			apply 6 -e "thing { 'a': done => yes } other { 'a': a => 1 }"
+			grep -q 'Other.*Could not evaluate: pullet' /log; test -s /ended`},
+		{"a provider cannot be led through another user's symlink", labtest.Bare, `
+			echo precious >/victim; install -d -o daemon /home/d; ln -s /victim /home/d/conf; chown -h daemon /home/d/conf
+			install -D /dev/stdin /modules/m/lib/puppet/type/thing.rb <<-'END'
+			Puppet::Type.newtype(:thing) { newparam(:name); newproperty(:a) { def retrieve = 0; def sync = File.write('/home/d/conf', '') } }
+			END
+			apply 4 -e "thing { 'a': a => 1 }"; grep -q 'unsafe symlink' /log; test -s /victim`},
 		{"a Ruby type that dies fails alone", labtest.Reference, `
 			install -D /dev/stdin /modules/m/lib/puppet/type/thing.rb <<-'END'
 			Puppet::Type.newtype(:thing) do
@@ -79,7 +102,7 @@ func TestAsRoot(t *testing.T) {
 			  end
 			end
 			END
-			apply 6 -e "thing { ['before', 'dies', 'after']: done => yes } file { '/apart': ensure => file }"
+			PULLET_WORKER_TYPES=thing apply 6 -e "thing { ['before', 'dies', 'after']: done => yes } file { '/apart': ensure => file }"
 			grep -q 'Thing.dies.*the Ruby worker died' /log; test -e /before -a -e /after -a -e /apart`},
 		{"augeas applies through the worker, and hides a secret", labtest.Reference, `
 			echo 'A=1' >/etc/default/app
@@ -124,13 +147,15 @@ func TestApacheServesAVhostWithoutRuby(t *testing.T) {
 	}
 }
 
-func TestPostgreSQLDatabaseThroughTheWorker(t *testing.T) {
-	h, script := boot(t, labtest.Reference, "postgresql")
-	h.Write("/site.pp", `
-		include postgresql::server
-		postgresql::server::db { 'shop': user => 'shop', password => Sensitive('swordfish') }`, 0o644)
-	h.Must(script + `apply 2 --show_diff /site.pp; test -z "$(grep swordfis[h] /log)"; apply 0 /site.pp
-		test "$(PGPASSWORD=swordfish psql -h 127.0.0.1 -U shop -Atc 'select current_database()' shop)" = shop`)
+func TestADatabaseHostConvergesWithoutRuby(t *testing.T) {
+	fleet := filepath.Join(labtest.Root(t), "test/fleet")
+	h, script := boot(t, labtest.Bare, "database", fleet)
+	h.Must(script + fmt.Sprintf(`apply 2 --show_diff %[1]s; apply 0 %[1]s; test -z "$(command -v ruby)"
+		test "$(PGPASSWORD=example psql -h 127.0.0.1 -U shop -Atc "select current_setting('work_mem')" shop)" = 8MB
+		test "$(iptables -S INPUT | grep -c 'dport.* 5432')" = 20; test "$(git -C /opt/tools describe --tags)" = v1
+		grep -q '^UMASK.*027' /etc/login.defs; grep -q '^postgres.*nofile.*8192' /etc/security/limits.conf
+		grep -qx vm.swappiness=10 /etc/sysctl.conf
+		iptables -A INPUT -s 192.0.2.200 -j DROP; apply 2 %[1]s; test -z "$(iptables -S INPUT | grep DROP)"`, fleet+"/database-host.pp"))
 }
 
 func TestPuppetFindsNothingToChange(t *testing.T) {

@@ -137,6 +137,9 @@ func runScript(t *testing.T, c *testCase, binary string) outcome {
 		}
 	}
 	script := fmt.Sprintf("bash '%s/apply.sh' '%s' '%s'", top, tool, dir)
+	if c.has("ruby") {
+		script = "PULLET_WORKER_TYPES=all " + script
+	}
 	if c.has("forge") {
 		script += " forge"
 	}
