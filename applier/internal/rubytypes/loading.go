@@ -1,11 +1,14 @@
 package rubytypes
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/ruby"
+	"example.com/pullet/internal/ruby/parse"
 	"example.com/pullet/internal/rubypuppet"
 )
 
@@ -108,9 +111,21 @@ func (b *builtin) foreseeFile(path string) error {
 	if done {
 		return err
 	}
-	if refusal := b.in.Foresee(b.in.ParseFile(path)); refusal != nil {
+	file := b.in.ParseFile(path)
+	if refusal := cmp.Or(b.in.Foresee(file), callOfGraph(file)); refusal != nil {
 		err = refusal
 	}
 	b.foreseen[path] = err
 	return err
+}
+
+// callOfGraph finds a use of Puppet's graph, which only the engine has here. Foresee cannot tell that from its receiver.
+func callOfGraph(file *parse.File) (found *ruby.Refusal) {
+	parse.Walk(file.Main, func(n parse.Node) bool {
+		if call, ok := n.(*parse.Call); ok && found == nil && call.Recv != nil && call.Name == "relationship_graph" {
+			found = &ruby.Refusal{Construct: "the method Puppet::Resource::Catalog#relationship_graph", At: diag.Pos{Src: file.Src, Line: n.Line()}}
+		}
+		return found == nil
+	})
+	return found
 }

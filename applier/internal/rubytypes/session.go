@@ -68,15 +68,18 @@ func (s *session) declare(ctx context.Context, decls []*resource.Decl) (errs []e
 		case err != nil:
 			d.Impl = failure{fmt.Errorf("pullet cannot apply this %s: %w", strings.ToLower(d.Type), err)}
 		case found[i].has("error"):
-			errs = append(errs, invalid(d, found[i].text("error")))
+			errs = append(errs, diag.Errorf(d.At, "%s", found[i].text("error")))
+		case found[i].has("unready"):
+			if !s.types.Offline {
+				d.Logf(diag.Err, "%s", found[i].text("unready"))
+			}
+			errs = append(errs, diag.Errorf(d.At, "Some pre-run checks failed: %s: %s", d.Ref, found[i].text("unready")))
 		default:
 			s.bind(d, traitsOf(found[i]))
 		}
 	}
 	return errs
 }
-
-func invalid(d *resource.Decl, message string) error { return diag.Errorf(d.At, "%s", message) }
 
 // declaration is a resource on its way to Ruby. Its kind is "own", "native" or "container".
 func declaration(d *resource.Decl, kind string) *pcore.Hash {

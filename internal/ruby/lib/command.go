@@ -170,6 +170,9 @@ func prepare(in *interp, c Command, cmd *exec.Cmd) error {
 		return &os.PathError{Op: "run", Path: c.Argv[0], Err: syscall.ENOENT}
 	}
 	if mask := cmp.Or(c.Umask, processOf(in).umask); mask != nil {
+		if err := unix.Access(cmd.Path, unix.X_OK); err != nil && filepath.IsAbs(cmd.Path) {
+			return &os.PathError{Op: "run", Path: cmd.Path, Err: err} // the shell would only exit with 127
+		}
 		// The umask belongs to the whole process, so it is set on the child's side.
 		cmd.Args = slices.Concat([]string{"sh", "-c", fmt.Sprintf(`umask %o; exec "$@"`, *mask), "sh", cmd.Path}, c.Argv[1:])
 		cmd.Path = "/bin/sh"

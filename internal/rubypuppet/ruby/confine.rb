@@ -36,8 +36,16 @@ module Puppet
       when :exists then value && File.exist?(value)
       when :command then value && Util.which(value)
       when :feature then Puppet.features.send("#{value}?")
-      else @passed ||= (value.respond_to?(:call) ? value.call : value) ? @kind == :true : @kind == :false
+      else truth_of(value) == @kind
       end
+    end
+
+    # A lambda is called again until it has passed once.
+    def truth_of(value)
+      return @kind if @passed
+
+      answer = value.respond_to?(:call) ? value.call : value
+      (answer ? :true : :false).tap { |truth| @passed = truth == @kind && @values.one? }
     end
   end
 

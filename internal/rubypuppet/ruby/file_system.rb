@@ -15,7 +15,8 @@ module Puppet
     end
 
     class << self
-      %i[exist? file? directory? executable? writable? symlink? size stat lstat readlink binread expand_path].each do |name|
+      %i[exist? file? directory? executable? writable? symlink? size stat lstat readlink binread
+         expand_path].each do |name|
         define_method(name) { |path, *rest| File.send(name, path.to_s, *rest) }
       end
 

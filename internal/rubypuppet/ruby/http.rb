@@ -86,8 +86,8 @@ module Puppet
       end
 
       def exchange(url, request)
-        answer = Net::HTTP.start(url.hostname, url.port, use_ssl: url.scheme == 'https') { |http| http.request(request) }
-        Response.new(url, answer)
+        secure = url.scheme == 'https'
+        Response.new(url, Net::HTTP.start(url.hostname, url.port, use_ssl: secure) { |http| http.request(request) })
       rescue SystemCallError, IOError, SocketError, Timeout::Error => e
         raise ConnectionError, "Request to #{url} failed: #{e.message}"
       end

@@ -104,6 +104,14 @@ module Puppet
       self.should = values
     end
 
+    def insync_values?(wanted, current)
+      own = @should
+      @should = wanted
+      insync?(current)
+    ensure
+      @should = own
+    end
+
     def idempotent?
       self.class.idempotent
     end

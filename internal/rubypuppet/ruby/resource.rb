@@ -18,14 +18,15 @@ module Puppet
       def from_attributes(type, attributes)
         given = attributes.to_h.transform_keys(&:to_sym)
         own = %i[catalog sensitive_parameters].to_h { |name| [name, given.delete(name)] }.compact
-        title = given.delete(:title) || given[:name]
-        title ||= given[type.key_attributes.first] if type.key_attributes.size == 1
-        raise Error, 'Title or name must be provided' unless title
-
-        new(type, title, own.merge(parameters: given))
+        new(type, given.delete(:title) || implied_title(type, given), own.merge(parameters: given))
       end
 
       private
+
+      def implied_title(type, given)
+        title = given[:name] || (given[type.key_attributes.first] if type.key_attributes.one?)
+        title or raise Error, 'Title or name must be provided'
+      end
 
       def split_reference(text)
         parts = /\A([^\[\]]+)\[(.+)\]\z/m.match(text.to_s)
@@ -120,7 +121,8 @@ module Puppet
 
     def title_attributes
       patterns = resource_type&.title_patterns or return { name: @title.to_s }
-      Pullet.parse_title(patterns, @title.to_s) or raise Error, "No set of title patterns matched the title \"#{@title}\"."
+      Pullet.parse_title(patterns, @title.to_s) or
+        raise Error, "No set of title patterns matched the title \"#{@title}\"."
     end
   end
 end

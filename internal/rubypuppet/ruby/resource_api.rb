@@ -33,7 +33,8 @@ module Puppet
         Puppet::Type.type(name).provider(name)
         Puppet::Provider.const_get(constant, false).const_get(constant, false)
       rescue NameError
-        raise DevError, "provider class Puppet::Provider::#{constant}::#{constant} not found in puppet/provider/#{name}/#{name}"
+        raise DevError, "provider class Puppet::Provider::#{constant}::#{constant} not found " \
+                        "in puppet/provider/#{name}/#{name}"
       end
 
       def class_name_from_type_name(name)
@@ -76,13 +77,5 @@ module Puppet
         end
       end
     end
-  end
-end
-
-# What providers have read.
-module Pullet
-  # Gives the result of a block that reads the system. The applier keeps it until something changes.
-  def self.remember(_key)
-    yield
   end
 end

@@ -88,6 +88,7 @@ module Pullet
       Side.ask('backup', File.expand_path(path))
     end
 
+    # Gives the result of a block that reads the system, and keeps it until something changes.
     def remember(key)
       (@remembered ||= {}).fetch(key) { @remembered[key] = yield }
     end

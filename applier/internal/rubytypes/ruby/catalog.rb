@@ -71,7 +71,8 @@ module Puppet
         other = (@by_key[key] ||= resource)
         return if other.equal?(resource)
 
-        raise ArgumentError, "Cannot alias #{resource.ref} to #{key.drop(1).inspect}; resource #{key.inspect} already declared"
+        raise ArgumentError, "Cannot alias #{resource.ref} to #{key.drop(1).inspect}; " \
+                             "resource #{key.inspect} already declared"
       end
 
       # Finds a resource whose namevars are those that a title stands for.

@@ -1,12 +1,13 @@
 # frozen_string_literal: true
 
+# What Ruby sees of the resources that it does not apply.
 module Pullet
   # A resource that something else applies, as Ruby sees it. It costs little until its attributes are read.
   class Mirror < Puppet::Type
     # One attribute of a Mirror.
     Attribute = Struct.new(:name, :value) { alias_method :should, :value }
 
-    attr_reader :type
+    attr_reader :type, :declared
 
     # One that code has made itself has its attributes. One of the catalog asks the engine for them.
     def initialize(type, title, declared = nil) # rubocop:disable Lint/MissingSuper
@@ -16,8 +17,6 @@ module Pullet
       @declared = declared
       @catalog = Side.catalog
     end
-
-    attr_reader :declared
 
     def class
       Puppet::Type.type(@type) || Component
@@ -167,11 +166,7 @@ module Pullet
     def new(declared, *)
       return super if !declared.is_a?(Hash) || !Pullet.core?(name) || ruby_provider?(declared)
 
-      given = hash2resource(declared)
-      unknown = given.keys.find { |attribute| !validattr?(attribute) }
-      raise Puppet::Error, "no parameter named '#{unknown}'" if unknown
-
-      Mirror.new(given.type, given.title, given.parameters)
+      mirror(hash2resource(declared))
     end
 
     def instances
@@ -185,6 +180,13 @@ module Pullet
     end
 
     private
+
+    def mirror(given)
+      unknown = given.keys.find { |attribute| !validattr?(attribute) }
+      raise Puppet::Error, "no parameter named '#{unknown}'" if unknown
+
+      Mirror.new(given.type, given.title, given.parameters)
+    end
 
     def ruby_provider?(attributes)
       provider = attributes[:provider] || attributes['provider']

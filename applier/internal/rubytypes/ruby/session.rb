@@ -229,8 +229,8 @@ module Pullet
 
     def complete(resource)
       resource.eachparameter { |parameter| parameter.post_compile if parameter.respond_to?(:post_compile) }
-      resource.pre_run_check
-      Resources.describe(resource)
+      unready = checked { resource.pre_run_check && nil }
+      Resources.describe(resource).merge(unready: unready && unready[:error])
     end
 
     def checked(&block)

@@ -117,6 +117,7 @@ module Puppet
 
       def unsafe_validate(value)
         return if value.is_a?(Hash)
+
         unless value.is_a?(String)
           raise ArgumentError,
                 "The #{name} property must be specified as a hash or an array of key/value pairs (strings)!"
@@ -135,7 +136,7 @@ module Puppet
       def hashify_should
         return @should.first if @should.first.is_a?(Hash)
 
-        @should.map { |pair| pair.split(separator) }.to_h { |key, value| [key.strip.to_sym, value] }
+        @should.to_h { |pair| pair.split(separator).values_at(0, 1) }.transform_keys { |key| key.strip.to_sym }
       end
 
       # A key that is to go has the value nil.

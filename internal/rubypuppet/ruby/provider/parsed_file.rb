@@ -8,7 +8,7 @@ module Puppet
       # Reading targets, and finding the record of each resource.
       module Reading
         def instances
-          targets.flat_map { |target| prefetch_target(target) }.reject { |one| skip_record?(one) }.map { |one| new(one) }
+          prefetch_all_targets(nil).reject { |record| skip_record?(record) }.map { |record| new(record) }
         end
 
         def prefetch(resources = nil)

@@ -16,8 +16,7 @@ module Puppet
         @definition = definition
         @attributes = definition[:attributes] or raise DevError, "#{self.class} must have `attributes`"
         @data_types = @attributes.to_h { |name, options| [name, check_attribute(name, options)] }
-        unknown = Array(definition[:features]) - FEATURES
-        Puppet.warning("Unknown feature detected: #{unknown.inspect}") if unknown.any?
+        check_features
       end
 
       def name
@@ -68,12 +67,21 @@ module Puppet
         unnamed = namevars.find { |namevar| state[namevar].nil? }
         raise ResourceError, "`#{name}.get` did not return a value for the `#{unnamed}` namevar attribute" if unnamed
 
-        faults = listed('Unknown attribute', state.keys.reject { |key| key == :title || attributes.key?(key) }) +
-                 listed('Value type mismatch', state.filter_map { |key, value| misfit(key, value) })
+        faults = faults_of(state)
         ResourceApi.complain("#{heading} for `#{name}[#{state[namevars.first]}]`#{faults}") unless faults.empty?
       end
 
       private
+
+      def check_features
+        unknown = Array(definition[:features]) - FEATURES
+        Puppet.warning("Unknown feature detected: #{unknown.inspect}") if unknown.any?
+      end
+
+      def faults_of(state)
+        listed('Unknown attribute', state.keys.reject { |key| key == :title || attributes.key?(key) }) +
+          listed('Value type mismatch', state.filter_map { |key, value| misfit(key, value) })
+      end
 
       def check_attribute(attribute, options)
         label = "`#{name}.#{attribute}`"

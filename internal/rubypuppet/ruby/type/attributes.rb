@@ -26,8 +26,7 @@ module Puppet
 
         made = Pullet.subclass(options[:parent] || Puppet::Property, name, under: self, settings: options, &block)
         made.define_method(:retrieve) { provider.send(options[:retrieve]) } if options[:retrieve]
-        name == :ensure ? @properties.unshift(made) : @properties.push(made)
-        @validproperties[name] = made
+        add_property(made)
       end
 
       def ensurable(&block)
@@ -39,6 +38,11 @@ module Puppet
       end
 
       private
+
+      def add_property(made)
+        made.name == :ensure ? @properties.unshift(made) : @properties.push(made)
+        @validproperties[made.name] = made
+      end
 
       def new_parameter(name, prefix, options, &block)
         parent = options[:parent] || Puppet::Parameter

@@ -1,17 +1,20 @@
 # frozen_string_literal: true
 
+require 'pullet/provider/gem'
+
 module Pullet
   # The state of a package that a module's provider manages. Go applies all other packages.
   class PackageState < Puppet::Property::Ensure
     GONE = %i[absent purged].freeze
+    # For each state, the provider's method and the feature that it takes.
+    ACTIONS = {
+      present: %i[install], absent: %i[uninstall], purged: %i[purge purgeable], disabled: %i[disable disableable]
+    }.freeze
 
     attr_accessor :latest
 
     def self.initvars
-      newvalue(:present) { provider.install }
-      newvalue(:absent) { provider.uninstall }
-      newvalue(:purged, required_features: :purgeable) { provider.purge }
-      newvalue(:disabled, required_features: :disableable) { provider.disable }
+      ACTIONS.each { |state, (action, needs)| newvalue(state, required_features: needs) { provider.send(action) } }
       newvalue(:latest, required_features: :upgradeable) { updating { provider.update } }
       newvalue(/./, required_features: :versionable) { updating { provider.install } }
       aliasvalue(:installed, :present)
@@ -43,7 +46,7 @@ module Pullet
 
     def satisfied?(current, wanted)
       case wanted
-      when :present then !GONE.include?(current) && current != :disabled
+      when :present then ![*GONE, :disabled].include?(current)
       when :absent then GONE.include?(current)
       when :latest then !GONE.include?(current) && newest?(current)
       when :purged, *current then Array(current).include?(wanted)
@@ -69,7 +72,8 @@ module Pullet
   class PackageSettings < Puppet::Property
     { unsafe_validate: :validate, unsafe_munge: :munge, change_to_s: :change_to_s }.each do |method, hook|
       define_method(method) do |*values|
-        provider.respond_to?("package_settings_#{hook}") ? provider.send("package_settings_#{hook}", *values) : super(*values)
+        own = "package_settings_#{hook}"
+        provider.respond_to?(own) ? provider.send(own, *values) : super(*values)
       end
     end
 
@@ -87,6 +91,15 @@ module Pullet
 
   # The behaviour of a package resource.
   module Packaged
+    # The methods that give a provider a feature. One that has none here must be declared.
+    FEATURES = {
+      installable: %i[install], uninstallable: %i[uninstall], reinstallable: %i[reinstall], purgeable: %i[purge],
+      upgradeable: %i[update latest], holdable: %i[hold unhold], disableable: %i[disable],
+      package_settings: %i[package_settings_insync? package_settings package_settings=],
+      versionable: nil, version_ranges: nil, install_only: nil, install_options: nil, uninstall_options: nil,
+      supports_flavors: nil, virtual_packages: nil, targetable: nil
+    }.freeze
+
     def exists?
       provider.get(:ensure) != :absent
     end
@@ -105,13 +118,7 @@ end
 Puppet::Type.newtype(:package) do
   include Pullet::Packaged
 
-  {
-    installable: %i[install], uninstallable: %i[uninstall], reinstallable: %i[reinstall], purgeable: %i[purge],
-    upgradeable: %i[update latest], holdable: %i[hold unhold], disableable: %i[disable],
-    package_settings: %i[package_settings_insync? package_settings package_settings=]
-  }.each { |name, methods| feature(name, '', methods: methods) }
-  %i[versionable version_ranges install_only install_options uninstall_options supports_flavors virtual_packages
-     targetable].each { |name| feature(name, '') }
+  Pullet::Packaged::FEATURES.each { |name, methods| feature(name, '', methods: methods) }
 
   define_singleton_method(:title_patterns) { [[/(.*)/m, [[:name]]]] }
   define_singleton_method(:parameters_to_include) { [:provider] }
@@ -129,6 +136,9 @@ Puppet::Type.newtype(:package) do
     newvalue(:none) { provider.unhold }
     define_method(:retrieve) { provider.properties[:mark] }
   end
+
+  # This is only ever a parent: a package that names it is applied in Go.
+  provide(:gem, parent: Puppet::Provider::Package) { include Pullet::Gems }
 
   autorequire(:file) { [self[:responsefile], self[:adminfile], (self[:source] if absolute_path?(self[:source]))] }
 end

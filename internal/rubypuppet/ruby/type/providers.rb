@@ -10,10 +10,7 @@ module Puppet
         name = name.to_s.downcase.to_sym
         unprovide(name)
         providify
-        settings = options.merge(resource_type: options[:resource_type] || self)
-        parent = parent_provider(name, settings.delete(:parent))
-        made = Pullet.subclass(parent, name, under: self, prefix: 'Provider', settings: settings)
-        made.include(feature_module).extend(feature_module)
+        made = new_provider(name, options.merge(resource_type: options[:resource_type] || self))
         Pullet.run_body(made, &block) if block
         provider_hash[name] = made
       end
@@ -64,11 +61,8 @@ module Puppet
         raise DevError, "#{name} has no providers and has not overridden 'instances'" if provider_hash.empty?
 
         found = providers_by_source.flat_map(&:instances).compact
-        found.group_by { |one| one.respond_to?(:title) ? one.title : one.name }.map do |title, (first)|
-          new(name: first.name, provider: first, title: title).tap do |resource|
-            properties.each { |property| resource.newattr(property) }
-          end
-        end
+        by_title = found.group_by { |one| one.respond_to?(:title) ? one.title : one.name }
+        by_title.map { |title, (first)| instance_for(first, title) }
       end
 
       def providify
@@ -76,6 +70,18 @@ module Puppet
       end
 
       private
+
+      def instance_for(found, title)
+        new(name: found.name, provider: found, title: title).tap do |resource|
+          properties.each { |property| resource.newattr(property) }
+        end
+      end
+
+      def new_provider(name, settings)
+        parent = parent_provider(name, settings.delete(:parent))
+        made = Pullet.subclass(parent, name, under: self, prefix: 'Provider', settings: settings)
+        made.include(feature_module).extend(feature_module)
+      end
 
       def parent_provider(name, parent)
         return parent || Puppet::Provider if parent.nil? || parent.is_a?(Class)

@@ -54,11 +54,12 @@ module Pullet
     end
 
     # Runs the declared command for an action, or else the provider's own.
-    def service_command(action, must_succeed = true, *rest)
+    def service_command(action, *flags)
       declared = @resource[action]
-      service_execute(action, declared ? [declared] : [send("#{action}cmd")].flatten, must_succeed, *rest)
+      service_execute(action, declared ? [declared] : [send("#{action}cmd")].flatten, *flags)
     end
 
+    # The flags say whether the command must succeed, is silenced, and gives both of its streams.
     def service_execute(action, command, *flags)
       must_succeed, squelch, combine = flags + [true, false, true].drop(flags.size)
       execute(command, failonfail: must_succeed, override_locale: false, squelch: squelch, combine: combine)

@@ -6,12 +6,15 @@ module Puppet
     module State
       # Reads each managed property. Nothing more is asked about a resource that is absent.
       def retrieve
-        self.fail("Provider #{provider.class.name} is not functional on this host") unless provider_functional?
-        newattr(:ensure) if self.class.needs_ensure_retrieved && self.class.validattr?(:ensure)
+        prepare_to_retrieve
         Resource.new(self.class, title).tap do |state|
           state[:name] = self[:name] unless self[:name] == title
           currentpropvalues.each { |property, value| state[property.name] = value }
         end
+      end
+
+      def add_property_parameter(name)
+        self.class.validproperty?(name) && !propertydefined?(name) && !newattr(name).nil?
       end
 
       def currentpropvalues
@@ -75,8 +78,10 @@ module Puppet
 
       private
 
-      def provider_functional?
-        !provider.is_a?(Puppet::Provider) || provider.class.suitable?
+      def prepare_to_retrieve
+        unsuitable = provider.is_a?(Puppet::Provider) && !provider.class.suitable?
+        self.fail("Provider #{provider.class.name} is not functional on this host") if unsuitable
+        add_property_parameter(:ensure) if self.class.needs_ensure_retrieved
       end
     end
   end

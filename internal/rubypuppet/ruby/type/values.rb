@@ -102,7 +102,8 @@ module Puppet
       # Gives the object of an attribute, or nil if the provider lacks a feature that it needs.
       def newattr(name)
         name = name.name if name.is_a?(Class)
-        attribute = self.class.attrclass(name) or raise Error, "Resource type #{type} does not support parameter #{name}"
+        attribute = self.class.attrclass(name)
+        raise Error, "Resource type #{type} does not support parameter #{name}" unless attribute
         return @parameters[name] ||= attribute.new(resource: self) if supported?(attribute)
 
         debug("Provider #{provider.class.name} lacks a feature; not managing attribute #{name}")

@@ -170,7 +170,9 @@ module Puppet
       end
 
       def trim_line(line, trailing)
-        trailing ? line.sub(trailing == true ? /\s+$/ : trailing, '') : line
+        return line unless trailing
+
+        line.sub(trailing == true ? /\s+$/ : trailing, '')
       end
     end
   end

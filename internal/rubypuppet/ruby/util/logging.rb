@@ -55,6 +55,8 @@ module Puppet
 
     # Messages that are logged once, however often they are given.
     module Warnings
+      module_function
+
       SAID = {} # rubocop:disable Style/MutableConstant
 
       { warnonce: :warning, notice_once: :notice, debug_once: :debug }.each do |method, level|
@@ -63,7 +65,6 @@ module Puppet
           SAID[message] = true
           nil
         end
-        module_function method
       end
     end
 
@@ -122,8 +123,17 @@ module Puppet
       end
     end
 
+    # Defining a method of one object.
+    module Meta
+      def meta_def(name, &body)
+        define_singleton_method(name, &body)
+      end
+    end
+
     # The documentation of a type, an attribute or a provider.
     module Docs
+      include Meta
+
       attr_writer :doc
       attr_accessor :nodoc
 
