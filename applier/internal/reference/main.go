@@ -19,8 +19,8 @@ const introduction = `# Resource types
 
 <!-- Generated from the schemas in internal/puppet/catalog by "go generate ./applier/...". -->
 
-These types are built in and need no Ruby. Any other type, attribute or provider goes to the
-[Ruby worker](applying.md#the-ruby-worker). A namevar defaults to the title. A property is compared with
+These types are built in and need no Ruby. Any other type, attribute or provider is applied by
+[a module's Ruby](providers.md). A namevar defaults to the title. A property is compared with
 the host and logged when it changes; the other attributes only steer.
 `
 
