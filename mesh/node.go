@@ -77,6 +77,7 @@ type Node struct {
 	problems  map[string]string
 
 	noteListeners []noteListener
+	unproven      []*record.Record // signed by keys that the next policy may list as operators
 }
 
 // signal wakes one waiter. Signals sent before it wakes count as one.
@@ -201,6 +202,7 @@ func (n *Node) SetPolicy(p *Policy) {
 	if !next.Same(n.ledger.Policy()) {
 		n.ledger.SetPolicy(next)
 		n.disk.stateChanged = true
+		n.retryUnproven()
 		n.ledgerChanged()
 	}
 }

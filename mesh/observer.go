@@ -27,8 +27,8 @@ func (n *Node) servePolicy() {
 	n.Handle(Topic{Name: policyTopic, Access: Members, Serve: serve, MaxAnswer: 4 << 20})
 }
 
-// borrowPolicy puts in force the policy that most of a few hosts have, and reports whether that changed it.
-func (n *Node) borrowPolicy(ctx context.Context) (changed bool) {
+// borrowPolicy puts in force the policy that most of a few hosts have.
+func (n *Node) borrowPolicy(ctx context.Context) {
 	const asked, every = 5, 30 * time.Second
 	n.mu.Lock()
 	due := time.Since(n.contact.borrowed) > every
@@ -37,7 +37,7 @@ func (n *Node) borrowPolicy(ctx context.Context) (changed bool) {
 	}
 	n.mu.Unlock()
 	if !due {
-		return false
+		return
 	}
 	hosts := n.InReach()
 	votes := map[string]int{}
@@ -52,25 +52,19 @@ func (n *Node) borrowPolicy(ctx context.Context) (changed bool) {
 		var lent lentPolicy
 		hasMajority := 2*count > voters
 		if hasMajority && json.Unmarshal([]byte(text), &lent) == nil {
-			return n.adoptPolicy(lent)
+			n.report(policyProblem, n.adoptPolicy(lent))
 		}
 	}
-	return false
 }
 
-func (n *Node) adoptPolicy(lent lentPolicy) (changed bool) {
+func (n *Node) adoptPolicy(lent lentPolicy) error {
 	p, err := policy.Parse("pullet.yaml", []byte(lent.Source))
 	if err == nil && lent.Authority != nil {
 		err = p.SetAuthority(*lent.Authority)
 	}
 	if err != nil {
-		n.report(policyProblem, fmt.Errorf("the hosts' policy cannot be read here, so an older one is in force: %w", err))
-		return false
+		return fmt.Errorf("the hosts' policy cannot be read here, so an older one is in force: %w", err)
 	}
-	n.mu.Lock()
-	changed = !p.Same(n.ledger.Policy())
-	n.setProblem(policyProblem, nil)
-	n.mu.Unlock()
 	n.SetPolicy(&Policy{p})
-	return changed
+	return nil
 }

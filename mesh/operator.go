@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -174,4 +175,28 @@ func (n *Node) storeOrder(signed []byte) error {
 	n.noteArrived(r.Kind)
 	n.ledgerChanged()
 	return nil
+}
+
+// keepUnproven holds on to a record whose signer is no operator here. A host that was away reads the
+// repo's policy only after it has synced, and must have a new operator's orders before it applies. The caller holds mu.
+func (n *Node) keepUnproven(r *record.Record) {
+	const most, mostBytes = 64, 4 << 20
+	n.unproven = slices.DeleteFunc(n.unproven, func(old *record.Record) bool { return old.Hash == r.Hash })
+	size := len(r.Raw)
+	for _, old := range n.unproven {
+		size += len(old.Raw)
+	}
+	if r.Kind.ByOperator() && len(n.unproven) < most && size <= mostBytes {
+		n.unproven = append(n.unproven, r)
+	}
+}
+
+// retryUnproven follows a change of policy. The caller holds mu.
+func (n *Node) retryUnproven() {
+	for _, r := range n.unproven {
+		if err := n.ledger.Add(r, frame.Offer{}, n.clock.bounds()); err == nil {
+			n.noteArrived(r.Kind)
+		}
+	}
+	n.unproven = nil
 }

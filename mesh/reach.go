@@ -36,6 +36,7 @@ type contact struct {
 	failed   time.Time // the last attempt to join while alone
 	failure  error
 	steady   time.Time // since when expiry has been safe
+	caughtUp bool
 	borrowed time.Time // when an observer last asked for the policy
 	expired  time.Time // when it last ran
 }

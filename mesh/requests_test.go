@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -225,5 +226,71 @@ func TestNotes(t *testing.T) {
 		if strings.Join(got, ", ") != "h1: new, holds: pause" || !fired(sighted) {
 			w.Errorf("the host that was away has %q", got)
 		}
+	})
+}
+
+func (h *host) orderHold(key ssh.Signer) {
+	order, err := h.PrepareNote(HoldOrders, "holds", []byte("pause"))
+	h.w.must(err)
+	signed, err := order.Sign(key)
+	h.w.must(err)
+	h.w.must(h.Submit(h.w.Context(), signed))
+}
+
+func TestHostsThatComeBackTogetherStillFindAnOrder(t *testing.T) {
+	simulate(t, 1, func(w *world) {
+		h := w.fleet(4)
+		h[2].stop()
+		h[3].stop()
+		h[0].orderHold(w.founderKey())
+		time.Sleep(time.Minute)
+		// h2 is up but has met nobody, and h3 calls it first.
+		h[2].side(1)
+		h[2].start()
+		time.Sleep(time.Minute)
+		h[2].side(0)
+		h[3].cfg.Join, h[3].cfg.Mode = []string{h[2].cfg.Bind}, Timer
+		w.must(h[3].start().Sync(w.Context()))
+		if len(h[3].Notes(HoldOrders)) != 1 {
+			w.Error("h3 would apply without the order")
+		}
+	})
+}
+
+func TestAnOrderCountsAsSoonAsThePolicyListsItsSigner(t *testing.T) {
+	simulate(t, 1, func(w *world) {
+		h := w.fleet(2)
+		h[1].stop()
+		newcomer := w.strangerKey()
+		w.setPolicy(fmt.Sprintf("mesh: { operators: [%q] }", ssh.FingerprintSHA256(newcomer.PublicKey())))
+		h[0].orderHold(newcomer)
+		w.must(h[1].start().Sync(w.Context()))
+		before := len(h[1].Notes(HoldOrders))
+		h[1].SetPolicy(w.policy)
+		if after := len(h[1].Notes(HoldOrders)); before != 0 || after != 1 {
+			w.Errorf("%d orders before the policy, and %d after", before, after)
+		}
+	})
+}
+
+func TestNewsOfMembersIsPrompt(t *testing.T) {
+	simulate(t, 1, func(w *world) {
+		h := w.fleet(12)
+		allSee := func(state string) func() bool {
+			return func() bool {
+				return !slices.ContainsFunc(h[:11], func(peer *host) bool { return peer.row("h11").State != state })
+			}
+		}
+		time.Sleep(time.Minute)
+		began := time.Now()
+		h[11].stop()
+		if took := time.Since(began); took > 200*time.Millisecond {
+			w.Errorf("leaving took %s", took)
+		}
+		w.within(time.Second, "all know that h11 left", allSee(Silent))
+		h[11].start().applied("c1")
+		w.within(2*time.Second, "all know that h11 is back", allSee(OK))
+		h[11].crash()
+		w.within(30*time.Second, "all know that h11 died", allSee(Silent))
 	})
 }

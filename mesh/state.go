@@ -164,6 +164,7 @@ func (n *Node) enter(file secret.File, trust *trustState) {
 	n.disk.ring = trust.Ring
 	n.disk.peers = trust.Peers
 	n.disk.cache = nil
+	n.unproven = nil // they were signed for another mesh
 	if n.ledger.Warm() {
 		n.warmed = make(chan struct{})
 	}

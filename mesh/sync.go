@@ -7,6 +7,7 @@ import (
 	"math"
 	"net/netip"
 	"slices"
+	"sync"
 	"time"
 
 	"example.com/pullet/internal/diag"
@@ -57,17 +58,38 @@ func (n *Node) Sync(ctx context.Context) error {
 		}
 	}
 	err := n.syncWithAny(ctx, l)
+	if err == nil {
+		n.catchUp(ctx, l)
+	}
 	if n.cfg.Mode == Timer {
 		n.expire()
 	}
 	if n.cfg.Mode == Observer {
-		// The policy names the operators, whose records the first sync may have refused.
-		changed := n.borrowPolicy(ctx)
-		if changed {
-			err = n.syncWithAny(ctx, l)
-		}
+		n.borrowPolicy(ctx)
 	}
 	return err
+}
+
+// catchUp follows a host's first sync. The peer that answered may have been away just as
+// long, as after a power cut, and lack an order to pause; so a few more are asked.
+func (n *Node) catchUp(ctx context.Context, l *link.Link) {
+	const witnesses = 3
+	n.mu.Lock()
+	due := !n.contact.caughtUp && n.cfg.Mode.isHost()
+	n.contact.caughtUp = true
+	n.mu.Unlock()
+	if !due {
+		return
+	}
+	missing := n.missing(ctx, l)
+	if len(missing) >= l.Count() { // these few may be a mesh of their own
+		_ = n.joinAny(ctx, l, missing)
+	}
+	var syncing sync.WaitGroup
+	for _, peer := range l.Pick(witnesses, false) {
+		syncing.Go(func() { _, _ = n.exchange(ctx, l, peer.Address) })
+	}
+	syncing.Wait()
 }
 
 // syncWithAny tries a few peers until one answers, and, on a cold host, until one is warm.
@@ -269,6 +291,9 @@ func (n *Node) receive(offers []frame.Offer, asked bool) (stored int) {
 		case err == nil:
 			stored++
 			n.noteStored(r, before)
+		case errors.Is(err, ledger.ErrUnauthorized):
+			n.drops.count(err)
+			n.keepUnproven(r)
 		case !overtaken && !errors.Is(err, ledger.ErrKnown):
 			n.drops.count(err)
 		}

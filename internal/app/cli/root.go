@@ -98,7 +98,7 @@ func (a *app) root() *cobra.Command {
 }
 
 func changesHost(cmd *cobra.Command) bool {
-	return slices.Contains([]string{"apply", "run", "daemon", "resource", "demo"}, cmd.Name())
+	return cmd.Parent() == cmd.Root() && slices.Contains([]string{"apply", "run", "daemon", "resource", "demo"}, cmd.Name())
 }
 
 // surviveClosedOutput keeps SIGPIPE from ending a run between two resources. The signal is

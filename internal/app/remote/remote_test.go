@@ -2,6 +2,7 @@ package remote
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"example.com/pullet/internal/app/api"
 	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/mesh"
 )
 
 func TestCauses(t *testing.T) {
@@ -110,5 +112,38 @@ func TestReadingsPushNoOrderOut(t *testing.T) {
 	}
 	if len(a.Requests) != keptOfEach+1 || !a.Requests[keptOfEach].Order || a.Requests[0].Repeats != 1 {
 		t.Errorf("%d are kept, from %+v to %+v", len(a.Requests), a.Requests[0], a.Requests[len(a.Requests)-1])
+	}
+}
+
+// These are format 1 of operators.json and of an operator's note. They are never changed.
+const (
+	storedAudit = `{"version":1,"taken":{"pause":{"id":7}},"requests":[
+		{"time":"2026-01-02T03:04:05Z","action":"pause","detail":"(disk)","order":true,"signer":"SHA256:k","by":"kim@laptop"}]}`
+	storedNote = `{"version":1,"orders":[
+		{"id":7,"action":"pause","hosts":["a"],"hold":{"by":"kim@laptop","reason":"disk"},"issued":"2026-01-02T03:04:05Z"},
+		{"id":8,"action":"pin","hosts":["a"],"hold":{"by":"kim@laptop","branch":"cafe"},"issued":"2026-01-02T03:04:06Z","is_branch":true}]}`
+)
+
+func TestFormat1StillOpens(t *testing.T) {
+	host := &holder{}
+	s := &Server{Host: host, StateDir: t.TempDir()}
+	if err := os.WriteFile(s.path(auditFile), []byte(storedAudit), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, order := range readOrders([]mesh.Note{{Name: holdsNote, Signer: "SHA256:k", Body: []byte(storedNote)}}) {
+		if err := s.take(subjectOf(order.Action), order); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var got []string
+	s.withAudit(func(a *audit) bool {
+		for _, r := range a.Requests {
+			got = append(got, fmt.Sprint(r.Action, " ", r.Detail, " ", r.By, " ", r.Signer))
+		}
+		return false
+	})
+	want := []string{"pin cafe kim@laptop SHA256:k", "pause (disk) kim@laptop SHA256:k"}
+	if !slices.Equal(got, want) || !slices.Equal(host.taken, []string{"pin"}) {
+		t.Errorf("it took %q, and its history is %q", host.taken, got)
 	}
 }

@@ -49,6 +49,13 @@ func (s *Server) activity(ctx context.Context, limit int) (api.Activity, error) 
 		oldest := runs[len(runs)-1].Started.Add(-time.Minute)
 		activity.Requests = slices.DeleteFunc(activity.Requests, func(r api.SignedRequest) bool { return r.Time.Before(oldest) })
 	}
+	readings := 0
+	activity.Requests = slices.DeleteFunc(activity.Requests, func(r api.SignedRequest) bool {
+		if !r.Order {
+			readings++
+		}
+		return !r.Order && limit > 0 && readings > limit
+	})
 	return activity, nil
 }
 

@@ -123,13 +123,21 @@ func (h farHost) Call(ctx context.Context, route string, in, out any) error {
 	} else {
 		answers, err = h.seat.askAsOperator(ctx, []string{h.name}, route, in)
 	}
-	if err != nil {
+	if err != nil && h.isOnlyHost(ctx) {
+		return h.seat.Host.Call(ctx, route, in, out)
+	} else if err != nil {
 		return err
 	}
 	if answers[0].Error != "" {
 		return h.explain(ctx, answers[0])
 	}
 	return json.Unmarshal(answers[0].Body, out)
+}
+
+// isOnlyHost reports whether the name is that of the seat's own host, which is in no mesh.
+func (h farHost) isOnlyHost(ctx context.Context) bool {
+	survey, err := api.Fleet.Call(ctx, h.seat.Host, api.None{})
+	return err == nil && survey.Mesh == nil && slices.Equal(Names(survey.Hosts), []string{h.name})
 }
 
 // explain adds what the mesh knows of a host that did not answer.

@@ -2,10 +2,14 @@ package ask
 
 import (
 	"crypto/ed25519"
+	"errors"
 	"fmt"
+	"os"
+	"slices"
 	"testing"
 	"time"
 
+	"example.com/pullet/mesh/internal/record"
 	"example.com/pullet/mesh/internal/secret"
 )
 
@@ -54,4 +58,27 @@ func FuzzOpen(f *testing.F) {
 			t.Errorf("passed as the answer: %q", answer)
 		}
 	})
+}
+
+// testdata/format-1 is a request and its sealed answer, under a key made from zeros. It is never changed.
+func TestFormat1StillOpens(t *testing.T) {
+	key := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
+	box, _ := secret.BoxOf(key)
+	request, err := os.ReadFile("testdata/format-1/request")
+	sealed, unread := os.ReadFile("testdata/format-1/answer")
+	if err := errors.Join(err, unread); err != nil {
+		t.Fatal(err)
+	}
+	r, err := openRequest("m", string(request))
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := fmt.Sprintln(r.Topic, string(r.Body), r.Hosts, r.From, r.Issued.Unix(), r.byOperator, slices.Equal(r.SealTo, box.Public()))
+	if got != "report 7 [a b] laptop 1000000000 true true\n" {
+		t.Errorf("the request reads %s", got)
+	}
+	answer, err := OpenAnswer("m", record.Fingerprint(key.Public().(ed25519.PublicKey)), request, string(sealed), box)
+	if string(answer) != "run 7" {
+		t.Errorf("the answer reads %q, %v", answer, err)
+	}
 }
