@@ -38,10 +38,11 @@ type agent struct {
 	codeFleet *codeFleet // the mesh, as source sees it
 
 	*kept
-	membership membership
-	watcher    watcher
-	herald     herald
-	inbox      inbox
+	membership   membership
+	watcher      watcher
+	herald       herald
+	inbox        inbox
+	trialChanged chan struct{} // wakes watchSoak
 
 	tenure
 }
@@ -81,6 +82,7 @@ func newAgent(c *config.Config, o Options, mode mesh.Mode, before *agent) (*agen
 	a := &agent{options: o, config: c, mode: mode, base: o.Log, history: history.Store{Dir: c.StateDir, Keep: c.Reports}}
 	a.retired, a.replaced = make(chan struct{}), make(chan struct{})
 	a.inbox.ready, a.watcher.now = make(chan struct{}, 1), make(chan struct{}, 1)
+	a.trialChanged = make(chan struct{}, 1)
 	a.host = run.NewHost(c, o.Log, o.Mask)
 	if before != nil && before.isSameHost(a) {
 		// The last catalog asks this store for its Deferred values.

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,38 +38,55 @@ const (
 
 // choose finds what to apply, or nil. Unless that is the wanted release, it says why in p.outcome.
 func (p *pass) choose(ctx context.Context, follow target) *candidate {
-	wanted, err := p.findWanted(ctx, follow)
-	if err == nil {
-		err = p.checkNotRejected()
+	var next allowed
+	wanted, missing := p.findWanted(ctx, follow)
+	if missing == nil || p.undeployable && ctx.Err() == nil {
+		next = p.askRollout(ctx, wanted)
 	}
+	var err error
+	if next.snapshot != nil {
+		err = p.checkNotRejected(next.good.ID())
+	}
+	var c *candidate
 	tried := ""
-	if err == nil {
-		var c *candidate
-		if c, err = p.try(ctx, wanted, fromGit); err == nil {
-			return c
+	if next.snapshot != nil && err == nil {
+		p.learnHabits(ctx, next.good)
+		tried = next.snapshot.ID
+		c, err = p.try(ctx, next.snapshot, next.good, fromGit)
+		if err != nil {
+			p.broken = next.good.ID()
 		}
-		tried = wanted.ID
 	}
-	p.outcome.Behind = err.Error()
-	if ctx.Err() != nil {
-		return nil
-	}
-	if p.held {
-		p.log.Printf(diag.Notice, "%v", err)
-	} else {
+	err = cmp.Or(err, missing)
+	switch {
+	case err != nil && ctx.Err() == nil:
+		p.outcome.Behind = err.Error()
 		p.log.Error(err)
+	case err == nil && next.hold != nil:
+		p.noteHold(next.hold)
+	}
+	if c != nil || ctx.Err() != nil {
+		return c
 	}
 	return p.fallBack(ctx, tried)
 }
 
+// noteHold takes in that a rollout keeps the host from the tip.
+func (p *pass) noteHold(hold error) {
+	p.log.Printf(diag.Notice, "%v", hold)
+	p.outcome.Behind = hold.Error()
+	p.held = !p.passedOver // a fetch that failed is worth a retry, and an alert
+}
+
 // checkNotRejected keeps the host from a release that did it harm, unless an operator has pinned that very one.
-func (p *pass) checkNotRejected() error {
+func (p *pass) checkNotRejected(id string) error {
 	if p.pinned != nil && p.pinned.Commit != "" && p.before.Pin != p.standing.Target() {
+		p.update(func(s *state.State) { s.Forgive(id) })
 		return nil
 	}
 	// Without a daemon, a request may be a timer's.
 	insist := p.mode == mesh.Daemon && (p.trigger.Cause == schedule.Request || p.trigger.Cause == schedule.Order)
-	rejection, refused := p.before.Refusal(p.wantedRelease, time.Now(), insist)
+	rejection, refused := p.before.Refusal(id, time.Now(), insist)
 	if !refused {
 		return nil
 	}
@@ -86,7 +104,7 @@ func (p *pass) fallBack(ctx context.Context, tried string) *candidate {
 	if err == nil && p.classifyErr == nil && snapshot.ID != tried {
 		p.log.Printf(diag.Warning, "This host is stale: enforcing the last good commit, %.12s", last.Commit)
 		var c *candidate
-		if c, err = p.try(ctx, snapshot, fromLastGood); err == nil {
+		if c, err = p.try(ctx, snapshot, p.describe(ctx, snapshot), fromLastGood); err == nil {
 			return c
 		}
 	}
@@ -124,6 +142,7 @@ func (p *pass) recall(ctx context.Context) *candidate {
 		p.log.Error(err)
 		return nil
 	}
+	p.recalled = true
 	return &candidate{good: p.before.Good, compiled: last.compiled, transaction: transaction, origin: fromMemory}
 }
 
@@ -143,9 +162,9 @@ func (p *pass) isNew(good state.Good) bool {
 }
 
 // try compiles and validates a snapshot. It records and publishes nothing.
-func (p *pass) try(ctx context.Context, snapshot *gitsync.Snapshot, from origin) (*candidate, error) {
+func (p *pass) try(ctx context.Context, snapshot *gitsync.Snapshot, good state.Good, from origin) (*candidate, error) {
 	defer p.timed("compile")()
-	c := &candidate{good: p.describe(ctx, snapshot), origin: from}
+	c := &candidate{good: good, origin: from}
 	if from == fromGit && p.isNew(c.good) {
 		p.attempt(state.Compiling, snapshot.Revision, c.good.ID())
 	}
@@ -199,7 +218,8 @@ func (p *pass) adopt(c *candidate) {
 		}
 	})
 	p.memory.setCatalog(&enforced{compiled: c.compiled, snapshot: c.good.Snapshot})
-	if isNew {
+	p.beginTrial(c)
+	if isNew || c.good.Rank != p.before.Good.Rank {
 		p.problems.set(aboutReleases, p.history.NoteRelease(c.good.Release))
 		p.announce()
 	}

@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"cmp"
+	"context"
 	"strings"
 	"time"
 
@@ -21,10 +22,13 @@ func (p *pass) abandon() {
 }
 
 // conclude records the run, whichever way it went.
-func (p *pass) conclude() {
+func (p *pass) conclude(ctx context.Context) {
 	r := &p.report
 	r.Environment, r.WantedCommit = cmp.Or(r.Environment, p.wanted.Environment()), p.wanted.Commit
 	p.outcome.AlwaysNoop = p.config.Noop
+	if rejection, wentBack := p.state.Get().RolledBack(); wentBack && p.held {
+		p.outcome.Behind, p.outcome.Harmed = rejection.Error()+"; "+p.outcome.Behind, true
+	}
 	verdict := state.Judge(p.outcome)
 
 	// The report comes first, for the ID that the state names it by.
@@ -33,7 +37,12 @@ func (p *pass) conclude() {
 		p.setVerdict(verdict)
 	}
 	if !r.OneOff {
-		p.update(p.finish)
+		judged := p.judgeTrial(ctx)
+		p.update(func(s *state.State) {
+			p.finish(s)
+			judged(s)
+		})
+		offer(p.trialChanged, struct{}{})
 		if err := p.state.Refusal(); err != nil {
 			p.setVerdict(verdict.Stale(err.Error()))
 		}
@@ -46,6 +55,7 @@ func (p *pass) conclude() {
 func (p *pass) finish(s *state.State) {
 	s.Finish(state.Finished{
 		Summary: p.report.Summary, Wanted: p.wanted, WantedRelease: p.wantedRelease, Tip: p.tip, Deployed: p.deployed,
+		WantedContent: p.wantedContent, Broken: p.broken,
 		Pin: p.standing.Target(), Held: p.held, Sighted: p.sighted, Timer: p.mode != mesh.Daemon,
 	})
 	appliedWell := p.outcome.Applied != nil && state.JudgeApply(p.outcome.Applied, false).State == mesh.OK
@@ -55,10 +65,14 @@ func (p *pass) finish(s *state.State) {
 }
 
 func (p *pass) setVerdict(v state.Verdict) {
-	// A place in the repo is what the reader can open, and it is the same on every host.
-	reason := strings.ReplaceAll(v.Reason, p.path("code/environments/"+p.report.Environment)+"/", "")
-	p.report.Error = history.Clip(p.options.Mask.Hide(reason), history.MaxMessage)
-	p.report.State, p.report.ExitCode = v.State, v.ExitCode
+	p.report.State, p.report.Error, p.report.ExitCode = v.State, p.presentable(v.Reason), v.ExitCode
+}
+
+// presentable makes a reason fit for the state and the peers. A place in the
+// repo is what the reader can open, and it is the same on every host.
+func (p *pass) presentable(reason string) string {
+	reason = strings.ReplaceAll(reason, p.path("code/environments/"+p.report.Environment)+"/", "")
+	return history.Clip(p.options.Mask.Hide(reason), history.MaxMessage)
 }
 
 func (p *pass) saveReport(v state.Verdict) error {

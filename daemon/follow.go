@@ -104,7 +104,8 @@ func (p *pass) askGit(ctx context.Context, follow target) (gitsync.Heads, error)
 		p.sighted = asked
 	}
 	if unreachable != nil && follow.release == "" && p.before.Wanted.Branch == follow.branch {
-		p.wanted, p.wantedRelease = p.before.Wanted, p.before.WantedRelease // the last that is known
+		// The last that is known.
+		p.wanted, p.wantedRelease, p.wantedContent = p.before.Wanted, p.before.WantedRelease, p.before.WantedContent
 	}
 	if p.report.OneOff {
 		return heads, err
@@ -124,10 +125,9 @@ func (p *pass) deployTip(ctx context.Context) (*gitsync.Snapshot, error) {
 	if err := p.checkNotOlder(ctx); err != nil {
 		return nil, err
 	}
-	if err := p.checkRollout(); err != nil {
-		return nil, err
-	}
-	return p.source.Deploy(ctx, p.wanted, p.before.Deployed, p.before.Good.Snapshot)
+	snapshot, err := p.source.Deploy(ctx, p.wanted, p.before.Deployed, p.before.Good.Snapshot)
+	p.undeployable = err != nil
+	return snapshot, err
 }
 
 // checkNotOlder refuses a signed tip that goes back in time.
@@ -141,21 +141,6 @@ func (p *pass) checkNotOlder(ctx context.Context) error {
 		return fmt.Errorf("commit %.12s is refused: it is older than %.12s, which was applied; pin it to go back", p.wanted.Commit, last.Floor.Commit)
 	}
 	return err
-}
-
-// checkRollout holds a commit that the rollout has not reached.
-func (p *pass) checkRollout() error {
-	last := p.before.Good
-	exempt := p.peers == nil || p.pinned != nil || p.request.Environment != "" || p.request.Noop
-	if exempt || last.Commit == "" || p.wanted.Commit == last.Commit || p.wanted.Commit == last.Floor.Commit {
-		return nil
-	}
-	decision := p.peers.Rollout(p.wanted.Branch, p.wanted.Commit)
-	if decision.Go {
-		return nil
-	}
-	p.held = true
-	return fmt.Errorf("%s", decision.Reason)
 }
 
 // deployPinned gives a pinned release with the very modules that it ran with. A commit
@@ -179,9 +164,13 @@ func (p *pass) deployPinned(ctx context.Context, name string) (*gitsync.Snapshot
 	return snapshot, err
 }
 
-// findRelease looks for the newest known release that a name fits.
+// findRelease looks for the newest release that a name fits, among the host's own and then those of a rollout.
 func (a *agent) findRelease(name string) (release.Release, bool) {
-	for _, r := range a.history.Releases() {
+	known := a.history.Releases()
+	if node := a.joined(); node != nil {
+		known = append(known, node.Releases(a.state.Get().Wanted.Branch)...)
+	}
+	for _, r := range known {
 		if release.Matches(r.ID(), name) {
 			return r, true
 		}
@@ -196,7 +185,11 @@ func releaseOf(s *gitsync.Snapshot) release.Release {
 // describe gives a snapshot as the state keeps it. Git is read only for a commit that is new to the host.
 func (p *pass) describe(ctx context.Context, s *gitsync.Snapshot) state.Good {
 	good := state.Good{Release: releaseOf(s), Snapshot: s.ID, Time: s.Time}
-	if last := p.before.Good; last.Commit == s.Commit && last.Tree != "" {
+	last := p.before.Good
+	if last.Snapshot == s.ID {
+		good.Rank = last.Rank
+	}
+	if last.Commit == s.Commit && last.Tree != "" {
 		good.Tree, good.Subject, good.Author = last.Tree, last.Subject, last.Author
 		return good
 	}

@@ -26,6 +26,7 @@ func (a *agent) services() []service {
 	return []service{
 		forever(a.poll),
 		forever(a.listenToMesh),
+		forever(a.watchSoak),
 		forever(a.followRelays),
 		a.serveWebhook,
 		a.watchDrift,

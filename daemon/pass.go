@@ -46,7 +46,15 @@ type aim struct {
 	tip           string    // see release.Release.Tip
 	sighted       time.Time // when git answered
 	deployed      string    // the snapshot of wanted
-	held          bool      // by a rollout
+	wantedContent string
+	broken        string // the release that did not compile
+
+	undeployable bool // git has the tip, but no snapshot can be made of it
+	recalled     bool // the catalog is the one in memory
+	unproven     bool // see release.Choice
+	passedOver   bool // a release that the rollout allows was not to be had
+	afterSoak    bool // the soak was over when the apply began
+	held         bool // by a rollout
 }
 
 func (a *agent) newPass(request Request, t schedule.Trigger, client diag.Log) *pass {
@@ -101,7 +109,7 @@ func (p *pass) run(ctx context.Context) (Report, error) {
 		p.abandon()
 		return Report{}, err
 	}
-	p.conclude()
+	p.conclude(ctx)
 	return p.report, nil
 }
 

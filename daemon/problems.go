@@ -17,6 +17,7 @@ const (
 	aboutReports  subject = "reports"
 	aboutReleases subject = "releases"
 	aboutNotify   subject = "notify"
+	aboutRollout  subject = "rollout"
 	aboutSocket   subject = "socket"
 )
 

@@ -14,6 +14,7 @@ func (a *agent) newRoutes() *api.Mux {
 	m := &api.Mux{Log: a.base}
 	a.hostRoutes(m)
 	a.meshRoutes(m)
+	a.rolloutRoutes(m)
 	a.seatRoutes(m)
 	return m
 }

@@ -51,6 +51,27 @@ func (a *agent) run(ctx context.Context, request Request, t schedule.Trigger, cl
 		a.failToBegin(request, err)
 		return Report{}, err
 	}
+	log := func(e diag.Entry) {
+		a.base.Emit(e)
+		client.Emit(e)
+	}
+	if isOneOff(request) {
+		return a.passUntilSettled(ctx, request, t, client)
+	}
+	a.goBackIfHarmed(log)
+	report, err := a.passUntilSettled(ctx, request, t, client)
+	if err != nil || ctx.Err() != nil || !a.goBackIfHarmed(log) {
+		return report, err
+	}
+	// The release has just failed. A timer's next run is far off, so this one goes back too.
+	const changes = 2
+	back, err := a.passUntilSettled(ctx, request, schedule.Trigger{Cause: schedule.Rollback}, client)
+	back.ExitCode |= report.ExitCode & changes
+	return back, err
+}
+
+// passUntilSettled begins again whenever the pin changes under a pass.
+func (a *agent) passUntilSettled(ctx context.Context, request Request, t schedule.Trigger, client diag.Log) (Report, error) {
 	for {
 		report, err := a.newPass(request, t, client).run(ctx)
 		if !errors.Is(err, errPinChanged) {

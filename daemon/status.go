@@ -101,6 +101,7 @@ func (a *agent) announce() Status {
 	s := a.status()
 	a.notifier.status(s)
 	if node := a.joined(); node != nil && (a.mode == mesh.Daemon || a.mode == mesh.Timer) {
+		a.tellProgress(node)
 		node.SetStatus(a.shared(s))
 	}
 	before := a.herald.last

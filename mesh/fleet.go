@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/release"
 	"example.com/pullet/mesh/internal/ledger"
 	"example.com/pullet/mesh/internal/record"
 )
@@ -28,7 +29,7 @@ func (n *Node) Fleet() []Host {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	hosts := n.hosts()
-	rollout := n.newRollout(hosts)
+	waves, _ := n.rolloutFleet(hosts)
 	sightings := sightingsOf(hosts)
 	rows := make([]Host, len(hosts))
 	for i, h := range hosts {
@@ -36,11 +37,13 @@ func (n *Node) Fleet() []Host {
 		if h.Timer {
 			sightings.mark(&rows[i].Status)
 		}
-		if h.wave < len(rollout.Waves) {
-			rows[i].Wave = rollout.Waves[h.wave].Name
+	}
+	for i, h := range waves.Hosts {
+		if h.Wave < len(waves.Policy.Waves) {
+			rows[i].Wave = waves.Policy.Waves[h.Wave].Name
 		}
-		if h.Held && h.State != Silent {
-			if d := rollout.decide(h.wave, h.Branch, h.WantedCommit); !d.Go {
+		if h.Held && h.Away != Silent {
+			if d := decisionOf(waves.HoldOf(&h)); !d.Go {
 				rows[i].Hold = &d
 			}
 		}
@@ -51,8 +54,8 @@ func (n *Node) Fleet() []Host {
 // known is a host as the rollout needs it.
 type known struct {
 	Host
-	wave   int
-	proven time.Time
+	progress release.Progress
+	proven   time.Time
 }
 
 // hosts returns the believed hosts by name, with this one even before it is believed. The caller holds mu.
@@ -66,7 +69,6 @@ func (n *Node) hosts() (hosts []known) {
 	slices.SortFunc(records, func(a, b *record.Record) int { return cmp.Compare(a.Name, b.Name) })
 	hosts = make([]known, 0, len(records))
 	now := n.clock.now()
-	waves := n.ledger.Policy().Rollout
 	for _, r := range records {
 		s := r.Status
 		run := s.Run
@@ -80,7 +82,7 @@ func (n *Node) hosts() (hosts []known) {
 			h.LastState = h.State
 			h.State = Silent
 		}
-		hosts = append(hosts, known{h, waves.WaveOf(r.Name), s.Proven})
+		hosts = append(hosts, known{h, s.Progress, s.Proven})
 	}
 	return hosts
 }

@@ -73,7 +73,7 @@ type Node struct {
 	commits   commits
 	collected map[string]*answer
 	watched   map[string]*watch
-	held      *held
+	rollouts  rollouts
 	problems  map[string]string
 
 	noteListeners []noteListener

@@ -200,7 +200,8 @@ func (n *Node) ownStatus(now time.Time) record.Status {
 	}
 	s := record.Status{
 		Run: *cmp.Or(o.run, &last.Run), Flapping: o.backoff.flapping(), Address: last.Address,
-		Timer: n.cfg.Mode == Timer, Interval: n.cfg.Interval, Box: n.box.Public(), Secrets: n.disk.ring.IDs(),
+		Timer: n.cfg.Mode == Timer, Interval: n.cfg.Interval, Progress: n.ownProgress(last.Progress),
+		Box: n.box.Public(), Secrets: n.disk.ring.IDs(),
 	}
 	switch {
 	case s.Timer && o.run == nil && last.State != "":

@@ -25,7 +25,7 @@ groups:
         for: 6h
         labels: { severity: info }
         annotations:
-          summary: "A rollout has held {{ $labels.instance }} for six hours; 'pullet fleet' says who it waits for"
+          summary: "A rollout has held {{ $labels.instance }} for six hours; 'pullet rollout' says who it waits for"
       - alert: PulletDown
         expr: up{job="pullet"} == 0
         for: 15m

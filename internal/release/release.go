@@ -38,7 +38,7 @@ func (r Release) Content() string {
 	if r.Tree == "" {
 		return r.ID()
 	}
-	return fmt.Sprintf("%.16x", r.digest(r.Tree))
+	return fmt.Sprintf("%.10x", r.digest(r.Tree))
 }
 
 func (r Release) digest(prefix string) []byte {

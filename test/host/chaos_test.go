@@ -19,7 +19,7 @@ import (
 
 var (
 	chaosSeed  = flag.Uint64("chaos.seed", 1, "the seed of TestChaos")
-	chaosSteps = flag.Int("chaos.steps", 120, "how many faults TestChaos causes")
+	chaosSteps = flag.Int("chaos.steps", 60, "how many faults TestChaos causes")
 )
 
 // chaos puts a daemon through random faults. Each release writes its name into

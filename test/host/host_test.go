@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -46,6 +47,7 @@ func newHost(t *testing.T, settings ...string) *host {
 		h.gitAsked.Add(1)
 		switch {
 		case h.gitHangs.Load():
+			_, _ = io.Copy(io.Discard, r.Body) // or the server never notices that the client has gone
 			<-r.Context().Done()
 		case h.gitDown.Load():
 			http.Error(w, "down", http.StatusServiceUnavailable)

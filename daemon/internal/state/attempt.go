@@ -42,7 +42,8 @@ type Rejection struct {
 	// Until is when it may be tried again. Zero is never.
 	Until time.Time `json:"until,omitzero"`
 	// Failed says that it changed the host and did harm, so the host has failed and is not merely stale.
-	Failed bool `json:"failed,omitempty"`
+	Failed bool   `json:"failed,omitempty"`
+	Rank   uint64 `json:"rank,omitempty"`
 }
 
 // Error makes a Rejection the reason that a host is not on a release.
@@ -59,6 +60,26 @@ func (s State) Refusal(id string, now time.Time, insist bool) (Rejection, bool) 
 	r := s.rejection(id)
 	certain := r.Until.IsZero()
 	return r, r.Reason != "" && (certain || !insist && now.Before(r.Until))
+}
+
+// Refused lists the releases that are not to be tried now.
+func (s State) Refused(now time.Time) (ids []string) {
+	for _, r := range s.Rejected {
+		if _, refused := s.Refusal(r.Release, now, false); refused {
+			ids = append(ids, r.Release)
+		}
+	}
+	return ids
+}
+
+// RolledBack gives the release that the host went back from, if it has taken no newer one since.
+func (s State) RolledBack() (Rejection, bool) {
+	for _, r := range slices.Backward(s.Rejected) {
+		if r.Failed && r.Rank > s.Good.Rank {
+			return r, true
+		}
+	}
+	return Rejection{}, false
 }
 
 func (s State) rejection(id string) Rejection {

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"time"
 
+	"example.com/pullet/daemon/internal/trial"
 	"example.com/pullet/gitsync"
 	"example.com/pullet/internal/app/api"
 	"example.com/pullet/internal/release"
@@ -44,6 +45,11 @@ type State struct {
 	Attempt  Attempt     `json:"attempt,omitzero"`
 	Rejected []Rejection `json:"rejected,omitempty"`
 
+	// These matter only to a rollout.
+	Trials        trial.Record `json:"trials,omitzero"`
+	WantedContent string       `json:"wanted_content,omitempty"`
+	Broken        string       `json:"broken,omitempty"` // the release that the last run could not compile
+
 	Deployed    string `json:"deployed,omitempty"` // the wanted release's snapshot, good or not
 	Policy      string `json:"policy_commit,omitempty"`
 	PolicyError string `json:"policy_error,omitempty"`
@@ -78,11 +84,19 @@ func (s *State) Adopt(next Good, raiseFloor bool) {
 	// State from before soundness was recorded has only its verdict to go by.
 	last.Sound = last.Sound || s.AppliedRelease == "" && s.State == mesh.OK && s.Applied == last.Commit
 	if next.Snapshot == last.Snapshot {
-		next.Sound = last.Sound
+		next.Sound, next.Rank = last.Sound, cmp.Or(next.Rank, last.Rank)
 	} else if last.Sound {
 		s.Previous = last
 	}
 	s.Good = next
+}
+
+// SetTrials records how the last good release is faring. One that has had a setback is nothing to go back to.
+func (s *State) SetTrials(r trial.Record) {
+	s.Trials = r
+	if t := r.Trial; t.Content == s.Good.Content() {
+		s.Good.Sound = t.Passed || t.Healthy && t.Setback == "" || t.Founding && s.Good.Sound
+	}
 }
 
 // Enter puts the host in a state. Since moves only if that is another one.
@@ -105,6 +119,8 @@ type Finished struct {
 	Summary       api.Summary
 	Wanted        gitsync.Revision
 	WantedRelease string
+	WantedContent string
+	Broken        string
 	Tip           string
 	Deployed      string
 	Pin           string
@@ -124,6 +140,7 @@ func (s *State) Finish(f Finished) {
 		s.Sighted, s.Tip = f.Sighted.UTC(), f.Tip
 	}
 	s.Wanted, s.WantedRelease, s.Held, s.Pin = f.Wanted, f.WantedRelease, f.Held, f.Pin
+	s.WantedContent, s.Broken = f.WantedContent, f.Broken
 	if r.Commit != "" {
 		s.Applied, s.AppliedRelease = r.Commit, r.Release
 	}

@@ -48,6 +48,9 @@ func StatusOf(last State, p Present) api.Status {
 		s.State, s.Since = mesh.Paused, p.Holds.Pause.Since
 	case last.LastRun == nil && s.State != mesh.Failed:
 		s.State, s.Error = mesh.Stale, "no run has finished yet"
+	case s.State != mesh.Failed && p.Holds.Pin == nil && last.Trials.Trial.Ill() != "":
+		s.State, s.Error = mesh.Failed, fmt.Sprintf("on release %s, %s", release.Short(s.AppliedRelease), last.Trials.Trial.Ill())
+		s.Since = time.Time{}
 	case s.State == mesh.OK:
 		if d, found := doubtOf(last, p); found {
 			d.apply(&s)

@@ -36,7 +36,7 @@ func Run(ctx context.Context, out io.Writer, style logging.Style) (err error) {
 		return err
 	}
 	started := time.Now()
-	for _, scene := range []func(context.Context) error{d.start, d.pool, d.secret, d.spread, d.mend, d.survive} {
+	for _, scene := range []func(context.Context) error{d.start, d.pool, d.secret, d.spread, d.mend, d.canary, d.survive} {
 		if err = scene(ctx); err != nil {
 			break
 		}
@@ -161,7 +161,7 @@ func (d *demo) spread(ctx context.Context) error {
 }
 
 func (d *demo) survive(ctx context.Context) error {
-	d.scene("5. A broken commit is survived")
+	d.scene("6. A broken commit is survived")
 	mistake := d.read("control-repo/manifests/site.pp") + "\nnotify { 'oops': }\nnotify { 'oops': }\n"
 	if err := d.repo.commit("Declare a resource twice", "manifests/site.pp", mistake); err != nil {
 		return err

@@ -51,20 +51,11 @@ func (p *Policy) complete() error {
 		p.Collect[name] = rule
 		p.Mesh.Facts = append(p.Mesh.Facts, rule.Where.Facts...)
 	}
-	for i := range p.Rollout.Waves {
-		w := &p.Rollout.Waves[i]
-		if w.Name == "" {
-			w.Name = "wave " + strconv.Itoa(i+1)
-		}
-		switch {
-		case len(w.Hosts) == 0:
-			return fmt.Errorf("rollout: '%s' needs 'hosts', a list of certnames or patterns", w.Name)
-		case w.Tolerate < 0:
-			return fmt.Errorf("rollout: '%s' cannot tolerate %d hosts", w.Name, w.Tolerate)
-		case slices.ContainsFunc(p.Rollout.Waves[:i], func(other Wave) bool { return other.Name == w.Name }):
-			return fmt.Errorf("rollout: two waves are named '%s'", w.Name)
-		}
+	wavesRead, err := p.Rollout.complete()
+	if err != nil {
+		return err
 	}
+	p.Mesh.Facts = append(p.Mesh.Facts, wavesRead...)
 	p.FactNames = outermost(slices.Concat(defaultFacts(), p.Mesh.Facts))
 	p.retired = setOf(p.Mesh.Retired)
 	p.revoked = setOf(p.Mesh.Revoked)

@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"example.com/pullet/internal/config"
 )
@@ -47,20 +46,6 @@ type Mesh struct {
 	CRL          RepoPath           `yaml:"crl"`
 }
 
-// Rollout is the section on waves.
-type Rollout struct {
-	Branches []string `yaml:"branches"` // empty for all
-	Waves    []Wave   `yaml:"waves"`
-}
-
-// Wave is a group of hosts that take a commit together.
-type Wave struct {
-	Name     string        `yaml:"name"`
-	Hosts    Patterns      `yaml:"hosts"`
-	Soak     time.Duration `yaml:"soak"`     // how long it must have run a commit before the next wave may
-	Tolerate int           `yaml:"tolerate"` // how many of its hosts may fail or stay silent
-}
-
 const defaultShrink = 34 // so that exactly a third passes
 
 // defaultFacts seldom change and are cheap to resolve.
@@ -78,14 +63,6 @@ func (p *Policy) Retired(name string) bool { return p.retired[name] }
 
 // Revoked reports whether the repo revokes a host's or an operator's key.
 func (p *Policy) Revoked(key string) bool { return p.revoked[key] }
-
-// WaveOf returns the index of a host's wave: the first that matches, else one past the last.
-func (r Rollout) WaveOf(host string) int {
-	if i := slices.IndexFunc(r.Waves, func(w Wave) bool { return w.Hosts.Match(host) }); i >= 0 {
-		return i
-	}
-	return len(r.Waves)
-}
 
 // Environments narrows whose exports a host sees. The word "same" stands for
 // the collector's own. A nil list admits all, as PuppetDB does.

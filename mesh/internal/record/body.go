@@ -4,21 +4,23 @@ import (
 	"encoding/json"
 	"time"
 
+	"example.com/pullet/internal/release"
 	"example.com/pullet/mesh/internal/wire"
 )
 
 // Status is the body of a KindStatus record. It changes often, so it travels apart from the exports.
 type Status struct {
 	Run
-	Proven   time.Time     `json:"proven,omitzero"` // since when AppliedCommit has been ok
-	Overdue  bool          `json:"overdue,omitempty"`
-	Flapping bool          `json:"flapping,omitempty"`
-	Address  string        `json:"address,omitempty"`
-	Timer    bool          `json:"timer,omitempty"`
-	Ran      time.Time     `json:"ran,omitzero"` // timer hosts only
-	Interval time.Duration `json:"interval,omitempty"`
-	Box      []byte        `json:"box,omitempty"`     // the X25519 key that a new secret is sealed to
-	Secrets  []string      `json:"secrets,omitempty"` // ids of the secrets that it accepts; it sends with the first
+	Proven   time.Time        `json:"proven,omitzero"` // since when AppliedCommit has been ok
+	Progress release.Progress `json:"progress,omitzero"`
+	Overdue  bool             `json:"overdue,omitempty"`
+	Flapping bool             `json:"flapping,omitempty"`
+	Address  string           `json:"address,omitempty"`
+	Timer    bool             `json:"timer,omitempty"`
+	Ran      time.Time        `json:"ran,omitzero"` // timer hosts only
+	Interval time.Duration    `json:"interval,omitempty"`
+	Box      []byte           `json:"box,omitempty"`     // the X25519 key that a new secret is sealed to
+	Secrets  []string         `json:"secrets,omitempty"` // ids of the secrets that it accepts; it sends with the first
 }
 
 // Run is how a host's last run went.

@@ -16,7 +16,8 @@ const (
 	KindRolloutOrder Kind = 6
 	KindSighting     Kind = 7
 	KindHoldOrder    Kind = 8
-	KindCertificate  Kind = 9 // proves the name of the key that signs it
+	KindCertificate  Kind = 9  // proves the name of the key that signs it
+	KindReleases     Kind = 13 // those that a host of a wave has lately taken, with their modules
 	KindNotifier     Kind = 21
 )
 

@@ -13,6 +13,7 @@ import (
 	"example.com/pullet/gitsync"
 	"example.com/pullet/internal/app/preview/fleet"
 	"example.com/pullet/internal/diag"
+	"example.com/pullet/mesh"
 )
 
 // Report is the outcome of a check.
@@ -40,12 +41,14 @@ func Run(ctx context.Context, t *fleet.Tree, roster fleet.Roster) (Report, error
 	var tally fleet.Tally
 	verdicts, data := map[*fleet.Host]verdict{}, newData(t)
 	read := factsRead{}
+	inventory := map[string]mesh.Publication{}
 	for _, hosts := range roster.Fleets {
 		err := t.Settle(ctx, hosts, true, func(c *fleet.Compiled) {
 			v := judge(ctx, c)
 			mu.Lock()
 			defer mu.Unlock()
 			verdicts[c.Host] = v
+			inventory[c.Host.Name] = c.Inventory()
 			if c.Err == nil {
 				read.add(c.Result.FactsRead())
 				data.add(c.Result.Hiera())
@@ -83,6 +86,12 @@ func Run(ctx context.Context, t *fleet.Tree, roster fleet.Roster) (Report, error
 	refused, absent := read.unverified(ctx, t)
 	if report.MadeUp && len(absent) > 0 {
 		report.Notes = append(report.Notes, "Made-up hosts lack these custom facts, which the code reads; give --facts-dir to see what it does with them: "+strings.Join(absent, ", "))
+	}
+	emptyWaves := t.EmptyWaves(slices.Collect(maps.Values(inventory)))
+	if !report.MadeUp {
+		tally.Add(nil, emptyWaves...)
+	} else if len(emptyWaves) > 0 {
+		report.Notes = append(report.Notes, "A wave of the rollout matches no host that was made up; give --facts-dir to see whether it has a real one")
 	}
 	tally.Add(nil, refused...)
 	tally.Add(nil, noManifest(t, roster)...)
