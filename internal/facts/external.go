@@ -61,7 +61,7 @@ func (s *Set) addExternal(path string) {
 		s.say(diag.Err, "Structured data fact file %s was parsed but no key=>value data was returned.", path)
 	}
 	for name, value := range values.All() {
-		s.defineValue(pcore.ToString(name), externalWeight, plainData(value))
+		s.defineValue(pcore.ToString(name), externalWeight, psych.Plain(value))
 	}
 }
 
@@ -129,7 +129,7 @@ func (s *Set) runExternal(path string) (pcore.Value, error) {
 	text := strings.TrimSpace(string(out.Stdout))
 	if strings.ContainsAny(text, ":{") {
 		root, err := psych.Load(&diag.Source{Text: text}, psych.Options{Symbols: true, Times: true, NoAliases: true})
-		if hash, ok := root.Value.(*pcore.Hash); ok && err == nil {
+		if hash, ok := psych.Plain(root.Value).(*pcore.Hash); ok && err == nil {
 			return hash, nil
 		}
 	}

@@ -100,7 +100,7 @@ func Load(path string) (*Set, error) {
 		src.Text = strings.Replace(src.Text, "!ruby/object:Puppet::Node::Facts", "", 1)
 		root, err = psych.Load(src, psych.Options{Symbols: true, StringKeys: true, Times: true, Dates: true})
 		if err == nil {
-			root.Value = plainData(root.Value)
+			root.Value = psych.Plain(root.Value)
 		}
 	}
 	if err != nil {
@@ -119,24 +119,6 @@ func Load(path string) (*Set, error) {
 		return nil, diag.Errorf(diag.At(path, 0), "Incorrectly formatted data in the facts file: expected a hash of facts, got %s", root.Value.TypeName())
 	}
 	return fromDocument(path, values)
-}
-
-// plainData turns the values that only YAML has into text, as Facter does.
-func plainData(v pcore.Value) pcore.Value {
-	v, _ = pcore.Rewrite(v, func(v pcore.Value) (pcore.Value, error) {
-		switch v := v.(type) {
-		case psych.Symbol:
-			return pcore.String(v), nil
-		case psych.BigInt:
-			return pcore.String(v.String()), nil
-		case psych.Date:
-			return pcore.String(v.Format("2006-01-02")), nil
-		case psych.Time:
-			return pcore.String(v.Format("2006-01-02T15:04:05Z07:00")), nil
-		}
-		return v, nil
-	})
-	return v
 }
 
 // Fact returns one fact. The error is for a fact that pullet cannot run.

@@ -86,6 +86,9 @@ func (t *Table) add(to *map[string]*method, names string, least, most int, v vis
 	}
 }
 
+// Class is the class whose Table this is.
+func (t *Table) Class() *Class { return t.class }
+
 // Def defines an instance method that takes from least to most arguments.
 func (t *Table) Def(names string, least, most int, f Native) {
 	t.add(&t.methods, names, least, most, public, f)

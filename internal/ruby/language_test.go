@@ -53,8 +53,8 @@ func TestProgramsPrintWhatRubyPrints(t *testing.T) {
 func TestRefusalsCannotBeRescued(t *testing.T) {
 	for code, want := range map[string]string{
 		`Thread.new { }`:                        "the constant Thread is outside the Ruby subset",
-		`defined?(UDPSocket)`:                   "the constant UDPSocket is outside",
-		`require 'socket'; TCPSocket`:           "the constant TCPSocket is outside",
+		`defined?(Fiber)`:                       "the constant Fiber is outside",
+		`require 'socket'; TCPServer`:           "the constant TCPServer is outside",
 		`fork`:                                  "the method Object#fork is outside",
 		`1.respond_to?(:to_c)`:                  "the method Integer#to_c is outside",
 		"`id`":                                  "running a command is outside",

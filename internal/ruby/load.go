@@ -6,20 +6,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/ruby/parse"
+	"example.com/pullet/internal/sys/memo"
 )
 
-// trees keeps parsed text for all interpreters, until it holds maxCachedText and starts afresh.
-var trees struct {
-	sync.Mutex
-	files map[treeKey]*parse.File
-	size  int
-}
-
-const maxCachedText = 2 << 20
+// trees keeps parsed text for all interpreters.
+var trees memo.Cache[treeKey, *parse.File]
 
 type treeKey struct {
 	path, text string
@@ -32,28 +26,13 @@ func Parse(path, text string) (*parse.File, error) { return cachedTree(treeKey{p
 // ParseERB is Parse for a template in trim mode "-".
 func ParseERB(path, text string) (*parse.File, error) { return cachedTree(treeKey{path, text, true}) }
 
-func cachedTree(key treeKey) (file *parse.File, err error) {
-	trees.Lock()
-	file = trees.files[key]
-	trees.Unlock()
-	switch {
-	case file != nil:
-		return file, nil
-	case key.template:
-		file, err = parse.ERB(key.path, key.text, true)
-	default:
-		file, err = parse.Ruby(key.path, key.text)
-	}
-	if err != nil {
-		return nil, err
-	}
-	trees.Lock()
-	defer trees.Unlock()
-	if trees.size += len(key.text); trees.files == nil || trees.size > maxCachedText {
-		trees.files, trees.size = map[treeKey]*parse.File{}, len(key.text)
-	}
-	trees.files[key] = file
-	return file, nil
+func cachedTree(key treeKey) (*parse.File, error) {
+	return trees.Get(key, len(key.text), func() (*parse.File, error) {
+		if key.template {
+			return parse.ERB(key.path, key.text, true)
+		}
+		return parse.Ruby(key.path, key.text)
+	})
 }
 
 // Main is the self of top-level code.

@@ -24,6 +24,9 @@ func (in *Interp) Redefined(v Value, name string) bool {
 	return (in.patched || directClass(v).owner != nil) && in.Overrides(v, name)
 }
 
+// HasSingleton reports whether v has been given methods or modules of its own.
+func HasSingleton(v Value) bool { return directClass(v).attached != nil }
+
 // hasShortcuts reports whether the evaluator or the library may skip the dispatch for instances of c.
 func hasShortcuts(c *Class) bool {
 	switch c {
@@ -45,7 +48,7 @@ func (in *Interp) noteOverride(c *Class, name string) {
 	if name == "each" {
 		in.ancestryChanged(c) // see throughEach
 	}
-	for base := c; base != nil && base != ObjectClass && in.libraries == 0; base = base.Super {
+	for base := c; base != nil && base != ObjectClass && !isEmbedded(in.env.fn); base = base.Super {
 		if base.owner == nil && base.natives().ignores(name) {
 			in.Refuse("overriding %s#%s", base.Name, name)
 		}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"example.com/pullet/internal/ruby/rbgem"
 )
 
 // Python orders versions as PEP 440 says.
@@ -90,41 +92,7 @@ func comparePadded(a, b []string) int {
 }
 
 // Gem orders versions as RubyGems does.
-var Gem = Scheme{Valid: validGem, Compare: func(a, b string) int { return comparePadded(canonicalGem(a), canonicalGem(b)) }}
-
-func validGem(version string) bool {
-	_, bad := span(version, func(c byte) bool { return isDigit(c) || isLetter(c) || c == '.' || c == '-' })
-	return version != "" && isDigit(version[0]) && bad == "" && !strings.HasSuffix(version, ".") && !strings.Contains(version, "..")
-}
-
-// gemSegments splits a version into the numbers that lead it and whatever marks a prerelease.
-func gemSegments(version string) (release, pre []string) {
-	for rest := strings.ReplaceAll(version, "-", ".pre."); rest != ""; {
-		var segment string
-		switch {
-		case isLetter(rest[0]):
-			segment, rest = span(rest, isLetter)
-			pre = append(pre, segment)
-		case !isDigit(rest[0]):
-			rest = rest[1:]
-		case pre == nil:
-			segment, rest = span(rest, isDigit)
-			release = append(release, segment)
-		default:
-			segment, rest = span(rest, isDigit)
-			pre = append(pre, segment)
-		}
-	}
-	return release, pre
-}
-
-func canonicalGem(version string) []string {
-	release, pre := gemSegments(version)
-	for len(release) > 0 && strings.Trim(release[len(release)-1], "0") == "" {
-		release = release[:len(release)-1]
-	}
-	return append(release, pre...)
-}
+var Gem = Scheme{Valid: rbgem.Valid, Compare: rbgem.Compare}
 
 // GemRequirement rewrites a range with two bounds as RubyGems wants it, and leaves anything else.
 func GemRequirement(text string) string {
@@ -137,21 +105,8 @@ func GemRequirement(text string) string {
 // GemSatisfies reports whether version meets a requirement such as "~> 1.2, != 1.3" or ">1 <2".
 func GemSatisfies(version, requirement string) bool {
 	for clause := range strings.SplitSeq(GemRequirement(requirement), ",") {
-		operator, wanted := span(strings.TrimSpace(clause), func(c byte) bool { return strings.IndexByte("<>=!~", c) >= 0 })
-		if wanted = strings.TrimSpace(wanted); !validGem(wanted) {
-			return false
-		}
-		if operator == "~>" {
-			// All but the last number are fixed.
-			fixed, _ := gemSegments(wanted)
-			fixed = fixed[:max(1, len(fixed)-1)]
-			have, _ := gemSegments(version)
-			if comparePadded(have[:min(len(have), len(fixed))], fixed) != 0 {
-				return false
-			}
-			operator = ">="
-		}
-		if !holds(operator, Gem.Compare(version, wanted)) {
+		constraint, ok := rbgem.ParseConstraint(clause)
+		if !ok || !constraint.Allows(version) {
 			return false
 		}
 	}

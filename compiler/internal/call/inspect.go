@@ -18,8 +18,10 @@ type Inspector interface {
 	Classes() []string
 	// SetVar assigns a variable of this scope.
 	SetVar(name string, v pcore.Value) error
-	// Defaults gives the resource defaults in force for a capitalised type.
-	Defaults(typ string) *pcore.Hash
+	// Defaults gives the resource defaults in force for a capitalised type, before Ruby code has had its say in this scope.
+	Defaults(typ string) (*pcore.Hash, error)
+	// Bound reports whether a variable is set in this very scope.
+	Bound(name string) bool
 	// Namevar is the attribute that "name" stands for in a capitalised type.
 	Namevar(typ string) string
 	// AllTags lists the tags of the catalog so far.

@@ -177,7 +177,10 @@ func (s *scope) specialise(n *syntax.Access, t pcore.Type, keys pcore.Array) (pc
 		}
 		keys[i] = r.get(string(name))
 		if keys[i] == pcore.Undef {
-			defaults := r.scope.defaultsFor(r.Type)
+			defaults, err := r.scope.defaultsFor(r.Type)
+			if err != nil {
+				return nil, s.blame(err, n)
+			}
 			if p := defaults.find(string(name)); p != nil {
 				keys[i] = p.value
 			}

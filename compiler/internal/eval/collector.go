@@ -229,7 +229,10 @@ func (c *Compile) take(k *collector, fresh []*resource) error {
 	// In Puppet the override is a resource of its own, so the collector's defaults are part of it.
 	o := *k.override
 	o.source.overrides, o.params = true, o.params.clone()
-	defaults := k.scope.defaultsFor(k.kind.name)
+	defaults, err := k.scope.defaultsFor(k.kind.name)
+	if err != nil {
+		return err
+	}
 	for _, d := range defaults.rows {
 		if o.params.find(d.name) == nil {
 			o.params.add(d.name, d.value)

@@ -296,18 +296,18 @@ func (s *scope) setDefaults(n *syntax.Defaults) (pcore.Value, error) {
 	})
 }
 
-// defaultsFor gives the defaults in force for a type, the nearer scope winning.
-func (s *scope) defaultsFor(typ string) table[param] {
+// declaredDefaults gives the defaults for a type that a scope inherits, with its own over them.
+func (s *scope) declaredDefaults(typ string) (table[param], error) {
 	if s == nil {
-		return table[param]{}
+		return table[param]{}, nil
 	}
-	defaults := s.parent.defaultsFor(typ)
+	defaults, err := s.parent.defaultsFor(typ)
 	if own := s.defaults[typ]; own != nil {
 		for _, d := range own.rows {
 			defaults.set(d.name, d.value)
 		}
 	}
-	return defaults
+	return defaults, err
 }
 
 // isDefault reports whether any scope in force gives an attribute this value by default.

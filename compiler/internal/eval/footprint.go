@@ -69,5 +69,6 @@ func (c *Compile) collectsPassively() bool {
 }
 
 func (s *scope) mayHaveDefaults(typ string) bool {
-	return len(s.defaultsFor(typ).rows) > 0
+	defaults, err := s.defaultsFor(typ)
+	return err != nil || len(defaults.rows) > 0
 }

@@ -53,12 +53,39 @@ func (s *scope) Namevar(typ string) string {
 	return "name"
 }
 
-func (s *scope) Defaults(typ string) *pcore.Hash {
+func (s *scope) Defaults(typ string) (*pcore.Hash, error) {
+	declared, err := s.declaredDefaults(typ)
 	defaults := &pcore.Hash{}
-	for _, d := range s.defaultsFor(typ).rows {
+	for _, d := range declared.rows {
 		defaults.Set(pcore.String(d.name), d.value.value)
 	}
-	return defaults
+	return defaults, err
+}
+
+// defaultsFor gives the defaults in force for a type. Ruby code may have taken that over, as noop() does.
+func (s *scope) defaultsFor(typ string) (table[param], error) {
+	declared, err := s.declaredDefaults(typ)
+	if err != nil || s == nil || s.c.plugins.runtime == nil || !s.c.ruby().DecidesDefaults(s) {
+		return declared, err
+	}
+	var defaults table[param]
+	decided, err := s.c.ruby().Defaults(s, typ)
+	for name, v := range decided.All() {
+		p := param{value: v, source: s.source}
+		if same := declared.find(pcore.ToString(name)); same != nil && pcore.Identical(same.value, v) {
+			p = *same
+		}
+		defaults.add(pcore.ToString(name), p)
+	}
+	return defaults, err
+}
+
+func (s *scope) Bound(name string) bool {
+	if s.locals != nil {
+		return s.locals.find(name) != nil
+	}
+	_, ok := s.assigned(name)
+	return ok
 }
 
 func (s *scope) Rewrite(replace func(pcore.Value) pcore.Value) {

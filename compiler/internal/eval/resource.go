@@ -188,8 +188,12 @@ func (c *Compile) declare(r *resource) error {
 		return fmt.Errorf("the catalog would hold more than the limit of %d resources", maxResources)
 	}
 	r.origin = step{outer: c.trail, at: r.at, resource: r}
-	if r.kind != nil {
-		defaults := r.scope.defaultsFor(r.Type)
+	// No manifest can give a class defaults, but Ruby code can.
+	if r.kind != nil || r.Type == "Class" {
+		defaults, err := r.scope.defaultsFor(r.Type)
+		if err != nil {
+			return err
+		}
 		for _, d := range defaults.rows {
 			if r.params.find(d.name) == nil {
 				r.params.add(d.name, d.value)

@@ -2,22 +2,15 @@ package hiera
 
 import (
 	"os"
-	"sync"
 	"syscall"
 
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/psych"
+	"example.com/pullet/internal/sys/memo"
 )
 
-// cacheBudget is the bytes of source after which a Cache drops what it has not used since the last time.
-const cacheBudget = 4 << 20
-
 // Cache keeps parsed files between compiles. The zero value is ready, and it is safe for concurrent use.
-type Cache struct {
-	mu         sync.Mutex
-	fresh, old map[cacheKey]any
-	size       int64
-}
+type Cache struct{ files memo.Cache[cacheKey, any] }
 
 // cacheKey names one version of a file, read in one way.
 type cacheKey struct {
@@ -34,41 +27,15 @@ func cached[T any](c *Cache, format, path string, parse func(*diag.Source) (*T, 
 		return nil, &os.PathError{Op: "read", Path: path, Err: err}
 	}
 	key := cacheKey{format, path, stat.Ino, stat.Size, stat.Mtim, stat.Ctim}
-	if parsed, ok := c.get(key).(*T); ok {
-		return parsed, nil
-	}
-	src, err := psych.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	parsed, err := parse(src)
-	if err != nil {
-		return nil, err
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.put(key, parsed)
-	return parsed, nil
-}
-
-func (c *Cache) get(key cacheKey) any {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	parsed, ok := c.fresh[key]
-	if !ok {
-		parsed, ok = c.old[key]
-		if ok {
-			c.put(key, parsed)
+	parsed, err := c.files.Get(key, int(stat.Size), func() (any, error) {
+		src, err := psych.ReadFile(path)
+		if err != nil {
+			return nil, err
 		}
+		return parse(src)
+	})
+	if err != nil {
+		return nil, err
 	}
-	return parsed
-}
-
-func (c *Cache) put(key cacheKey, parsed any) {
-	const overhead = 512 // so that empty files count too
-	if c.fresh == nil || c.size > cacheBudget {
-		c.old, c.fresh, c.size = c.fresh, map[cacheKey]any{}, 0
-	}
-	c.fresh[key] = parsed
-	c.size += key.size + overhead
+	return parsed.(*T), nil
 }

@@ -1,23 +1,16 @@
 package loader
 
 import (
-	"sync"
-
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/syntax"
+	"example.com/pullet/internal/sys/memo"
 )
 
-// generationSize bounds the text behind each of a Cache's two generations of trees.
-const generationSize = 4 << 20
-
-// Cache keeps trees by their text, so that a new commit parses only the files that it
-// changes. When the young generation is full it replaces the old, and what was not used
-// in between is dropped. The zero value is ready, and safe for concurrent use.
+// Cache keeps trees by their text, so that a new commit parses only the files that it changes.
+// The zero value is ready, and safe for concurrent use.
 type Cache struct {
-	sums       sums
-	mu         sync.Mutex
-	young, old map[content]parsed
-	size       int
+	sums  sums
+	trees memo.Cache[content, parsed]
 }
 
 type content struct {
@@ -32,38 +25,17 @@ type parsed struct {
 
 // parse gives the tree of src, and makes src share the tree's copy of the text.
 func (c *Cache) parse(src *diag.Source, template bool) (*syntax.File, error) {
-	key := content{src.Text, template}
-	c.mu.Lock()
-	entry, young := c.young[key]
-	if !young {
-		entry = c.old[key]
+	parse := syntax.Parse
+	if template {
+		parse = syntax.ParseTemplate
 	}
-	c.mu.Unlock()
-	if entry.file == nil {
-		parse := syntax.Parse
-		if template {
-			parse = syntax.ParseTemplate
-		}
+	entry, err := c.trees.Get(content{src.Text, template}, len(src.Text), func() (parsed, error) {
 		file, err := parse(src)
-		if err != nil {
-			return nil, err
-		}
-		entry = parsed{src.Text, file}
-	}
-	if !young {
-		c.add(content{entry.text, template}, entry)
+		return parsed{src.Text, file}, err
+	})
+	if err != nil {
+		return nil, err
 	}
 	src.Text = entry.text
 	return entry.file, nil
-}
-
-func (c *Cache) add(key content, entry parsed) {
-	const overhead = 256 // so that many tiny texts fill a generation too
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.young == nil || c.size > generationSize {
-		c.young, c.old, c.size = map[content]parsed{}, c.young, 0
-	}
-	c.young[key] = entry
-	c.size += len(key.text) + overhead
 }

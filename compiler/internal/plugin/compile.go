@@ -43,13 +43,6 @@ func defineScopeParts(t *ruby.Table) {
 		name, _ := state[*scope](c).Var("caller_module_name")
 		return optional(pcore.ToString(name))
 	})
-	t.Def("lookupdefaults", 1, 1, func(c *ruby.Call) ruby.Value {
-		defaults := &ruby.Hash{}
-		for name, v := range state[*scope](c).inspector().Defaults(c.ToS(c.Args[0])).All() {
-			defaults.Set(ruby.Symbol(pcore.ToString(name)), ruby.NewObject(paramClass, v))
-		}
-		return defaults
-	})
 	t.Def("facts", 0, 0, func(c *ruby.Call) ruby.Value { return state[*scope](c).lookup(ruby.Str("facts")) })
 	t.Def("source", 0, 0, func(c *ruby.Call) ruby.Value {
 		s := state[*scope](c)

@@ -33,14 +33,15 @@ type Runtime struct {
 	closure *ruby.Object // the top scope, once it is asked for
 	calls   int          // into Ruby, that have not returned
 
-	functions map[*ruby.Class]*function
-	legacy    map[string]*legacyFunction
-	blocks    map[*ruby.Proc]call.Block
-	respelled map[string]string // the variables whose names Ruby cannot spell, by how it does
-	assigned  map[rubybridge.Identity]*rubybridge.Copy
-	cache     *ruby.Object
-	types     *rubypuppet.SchemaReader
-	classes   map[*ruby.Class]*dataType
+	functions  map[*ruby.Class]*function
+	legacy     map[string]*legacyFunction
+	blocks     map[*ruby.Proc]call.Block
+	respelled  map[string]string // the variables whose names Ruby cannot spell, by how it does
+	assigned   map[rubybridge.Identity]*rubybridge.Copy
+	cache      *ruby.Object
+	types      *rubypuppet.SchemaReader
+	customised map[call.Scope]*scope // see defaults.go
+	classes    map[*ruby.Class]*dataType
 }
 
 // New makes a Runtime whose functions have top as their closure scope.
@@ -107,7 +108,8 @@ func (rt *Runtime) enter(at diag.Pos, f func()) error {
 			s.writeBack()
 		}
 	})
-	rt.at, rt.scopes = outer, rt.scopes[:scopes]
+	rt.at = outer
+	rt.leave(scopes)
 	return err
 }
 

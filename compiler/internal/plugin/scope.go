@@ -21,10 +21,12 @@ var (
 // scope is a call.Scope as Ruby code holds it.
 type scope struct {
 	call.Scope
-	rt     *Runtime
-	object *ruby.Object
-	read   []*variable // so that a variable is the same Ruby object each time
-	late   []string    // set by the template, and so not among its instance variables
+	rt      *Runtime
+	object  *ruby.Object
+	read    []*variable // so that a variable is the same Ruby object each time
+	outer   *scope      // the view that had the object before, while this one is in use
+	written *ruby.Hash  // @defaults, once Ruby code has asked for it
+	late    []string    // set by the template, and so not among its instance variables
 }
 
 type variable struct {
@@ -39,7 +41,12 @@ func (rt *Runtime) newScope(s call.Scope) *scope {
 		return rt.scopeOf(rt.closure)
 	}
 	made := &scope{Scope: s, rt: rt}
-	made.object = ruby.NewObject(scopeClass, made)
+	if before := rt.latest(s); before != nil && before.customised() {
+		made.object, made.outer, made.written = before.object, before, before.written
+		made.object.Data = made
+	} else {
+		made.object = ruby.NewObject(scopeClass, made)
+	}
 	rt.scopes = append(rt.scopes, made)
 	return made
 }

@@ -49,7 +49,7 @@ func parseClassification(src *diag.Source) (Classification, error) {
 	if err != nil {
 		return c, err
 	}
-	top, ok := node.Value.(*pcore.Hash)
+	top, ok := psych.Plain(node.Value).(*pcore.Hash)
 	if !ok {
 		return c, errors.New("the classifier must print a YAML hash with classes, parameters or environment")
 	}

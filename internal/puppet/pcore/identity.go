@@ -50,6 +50,8 @@ func appendIdentity(b []byte, v Value) []byte {
 		b = append(append(b, '#'), v.name...)
 	case *basic:
 		b = v.appendIdentity(b)
+	case interface{ Identity() string }: // a value of another package
+		b = strconv.AppendQuote(b, v.Identity())
 	default:
 		b = strconv.AppendQuote(b, ToString(v))
 	}

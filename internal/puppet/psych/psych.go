@@ -4,6 +4,7 @@
 package psych
 
 import (
+	"fmt"
 	"math/big"
 	"time"
 
@@ -44,6 +45,51 @@ func (Time) TypeName() string { return "Time" }
 
 // TypeName implements pcore.Value.
 func (Date) TypeName() string { return "Date" }
+
+// Identity tells one Hash key from another.
+func (s Symbol) Identity() string { return string(s) }
+
+// Identity tells one Hash key from another.
+func (n BigInt) Identity() string { return n.String() }
+
+// Identity tells one Hash key from another.
+func (t Time) Identity() string { return t.UTC().String() }
+
+// Identity tells one Hash key from another.
+func (d Date) Identity() string { return d.String() }
+
+// Identity tells one Hash key from another.
+func (l *List) Identity() string { return fmt.Sprintf("%p", l) }
+
+// Identity tells one Hash key from another.
+func (t *Tagged) Identity() string { return fmt.Sprintf("%p", t) }
+
+// Plain turns the values that only YAML has into text, in keys too.
+func Plain(v pcore.Value) pcore.Value {
+	switch v := v.(type) {
+	case Symbol:
+		return pcore.String(v)
+	case BigInt:
+		return pcore.String(v.String())
+	case Date:
+		return pcore.String(v.Format(time.DateOnly))
+	case Time:
+		return pcore.String(v.Format(time.RFC3339))
+	case pcore.Array:
+		items := make(pcore.Array, len(v))
+		for i, item := range v {
+			items[i] = Plain(item)
+		}
+		return items
+	case *pcore.Hash:
+		entries := pcore.NewHash(v.Len())
+		for key, item := range v.All() {
+			entries.Set(Plain(key), Plain(item))
+		}
+		return entries
+	}
+	return v
+}
 
 // Node is a value with the place where it is written. That of a hash's entry is its key's.
 type Node struct {

@@ -65,23 +65,28 @@ func init() {
 	ruby.Provide("digest digest/md5 digest/sha1 digest/sha2 openssl openssl/digest zlib")
 }
 
-// A digest keeps its input rather than a running state, which makes it trivial to copy.
+// A digest is an algorithm, with the state of the input so far.
 type digest struct {
 	name  string
 	hash  func() hash.Hash
-	input string
+	state hash.Hash // nil before any input
 }
 
 func (d *digest) Copy() any {
 	copied := *d
+	copied.state, _ = d.running().(hash.Cloner).Clone() // each of these algorithms can
 	return &copied
 }
 
-func (d *digest) sum() []byte {
-	h := d.hash()
-	h.Write([]byte(d.input))
-	return h.Sum(nil)
+func (d *digest) running() hash.Hash {
+	if d.state == nil {
+		d.state = d.hash()
+	}
+	return d.state
 }
+
+func (d *digest) add(text string) { d.running().Write([]byte(text)) }
+func (d *digest) sum() []byte     { return d.running().Sum(nil) }
 
 // algorithm reads a digest, or the name of one.
 func algorithm(in *interp, v value) *digest {
@@ -99,15 +104,13 @@ func algorithm(in *interp, v value) *digest {
 	return &digest{name: name, hash: build}
 }
 
-// render writes a sum in the form that the method's name asks for.
-func render(c *call, sum []byte) value {
-	switch strings.TrimSuffix(c.Name, "!") {
-	case "digest":
-		return Binary(string(sum))
-	case "base64digest":
-		return str(base64.StdEncoding.EncodeToString(sum))
+// sumForms gives the ways to write a sum, by the names of the methods that do so.
+func sumForms() map[string]func([]byte) value {
+	return map[string]func([]byte) value{
+		"digest":       func(sum []byte) value { return Binary(string(sum)) },
+		"hexdigest":    func(sum []byte) value { return str(hex.EncodeToString(sum)) },
+		"base64digest": func(sum []byte) value { return str(base64.StdEncoding.EncodeToString(sum)) },
 	}
-	return str(hex.EncodeToString(sum))
 }
 
 // newDigest makes the state for a class, and returns the arguments that its name did not need.
@@ -132,17 +135,27 @@ func defineDigestClass(t *table) {
 	t.Private("initialize", 0, 2, func(c *call) value {
 		d, rest := newDigest(c, ruby.ClassOf(c.Self), c.Args)
 		if len(rest) > 0 {
-			d.input = c.ToStr(rest[0]).Text()
+			d.add(c.ToStr(rest[0]).Text())
 		}
 		return setState(c, d)
 	})
-	t.Static("digest hexdigest base64digest", 1, 2, func(c *call) value {
-		d, rest := newDigest(c, c.Self.(*ruby.Class), c.Args)
-		d.input = c.ToStr(at(rest, 0)).Text()
-		return render(c, d.sum())
-	})
+	for name, render := range sumForms() {
+		t.Static(name, 1, 2, func(c *call) value {
+			d, rest := newDigest(c, c.Self.(*ruby.Class), c.Args)
+			d.add(c.ToStr(at(rest, 0)).Text())
+			return render(d.sum())
+		})
+	}
 	t.Static("file", 1, 1, func(c *call) value { return c.Forward(c.Send(c.Self, "new"), "file", 0) })
-	t.Def("file", 1, 1, func(c *call) value { return c.Send(c.Self, "update", str(readFile(c.Interp, pathArg(c, 0)))) })
+	t.Def("file", 1, 1, func(c *call) value {
+		file := openFile(c.Interp, pathArg(c, 0), openMode{}, 0)
+		defer file.close(c.Interp)
+		for file.fill(c.Interp) {
+			c.Release(len(file.ahead))
+			state[*digest](c).add(file.consume(len(file.ahead)))
+		}
+		return c.Self
+	})
 	t.Def("name", 0, 0, func(c *call) value { return str(state[*digest](c).name) })
 	t.Def("digest_length length size", 0, 0, func(c *call) value { return ruby.Int(state[*digest](c).hash().Size()) })
 	t.Def("block_length", 0, 0, func(c *call) value { return ruby.Int(state[*digest](c).hash().BlockSize()) })
@@ -150,26 +163,28 @@ func defineDigestClass(t *table) {
 
 func defineDigest(t *table) {
 	t.Def("update <<", 1, 1, func(c *call) value {
-		d := state[*digest](c)
-		joinCost(c.Interp, len(d.input), len(c.Text(0)))
-		d.input += c.Text(0)
+		state[*digest](c).add(c.Text(0))
 		return c.Self
 	})
 	t.Def("reset", 0, 0, func(c *call) value {
-		state[*digest](c).input = ""
+		state[*digest](c).state = nil
 		return c.Self
 	})
-	t.Def("digest hexdigest base64digest digest! hexdigest! base64digest! to_s", 0, 1, func(c *call) value {
-		d := state[*digest](c)
-		if len(c.Args) > 0 {
-			d.input = c.Text(0)
+	for name, render := range sumForms() {
+		finish := func(c *call) value {
+			defer c.Send(c.Self, "reset")
+			return render(state[*digest](c).sum())
 		}
-		sum := d.sum()
-		if len(c.Args) > 0 || strings.HasSuffix(c.Name, "!") {
-			d.input = ""
-		}
-		return render(c, sum)
-	})
+		t.Def(name+"!", 0, 0, finish)
+		t.Def(name, 0, 1, func(c *call) value {
+			if len(c.Args) == 0 {
+				return render(state[*digest](c).sum())
+			}
+			c.Send(c.Send(c.Self, "reset"), "update", c.Args[0])
+			return finish(c)
+		})
+	}
+	t.Def("to_s", 0, 0, func(c *call) value { return c.Send(c.Self, "hexdigest") })
 	t.Def("==", 1, 1, func(c *call) value { return ruby.Bool(c.ToS(c.Self) == c.ToS(c.Args[0])) })
 }
 
@@ -182,16 +197,19 @@ func keyed(in *interp, name value, key string) *digest {
 
 func defineHMAC(t *table) {
 	t.Private("initialize", 2, 2, func(c *call) value { return setState(c, keyed(c.Interp, c.Args[1], c.Text(0))) })
-	t.Static("digest hexdigest base64digest", 3, 3, func(c *call) value {
-		d := keyed(c.Interp, c.Args[0], c.Text(1))
-		d.input = c.Text(2)
-		return render(c, d.sum())
-	})
+	for name, render := range sumForms() {
+		t.Static(name, 3, 3, func(c *call) value {
+			d := keyed(c.Interp, c.Args[0], c.Text(1))
+			d.add(c.Text(2))
+			return render(d.sum())
+		})
+	}
 }
 
 func deriveKey(c *call, salt, iterations, length, name value) value {
 	d, rounds, size := algorithm(c.Interp, name), c.ToInt(iterations), c.ToInt(length)
-	if c.Grow(size); rounds > maxKDFWork/(size/d.hash().Size()+1) {
+	c.Grow(size)
+	if rounds > maxKDFWork/(size/d.hash().Size()+1) {
 		c.Exceed("more than %d rounds of PBKDF2", maxKDFWork)
 	}
 	key, err := pbkdf2.Key(d.hash, c.Text(0), []byte(c.ToStr(salt).Text()), rounds, size)

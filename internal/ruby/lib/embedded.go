@@ -18,6 +18,7 @@ func init() {
 		t.Autoload("Find", "find")
 		t.Autoload("Delegator SimpleDelegator", "delegate")
 		t.Announce("DelegateClass", "delegate")
+		t.Autoload("REXML", "rexml")
 		t.Autoload("Logger", "logger")
 		t.Autoload("Mutex Monitor MonitorMixin ThreadError", "monitor")
 		t.Autoload("Benchmark", "benchmark")

@@ -336,6 +336,11 @@ func selectStreams(c *call) value {
 	return list(found, list(writers.Items...), list())
 }
 
+func setTimeout(c *call) value {
+	opened(c).timeout = duration(c.Interp, orElse(c.Args[0], ruby.Int(0)))
+	return c.Args[0]
+}
+
 func defineWaiting(t *table) {
 	t.Nest(ioTimeout, waitReadable, waitWritable, wouldBlock)
 	t.Static("select", 1, 4, selectStreams)
@@ -343,10 +348,7 @@ func defineWaiting(t *table) {
 	t.Def("wait_readable", 0, 1, func(c *call) value {
 		return ifChanged(c, waitFor(c.Interp, c.Arg(0), func() bool { return readable(c).ready(c.Interp, 0) }))
 	})
-	t.Def("timeout=", 1, 1, func(c *call) value {
-		opened(c).timeout = duration(c.Interp, orElse(c.Args[0], ruby.Int(0)))
-		return c.Args[0]
-	})
+	t.Def("timeout=", 1, 1, setTimeout)
 	t.Def("read_nonblock", 1, 3, func(c *call) value {
 		raises := options(c, "exception").Option("exception") != ruby.False
 		s := readable(c)

@@ -23,19 +23,12 @@ var (
 	invalidAddress = class("IPAddr::InvalidAddressError", ipAddrError)
 	invalidPrefix  = class("IPAddr::InvalidPrefixError", invalidAddress)
 	familyError    = class("IPAddr::AddressFamilyError", ipAddrError)
-	socketClass    = class("Socket", ruby.ObjectClass)
-	socketError    = class("SocketError", ruby.StandardError)
 )
 
 func init() {
 	ipAddrClass.Define(defineIPAddr, defineIPText, defineIPRanges)
-	socketClass.Define(func(t *table) {
-		t.Const("AF_UNSPEC", ruby.Int(0))
-		t.Const("AF_INET", ruby.Int(afInet))
-		t.Const("AF_INET6", ruby.Int(afInet6))
-	})
-	ruby.Export(ipAddrClass, socketClass, socketError)
-	ruby.Provide("ipaddr socket")
+	ruby.Export(ipAddrClass)
+	ruby.Provide("ipaddr")
 }
 
 // An address is an IPAddr. It lives in the instance variables that Ruby's has, since plugins read them.

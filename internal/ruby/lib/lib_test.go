@@ -164,7 +164,11 @@ func TestOpenURI(t *testing.T) {
 	defer server.Close()
 	var reached []string
 	in := New()
-	in.System = &ruby.Machine{Record: func(i ruby.Input) { reached = append(reached, i.String()) }}
+	in.System = &ruby.Machine{Record: func(i ruby.Input) {
+		if i.Kind != ruby.Variable {
+			reached = append(reached, i.String())
+		}
+	}}
 	got := answer(in, `u = "`+server.URL+`"; [URI("#{u}/who?token=x").read,
 		OpenURI.open_uri("#{u}/who", http_basic_authentication: %w[a b]).read, (URI.open(u) rescue [$!.message, $!.io.status])]`)
 	if want := `[":", "a:b", ["404 Not Found", ["404", "Not Found"]]]`; got != want {

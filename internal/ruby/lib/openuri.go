@@ -1,13 +1,17 @@
 package lib
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
+
+	"golang.org/x/net/http/httpproxy"
 
 	"example.com/pullet/internal/ruby"
 )
@@ -27,6 +31,14 @@ func init() {
 	httpError.Define(func(t *table) { t.Def("io", 0, 0, hidden("io")) })
 	uriModule.Define(func(t *table) { t.Static("open", 1, 2, openURI) })
 	genericURI.Define(func(t *table) {
+		t.Def("find_proxy", 0, 0, func(c *call) value {
+			u := state[uri](c)
+			proxy, err := proxyOf(c.Interp)(&http.Request{URL: &url.URL{Scheme: u["scheme"], Host: u.authority()}})
+			if proxy == nil || err != nil {
+				return nil
+			}
+			return parseURI(c.Interp, proxy.String()).object()
+		})
 		t.Def("open", 0, 1, func(c *call) value {
 			c.Args = append([]value{c.Self}, c.Args...)
 			return openURI(c)
@@ -72,6 +84,17 @@ func newRequest(ctx context.Context, c *call) *http.Request {
 	return request
 }
 
+// proxyOf chooses a proxy by the code's own ENV.
+func proxyOf(in *interp) func(*http.Request) (*url.URL, error) {
+	either := func(name string) string {
+		lower, _ := Getenv(in, name)
+		upper, _ := Getenv(in, strings.ToUpper(name))
+		return cmp.Or(lower, upper)
+	}
+	choose := (&httpproxy.Config{HTTPProxy: either("http_proxy"), HTTPSProxy: either("https_proxy"), NoProxy: either("no_proxy")}).ProxyFunc()
+	return func(r *http.Request) (*url.URL, error) { return choose(r.URL) }
+}
+
 // openURI fetches a URL into a StringIO. Its path and query may hold a token, so only the host is reported.
 func openURI(c *call) value {
 	ctx, cancel := context.WithTimeout(c.Ctx(), fetchLimit)
@@ -79,7 +102,7 @@ func openURI(c *call) value {
 	request := newRequest(ctx, c)
 	request.Close = true
 	c.Note(ruby.Network, request.URL.Host)
-	response, err := http.DefaultClient.Do(request)
+	response, err := (&http.Client{Transport: &http.Transport{Proxy: proxyOf(c.Interp), DialContext: c.System.Dial}}).Do(request)
 	var body []byte
 	if err == nil {
 		defer response.Body.Close()
@@ -87,6 +110,9 @@ func openURI(c *call) value {
 	}
 	if e, ok := errors.AsType[*url.Error](err); ok {
 		err = e.Err
+	}
+	if err != nil {
+		c.CheckStop()
 	}
 	RaiseErrno(c.Interp, err, " - "+request.URL.Host)
 	c.Grow(len(body))

@@ -67,7 +67,7 @@ func (u uri) part(before, name, after string) string {
 }
 
 func (u uri) authority() string {
-	if u["port"] == u.kind().port {
+	if u["port"] == u.kind().port || u["port"] == "" {
 		return u["host"]
 	}
 	return u["host"] + u.part(":", "port", "")
@@ -75,9 +75,10 @@ func (u uri) authority() string {
 
 func (u uri) String() string {
 	s := u.part("", "scheme", ":") + u["opaque"]
-	if u.has("host") || !u.has("opaque") && (u["scheme"] == "file" || u["scheme"] == "postgres") {
-		s += "//" + u.part("", "userinfo", "@") + u.authority()
+	if u.has("host") || !u.has("opaque") && hasWord("file postgres", u["scheme"]) {
+		s += "//"
 	}
+	s += u.part("", "userinfo", "@") + u.authority()
 	return s + u["path"] + u.part("?", "query", "") + u.part("#", "fragment", "")
 }
 
@@ -111,7 +112,8 @@ func parseURI(in *interp, s string) uri {
 		in.Raise(invalidURI, "URI must be ascii only %s", escapeWith(s, "", unicodeEscape))
 	}
 	m, err := rbregexp.MustCompile(source, 0).Find(s, 0)
-	if checkMatch(in, err); m == nil {
+	checkMatch(in, err)
+	if m == nil || !validHost(hostIn(m)) {
 		in.Raise(invalidURI, "bad URI(is not URI?): %s", in.Inspect(str(s)))
 	}
 	u := uri{}
@@ -131,12 +133,19 @@ func parseURI(in *interp, s string) uri {
 	return u
 }
 
+func hostIn(m *rbregexp.Match) string {
+	host, _ := m.Group(m.Index("host"))
+	return host
+}
+
 func (u uri) set(name, part string) {
 	switch name {
 	case "scheme":
 		part = strings.ToLower(part)
 	case "port":
 		part = integerText(leadingInteger(part, 10), 10)
+	case "fragment":
+		part = percentEncode(strings.NewReplacer("\t", "", "\r", "", "\n", "").Replace(part), "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~", false)
 	case "query":
 		part = percentEncode(strings.NewReplacer("\t", "", "\r", "", "\n", "").Replace(part), "%!$&()*+,-./:;=?@[\\]^_`{|}~", false)
 	}
@@ -163,7 +172,7 @@ func (u uri) resolve(in *interp, reference uri) uri {
 		in.Raise(badURI, "both URI are relative")
 	}
 	merged := maps.Clone(reference)
-	inherit := []string{"scheme"}
+	inherit := []string{"scheme", origin}
 	if !reference.has("host") {
 		inherit = append(inherit, "userinfo", "host", "port")
 		merged["path"] = (&url.URL{Path: u["path"]}).ResolveReference(&url.URL{Path: reference["path"]}).Path
@@ -189,50 +198,26 @@ func defineURI(t *table) {
 		}
 		return optional(u[c.Name], u.has(c.Name))
 	})
-	def("scheme= userinfo= host= hostname= port= path= query= fragment=", 1, func(c *call, u uri) value {
-		c.Modify(c.Self)
-		name, part := strings.TrimSuffix(strings.TrimSuffix(c.Name, "="), "name"), c.ToS(c.Args[0])
-		if c.Name == "hostname=" && strings.Contains(part, ":") {
-			part = "[" + strings.Trim(part, "[]") + "]"
-		} else if name == "scheme" && !u.has(origin) {
-			u[origin] = u["scheme"]
-		}
-		if u.set(name, part); c.Args[0] == nil {
-			delete(u, name)
-		}
-		return c.Args[0]
+	def("user", 0, func(_ *call, u uri) value {
+		user, _, _ := strings.Cut(u["userinfo"], ":")
+		return optional(user, u.has("userinfo"))
 	})
-	def("user password", 0, func(c *call, u uri) value {
-		user, password, both := strings.Cut(u["userinfo"], ":")
-		if c.Name == "user" {
-			return optional(user, u.has("userinfo"))
-		}
+	def("password", 0, func(_ *call, u uri) value {
+		_, password, both := strings.Cut(u["userinfo"], ":")
 		return optional(password, both)
 	})
-	def("user=", 1, func(c *call, u uri) value {
-		if _, password, both := strings.Cut(u["userinfo"], ":"); both && c.Args[0] != nil {
-			return c.Send(c.Self, "userinfo=", str(c.Text(0)+":"+password))
-		}
-		return c.Forward(c.Self, "userinfo=", 0)
-	})
-	def("password=", 1, func(c *call, u uri) value {
-		user := c.Send(c.Self, "user")
-		if c.Args[0] == nil {
-			return c.Send(c.Self, "userinfo=", user)
-		} else if user == nil {
-			c.Raise(invalidURI, "password component depends user component")
-		}
-		return c.Send(c.Self, "userinfo=", str(c.ToS(user)+":"+c.Text(0)))
-	})
-	def("port default_port", 0, func(c *call, u uri) value {
-		port := u.kind().port
-		if c.Name == "port" && u.has("port") {
-			port = u["port"]
-		}
+	number := func(port string) value {
 		if port == "" {
 			return nil
 		}
 		return leadingInteger(port, 10)
+	}
+	def("default_port", 0, func(_ *call, u uri) value { return number(u.kind().port) })
+	def("port", 0, func(_ *call, u uri) value {
+		if u.has("port") {
+			return number(u["port"])
+		}
+		return number(u.kind().port)
 	})
 	def("hostname", 0, func(_ *call, u uri) value { return optional(strings.Trim(u["host"], "[]"), u.has("host")) })
 	def("authority", 0, func(_ *call, u uri) value { return str(u.authority()) })
@@ -240,30 +225,17 @@ func defineURI(t *table) {
 	def("request_uri", 0, func(_ *call, u uri) value {
 		return str("/" + strings.TrimPrefix(u["path"], "/") + u.part("?", "query", ""))
 	})
-	def("absolute? absolute relative?", 0, func(c *call, u uri) value { return ruby.Bool(u.has("scheme") != (c.Name == "relative?")) })
+	def("absolute? absolute", 0, func(_ *call, u uri) value { return ruby.Bool(u.has("scheme")) })
+	def("relative?", 0, func(_ *call, u uri) value { return ruby.Bool(!u.has("scheme")) })
 	def("hierarchical?", 0, func(_ *call, u uri) value { return ruby.Bool(u.has("path")) })
 	def("to_s to_str", 0, func(_ *call, u uri) value { return str(u.String()) })
 	def("inspect", 0, func(c *call, u uri) value { return str("#<" + ruby.ClassOf(c.Self).Name + " " + u.String() + ">") })
-	def("==", 1, func(c *call, _ uri) value { return ruby.Bool(ruby.Eql(c.Self, c.Args[0])) })
 	def("merge +", 1, func(c *call, u uri) value { return u.resolve(c.Interp, uriArg(c.Interp, c.Args[0])).object() })
-	t.Static("build", 1, 1, func(c *call) value {
-		u := uri{"path": ""}
-		for name, s := range schemes() {
-			if s.class == c.Self {
-				u["scheme"] = name
-			}
-		}
-		for name, part := range c.ToHash(c.Args[0]).All() {
-			if part != nil {
-				u.set(c.ToS(name), c.ToS(part))
-			}
-		}
-		return parseURI(c.Interp, u.String()).object()
-	})
 }
 
 func defineURIModule(t *table) {
-	t.Nest(genericURI, uriParser, uriError, invalidURI, badURI, class("URI::InvalidComponentError", uriError))
+	t.Nest(genericURI, uriParser, uriError, invalidURI, badURI, invalidComponent)
+	t.Announce("self.regexp self.extract", "uri")
 	for _, s := range schemes() {
 		t.Nest(s.class)
 	}
@@ -287,6 +259,7 @@ func defineURIModule(t *table) {
 }
 
 func defineURIParser(t *table) {
+	t.Announce("make_regexp extract", "uri")
 	t.Def("parse join", 1, many, func(c *call) value { return c.Forward(uriModule, c.Name, 0) })
 	t.Def("unescape", 1, 1, func(c *call) value {
 		s, _ := percentDecode(c.Text(0), false)
@@ -310,13 +283,15 @@ func defineForms(t *table) {
 	encode := func(in *interp, v value) string { return percentEncode(in.ToS(v), "*-._", true) }
 	t.Static("encode_www_form_component", 1, 1, func(c *call) value { return str(encode(c.Interp, c.Args[0])) })
 	t.Static("encode_uri_component", 1, 1, func(c *call) value { return str(percentEncode(c.ToS(c.Args[0]), "*-._", false)) })
-	t.Static("decode_www_form_component decode_uri_component", 1, 1, func(c *call) value {
-		s, clean := percentDecode(c.Text(0), c.Name != "decode_uri_component")
-		if !clean {
-			c.Raise(ruby.ArgumentError, "invalid %%-encoding (%s)", c.Text(0))
-		}
-		return str(s)
-	})
+	for name, plusIsSpace := range map[string]bool{"decode_www_form_component": true, "decode_uri_component": false} {
+		t.Static(name, 1, 1, func(c *call) value {
+			s, clean := percentDecode(c.Text(0), plusIsSpace)
+			if !clean {
+				c.Raise(ruby.ArgumentError, "invalid %%-encoding (%s)", c.Text(0))
+			}
+			return str(s)
+		})
+	}
 	t.Static("encode_www_form", 1, 1, func(c *call) value {
 		var pairs []string
 		for item := range elements(c.Interp, c.Args[0]) {
@@ -326,7 +301,8 @@ func defineForms(t *table) {
 				values = list(at(pair, 1))
 			}
 			for _, v := range values.Items {
-				if pairs = append(pairs, encode(c.Interp, at(pair, 0))); v != nil {
+				pairs = append(pairs, encode(c.Interp, at(pair, 0)))
+				if v != nil {
 					pairs[len(pairs)-1] += "=" + encode(c.Interp, v)
 				}
 			}

@@ -1,0 +1,9 @@
+# frozen_string_literal: true
+
+require 'rexml/nodes'
+require 'rexml/attributes'
+require 'rexml/element'
+require 'rexml/document'
+require 'rexml/parser'
+require 'rexml/formatters'
+require 'rexml/xpath'
