@@ -18,8 +18,10 @@ func (s *scope) access(n *syntax.Access) (pcore.Value, error) {
 		if err != nil {
 			return nil, err
 		}
-		if name, ok := key.(pcore.String); ok && hash == s.c.facts.hash {
+		if hash.Lazy() {
 			s.c.world.Near = s.at(n)
+		}
+		if name, ok := key.(pcore.String); ok && hash == s.c.facts.hash {
 			// Asked by name, a fact fails even if a walk over all has left it out of the hash.
 			v, _ = s.c.facts.byName(string(name))
 			return v, nil

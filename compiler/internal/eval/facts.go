@@ -64,6 +64,16 @@ func (f *factSource) Get(name string) (pcore.Value, bool) {
 	return f.byName(name)
 }
 
+// asVariable is Get for a name that no scope has, and which so need not be meant as a fact.
+func (f *factSource) asVariable(name string) (pcore.Value, bool) {
+	before := len(f.c.factsRead)
+	v, ok := f.Get(name)
+	if len(f.c.factsRead) > before {
+		f.c.factsRead[before].AsVariable = true
+	}
+	return v, ok
+}
+
 // byName reads a fact that the code has asked for, as against one that a walk over all has come to.
 func (f *factSource) byName(name string) (pcore.Value, bool) {
 	v, ok := f.read(name)

@@ -18,6 +18,7 @@ const (
 	CodeFalseString = "false-string"
 	CodeFactLeftOut = "fact-left-out"
 	CodeLegacyFact  = "legacy-fact"
+	CodeServerOnly  = "server-only"
 	CodeExport      = "export-altered"
 	CodeNoMesh      = "no-mesh"
 )
@@ -121,9 +122,10 @@ func (s *scope) lintCompared(n syntax.Node, a, b pcore.Value) {
 
 // FactRead is the first place where a compile asked for a fact by its name.
 type FactRead struct {
-	Name  string
-	At    diag.Pos
-	Found bool
+	Name       string
+	At         diag.Pos
+	Found      bool
+	AsVariable bool // as $name, not from $facts
 }
 
 // FactsRead is empty unless Input.Lint was set.
@@ -136,7 +138,7 @@ func (c *Compile) lintFact(name string, found bool) {
 	}
 	at := c.world.Near
 	if !slices.ContainsFunc(c.factsRead, func(read FactRead) bool { return read.Name == name }) {
-		c.factsRead = append(c.factsRead, FactRead{name, at, found})
+		c.factsRead = append(c.factsRead, FactRead{Name: name, At: at, Found: found})
 	}
 	if !facts.IsLegacy(name) {
 		return

@@ -102,7 +102,7 @@ func (c *Compile) nodeDigest() input.Digest {
 	}
 	d.Value(c.Trusted()) // to walk the variable would end its warnings
 	for _, variable := range c.top.vars.rows {
-		if variable.name != "facts" && variable.name != "trusted" {
+		if reserved(variable.name) == nil {
 			d.Text(variable.name)
 			d.Value(variable.value)
 		}

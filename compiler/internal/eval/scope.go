@@ -55,6 +55,9 @@ func (c *Compile) newTopScope() *scope {
 	s.vars.set("environment", environment)
 	s.vars.set("trusted", c.watchedTrusted())
 	s.vars.set("server_facts", pcore.HashOf(pcore.String("environment"), environment, pcore.String("serverversion"), version))
+	if c.in.Lint {
+		c.watchServerData(s)
+	}
 	s.vars.set("facts", c.facts.hash)
 	s.vars.set("module_name", pcore.String(""))
 	s.vars.set("title", pcore.String("main"))
@@ -78,7 +81,7 @@ func (s *scope) assigned(name string) (pcore.Value, bool) {
 		return *v, true
 	}
 	if s.next == nil && s.c.mode != applying {
-		return s.c.facts.Get(name)
+		return s.c.facts.asVariable(name)
 	}
 	return pcore.Undef, false
 }

@@ -40,7 +40,7 @@ func Run(ctx context.Context, t *fleet.Tree, roster fleet.Roster) (Report, error
 	var mu sync.Mutex
 	var tally fleet.Tally
 	verdicts, data := map[*fleet.Host]verdict{}, newData(t)
-	read := factsRead{}
+	read, outside := factsRead{}, borrowed{}
 	inventory := map[string]mesh.Publication{}
 	for _, hosts := range roster.Fleets {
 		err := t.Settle(ctx, hosts, true, func(c *fleet.Compiled) {
@@ -50,6 +50,7 @@ func Run(ctx context.Context, t *fleet.Tree, roster fleet.Roster) (Report, error
 			verdicts[c.Host] = v
 			inventory[c.Host.Name] = c.Inventory()
 			if c.Err == nil {
+				outside.add(c)
 				read.add(c.Result.FactsRead())
 				data.add(c.Result.Hiera())
 			}
@@ -83,9 +84,10 @@ func Run(ctx context.Context, t *fleet.Tree, roster fleet.Roster) (Report, error
 	if len(report.RubyTypes) > 0 {
 		report.Notes = append(report.Notes, "Only a host can validate the values of types that need the Ruby worker: "+strings.Join(slices.Sorted(maps.Keys(report.RubyTypes)), ", "))
 	}
+	report.Notes = append(report.Notes, outside.notes()...)
 	refused, absent := read.unverified(ctx, t)
 	if report.MadeUp && len(absent) > 0 {
-		report.Notes = append(report.Notes, "Made-up hosts lack these custom facts, which the code reads; give --facts-dir to see what it does with them: "+strings.Join(absent, ", "))
+		report.Notes = append(report.Notes, "Made-up hosts lack these facts, which the code reads; give --facts-dir to see what it does with them: "+strings.Join(absent, ", "))
 	}
 	emptyWaves := t.EmptyWaves(slices.Collect(maps.Values(inventory)))
 	if !report.MadeUp {
@@ -147,6 +149,7 @@ func judge(ctx context.Context, c *fleet.Compiled) (v verdict) {
 
 // worthTelling leaves out mere style in other people's modules, which the repo's owner cannot mend.
 func worthTelling(t *fleet.Tree, e diag.Entry) bool {
-	return t.Owns(e.At.File()) || e.Code == compiler.CodeDeferred || e.Code == compiler.CodeExport || e.Code == compiler.CodeKept ||
+	return t.Owns(e.At.File()) || e.Code == compiler.CodeDeferred || e.Code == compiler.CodeExport || e.Code == compiler.CodeKept || e.Code == compiler.CodeServerOnly ||
+
 		e.Code == compiler.CodeNoExtensions || e.Code == compiler.CodeFalseString || e.Code == compiler.CodeLegacyFact
 }

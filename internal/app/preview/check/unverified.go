@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"example.com/pullet/compiler"
 	"example.com/pullet/internal/app/preview/fleet"
@@ -29,6 +30,7 @@ func (all factsRead) add(reads []compiler.FactRead) {
 			first.Name, first.At = read.Name, read.At
 		}
 		first.Found = read.Found && (first.Found || !known)
+		first.AsVariable = read.AsVariable && (first.AsVariable || !known)
 		all[read.Name] = first
 	}
 }
@@ -47,7 +49,8 @@ func (all factsRead) unverified(ctx context.Context, t *fleet.Tree) (found []fle
 		for _, path := range paths {
 			readFrom[path] = append(readFrom[path], all[name])
 		}
-		if len(paths) > 0 && !all[name].Found {
+		meantAsFact := len(paths) > 0 || !all[name].AsVariable
+		if meantAsFact && !all[name].Found && !facts.IsLegacy(name) {
 			absent = append(absent, name)
 		}
 	}
@@ -68,6 +71,25 @@ func (all factsRead) unverified(ctx context.Context, t *fleet.Tree) (found []fle
 		}
 	}
 	return found, absent
+}
+
+// borrowed is the files and commands of this machine's own that any compile has used.
+type borrowed map[string]bool
+
+func (b borrowed) add(c *fleet.Compiled) {
+	for _, how := range c.Result.Reached {
+		if kind, _, _ := strings.Cut(how, " "); slices.Contains([]string{"file", "command", "network", "environment"}, kind) {
+			b[c.Tree.Paths().Text(how)] = true
+		}
+	}
+}
+
+// notes says what a check on a Puppet Server, say, has found there, and a host may lack.
+func (b borrowed) notes() []string {
+	if len(b) == 0 {
+		return nil
+	}
+	return []string{"Compiles used this machine in ways that each host will answer for itself: " + fleet.Some(slices.Sorted(maps.Keys(b)))}
 }
 
 // noManifest warns of hosts that pass only because nothing gives them any code.
