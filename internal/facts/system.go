@@ -106,7 +106,10 @@ func (h *host) ruby() pcore.Value {
 	return record(field{"platform", text(word(out, 0))}, field{"sitedir", text(word(out, 1))}, field{"version", text(word(out, 2))})
 }
 
-// augeas asks the Augeas tools for their version, or else its Ruby binding.
+// AugeasVersion is the release of Augeas whose behaviour the built-in one has.
+const AugeasVersion = "1.14.1"
+
+// augeas asks the Augeas tools for their version. Without them it gives our own, since modules test it before they use the type.
 func (h *host) augeas() pcore.Value {
 	program := "/opt/puppetlabs/puppet/bin/augparse"
 	if !h.exists(program) {
@@ -114,8 +117,8 @@ func (h *host) augeas() pcore.Value {
 	}
 	stdout, stderr := h.run(program, "--version")
 	version := word(stdout+stderr, 1)
-	if version == "" && h.exists("/usr/share/augeas") {
-		version, _ = h.run("ruby", "-raugeas", "-e", "Augeas.open(nil, nil, Augeas::NO_MODL_AUTOLOAD) { |a| puts a.get('/augeas/version') }")
+	if version == "" {
+		version = AugeasVersion
 	}
 	return record(field{"version", text(version)})
 }

@@ -33,6 +33,7 @@ type Host struct {
 	Resource func() string   // names the resource that is being applied; may be nil
 
 	cache         map[any]any
+	lasting       map[any]any
 	client        *fetch.Client
 	passwd, group accountSource
 	generation    int // counts the calls of Changed
@@ -67,6 +68,18 @@ func Cached[T any](h *Host, key any, load func() (T, error)) (T, error) {
 		h.cache[key] = v
 	}
 	return v, err
+}
+
+// Lasting returns the run's one T for a key, which starts as the zero value. Unlike what is Cached, it outlasts
+// changes, so it suits what costs much to build and little to check.
+func Lasting[T any](h *Host, key any) *T {
+	if h.lasting == nil {
+		h.lasting = map[any]any{}
+	}
+	if h.lasting[key] == nil {
+		h.lasting[key] = new(T)
+	}
+	return h.lasting[key].(*T)
 }
 
 // Changed drops all that was read ahead. Every change, refresh, write and command calls it.
