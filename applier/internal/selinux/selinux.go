@@ -84,19 +84,26 @@ type rule struct {
 }
 
 type policy struct {
-	rules   []rule     // the last that matches wins
-	aliases [][]string // a directory, and the one that it is labelled like
+	rules []rule // the last that matches wins
+	// The site's aliases, and then the distribution's. Each pairs a directory with the one that it is labelled like.
+	siteAliases, stockAliases [][]string
+}
+
+// substitute applies the last of some aliases that is for a path.
+func substitute(aliases [][]string, path string) string {
+	for _, alias := range slices.Backward(aliases) {
+		rest, found := strings.CutPrefix(path, alias[0])
+		if len(alias) == 2 && found && (rest == "" || rest[0] == '/') {
+			return filepath.Clean(alias[1] + rest)
+		}
+	}
+	return path
 }
 
 // Default gives the policy's context for a file, directory or link at path. It is empty if there is none.
 func Default(h *host.Host, path, kind string) Context {
 	p, _ := host.Cached(h, policyKey{}, func() (*policy, error) { return load(), nil })
-	for _, alias := range slices.Backward(p.aliases) {
-		if rest, ok := strings.CutPrefix(path, alias[0]); ok && (rest == "" || rest[0] == '/') {
-			path = filepath.Clean(alias[1] + rest)
-			break
-		}
-	}
+	path = substitute(p.stockAliases, substitute(p.siteAliases, path))
 	flag := map[string]string{"file": "--", "directory": "-d", "link": "-l", "fifo": "-p", "socket": "-s"}[kind]
 	for i := len(p.rules) - 1; i >= 0; i-- {
 		r := &p.rules[i]
@@ -121,7 +128,7 @@ func load() *policy {
 		}
 	}
 	base := filepath.Join(Root, "etc/selinux", name, "contexts/files/file_contexts")
-	p := &policy{aliases: slices.DeleteFunc(table(base+".subs_dist", base+".subs"), func(line []string) bool { return len(line) != 2 })}
+	p := &policy{siteAliases: table(base + ".subs"), stockAliases: table(base + ".subs_dist")}
 	var exact []rule // a plain path beats any pattern
 	for _, line := range table(base, base+".homedirs", base+".local") {
 		r := rule{pattern: line[0], prefix: literalPrefix(line[0]), context: parse(line[len(line)-1])}

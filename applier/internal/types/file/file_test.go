@@ -217,7 +217,13 @@ func TestSELinuxContexts(t *testing.T) {
 	applytest.Write(t, root+"/etc/selinux/config", "SELINUXTYPE=mine\n")
 	contexts := root + "/etc/selinux/mine/contexts/files/file_contexts"
 	applytest.Write(t, contexts, "/etc/exact system_u:object_r:exact_t:s0\n/etc(/.*)? system_u:object_r:etc_t:s0\n/etc/.* -d system_u:object_r:dir_t:s0\n")
-	applytest.Write(t, contexts+".subs", dir+" /etc\n")
+	// The site's alias leads to the distribution's, and both apply.
+	applytest.Write(t, contexts+".subs", dir+" /usr/local/etc\n")
+	applytest.Write(t, contexts+".subs_dist", "/usr/local/etc /etc\n")
+	applytest.Write(t, root+"/proc/mounts", "/dev/sda1 / ext4 rw 0 0\nfiler:/x "+dir+"/shared\\040disk nfs4 rw 0 0\n")
+	applytest.Write(t, dir+"/shared disk/a", "")
+	must(t, unix.Setxattr(dir+"/shared disk/a", selinux.Attribute, []byte("system_u:object_r:nfs_t:s0"), 0), os.Symlink("shared disk", dir+"/link"))
+	applytest.Apply(t, plain, declare("file", dir+"/shared disk/a", "seltype", "etc_t"), declare("file", dir+"/link/a", "ensure", "file")).Want(t)
 	applytest.Twice(t, plain, declare("file", dir+"/a", "ensure", "file"), declare("file", dir+"/exact", "ensure", "file"), declare("file", dir+"/d", "ensure", "directory"))
 	applytest.Twice(t, plain, declare("file", "a", "path", dir+"/a", "selrange", "s0:c1")).Want(t, "success File[a]/selrange")
 	for name, want := range map[string]string{"a": "etc_t s0:c1", "exact": "exact_t s0", "d": "dir_t s0"} {

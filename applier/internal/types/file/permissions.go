@@ -197,23 +197,10 @@ func (p plan) wantedLabel(kind string) (wanted selinux.Context) {
 }
 
 func (p plan) labelChanges(changes []resource.Change) []resource.Change {
-	if !selinux.Enabled(p.h) {
+	if !selinux.Manages(p.h, p.path) {
 		return changes
 	}
-	current := selinux.Current(p.path)
-	if current == (selinux.Context{}) { // the file system has no labels
-		return changes
-	}
-	for i, wanted := range p.wantedLabel(p.is.kind) {
-		if wanted != "" && wanted != current[i] {
-			var part selinux.Context
-			part[i] = wanted
-			changes = append(changes, resource.Change{
-				Property: selinux.Parts[i], From: resource.Quote(current[i]), To: resource.Quote(wanted), Do: p.relabel(part),
-			})
-		}
-	}
-	return changes
+	return append(changes, selinux.Changes(p.path, p.wantedLabel(p.is.kind), p.relabel)...)
 }
 
 func (p plan) relabel(parts selinux.Context) func(context.Context) error {
@@ -222,7 +209,7 @@ func (p plan) relabel(parts selinux.Context) func(context.Context) error {
 
 // label gives something new its context.
 func (p plan) label(kind string) error {
-	if !selinux.Enabled(p.h) {
+	if !selinux.Manages(p.h, p.path) {
 		return nil
 	}
 	p.file = new(*p.file)
