@@ -1,4 +1,4 @@
-// Package packages is the package type, with its providers: apt, dpkg, dnf, yum, rpm, pip and gem.
+// Package packages is the package type, with its providers: apt, dpkg, dnf, yum, zypper, rpm, apk, pip and gem.
 package packages
 
 import (
@@ -29,7 +29,7 @@ const (
 
 // Type returns the package type.
 func Type() resource.Type {
-	return resource.Type{New: declare, List: list, Providers: []string{"apt", "dpkg", "dnf", "yum", "rpm", "pip", "pip2", "pip3", "gem"}}
+	return resource.Type{New: declare, List: list, Providers: []string{"apt", "dpkg", "dnf", "yum", "zypper", "rpm", "apk", "pip", "pip2", "pip3", "gem"}}
 }
 
 // state is what a package manager says of one package.
@@ -127,6 +127,11 @@ func systemProvider(fact func(...string) string) string {
 			return "yum"
 		}
 		return "dnf"
+	case "Suse":
+		return "zypper"
+	}
+	if fact("os", "name") == "Alpine" { // its family is plain Linux in older Facters
+		return "apk"
 	}
 	return ""
 }
@@ -162,6 +167,10 @@ func (p *pkg) open(h *host.Host) (provider, error) {
 		found = rpm{p}
 	case "dnf", "yum":
 		found = dnf{rpm{p}}
+	case "zypper":
+		found = zypper{rpm{p}}
+	case "apk":
+		found = apk{p}
 	case "gem":
 		program = p.decl.StringOr("command", program)
 		found = gem{p, program}
@@ -220,7 +229,7 @@ func (p *pkg) Autorequire(l resource.Links) {
 
 // Suitable holds a package back until the run has installed its manager. Puppet does not wait for pip or gem.
 func (p *pkg) Suitable(_ context.Context, h *host.Host) error {
-	if p.provider != "dnf" && p.provider != "yum" && p.provider != "rpm" {
+	if !slices.Contains([]string{"dnf", "yum", "zypper", "rpm", "apk"}, p.provider) {
 		return nil
 	}
 	_, err := p.open(h)
@@ -377,6 +386,8 @@ func list(ctx context.Context, h *host.Host) ([]resource.Instance, error) {
 		case name == "apt":
 			states, err = allDebs()
 		case name == "" || host.Which(name) == "":
+		case name == "apk":
+			states, err = apk{p}.all(ctx)
 		case name == "gem":
 			states, err = gem{p, name}.all(ctx)
 		case name == "pip3":

@@ -61,6 +61,16 @@ func TestDpkgDatabase(t *testing.T) {
 	}
 }
 
+func TestAPKNamesAreToldFromVersions(t *testing.T) {
+	for text, want := range map[string]string{
+		"py3-yaml-6.0.1-r3": "py3-yaml 6.0.1-r3", "gtk-r-2": "gtk-r 2", "a-r1-1.0_rc1-r12": "a-r1 1.0_rc1-r12", "WARNING: no x-1": " ",
+	} {
+		if name, version, _ := cutAPK(text); name+" "+version != want {
+			t.Errorf("%s is %q and %q, want %s", text, name, version, want)
+		}
+	}
+}
+
 func TestListings(t *testing.T) {
 	for want, got := range map[string]any{
 		"[{a-very-long-name x86_64 1:2-3.el9} {b noarch 1-1}]": parseOffers(
