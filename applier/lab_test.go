@@ -92,6 +92,10 @@ func TestAsRoot(t *testing.T) {
 			Puppet::Type.newtype(:thing) { newparam(:name); newproperty(:a) { def retrieve = 0; def sync = File.write('/home/d/conf', '') } }
 			END
 			apply 4 -e "thing { 'a': a => 1 }"; grep -q 'unsafe symlink' /log; test -s /victim`},
+		{"augeas says which package has its lenses, and waits for a run to install it", labtest.Bare, `
+			code="augeas { 'a': changes => 'set /files/etc/hosts/1/alias here' } file { '/apart': ensure => file }"
+			apply 6 -e "$code"; grep -q 'Augeas.*install the package augeas-lenses' /log; test -e /apart
+			apply 2 -e "$code package { 'augeas-lenses': }"; grep -qx '127.0.0.1 localhost here' /etc/hosts`},
 		{"a Ruby type that dies fails alone", labtest.Reference, `
 			install -D /dev/stdin /modules/m/lib/puppet/type/thing.rb <<-'END'
 			Puppet::Type.newtype(:thing) do
@@ -104,7 +108,7 @@ func TestAsRoot(t *testing.T) {
 			END
 			PULLET_WORKER_TYPES=thing apply 6 -e "thing { ['before', 'dies', 'after']: done => yes } file { '/apart': ensure => file }"
 			grep -q 'Thing.dies.*the Ruby worker died' /log; test -e /before -a -e /after -a -e /apart`},
-		{"augeas applies through the worker, and hides a secret", labtest.Reference, `
+		{"augeas shows a diff, and hides a secret", labtest.Reference, `
 			echo 'A=1' >/etc/default/app
 			code="augeas { 'a': incl => '/etc/default/app', lens => 'Shellvars.lns', changes => 'set A 2' }
 				~> exec { '/bin/cp /etc/default/app /seen': refreshonly => true }"

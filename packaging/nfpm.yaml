@@ -8,7 +8,10 @@ description: |-
   Each host pulls the repo, compiles its own catalog, shares exported
   resources by gossip and keeps itself converged.
 license: Apache-2.0
-recommends: [ca-certificates]
+overrides:
+  deb: { recommends: [ca-certificates, augeas-lenses] }
+  # The lenses are in augeas-libs on Red Hat, and in augeas-lenses on SUSE.
+  rpm: { recommends: [ca-certificates, "(augeas-lenses or augeas-libs)"] }
 contents:
   - { src: "${BINARY}", dst: /usr/bin/pullet, expand: true }
   - { src: systemd/pullet*, dst: /usr/lib/systemd/system/ }

@@ -6,14 +6,18 @@ import (
 	"example.com/pullet/applier/internal/types/alternatives"
 	"example.com/pullet/applier/internal/types/aptkey"
 	"example.com/pullet/applier/internal/types/archive"
+	"example.com/pullet/applier/internal/types/augeas"
 	"example.com/pullet/applier/internal/types/authorizedkey"
 	"example.com/pullet/applier/internal/types/cron"
 	"example.com/pullet/applier/internal/types/fileline"
 	"example.com/pullet/applier/internal/types/hosts"
 	"example.com/pullet/applier/internal/types/ini"
+	"example.com/pullet/applier/internal/types/k5login"
 	"example.com/pullet/applier/internal/types/mailalias"
 	"example.com/pullet/applier/internal/types/mount"
 	"example.com/pullet/applier/internal/types/packages"
+	"example.com/pullet/applier/internal/types/selboolean"
+	"example.com/pullet/applier/internal/types/selmodule"
 	"example.com/pullet/applier/internal/types/service"
 	"example.com/pullet/applier/internal/types/sshkey"
 	"example.com/pullet/applier/internal/types/yumrepo"
@@ -28,6 +32,8 @@ func system(name string) (resource.Type, bool) {
 		return aptkey.Type(), true
 	case "archive":
 		return archive.Type(), true
+	case "augeas":
+		return augeas.Type(), true
 	case "cron":
 		return cron.Type(), true
 	case "file_line":
@@ -40,12 +46,18 @@ func system(name string) (resource.Type, bool) {
 		return ini.Setting(), true
 	case "ini_subsetting":
 		return ini.Subsetting(), true
+	case "k5login":
+		return k5login.Type(), true
 	case "mailalias":
 		return mailalias.Type(), true
 	case "mount":
 		return mount.Type(), true
 	case "package":
 		return packages.Type(), true
+	case "selboolean":
+		return selboolean.Type(), true
+	case "selmodule":
+		return selmodule.Type(), true
 	case "service":
 		return service.Type(), true
 	case "ssh_authorized_key":

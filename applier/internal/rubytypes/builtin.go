@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"example.com/pullet/applier/internal/host"
+	"example.com/pullet/applier/internal/rubyaugeas"
 	"example.com/pullet/applier/internal/worker"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/pcore"
@@ -54,6 +55,7 @@ func (b *builtin) start() error {
 		},
 	})
 	b.in, in.MaxWait = in, c.Timeout
+	rubyaugeas.Install(in, c.Host)
 	own := in.Singleton(rubypuppet.Own())
 	in.Def(own, "ask", 2, 2, b.ask)
 	in.Def(own, "touched?", 0, 0, func(*ruby.Call) ruby.Value { return ruby.Bool(b.machine.takeTouched()) })

@@ -4,8 +4,8 @@ import "slices"
 
 // systemTypes names the types that systemSchema builds.
 var systemTypes = []string{
-	"alternatives", "apt_key", "archive", "cron", "file_line", "group", "host", "ini_setting", "ini_subsetting",
-	"mailalias", "mount", "package", "service", "ssh_authorized_key", "sshkey", "user", "yumrepo",
+	"alternatives", "apt_key", "archive", "augeas", "cron", "file_line", "group", "host", "ini_setting", "ini_subsetting",
+	"k5login", "mailalias", "mount", "package", "selboolean", "selmodule", "service", "ssh_authorized_key", "sshkey", "user", "yumrepo",
 }
 
 // systemSchema builds the schema of a type that manages software, accounts or a part of a file.
@@ -17,6 +17,8 @@ func systemSchema(name string) *Schema {
 		return aptKeySchema()
 	case "archive":
 		return archiveSchema()
+	case "augeas":
+		return augeasSchema()
 	case "cron":
 		return cronSchema()
 	case "file_line":
@@ -29,12 +31,18 @@ func systemSchema(name string) *Schema {
 		return iniSettingSchema()
 	case "ini_subsetting":
 		return iniSubsettingSchema()
+	case "k5login":
+		return k5loginSchema()
 	case "mailalias":
 		return mailaliasSchema()
 	case "mount":
 		return mountSchema()
 	case "package":
 		return packageSchema()
+	case "selboolean":
+		return selbooleanSchema()
+	case "selmodule":
+		return selmoduleSchema()
 	case "service":
 		return serviceSchema()
 	case "ssh_authorized_key":
@@ -73,7 +81,7 @@ func foreign(names ...string) []Attribute {
 func packageSchema() *Schema {
 	return &Schema{Name: "package", Doc: "A package of the system, of Python or of Ruby.", Attributes: slices.Concat([]Attribute{
 		{Name: "name", Doc: "The package's name, as its manager knows it.", Namevar: true},
-		{Name: "provider", Doc: "Native: apt, dpkg, dnf, yum, rpm, pip, pip2, pip3, gem.", Namevar: true, Default: "the system's"},
+		{Name: "provider", Doc: "Native: apt, dpkg, dnf, yum, zypper, rpm, apk, pip, pip2, pip3, gem.", Namevar: true, Default: "the system's"},
 		{Name: "command", Doc: "The pip or gem program to use.", Namevar: true},
 		{Name: "ensure", Doc: "`installed` (or `present`), `absent`, `purged`, `latest`, a version, or a range such as `>=1.2 <2`.", Property: true, Default: "installed"},
 		{Name: "mark", Doc: "Whether dpkg holds the package at its version.", Property: true, Values: []string{"hold", "none"}},
