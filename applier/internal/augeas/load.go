@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"strconv"
 	"strings"
@@ -25,6 +26,23 @@ type file struct {
 	meta   *tree.Node // under /augeas/files
 	read   bool
 	err    error
+	// version is what was on disk when the file was found, or last saved.
+	version fs.FileInfo
+}
+
+// stillHolds reports whether the tree of a file is still good for a version on disk.
+// Removing the node mtime is how Augeas is told that it is not.
+func (f *file) stillHolds(version fs.FileInfo, lensName string) bool {
+	if f == nil || !f.read || f.err != nil || f.node.Dirty || f.meta.Child("mtime") == nil {
+		return false
+	}
+	sameFile := os.SameFile(f.version, version) && f.version.ModTime().Equal(version.ModTime()) && f.version.Size() == version.Size()
+	return sameFile && f.lenses[0] == lensName
+}
+
+func (f *file) setVersion(version fs.FileInfo) {
+	f.version = version
+	f.meta.Make("mtime").SetText(strconv.FormatInt(version.ModTime().Unix(), 10))
 }
 
 // onDisk gives the real path of a file.
@@ -33,6 +51,12 @@ func (s *Session) onDisk(path string) string { return strings.TrimSuffix(s.optio
 // Load replaces /files with the files that the transforms cover. Changes that were not saved are lost.
 // What cannot be read is reported under /augeas. So is a lens that is named and cannot be had, which is also the error.
 func (s *Session) Load() (lensErr error) {
+	previous := map[string]*file{}
+	for _, f := range s.files {
+		if f.node.Within(s.env.Root) {
+			previous[f.path] = f
+		}
+	}
 	s.files = nil
 	s.env.Root.Make("files").Adopt(nil)
 	s.meta.Make("files").Adopt(nil)
@@ -50,7 +74,7 @@ func (s *Session) Load() (lensErr error) {
 					continue
 				}
 				if byPath[path] == nil {
-					byPath[path] = s.discover(path, t.lens)
+					byPath[path] = s.discover(path, t.lens, previous[path])
 				} else {
 					byPath[path].lenses = append(byPath[path].lenses, t.lens)
 				}
@@ -68,13 +92,19 @@ func (s *Session) Load() (lensErr error) {
 }
 
 // discover adds the nodes of a file, still empty. It gives nil for what is no regular file.
-func (s *Session) discover(path, lensName string) *file {
+func (s *Session) discover(path, lensName string, previous *file) *file {
 	info, err := os.Stat(s.onDisk(path))
 	if err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
 	f := s.track(path, lensName, s.env.Root.Make("files").Make(segments(path)...))
-	f.meta.Make("mtime").SetText(strconv.FormatInt(info.ModTime().Unix(), 10))
+	f.setVersion(info)
+	// As in Augeas, a file that was saved is not read again. So new entries keep the numbers that they were given.
+	if previous.stillHolds(info, lensName) {
+		f.node.Adopt(previous.node.Children)
+		f.read = true
+		return f
+	}
 	f.node.Fill = func() { s.fill(f) }
 	f.meta.Fill = f.node.Fill
 	return f

@@ -155,14 +155,25 @@ func (s *Session) Save() error {
 			continue
 		}
 		events.Add("saved").SetText("/files" + edit.name)
-		if edit.Created && mode != Noop {
-			s.track(edit.name, edit.lens, edit.node).read = true
+		if mode == Overwrite || mode == Backup {
+			s.noteSaved(edit)
 		}
 	}
-	if failures == nil && mode != Noop {
+	// In the other modes the files are as they were, so the tree still differs from them.
+	if failures == nil && (mode == Overwrite || mode == Backup) {
 		s.env.Root.Clean()
 	}
 	return failures
+}
+
+// noteSaved records that the tree of a file is what the disk now holds.
+func (s *Session) noteSaved(edit Edit) {
+	s.files = slices.DeleteFunc(s.files, func(f *file) bool { return f.path == edit.name })
+	if version, err := os.Stat(edit.Path); err == nil && !edit.Removed {
+		f := s.track(edit.name, edit.lens, edit.node)
+		f.read = true
+		f.setVersion(version)
+	}
 }
 
 func (s *Session) write(edit Edit, mode SaveMode) error {

@@ -45,6 +45,8 @@ func TestMethodsAnswerAsTheGemDoes(t *testing.T) {
 		`%w[. line char].map { |n| aug.get("/augeas/files/etc/app/bad/error/#{n}") }`:             `["parse_failed", "2", "0"]`,
 		`aug.srun("set b 'x y'\n# note\nget b\nmatch a 2\nprint b\nls .")`: `[5, "b = x y\n/files/etc/app/conf/a[2]\n` +
 			`/files/etc/app/conf/b = \"x y\"\na[1] = 1\na[2] = 2\nb = x y\n"]`,
+		`aug.set('list/09', '1'); aug.save!; aug.load; kept = aug.label('list/*')
+		 aug.rm('/augeas/files//mtime'); aug.load; [kept, aug.label('list/*')]`: `["09", "1"]`,
 		`aug.srun('bogus')`: `[-1, ""]`,
 		`aug.set('/in', "k='v'\n"); aug.text_store('Blocks.lns', '/in', '/t'); aug.set('/t/k', 'w')
 		 aug.text_retrieve('Blocks.lns', '/in', '/t', '/out'); aug.get('/out')`: `"k='w'\n"`,
