@@ -117,6 +117,13 @@ func BenchmarkWebRole(b *testing.B) {
 	report(b, labtest.Boot(b, labtest.Reference, "bench-web1", 0, filepath.Dir(binary), repo).Try(t.script(prepare, "/etc/motd")))
 }
 
+func BenchmarkDatabaseHost(b *testing.B) {
+	binary, fleet := labtest.Binary(b), filepath.Join(labtest.Root(b), "test/fleet")
+	t := appliers(binary, "--modulepath "+labtest.HostModules+" "+fleet+"/database-host.pp")
+	prepare := t["pullet"] + " >/dev/null 2>&1 || true"
+	report(b, labtest.Boot(b, labtest.Reference, "bench-db1", 0, filepath.Dir(binary), fleet).Try(t.script(prepare, "/etc/motd")))
+}
+
 func BenchmarkCompileApache(b *testing.B) {
 	dir, binary := labtest.Dir(b), labtest.Binary(b)
 	write(b, dir+"/production/manifests/site.pp", `class { 'apache': default_vhost => false }

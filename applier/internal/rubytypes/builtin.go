@@ -96,7 +96,7 @@ func (b *builtin) ask(c *ruby.Call) ruby.Value {
 
 // run runs Ruby code within the time of one request.
 func (b *builtin) run(ctx context.Context, f func(in *ruby.Interp)) error {
-	if b.in == nil {
+	if b.in == nil && b.broken == nil {
 		b.broken = b.start()
 	}
 	if b.broken != nil {
@@ -155,5 +155,7 @@ func (b *builtin) Close() {
 	if b.in != nil {
 		lib.Close(b.in)
 	}
+	// A daemon keeps its last transaction, which must not keep the interpreter.
+	b.in, b.session, b.loaded = nil, nil, loaded{}
 	b.broken = errors.New("the run has ended")
 }
