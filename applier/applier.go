@@ -37,8 +37,8 @@ type Options struct {
 	// Mounts gives the folder of each custom puppet:///NAME.
 	Mounts map[string]string
 	Facts  *pcore.Hash // may be lazy
-	// QueryFact, if set, answers Facter.value in providers, which also sees legacy facts and takes dotted paths.
-	QueryFact func(query string) (pcore.Value, bool, error)
+	// Facter, if set, answers providers' questions about facts. They otherwise get what Facts has.
+	Facter Facter
 	// StateDir holds the filebucket, and what schedules and audits remember.
 	StateDir string
 	// Journal, if set, is a file in which refreshes are recorded before the
@@ -60,6 +60,16 @@ type Options struct {
 
 // Module is where a module's files and Ruby types are.
 type Module struct{ Name, Dir string }
+
+// Facter is the facts of a host as a provider sees them.
+type Facter interface {
+	// Value takes a name or a dotted path, and gives nil or undef for no value.
+	Value(query string) (pcore.Value, error)
+	// Defines reports whether there is such a fact, with a value or not.
+	Defines(name string) bool
+	// Flush has a fact resolved afresh or, given "", every fact.
+	Flush(name string)
+}
 
 // Resolver calls a Deferred, with any that are nested in its arguments.
 // A result that was derived from a secret must be Sensitive.

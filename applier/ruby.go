@@ -26,7 +26,7 @@ func (t *Transaction) rubyTypes() *rubytypes.Types {
 		return t.ruby
 	}
 	config := rubytypes.Config{
-		Catalog: t.catalog, Settings: t.puppetSettings(), Fact: t.fact,
+		Catalog: t.catalog, Settings: t.puppetSettings(), Facter: cmp.Or[Facter](t.options.Facter, fixedFacts{t.options.Facts}),
 		WorkerTypes: t.options.WorkerTypes, Offline: t.options.Offline, Timeout: t.options.WorkerTimeout,
 		Log: t.emit, Host: &t.host, Engine: view{t},
 	}
@@ -53,20 +53,20 @@ func (t *Transaction) puppetSettings() settings.Settings {
 	return all
 }
 
-// fact answers Facter.value for a provider, with nil for none.
-func (t *Transaction) fact(query string) (pcore.Value, error) {
-	query = strings.ToLower(query)
-	if t.options.QueryFact != nil {
-		v, _, err := t.options.QueryFact(query)
-		return v, err
-	}
-	var v pcore.Value = t.options.Facts
-	for key := range strings.SplitSeq(query, ".") {
+// fixedFacts is the Facter of a run that has only a Hash.
+type fixedFacts struct{ facts *pcore.Hash }
+
+func (f fixedFacts) Value(query string) (pcore.Value, error) {
+	var v pcore.Value = f.facts
+	for key := range strings.SplitSeq(strings.ToLower(query), ".") {
 		hash, _ := v.(*pcore.Hash)
 		v, _ = hash.Field(key)
 	}
 	return v, nil
 }
+
+func (fixedFacts) Defines(string) bool { return false }
+func (fixedFacts) Flush(string)        {}
 
 // declareRuby hands Ruby its resources, and indexes them by the names that it gives them.
 func (t *Transaction) declareRuby(ctx context.Context) []error {

@@ -92,7 +92,7 @@ func TestEveryContextHasTheSameAPI(t *testing.T) {
 		}
 	}
 	transaction, err := applier.Prepare(result.Catalog, applier.Options{
-		Modules: []applier.Module{{Name: "kit", Dir: dir}}, QueryFact: set.Query, StateDir: state,
+		Modules: []applier.Module{{Name: "kit", Dir: dir}}, Facter: set, StateDir: state,
 		Log: func(e diag.Entry) {
 			if text, ok := strings.CutPrefix(e.Message, "Could not evaluate: "); ok {
 				answers["a type"] = text

@@ -132,7 +132,7 @@ func TestNearlyAllTypesRunInProcess(t *testing.T) {
 				path = append(path, other)
 			}
 		}
-		for name, route := range applier.Routes(t.Context(), names, applier.Options{Modules: path, QueryFact: host.Query}) {
+		for name, route := range applier.Routes(t.Context(), names, applier.Options{Modules: path, Facter: host}) {
 			types++
 			if route.Reason == "" {
 				whole++

@@ -48,7 +48,7 @@ func (b *builtin) start() error {
 	c := b.config
 	in := rubypuppet.New(rubypuppet.Context{
 		Settings: func() settings.Settings { return c.Settings },
-		Facts:    c.Fact, System: &b.machine, Modules: c.Modules,
+		Facts:    c.Facter.Value, System: &b.machine, Modules: c.Modules,
 		Log: func(e diag.Entry) {
 			entry := record("level", pcore.String(e.Level.String()), "message", pcore.String(e.Message), "source", pcore.String(e.Source))
 			_, _ = b.answer(context.Background(), "log", pcore.Array{entry})

@@ -25,7 +25,12 @@ func (s *session) answer(ctx context.Context, question string, args pcore.Array)
 		s.log(fieldsOf(args[0]))
 		return nil, nil
 	case "fact":
-		return t.Fact(subject)
+		return t.Facter.Value(subject)
+	case "fact defined":
+		return pcore.Boolean(t.Facter.Defines(subject)), nil
+	case "fact flush":
+		t.Facter.Flush(subject)
+		return nil, nil
 	case "catalog":
 		c := t.Catalog
 		return record("name", pcore.String(c.Name), "version", pcore.String(c.Version), "environment", pcore.String(c.Environment),

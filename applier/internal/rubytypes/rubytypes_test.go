@@ -13,6 +13,7 @@ import (
 
 	"example.com/pullet/applier"
 	"example.com/pullet/applier/internal/applytest"
+	"example.com/pullet/internal/facts"
 	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/puppet/pcore"
 )
@@ -236,5 +237,24 @@ func BenchmarkUnchangedRubyResources(b *testing.B) {
 	}
 	for b.Loop() {
 		applytest.Apply(b, options, resources...).Want(b)
+	}
+}
+
+func TestAProviderCanHaveAFactReadAgain(t *testing.T) {
+	dir := t.TempDir()
+	options := notes(t, `def flush
+			before = Facter.fact(:made).value
+			Facter.fact(:made).flush
+			notice [before, Facter.value(:made), Facter.fact(:no_such_fact)].inspect
+		end`)
+	module := options.Modules[0].Dir
+	applytest.Write(t, module+"/lib/facter/made.rb", fmt.Sprintf("Facter.add(:made) { setcode { Dir.children('%s').first } }", dir))
+	set := facts.New(facts.Options{Modules: []string{module}})
+	if _, has, err := set.Fact("made"); has || err != nil {
+		t.Fatal("the fact has a value before the run", err)
+	}
+	options.Facter = set
+	if r := applytest.Apply(t, options, declare("note", dir+"/a", "text", "a")); !strings.Contains(r.Log, `[nil, "a", nil]`) {
+		t.Error(r.Log)
 	}
 }

@@ -29,8 +29,7 @@ type Config struct {
 	Catalog  *catalog.Catalog
 	Modules  []rubypuppet.Module
 	Settings settings.Settings
-	// Fact answers Facter.value, with nil for none.
-	Fact func(query string) (pcore.Value, error)
+	Facter   Facter
 	// WorkerTypes go to the worker even if the built-in interpreter could run them.
 	WorkerTypes []string
 	// Offline is for another host's catalog: nothing is run, written or connected to, and no worker starts.
@@ -40,6 +39,13 @@ type Config struct {
 	Log    diag.Log
 	Host   *host.Host
 	Engine Engine
+}
+
+// Facter is applier.Facter.
+type Facter interface {
+	Value(query string) (pcore.Value, error)
+	Defines(name string) bool
+	Flush(name string)
 }
 
 // Engine is what Ruby code can do with the resources that it does not apply.

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -131,7 +132,7 @@ func (w *Worker) start(ctx context.Context) error {
 
 // answerAgain serves a request that is being repeated, whose effects on the run have been had.
 func (w *Worker) answerAgain(ctx context.Context, question string, args pcore.Array) (pcore.Value, error) {
-	if question != "fact" {
+	if !strings.HasPrefix(question, "fact") {
 		return nil, nil
 	}
 	return w.config.Answer(ctx, question, args)

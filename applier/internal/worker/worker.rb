@@ -81,7 +81,7 @@ module Pullet
         enter(settings.delete('environment'), modules)
         settings.each { |name, value| Puppet[name.to_sym] = value unless value == '' }
         forward_logs
-        Facter.singleton_class.prepend(Facts)
+        Facter.singleton_class.prepend(Facts, FactValues)
         nil
       end
 
@@ -119,25 +119,12 @@ module Pullet
   end
 
   # Gives providers the facts of the run. The host's Facter answers only where those have nothing.
-  module Facts
-    Fact = Struct.new(:name, :value)
-
+  module FactValues
     def value(query)
-      known = Pullet::Facts.of(query)
+      known = Side.ask('fact', query)
       known.nil? ? super : known
-    end
-
-    %i[fact []].each do |method|
-      define_method(method) do |name|
-        known = Pullet::Facts.of(name)
-        known.nil? ? super(name) : Fact.new(name.to_sym, known)
-      end
-    end
-
-    def self.of(query)
-      (@known ||= {}).fetch(query.to_s) { |name| @known[name] = Side.ask('fact', name) }
     rescue Puppet::Error
-      nil # pullet cannot run that fact's code
+      super # pullet cannot run that fact's code
     end
   end
 

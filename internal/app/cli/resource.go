@@ -88,7 +88,7 @@ func (a *app) resources(ctx context.Context, modulepath string, args []string) (
 	facts := host.Facts(ctx, env.Modules(), c.Noop)
 	options := applier.Options{
 		Noop: c.Noop, ShowDiff: c.ShowDiff, StateDir: c.StateDir, Log: host.Log, Mask: a.mask,
-		Facts: run.LazyFacts(facts), QueryFact: facts.Query, WorkerTypes: c.WorkerTypes, Strict: c.Strict,
+		Facts: run.LazyFacts(facts), Facter: facts, WorkerTypes: c.WorkerTypes, Strict: c.Strict,
 	}
 	for _, m := range env.Modules() {
 		options.Modules = append(options.Modules, applier.Module(m))

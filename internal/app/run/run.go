@@ -161,7 +161,7 @@ func (h *Host) Options(c *Compiled, options applier.Options) applier.Options {
 	for _, m := range c.Modules {
 		options.Modules = append(options.Modules, applier.Module(m))
 	}
-	options.QueryFact, options.WorkerTypes, options.Strict = c.Facts.Query, h.Config.WorkerTypes, h.Config.Strict
+	options.Facter, options.WorkerTypes, options.Strict = c.Facts, h.Config.WorkerTypes, h.Config.Strict
 	options.Resolver, options.Mounts = c.Result, Mounts(h.Config, c.Code.Dir, h.Certname)
 	return options
 }

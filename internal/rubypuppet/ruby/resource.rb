@@ -81,6 +81,9 @@ module Puppet
     end
     alias to_s ref
     alias inspect ref
+    alias to_ref ref
+    alias exported? exported
+    alias virtual? virtual
 
     def name
       "#{@type}/#{@title}"

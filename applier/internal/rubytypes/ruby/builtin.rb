@@ -2,6 +2,8 @@
 
 # What a session has on the built-in interpreter. Go adds Pullet.ask, and replaces the ways to load a provider.
 module Pullet
+  Facter.singleton_class.prepend(Facts)
+
   # What differs from the worker.
   module Side
     class << self

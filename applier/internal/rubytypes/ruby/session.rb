@@ -24,6 +24,22 @@ module Pullet
     Side.ask('log', entry)
   end
 
+  # Facter, as far as a provider uses it. A fact is read again after a flush, as the run may have changed it.
+  module Facts
+    Fact = Struct.new(:name) do
+      define_method(:value) { Facter.value(name) }
+      define_method(:flush) { Side.ask('fact flush', name) }
+    end
+
+    def fact(name)
+      name = name.to_s.downcase
+      Fact.new(name.to_sym) if !value(name).nil? || Side.ask('fact defined', name)
+    end
+    alias [] fact
+
+    %i[flush clear reset].each { |method| define_method(method) { Side.ask('fact flush', '') } }
+  end
+
   # Turns declarations into Puppet's resources, and describes those.
   module Resources
     PATHS = %i[path target incl context].freeze

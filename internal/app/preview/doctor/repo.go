@@ -74,7 +74,7 @@ func routeTypes(ctx context.Context, t *fleet.Tree, roster fleet.Roster, plugins
 	}
 	options := applier.Options{Modules: t.Modules, WorkerTypes: t.Config.WorkerTypes}
 	if hosts := roster.Hosts(); len(hosts) > 0 {
-		options.QueryFact = hosts[0].Facts.Query // some types read facts while they load
+		options.Facter = hosts[0].Facts // some types read facts while they load
 	}
 	routes := applier.Routes(ctx, names, options)
 	for i, p := range plugins {

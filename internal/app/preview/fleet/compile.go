@@ -134,7 +134,7 @@ func (c *Compiled) Prepare() (*applier.Transaction, error) {
 		return nil, c.Err
 	}
 	return applier.Prepare(c.Result.Catalog, applier.Options{
-		QueryFact: c.Host.Facts.Query, WorkerTypes: c.Tree.Config.WorkerTypes, Strict: c.Tree.Config.Strict,
+		Facter: c.Host.Facts, WorkerTypes: c.Tree.Config.WorkerTypes, Strict: c.Tree.Config.Strict,
 		Offline: true, Modules: c.Tree.Modules, Mounts: run.Mounts(c.Tree.Config, c.Tree.Dir, c.Host.Name),
 		Facts: run.LazyFacts(c.Host.Facts), Log: c.log, Mask: c.Tree.Mask,
 	})

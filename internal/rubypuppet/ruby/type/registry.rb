@@ -26,6 +26,10 @@ module Puppet
         end
       end
 
+      def loadall
+        Pullet.plugins('puppet/type').each { |name| type(name) }
+      end
+
       def eachtype(&block)
         TYPES.values.each(&block)
       end
