@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/ruby/rbglob"
 )
 
 const softLimit = 1000
@@ -106,12 +107,9 @@ func (l *listing) visit(dir string, above []fs.FileInfo) error {
 }
 
 // ignores matches as a shell does: a wildcard does not match a leading dot.
-func ignores(pattern, name string) bool {
-	return (!strings.HasPrefix(name, ".") || strings.HasPrefix(pattern, ".")) && Match(pattern, name)
-}
+func ignores(pattern, name string) bool { return rbglob.Match(pattern, name, 0) }
 
-// Match reports whether a name fits a shell pattern, which has no braces.
+// Match reports whether a name, hidden or not, fits a shell pattern, which has no braces.
 func Match(pattern, name string) bool {
-	matched, _ := path.Match(strings.ReplaceAll(pattern, "[!", "[^"), name)
-	return matched
+	return rbglob.Match(pattern, name, rbglob.DotMatch|rbglob.Pathname)
 }

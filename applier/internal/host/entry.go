@@ -58,7 +58,8 @@ func locate(path string, follow bool, links *int) (Entry, error) {
 	}
 	e := Entry{Name: name, Path: filepath.Join(dir, name)}
 	var err error
-	if e.Dir, err = openDirect(dir, unix.O_PATH|unix.O_DIRECTORY); needsWalk(err) {
+	e.Dir, err = openDirect(dir, unix.O_PATH|unix.O_DIRECTORY)
+	if needsWalk(err) {
 		e.Dir, dir, err = walk(dir, links)
 		e.Path = filepath.Join(dir, name)
 	}
@@ -124,7 +125,8 @@ func (e Entry) follow(links *int) (Entry, error) {
 	if err != nil || link.Uid == 0 || int(link.Uid) == os.Geteuid() || os.Geteuid() != 0 {
 		return next, err
 	}
-	if end, err = next.Stat(); errors.Is(err, fs.ErrNotExist) {
+	end, err = next.Stat()
+	if errors.Is(err, fs.ErrNotExist) {
 		err = unix.Fstat(next.Dir, &end)
 	}
 	if err == nil && end.Uid != link.Uid {
@@ -176,7 +178,8 @@ func (e Entry) Chmod(mode uint32) error {
 	if err := unix.Fstat(fd, &st); err != nil || st.Mode&unix.S_IFMT == unix.S_IFLNK {
 		return e.Fail("chmod", errors.Join(err, unix.ELOOP))
 	}
-	if err = unix.Chmod(procPath(fd), mode); !errors.Is(err, unix.ENOENT) {
+	err = unix.Chmod(procPath(fd), mode)
+	if !errors.Is(err, unix.ENOENT) {
 		return e.Fail("chmod", err)
 	}
 	f, err := e.Open(unix.O_RDONLY) // there is no /proc

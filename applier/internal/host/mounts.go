@@ -43,7 +43,8 @@ func (h *Host) SourcePaths(source string) ([]string, error) {
 		root = filepath.Join(dir, strings.Replace(mount, "modules", "files", 1))
 	case "plugins", "pluginfacts":
 	default:
-		if root = h.Mounts[mount]; root == "" {
+		root = h.Mounts[mount]
+		if root == "" {
 			return nil, fmt.Errorf("%s: there is no mount point '%s'; give it a folder in the setting mounts", source, mount)
 		}
 	}

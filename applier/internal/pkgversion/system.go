@@ -117,7 +117,8 @@ func compareRPMPart(a, b string) int {
 		}
 		var x, y string
 		x, a = span(a, class)
-		if y, b = span(b, class); y == "" {
+		y, b = span(b, class)
+		if y == "" {
 			return unlike // a number is newer than a word
 		}
 		if order := compare(x, y); order != 0 {

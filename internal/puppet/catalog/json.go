@@ -90,7 +90,8 @@ func (r *Resource) data(reveal bool) *pcore.Hash {
 	for _, p := range r.Params {
 		v := p.Value
 		if secret, ok := v.(pcore.Sensitive); ok {
-			if sensitive = append(sensitive, p.Name); reveal {
+			sensitive = append(sensitive, p.Name)
+			if reveal {
 				v = secret.Unwrap()
 			}
 		}

@@ -39,7 +39,8 @@ func (u *user) Generate(ctx context.Context, h *host.Host, c resource.Catalog) (
 			home := u.decl.String("home")
 			if home == "" {
 				is, exists := h.User(u.name)
-				if home = is.Home; !exists {
+				home = is.Home
+				if !exists {
 					continue
 				}
 			}

@@ -154,7 +154,8 @@ func (k *aptKey) fetch(ctx context.Context, h *host.Host) (data []byte, err erro
 	if err != nil {
 		return nil, err
 	}
-	if data, err = io.ReadAll(io.LimitReader(r, maxKeySize+1)); len(data) > maxKeySize {
+	data, err = io.ReadAll(io.LimitReader(r, maxKeySize+1))
+	if len(data) > maxKeySize {
 		err = fmt.Errorf("the key is larger than %d MiB", maxKeySize>>20)
 	}
 	return data, errors.Join(err, r.Close())

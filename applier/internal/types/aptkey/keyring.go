@@ -54,7 +54,8 @@ func parseKeys(data []byte) ([]key, error) {
 		if p.Tag == publicKeyTag {
 			var k key
 			if parsed, err := p.Parse(); err == nil {
-				if k.public, _ = parsed.(*packet.PublicKey); k.public != nil {
+				k.public, _ = parsed.(*packet.PublicKey)
+				if k.public != nil {
 					k.fingerprint = fmt.Sprintf("%X", k.public.Fingerprint)
 				}
 			}

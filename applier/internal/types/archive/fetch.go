@@ -58,7 +58,8 @@ func (a *archive) learnSum(ctx context.Context, h *host.Host) error {
 		return err
 	}
 	text, err := io.ReadAll(io.LimitReader(r, maxSumFile))
-	if a.sum = hexWord(string(text), 32); err == nil && a.sum == "" {
+	a.sum = hexWord(string(text), 32)
+	if err == nil && a.sum == "" {
 		err = fmt.Errorf("%s holds no checksum", withoutPassword(a.sumSource))
 	}
 	return errors.Join(err, r.Close())

@@ -87,7 +87,8 @@ func walk(ctx context.Context, file *os.File, kind format, visit func(member) er
 	limit := max(minExpansion, maxRatio*info.Size())
 	room, count := limit, 0
 	checked := func(m member) error {
-		if count++; count > maxMembers {
+		count++
+		if count > maxMembers {
 			return fmt.Errorf("it has more than %d members", maxMembers)
 		}
 		if m.Size < 0 || m.Size > room {
@@ -160,7 +161,8 @@ func walkZip(content *io.SectionReader, visit func(member) error) error {
 		unixMode := f.CreatorVersion>>8 == madeOnUnix
 		switch {
 		case f.Mode().IsDir():
-			if m.Typeflag = tar.TypeDir; !unixMode {
+			m.Typeflag = tar.TypeDir
+			if !unixMode {
 				m.Mode = 0o755
 			}
 		case f.Mode()&fs.ModeSymlink != 0:
@@ -286,7 +288,8 @@ func (u *unpacker) write(m member) error {
 	if err != nil {
 		return err
 	}
-	if _, err = io.Copy(f, m.content); err == nil {
+	_, err = io.Copy(f, m.content)
+	if err == nil {
 		err = u.finish(f, m)
 	}
 	return errors.Join(err, f.Close())

@@ -170,7 +170,8 @@ func writeAs(h *host.Host, user, path, text string, perm host.Perm) error {
 	defer h.Changed()
 	var e host.Entry
 	err := h.AsUser(user, "", func() (err error) {
-		if err = h.Mkdir(filepath.Dir(path), host.Perm{Mode: new(uint32(0o700))}); err == nil {
+		err = h.Mkdir(filepath.Dir(path), host.Perm{Mode: new(uint32(0o700))})
+		if err == nil {
 			e, err = host.Locate(path, true)
 		}
 		return err

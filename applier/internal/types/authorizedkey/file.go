@@ -58,7 +58,8 @@ func parseLine(line string) (entries.Record, bool) {
 	}
 	if !isType(rest) {
 		var options []string
-		if options, rest = cutOptions(rest); !isType(rest) {
+		options, rest = cutOptions(rest)
+		if !isType(rest) {
 			return entries.Record{}, false
 		}
 		attrs["options"] = pcore.Strings(options)

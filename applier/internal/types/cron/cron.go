@@ -106,7 +106,8 @@ func (f field) read(d *resource.Decl, values []string) pcore.Value {
 			return nil
 		}
 		var ok bool
-		if values[i], ok = f.normalize(value); !ok {
+		values[i], ok = f.normalize(value)
+		if !ok {
 			d.Failf(f.name, "%s is not a valid %s", value, f.name)
 		}
 	}

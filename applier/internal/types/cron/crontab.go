@@ -77,7 +77,8 @@ func parseJob(line string) entries.Attrs {
 		attrs["special"] = pcore.String(field[1:])
 	} else {
 		for _, column := range columns {
-			if field, line = entries.CutField(line); field != "*" {
+			field, line = entries.CutField(line)
+			if field != "*" {
 				attrs[column] = pcore.Strings(strings.Split(field, ","))
 			}
 		}

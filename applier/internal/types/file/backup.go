@@ -155,7 +155,8 @@ func copyTree(from, to host.Entry) error {
 	switch is.kind {
 	case link:
 		var target string
-		if target, err = os.Readlink(from.Path); err == nil {
+		target, err = os.Readlink(from.Path)
+		if err == nil {
 			err = errors.Join(to.Fail("symlink", unix.Symlinkat(target, to.Dir, to.Name)), to.Chown(perm.IDs()))
 		}
 	case regular, directory:

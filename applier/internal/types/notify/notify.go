@@ -28,7 +28,8 @@ func (n *notify) Plan(context.Context, *host.Host) ([]resource.Change, error) {
 		message = pcore.String(n.d.Name())
 	}
 	if list, ok := message.(pcore.Array); ok { // a property takes the first of several values
-		if message = pcore.Undef; len(list) > 0 {
+		message = pcore.Undef
+		if len(list) > 0 {
 			message = list[0]
 		}
 	}

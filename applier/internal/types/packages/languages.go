@@ -33,7 +33,8 @@ func parseFreeze(out string) (states []state) {
 		line = strings.TrimSpace(line)
 		name, version, ok := strings.Cut(line, "==")
 		if !ok {
-			if name, version, ok = strings.Cut(line, " @ "); ok {
+			name, version, ok = strings.Cut(line, " @ ")
+			if ok {
 				version = version[strings.LastIndexByte(version, '@')+1:]
 			}
 		}

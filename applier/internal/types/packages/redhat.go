@@ -192,7 +192,8 @@ func parseOffers(table string) (offers []offer) {
 		if line[0] != ' ' {
 			row = nil
 		}
-		if row = append(row, strings.Fields(line)...); len(row) == 3 && strings.Contains(row[1], "-") {
+		row = append(row, strings.Fields(line)...)
+		if len(row) == 3 && strings.Contains(row[1], "-") {
 			if dot := strings.LastIndexByte(row[0], '.'); dot > 0 {
 				offers = append(offers, offer{row[0][:dot], row[0][dot+1:], strings.TrimPrefix(row[1], "0:")})
 			}
@@ -208,7 +209,8 @@ func (d dnf) newest(ctx context.Context, is state) (string, error) {
 		const updatesExist = 100
 		out, err := d.ask(ctx, argv...)
 		if exit, ok := errors.AsType[*host.ExitError](err); ok {
-			if err = nil; exit.Code != updatesExist {
+			err = nil
+			if exit.Code != updatesExist {
 				d.decl.Logf(diag.Warning, "Could not check for updates: %v", exit)
 				out = ""
 			}

@@ -33,7 +33,8 @@ type purger struct {
 func parse(d *resource.Decl, lookup func(string) (resource.Type, bool)) *purger {
 	p := &purger{d: d, name: strings.ToLower(d.Name()), purge: d.Bool("purge", false), system: d.StringOr("unless_system_user", "true")}
 	var known bool
-	if p.purged, known = lookup(p.name); !known {
+	p.purged, known = lookup(p.name)
+	if !known {
 		d.Failf("name", "Could not find resource type '%s'", p.name)
 	} else if p.purge && catalog.Native(p.name).Attribute("ensure") == nil {
 		d.Failf("purge", "Purging is only supported on types that accept 'ensure'")

@@ -42,14 +42,16 @@ func parse(d *resource.Decl) resource.Resource {
 	case "false":
 	default:
 		depth, err := strconv.ParseUint(recurse, 10, 31)
-		if t.walk.Depth = int64(depth); err != nil {
+		t.walk.Depth = int64(depth)
+		if err != nil {
 			d.Failf("recurse", "Invalid recurse value %q", recurse)
 		}
 	}
 	if t.matches != nil && t.walk.Depth == 0 && !d.Pending("recurse") {
 		d.Failf("matches", "Tidy can't use matches with recurse 0, false, or undef")
 	}
-	if t.walk.MaxFiles = d.Int("max_files", 0); t.walk.MaxFiles < 0 {
+	t.walk.MaxFiles = d.Int("max_files", 0)
+	if t.walk.MaxFiles < 0 {
 		d.Failf("max_files", "Invalid value %d. It cannot be negative.", t.walk.MaxFiles)
 	}
 	t.age = quantity(d, "age", "d", map[string]int64{"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800})

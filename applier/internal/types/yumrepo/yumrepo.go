@@ -77,7 +77,8 @@ func normalize(d *resource.Decl, attribute, value string) string {
 	case "enabled", "gpgcheck", "payload_gpgcheck", "repo_gpgcheck", "enablegroups", "module_hotfixes", "keepalive",
 		"protect", "s3_enabled", "sslverify", "skip_if_unavailable", "assumeyes":
 		ok := slices.Contains([]string{"true", "false", "0", "1", "no", "yes"}, value)
-		if expect(ok, "true, false, 0, 1, no, yes"); ok {
+		expect(ok, "true, false, 0, 1, no, yes")
+		if ok {
 			return strings.ToUpper(value[:1]) + value[1:]
 		}
 	case "mirrorlist_expire", "retries", "timeout", "minrate", "cost", "deltarpm_percentage", "deltarpm_metadata_percentage":

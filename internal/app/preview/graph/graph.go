@@ -132,7 +132,8 @@ func (o *Order) ByClass() Graph {
 	d := o.draw()
 	for _, e := range o.edges {
 		e.From, e.To = class(e.From), class(e.To)
-		if d.node(e.From); e.From != e.To {
+		d.node(e.From)
+		if e.From != e.To {
 			d.edge(e)
 		}
 	}

@@ -126,7 +126,8 @@ func (d *differ) resource(old, next *catalog.Resource) (Change, bool) {
 	case old == nil:
 		c.Action, c.Attributes = Add, d.attributes(&catalog.Resource{}, next, false)
 	default:
-		if c.Attributes = d.attributes(old, next, container); c.Attributes == nil {
+		c.Attributes = d.attributes(old, next, container)
+		if c.Attributes == nil {
 			return c, false
 		}
 	}
@@ -274,7 +275,8 @@ func (d *differ) contents(old, next *catalog.Resource) (changed []Attribute) {
 		if name != "" {
 			a.Name = "content of " + path.Clean(name)
 		}
-		if a.Hidden = cmp.Or(d.whyHidden(next, is), d.whyHidden(old, was)); a.Hidden == "" {
+		a.Hidden = cmp.Or(d.whyHidden(next, is), d.whyHidden(old, was))
+		if a.Hidden == "" {
 			a.Diff = unified(was.text, is.text)
 		}
 		switch {

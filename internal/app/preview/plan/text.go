@@ -20,7 +20,8 @@ func (c Change) Heading() string {
 	case Remove:
 		sign, remark = "- ", " is no longer managed"
 	case Refresh:
-		if sign, remark = "! ", " would be refreshed"; c.ref.Type == "Service" {
+		sign, remark = "! ", " would be refreshed"
+		if c.ref.Type == "Service" {
 			remark = " would restart"
 		}
 	}
