@@ -114,7 +114,33 @@ func BenchmarkWebRole(b *testing.B) {
 	binary, repo := labtest.Binary(b), filepath.Join(labtest.Root(b), "test/fleet/control-repo")
 	t := appliers(binary, "--environmentpath "+filepath.Dir(environment)+" --basemodulepath "+labtest.HostModules+" "+environment+"/manifests")
 	prepare := fmt.Sprintf("mkdir -p %s; cp -a '%s/.' %[1]s; %[3]s >/dev/null 2>&1 || true", environment, repo, t["puppet"])
-	report(b, labtest.Boot(b, labtest.Reference, "bench-web1", 0, filepath.Dir(binary), repo).Try(t.script(prepare, "/etc/motd")))
+	script := t.script(prepare, "/etc/motd") + fmt.Sprintf(daemonRuns, environment, labtest.HostModules, binary, samples)
+	report(b, labtest.Boot(b, labtest.Reference, "bench-web1", 0, filepath.Dir(binary), repo).Try(script))
+}
+
+// daemonRuns samples what one more run costs a daemon, children included. The kernel counts in hundredths of a second, so a sample is twenty runs.
+const daemonRuns = `
+cd %[1]s; git init -qb production; git add -A; git -c user.name=test -c user.email=test@example.test commit -qm first
+export PULLET_REPO=%[1]s PULLET_BASEMODULEPATH=%[2]s PULLET_INTERVAL=1h
+%[3]s run >/dev/null 2>&1 || true
+%[3]s daemon >/dev/null 2>&1 & daemon=$!
+until %[3]s status --json | grep -q '"daemon": true'; do sleep 0.1; done
+%[3]s run >/dev/null 2>&1
+ticks() { awk '{ print $14 + $15 + $16 + $17 }' /proc/$daemon/stat; }
+for _ in $(seq %[4]d); do
+  before=$(ticks)
+  for _ in $(seq 20); do %[3]s run >/tmp/log 2>&1 || { tail /tmp/log; exit 1; }; done
+  awk -v spent=$(($(ticks) - before)) '/VmRSS/ { print "sample daemon 0", spent / 2000, 0, $2 }' /proc/$daemon/status
+done
+kill $daemon
+`
+
+func BenchmarkDatabaseHost(b *testing.B) {
+	const environment = "/etc/puppet/code/environments/production"
+	binary, fleet := labtest.Binary(b), filepath.Join(labtest.Root(b), "test/fleet")
+	t := appliers(binary, fmt.Sprintf("--environmentpath %s --basemodulepath %s '%s/database-host.pp'", filepath.Dir(environment), labtest.HostModules, fleet))
+	prepare := fmt.Sprintf("mkdir -p %s; cp -a '%s/control-repo/.' %[1]s; %[3]s >/dev/null 2>&1 || %[3]s >/dev/null 2>&1 || true", environment, fleet, t["puppet"])
+	report(b, labtest.Boot(b, labtest.Reference, "bench-db-web1", 0, filepath.Dir(binary), fleet).Try(t.script(prepare, "/etc/motd")))
 }
 
 func BenchmarkDatabaseHost(b *testing.B) {

@@ -37,13 +37,11 @@ type Entry struct {
 	// The default is the format's file and those of the catalog's other resources of the type.
 	Elsewhere func() []string
 	// Adopt picks a record that has no key, or returns -1.
-	Adopt func([]Record) int
+	Adopt func(*Table) int
 	// Store replaces writing the file named target.
 	Store func(ctx context.Context, h *host.Host, target, text string) error
 
-	Peers []*resource.Decl // the catalog's resources of this type, once it is ordered
-
-	targets *Targets // those of the peers
+	targets *Targets // of the catalog's resources of this type, once it is ordered
 
 	refusal error
 	edits   []Want
@@ -57,7 +55,7 @@ func New(f *Format, d *resource.Decl, key string) *Entry {
 	e.Base = Attrs{"name": pcore.String(d.Name())}
 	e.Forbid("name", d.Name(), "")
 	if old := entryOf(d); old != nil { // its Deferred values have just been resolved
-		e.Peers, e.targets = old.Peers, old.targets
+		e.targets = old.targets
 		e.targets.Add(e.Target)
 	}
 	return e
@@ -99,7 +97,6 @@ func (e *Entry) WantText(name, forbidden string) (text string, declared bool) {
 
 // Autorequire only takes note of the other resources of the type.
 func (e *Entry) Autorequire(l resource.Links) {
-	e.Peers = l.OfType(e.Decl.Type)
 	e.targets = resource.Shared(l, e.Format, func() *Targets {
 		targets := &Targets{}
 		targets.Add(e.Format.Default)
@@ -179,7 +176,7 @@ func (e *Entry) Find(ctx context.Context, h *host.Host) (Place, error) {
 	}
 	i, ok := t.find(e.Key)
 	if !ok && e.Adopt != nil {
-		i = e.Adopt(t.Records)
+		i = e.Adopt(t)
 		ok = i >= 0
 	}
 	if ok {

@@ -67,6 +67,8 @@ type Format struct {
 	Mode    uint32 // of a new file
 	Parse   func(target string, lines []string) []Record
 	Render  func(Record) (string, error)
+	// Likeness, if set, sorts the records that have no key into groups, for Table.Nameless.
+	Likeness func(Record) string
 	// Prompt has each change written at once, since a command checks it or acts on it.
 	Prompt bool
 	// Load replaces reading the file named target.

@@ -15,10 +15,13 @@ import (
 type Table struct {
 	Records []Record
 	byKey   map[string][]int // in order; the last counts
+
+	likeness   func(Record) string
+	byLikeness map[string][]int
 }
 
-func newTable(records []Record) *Table {
-	t := &Table{Records: records, byKey: make(map[string][]int, len(records))}
+func newTable(records []Record, likeness func(Record) string) *Table {
+	t := &Table{Records: records, byKey: make(map[string][]int, len(records)), likeness: likeness, byLikeness: map[string][]int{}}
 	for i := range records {
 		t.index(i)
 	}
@@ -26,10 +29,20 @@ func newTable(records []Record) *Table {
 }
 
 func (t *Table) index(i int) {
-	if key := t.Records[i].Key; key != "" {
-		t.byKey[key] = append(t.byKey[key], i)
+	switch r := t.Records[i]; {
+	case r.Key != "":
+		t.byKey[r.Key] = append(t.byKey[r.Key], i)
+	case r.Attrs != nil && t.likeness != nil:
+		likeness := t.likeness(r)
+		t.byLikeness[likeness] = append(t.byLikeness[likeness], i)
 	}
 }
+
+// Nameless gives the indexes of the records with no key that had this Likeness when they were read.
+func (t *Table) Nameless(likeness string) []int { return t.byLikeness[likeness] }
+
+// Has reports whether a record has this key.
+func (t *Table) Has(key string) bool { return len(t.byKey[key]) > 0 }
 
 // find gives the record that counts for a key.
 func (t *Table) find(key string) (index int, ok bool) {
@@ -45,7 +58,7 @@ func (t *Table) append(r Record) {
 	t.index(len(t.Records) - 1)
 }
 
-func (t *Table) prepend(r Record) { *t = *newTable(slices.Insert(t.Records, 0, r)) }
+func (t *Table) prepend(r Record) { *t = *newTable(slices.Insert(t.Records, 0, r), t.likeness) }
 
 func (t *Table) remove(index int) {
 	key := t.Records[index].Key
@@ -64,7 +77,7 @@ func (f *Format) Read(ctx context.Context, h *host.Host, target string) (*Table,
 		}
 		return h.ReadText(target)
 	}
-	return host.OpenDraft(h, target, f, load, func(text string) *Table { return newTable(f.Records(target, text)) })
+	return host.OpenDraft(h, target, f, load, func(text string) *Table { return newTable(f.Records(target, text), f.Likeness) })
 }
 
 // Entries yields the record that counts for each key, which is its last, in the order that the keys first appear.

@@ -27,6 +27,8 @@ type job struct {
 	*entries.Entry
 	user string // "" is whoever we run as
 	own  bool   // the crontab is that of whoever we run as
+	// byCommand holds the catalog's jobs, in order, once it is ordered.
+	byCommand map[string][]*resource.Decl
 }
 
 // namelessMark starts the title of a listed job that has no name. To purge one,
@@ -63,6 +65,9 @@ func declare(d *resource.Decl) resource.Resource {
 	}
 	if variables := d.Strings("environment"); variables != nil {
 		j.wantEnvironment(variables)
+	}
+	if old, ok := d.Impl.(*job); ok && old.byCommand != nil { // its Deferred values have just been resolved
+		j.enlist(old.byCommand)
 	}
 	return j
 }
@@ -134,7 +139,29 @@ func (f field) normalize(value string) (string, bool) {
 
 func (j *job) Autorequire(l resource.Links) {
 	j.Entry.Autorequire(l)
+	type byCommand struct{}
+	j.enlist(resource.Shared(l, byCommand{}, func() map[string][]*resource.Decl { return map[string][]*resource.Decl{} }))
 	l.Require("User", j.Decl.String("user"))
+}
+
+func (j *job) enlist(byCommand map[string][]*resource.Decl) {
+	j.byCommand = byCommand
+	if command := j.command(); command != "" {
+		byCommand[command] = append(byCommand[command], j.Decl)
+	}
+}
+
+// command gives the declared command or, for a purge, that of the line which it is to remove.
+func (j *job) command() string {
+	if len(j.Wants) > 0 && j.Wants[0].Name == "command" {
+		return pcore.ToString(j.Wants[0].Value)
+	}
+	quoted, isPurge := strings.CutPrefix(j.Key, namelessMark+j.user+" ")
+	if !isPurge {
+		return ""
+	}
+	line, _ := strconv.Unquote(quoted)
+	return parseJob(line).Text("command", "")
 }
 
 func (j *job) Suitable(_ context.Context, h *host.Host) error {
@@ -195,26 +222,28 @@ func (j *job) matches(r entries.Record) bool {
 }
 
 // adopt finds the nameless line that this job stands for. A job earlier in the catalog has first pick.
-func (j *job) adopt(records []entries.Record) int {
-	if !slices.ContainsFunc(records, j.matches) {
-		return -1
-	}
+func (j *job) adopt(t *entries.Table) int {
+	command := j.command()
+	lines := t.Nameless(command)
 	taken := map[int]bool{}
 	pick := func(by *job) int {
-		for i, r := range records {
-			if !taken[i] && by.matches(r) {
+		for _, i := range lines {
+			if !taken[i] && by.matches(t.Records[i]) {
 				return i
 			}
 		}
 		return -1
 	}
-	for _, d := range j.Peers {
-		peer, ok := d.Impl.(*job)
+	if pick(j) < 0 {
+		return -1
+	}
+	for _, d := range j.byCommand[command] {
 		if d == j.Decl {
 			break
 		}
-		if ok && peer.Ensure != "absent" && (peer.user == j.Target || peer.user == "" && j.own) &&
-			!slices.ContainsFunc(records, func(r entries.Record) bool { return r.Key == peer.Key }) {
+		peer := d.Impl.(*job)
+		sameCrontab := peer.user == j.Target || peer.user == "" && j.own
+		if sameCrontab && peer.Ensure != "absent" && !t.Has(peer.Key) {
 			taken[pick(peer)] = true
 		}
 	}

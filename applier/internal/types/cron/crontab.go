@@ -22,7 +22,9 @@ const nameMark = "Puppet Name: "
 var columns = [...]string{"minute", "hour", "monthday", "month", "weekday"}
 
 // The target of this format is a user's name.
-var format = &entries.Format{Parse: parse, Render: render, Load: load, Prompt: true}
+var format = &entries.Format{Parse: parse, Render: render, Load: load, Likeness: commandOf, Prompt: true}
+
+func commandOf(r entries.Record) string { return r.Attrs.Text("command", "") }
 
 // parse gives a job the name in the comment above it, and the variables between the two.
 func parse(_ string, lines []string) []entries.Record {

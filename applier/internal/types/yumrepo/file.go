@@ -54,6 +54,7 @@ func (f file) index(name string) int {
 
 func parse(text string) (file, error) {
 	f, last, number := file{{}}, "", 0
+	seen := map[string]bool{}
 	for raw := range strings.Lines(text) {
 		number++
 		raw = strings.TrimSuffix(raw, "\n")
@@ -67,9 +68,10 @@ func parse(text string) (file, error) {
 		case strings.ContainsAny(raw[:1], spaces) && last != "":
 			s.lines[s.index(last)].text += "\n" + strings.TrimSuffix(raw, "\r")
 		case raw[0] == '[' && closed && name != "":
-			if f.index(name) >= 0 {
+			if seen[name] {
 				return nil, fmt.Errorf("line %d: Section %q is already defined, cannot redefine", number, name)
 			}
+			seen[name] = true
 			f, last = append(f, section{name: name}), ""
 		case assigns && key != "" && !strings.ContainsAny(key, spaces) && s.name != "":
 			s.set(key, strings.TrimLeft(value, spaces))
@@ -112,8 +114,9 @@ func read(h *host.Host, path string) (file, error) {
 
 // config is every repository of the host.
 type config struct {
-	dirs  []string // those that exist
-	repos []located
+	dirs   []string // those that exist
+	repos  []located
+	byName map[string]located // the first of each name
 }
 
 type located struct {
@@ -150,6 +153,10 @@ func load(h *host.Host) (*config, error) {
 					c.repos = append(c.repos, located{s, path})
 				}
 			}
+		}
+		c.byName = make(map[string]located, len(c.repos))
+		for _, repo := range slices.Backward(c.repos) {
+			c.byName[repo.name] = repo
 		}
 		return c, nil
 	})

@@ -131,10 +131,7 @@ func (r *repo) find(h *host.Host) (c *config, is located, err error) {
 	if c, err = load(h); err != nil {
 		return nil, is, err
 	}
-	if i := slices.IndexFunc(c.repos, func(l located) bool { return l.name == r.name }); i >= 0 {
-		is = c.repos[i]
-	}
-	return c, is, nil
+	return c, c.byName[r.name], nil
 }
 
 func (r *repo) Plan(_ context.Context, h *host.Host) ([]resource.Change, error) {
