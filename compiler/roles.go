@@ -21,7 +21,7 @@ type Extension struct {
 
 // Extensions finds, without evaluating anything, which roles an environment chooses by certificate.
 func (e *Environment) Extensions() []Extension {
-	f := &roleFinder{files: e.files, aliases: map[string]string{}}
+	f := &roleFinder{env: e, aliases: map[string]string{}}
 	units, _ := e.files.Main() // a manifest that does not parse fails each compile
 	// The manifest comes first, since the hierarchy may use a variable that it sets.
 	for _, unit := range units {
@@ -40,7 +40,7 @@ func (e *Environment) Extensions() []Extension {
 }
 
 type roleFinder struct {
-	files   *loader.Environment
+	env     *Environment
 	aliases map[string]string // the extension that each variable was given
 	found   []Extension
 }
@@ -162,8 +162,13 @@ func (f *roleFinder) readClassName(text *syntax.Interpolation, src *diag.Source)
 	if !isText || name == "" || !strings.HasSuffix(start.Value, "::") {
 		return
 	}
-	for _, class := range f.files.Names(loader.Classes) {
-		if role, isBelow := strings.CutPrefix(class, strings.TrimPrefix(start.Value, "::")); isBelow {
+	for _, class := range f.env.files.Names(loader.Classes) {
+		role, isBelow := strings.CutPrefix(class, strings.TrimPrefix(start.Value, "::"))
+		if !isBelow {
+			continue
+		}
+		// A defined type is no role. A file that does not parse may be one, and its host then shows the mistake.
+		if signature, found := f.env.Signature(class); signature.Class || !found {
 			f.note(name, text.In(src), role)
 		}
 	}
