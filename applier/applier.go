@@ -32,6 +32,8 @@ type Options struct {
 	// Offline makes Prepare independent of this host, to check another's catalog. It also
 	// reports missing puppet:/// sources. Types that need the Ruby worker are not validated, and Apply refuses.
 	Offline bool
+	// SkipSources leaves out of Offline what Puppet finds only on applying: missing sources and schedules.
+	SkipSources bool
 
 	Modules []Module // in order of precedence
 	// Mounts gives the folder of each custom puppet:///NAME.

@@ -15,7 +15,7 @@ import (
 
 // checkOffline finds what would only fail once the catalog is applied.
 func (t *Transaction) checkOffline(context.Context) (errs []error) {
-	if !t.options.Offline {
+	if !t.options.Offline || t.options.SkipSources {
 		return nil
 	}
 	for _, n := range t.nodes {

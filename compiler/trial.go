@@ -5,6 +5,7 @@ import (
 
 	"example.com/pullet/compiler/internal/eval"
 	"example.com/pullet/compiler/internal/plugin"
+	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/ruby"
 	"example.com/pullet/internal/rubypuppet"
 )
@@ -36,7 +37,7 @@ func (e *Environment) Try(ctx context.Context, req Request, o TrialOptions) (_ *
 	in.Code, in.Ruby = &o.Code, o.Ruby
 	in.Strict, in.StrictVariables, in.Hiera.GlobalConfig = o.Strict, !o.LaxVariables, o.HieraConfig
 	c := eval.New(ctx, in)
-	catalog, err := c.Run()
+	compiled, err := c.Run()
 	if err != nil {
 		return nil, err
 	}
@@ -44,13 +45,16 @@ func (e *Environment) Try(ctx context.Context, req Request, o TrialOptions) (_ *
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Catalog: catalog, Exports: exports, compile: c, log: req.Log}
+	result := &Result{Catalog: compiled, Exports: exports, compile: c, log: req.Log}
 	result.resolver = eval.NewResolver(ctx, in, nil)
 	return &Trial{result, c}, nil
 }
 
 // Namevar names the attribute that a resource of a type takes from its title.
 func (t *Trial) Namevar(typ string) string { return t.open.Namevar(typ) }
+
+// CatalogNow gives the catalog with what functions have declared since the compile.
+func (t *Trial) CatalogNow() (*catalog.Catalog, error) { return t.open.CatalogNow() }
 
 // Scope ties the interpreter to this compile again, and gives the top scope, through which Ruby can call any function.
 func (t *Trial) Scope() ruby.Value { return t.open.RubyScope() }

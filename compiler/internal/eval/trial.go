@@ -2,6 +2,7 @@ package eval
 
 import (
 	"example.com/pullet/compiler/internal/loader"
+	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/ruby"
 )
 
@@ -30,3 +31,6 @@ func (c *Compile) HasFunction(name string) (bool, error) {
 	f, err := c.function(name)
 	return f != nil, err
 }
+
+// CatalogNow gives the catalog as it stands.
+func (c *Compile) CatalogNow() (*catalog.Catalog, error) { return c.catalog() }

@@ -74,7 +74,7 @@ func (a *app) probeHost(ctx context.Context) doctor.HostReport {
 }
 
 func (a *app) examineHost(ctx context.Context, asJSON bool) (err error) {
-	const indent = 17
+	const indent = 18
 	report := a.probeHost(ctx)
 	style := a.style(a.stdout)
 	paints := map[doctor.Health]func(string) string{doctor.OK: style.Green, doctor.Off: style.Dim, doctor.Warning: style.Yellow, doctor.Failed: style.Red}
@@ -82,7 +82,7 @@ func (a *app) examineHost(ctx context.Context, asJSON bool) (err error) {
 		err = a.printJSON(report)
 	} else {
 		for _, p := range report.Probes {
-			a.printf("%-8s%s%s\n", p.Name, paints[p.Health](fmt.Sprintf("%-9s", p.Health)), a.wrap(p.Detail, indent))
+			a.printf("%-9s%s%s\n", p.Name, paints[p.Health](fmt.Sprintf("%-9s", p.Health)), a.wrap(p.Detail, indent))
 			if p.Mend != "" {
 				a.printf("%*s%s\n", indent, "", style.Bold(a.wrap(p.Mend, indent)))
 			}

@@ -127,6 +127,14 @@ func (w *Workspace) source(dir string) (*gitsync.Source, error) {
 	})
 }
 
+// IsControlRepo reports whether a folder has any of the parts of an environment.
+func IsControlRepo(dir string) bool {
+	return slices.ContainsFunc([]string{"manifests", "environment.conf", "hiera.yaml", "Puppetfile", "modules"}, func(name string) bool {
+		_, err := os.Stat(filepath.Join(dir, name))
+		return err == nil
+	})
+}
+
 // OpenDir opens a working tree. If it has modules to fetch, they go into a copy of it.
 func (w *Workspace) OpenDir(ctx context.Context, dir string) (*Tree, error) {
 	dir, err := filepath.Abs(dir)
@@ -134,10 +142,7 @@ func (w *Workspace) OpenDir(ctx context.Context, dir string) (*Tree, error) {
 		return nil, err
 	}
 	t := &Tree{Workspace: w, Dir: dir}
-	if !slices.ContainsFunc([]string{"manifests", "environment.conf", "hiera.yaml", "Puppetfile", "modules"}, func(name string) bool {
-		_, err := os.Stat(filepath.Join(dir, name))
-		return err == nil
-	}) {
+	if !IsControlRepo(dir) {
 		return nil, fmt.Errorf("%s is not a control repo: it has no manifests folder, environment.conf, hiera.yaml or Puppetfile", dir)
 	}
 	return t.open(ctx, func() error {
