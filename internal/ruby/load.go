@@ -110,6 +110,9 @@ func (in *Interp) require(name string) bool {
 	if filepath.IsAbs(name) {
 		return in.requireFile(filepath.Clean(feature) + ".rb")
 	}
+	if strings.HasPrefix(name, "./") || strings.HasPrefix(name, "../") {
+		return in.require(in.ToS(in.Send(in.Send(ObjectClass, "const_get", Str("File")), "expand_path", Str(name))))
+	}
 	if in.env.fn.Src != nil && strings.HasPrefix(in.env.fn.Src.Path, libraryPrefix) {
 		return in.loadLibrary(feature)
 	}

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/compiler/internal/call"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/ruby"
@@ -158,6 +159,8 @@ func (rt *Runtime) check(err error) {
 	class := rubypuppet.ParseError
 	if cause, ok := errors.AsType[*ruby.Exception](err); ok && cause.Error() == reasonOf(err) {
 		class = ruby.ClassOf(cause)
+	} else if cause, ok := errors.AsType[pcore.ArgumentsError](err); ok && cause.Error() == reasonOf(err) {
+		class = ruby.ArgumentError
 	} else if errors.Is(err, call.ErrBreak) {
 		class = ruby.StopIteration
 	}

@@ -82,10 +82,14 @@ func moduleName(root string) string {
 	var metadata struct{ Name string }
 	text, _ := os.ReadFile(filepath.Join(root, "metadata.json"))
 	_ = json.Unmarshal(text, &metadata) // the folder's name serves for a module with none
-	for _, sign := range []string{"environment.conf", "Puppetfile", "manifests/site.pp"} {
-		if _, err := os.Stat(filepath.Join(root, sign)); err == nil {
-			return ""
-		}
+	has := func(name string) bool {
+		_, err := os.Stat(filepath.Join(root, name))
+		return err == nil
+	}
+	// A module too may have a site.pp, for a defined type of that name.
+	looksLikeModule := metadata.Name != "" || has("manifests/init.pp")
+	if has("environment.conf") || !looksLikeModule && (has("Puppetfile") || has("manifests/site.pp")) {
+		return ""
 	}
 	name := cmp.Or(metadata.Name, filepath.Base(root))
 	return name[strings.LastIndexAny(name, "-/")+1:]

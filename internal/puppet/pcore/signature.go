@@ -1,7 +1,6 @@
 package pcore
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -171,7 +170,7 @@ func Dispatch(name string, signatures []*Signature, args []Value, block *Arity) 
 	}
 	tries := rejections(signatures, args, block)
 	if found := merge(tries); len(found) == 1 {
-		return 0, fmt.Errorf("%s %s", label, found[0])
+		return 0, ArgumentsError(fmt.Sprintf("%s %s", label, found[0]))
 	}
 	var b strings.Builder
 	heading, margin := "\n  (%s)", "    "
@@ -187,8 +186,13 @@ func Dispatch(name string, signatures []*Signature, args []Value, block *Arity) 
 			fmt.Fprintf(&b, "\n%srejected: %s", margin, m)
 		}
 	}
-	return 0, errors.New(b.String())
+	return 0, ArgumentsError(b.String())
 }
+
+// ArgumentsError says that no signature takes the arguments. In Ruby it is an ArgumentError.
+type ArgumentsError string
+
+func (e ArgumentsError) Error() string { return string(e) }
 
 // rejections blames the lambda only once the arguments fit some signature.
 func rejections(signatures []*Signature, args []Value, block *Arity) [][]mismatch {

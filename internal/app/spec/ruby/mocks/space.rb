@@ -77,7 +77,7 @@ module RSpec
       def intercept(name)
         proxy = self
         @front.send(:define_method, name) do |*arguments, &block|
-          original = proc { |*given, &inner| super(*given, &inner) }.ruby2_keywords
+          original = proc { |*given, **named, &inner| super(*given, **named, &inner) }
           proxy.handle(name, Call.new(self, arguments, block, original))
         end
         @front.send(:ruby2_keywords, name)
@@ -125,6 +125,10 @@ module RSpec
       end
 
       def setup(*); end
+
+      def configuration
+        Core::Configuration::Ignored.new
+      end
 
       def verify
         @proxies.each_value(&:verify)

@@ -62,7 +62,7 @@ module RSpec
         @relations = {}
       end
 
-      def with(parameters, *)
+      def with(parameters = nil, *)
         parameters.to_a.each { |name, value| @checks << ParameterCheck.new(name.to_sym, value, true) }
         self
       end
@@ -72,7 +72,7 @@ module RSpec
         with(parameters)
       end
 
-      def without(names, *)
+      def without(names = nil, *)
         Array(names).each { |name, value| @checks << ParameterCheck.new(name.to_sym, value, false) }
         self
       end

@@ -1,0 +1,1 @@
+function shop::twice(Integer $n) { $n * 2 }
