@@ -59,5 +59,7 @@ func (t *Trial) CatalogNow() (*catalog.Catalog, error) { return t.open.CatalogNo
 // Scope ties the interpreter to this compile again, and gives the top scope, through which Ruby can call any function.
 func (t *Trial) Scope() ruby.Value { return t.open.RubyScope() }
 
-// HasFunction reports whether a function of that name exists. It loads it, so the error may be the function's own.
-func (t *Trial) HasFunction(name string) (bool, error) { return t.open.HasFunction(name) }
+// FindFunction loads a function, so the error may be the function's own. The object is nil unless create_function made it.
+func (t *Trial) FindFunction(name string) (object ruby.Value, found bool, err error) {
+	return t.open.FindFunction(name)
+}

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"example.com/pullet/compiler/internal/plugin"
 	"example.com/pullet/compiler/internal/loader"
 	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/ruby"
@@ -26,10 +27,10 @@ func (c *Compile) RubyScope() ruby.Value {
 	return runtime.TopScope()
 }
 
-// HasFunction loads a function, and reports whether there is one.
-func (c *Compile) HasFunction(name string) (bool, error) {
+// FindFunction loads a function, and gives its Ruby object if it has one.
+func (c *Compile) FindFunction(name string) (object ruby.Value, found bool, err error) {
 	f, err := c.function(name)
-	return f != nil, err
+	return plugin.ObjectOf(f), f != nil, err
 }
 
 // CatalogNow gives the catalog as it stands.

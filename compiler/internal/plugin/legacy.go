@@ -111,10 +111,15 @@ func (f *legacyFunction) run(s *scope, args *ruby.Array) ruby.Value {
 
 // Call implements call.Function.
 func (f *legacyFunction) Call(c *call.Call, args []pcore.Value) (result pcore.Value, err error) {
+	h := f.rt.takeHandoff(args)
 	err = f.rt.enter(c.At, func() {
 		list := make([]ruby.Value, len(args))
 		for i, arg := range args {
 			list[i] = f.rt.withReferences(arg, f.rt.toLegacy)
+			// A Symbol, or a String of a subclass, that Ruby passed stays what it is.
+			if _, isText := arg.(pcore.String); isText && h != nil {
+				list[i] = h.args[i]
+			}
 			if list[i] == nil {
 				list[i] = ruby.Str("")
 			}

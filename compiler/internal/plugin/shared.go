@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"example.com/pullet/compiler/internal/call"
 	"example.com/pullet/internal/ruby"
 	"example.com/pullet/internal/rubypuppet"
 	"example.com/pullet/internal/rubypuppet/rubybridge"
@@ -24,3 +25,11 @@ func (rt *Runtime) Attach() {
 
 // TopScope gives the top scope as Ruby sees it.
 func (rt *Runtime) TopScope() ruby.Value { return rt.closureScope() }
+
+// ObjectOf gives the Ruby object of a function that create_function made, and nil for any other.
+func ObjectOf(f call.Function) ruby.Value {
+	if made, isRuby := f.(*function); isRuby {
+		return made.instance
+	}
+	return nil
+}

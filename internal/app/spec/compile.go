@@ -217,10 +217,11 @@ func (w *worker) openScope(c *ruby.Call) ruby.Value {
 	return trial.Scope()
 }
 
-func (w *worker) hasFunction(c *ruby.Call) ruby.Value {
-	found, err := w.open.HasFunction(c.Text(0))
+// findFunction gives whether there is one of that name, and its Ruby object.
+func (w *worker) findFunction(c *ruby.Call) ruby.Value {
+	object, found, err := w.open.FindFunction(c.Text(0))
 	w.raise(err, "")
-	return ruby.Bool(found)
+	return ruby.NewArray(ruby.Bool(found), object)
 }
 
 func (w *worker) openCatalog(*ruby.Call) ruby.Value {

@@ -114,11 +114,14 @@ func (s *factsSource) newestFor(wanted system, version string) (newest []*factsF
 		return f.shipped && !strings.HasPrefix(filepath.Base(f.path), stem[:min(len(stem), 3)]) || f.version() > versionNumber(version)
 	})
 	slices.SortStableFunc(candidates, func(a, b *factsFile) int { return b.version() - a.version() })
+	// The helpers that go with a FacterDB old enough to have Facter 3 find a host by its legacy facts alone.
+	byLegacyFacts := slices.ContainsFunc(s.files, func(f *factsFile) bool { return f.shipped && f.version() < versionNumber("4.0") })
 	for _, f := range candidates {
 		if newest != nil && f.version() < newest[0].version() {
 			break
 		}
-		if f.isOf(wanted) {
+		hidden := byLegacyFacts && f.fact("operatingsystem") == ""
+		if f.isOf(wanted) && !hidden {
 			newest = append(newest, f)
 		}
 	}

@@ -28,7 +28,7 @@ func (w *worker) defineNatives() {
 		"facts_of":       w.factsOf,
 		"compiling?":     func(c *ruby.Call) ruby.Value { return ruby.Bool(c.Host != nil) },
 		"reclaim":        w.reclaim,
-		"compile":        w.compile, "open_scope": w.openScope, "open_catalog": w.openCatalog, "function?": w.hasFunction,
+		"compile":        w.compile, "open_scope": w.openScope, "open_catalog": w.openCatalog, "find_function": w.findFunction,
 
 		"find_resource": findResource, "nearest_resource": nearestResource, "resource_keys": resourceKeys, "resource_fields": w.resourceFields,
 		"classes":  func(c *ruby.Call) ruby.Value { return ruby.Strs(compiledOf(c).catalog.Classes) },

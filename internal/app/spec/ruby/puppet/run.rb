@@ -6,7 +6,8 @@ module RSpec
     class Function
       attr_reader :func_name
 
-      def initialize(name, scope)
+      def initialize(name, scope, object)
+        @object = object
         @func_name = name
         @scope = scope
       end
@@ -21,7 +22,7 @@ module RSpec
       end
 
       def func
-        __refuse__("a function's own Ruby object")
+        @object || __refuse__("the Ruby object of #{func_name}, which create_function did not make,")
       end
 
       private

@@ -222,7 +222,8 @@ module RSpec
       end
 
       def find_function(name = self.class.top_level_description)
-        Function.new(name, scope) if scope && Native.function?(name)
+        found, object = scope && Native.find_function(name)
+        Function.new(name, scope, object) if found
       end
 
       def scope
