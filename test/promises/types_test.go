@@ -33,6 +33,7 @@ var jsonTypes = map[string]string{
 	"plan":                  "internal/app/preview/plan.Plan",
 	"run,report":            "daemon.Report",
 	"status":                "daemon.Status",
+	"test":                  "internal/app/spec.JSON",
 	"why":                   "internal/app/preview/why.Answer",
 }
 

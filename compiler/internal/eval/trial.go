@@ -1,8 +1,8 @@
 package eval
 
 import (
-	"example.com/pullet/compiler/internal/plugin"
 	"example.com/pullet/compiler/internal/loader"
+	"example.com/pullet/compiler/internal/plugin"
 	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/ruby"
 )

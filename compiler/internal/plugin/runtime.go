@@ -13,9 +13,9 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/compiler/internal/call"
 	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/ruby"
 	"example.com/pullet/internal/ruby/lib"
 	"example.com/pullet/internal/rubypuppet"
