@@ -111,7 +111,7 @@ func (f *legacyFunction) run(s *scope, args *ruby.Array) ruby.Value {
 
 // Call implements call.Function.
 func (f *legacyFunction) Call(c *call.Call, args []pcore.Value) (result pcore.Value, err error) {
-	h := f.rt.takeHandoff(args)
+	h, _ := c.Handoff.(*handoff)
 	err = f.rt.enter(c.At, func() {
 		list := make([]ruby.Value, len(args))
 		for i, arg := range args {
