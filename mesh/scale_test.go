@@ -43,10 +43,12 @@ func typical(name, note string) Publication {
 
 // TestScale measures a whole fleet in virtual time, so its figures do not depend on the machine.
 // It is a test because testing/synctest does not run benchmarks.
-func TestScale(t *testing.T) {
+func TestScale(t *testing.T) { measureFleet(t, *scaleHosts) }
+
+func measureFleet(t *testing.T, hosts int) {
 	simulate(t, 1, func(w *world) {
 		w.diskless = true
-		for i := range *scaleHosts {
+		for i := range hosts {
 			h := w.add(fmt.Sprintf("web%04d.dc1.example.test", i)).start()
 			w.must(h.Publish(typical(h.cfg.Name, "check")))
 			h.applied(strings.Repeat("c", 40))

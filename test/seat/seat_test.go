@@ -1,6 +1,7 @@
 package seat
 
 import (
+	"cmp"
 	"crypto/ed25519"
 	"encoding/json"
 	"encoding/pem"
@@ -221,7 +222,7 @@ func TestEventsArePostedOnce(t *testing.T) {
 			http.Error(w, "not now", http.StatusServiceUnavailable)
 			return
 		}
-		posted = append(posted, fmt.Sprintf("%s: %s %s", event.Reporter, event.Host, event.State))
+		posted = append(posted, fmt.Sprintf("%s: %s %s", event.Reporter, cmp.Or(event.Host, event.Event), event.State))
 	}))
 	t.Cleanup(receiver.Close)
 	hears := func(event string) {
@@ -240,16 +241,21 @@ func TestEventsArePostedOnce(t *testing.T) {
 	hears("a: a ok")
 	hears("b: b ok")
 	f.awaitAll(mesh.OK)
+	f.deploy(site("one"), "pullet.yaml", "rollout: { waves: [{ name: canary, hosts: [a] }] }")
+	hears("a: rollout done")
 	b.pullet(0, "pause", "--reason", "disk swap")
 	hears("b: b paused")
 	b.stop(syscall.SIGTERM)
 	hears("a: b silent")
+
 	// With no daemon, the command posts.
+	mu.Lock()
+	if slices.Contains(posted, "a: b paused") {
+		t.Errorf("a spoke for b, which speaks for itself: %q", posted)
+	}
+	posted = nil
+	mu.Unlock()
 	b.pullet(0, "resume")
 	b.pullet(0, "run")
-	mu.Lock()
-	defer mu.Unlock()
-	if slices.Contains(posted, "a: b paused") || posted[len(posted)-1] != "b: b ok" && !slices.Contains(posted[4:], "b: b ok") {
-		t.Errorf("posted: %q", posted)
-	}
+	hears("b: b ok")
 }

@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"example.com/pullet/internal/release"
 )
 
 const format = 1
@@ -36,6 +38,7 @@ type Event struct {
 	Reason        string `json:"reason,omitempty"`
 	Branch        string `json:"branch,omitempty"`
 	Commit        string `json:"commit,omitempty"`
+	Release       string `json:"release,omitempty"`
 	WantedCommit  string `json:"wanted_commit,omitempty"`
 }
 
@@ -44,20 +47,17 @@ func (e Event) subject() string {
 	if e.Event == HostEvent {
 		return HostEvent + " " + e.Host
 	}
-	return strings.Join([]string{RolloutEvent, e.Branch, e.Wave}, " ")
+	return RolloutEvent + " " + e.Branch
 }
 
-// standing is what must differ for there to be news. A rollout of another commit is news in any state.
-type standing struct {
-	State  string `json:"state"`
-	Commit string `json:"commit,omitempty"`
-}
+// standing is what must differ for there to be news. A rollout is news in any state if it has another release or wave.
+type standing struct{ State, Release, Wave string }
 
 func (e Event) standing() standing {
 	if e.Event == HostEvent {
 		return standing{State: e.State}
 	}
-	return standing{State: e.State, Commit: e.Commit}
+	return standing{State: e.State, Release: e.Release, Wave: e.Wave}
 }
 
 // stamp makes an event of how something stands.
@@ -69,7 +69,10 @@ func (e Event) stamp(reporter, previous string) Event {
 	e.PreviousState = previous
 	e.Text = fmt.Sprintf("%s is %s", e.Host, e.State)
 	if e.Event == RolloutEvent {
-		e.Text = fmt.Sprintf("The rollout of %s at %.8s is %s", e.Branch, e.Commit, e.State)
+		e.Text = fmt.Sprintf("The rollout of %s on %s is %s", release.Short(e.Release), e.Branch, e.State)
+	}
+	if e.Wave != "" {
+		e.Text += " at " + e.Wave
 	}
 	if e.Reason != "" {
 		e.Text += ": " + e.Reason

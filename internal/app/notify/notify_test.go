@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/pullet/internal/release"
 	"example.com/pullet/mesh"
 )
 
@@ -109,5 +110,29 @@ func TestEventsOutlastTheReceiverAndTheProcess(t *testing.T) {
 	}
 	if heard[0].ID != heard[2].ID || heard[0].ID == heard[3].ID || heard[0].Text != "a is failed: ‹!channel›" {
 		t.Errorf("%+v", heard)
+	}
+}
+
+func TestRolloutEvents(t *testing.T) {
+	rollout := func(id, state, canary, web string) []release.Rollout {
+		return []release.Rollout{{Branch: "production", Release: id, State: state, Waves: []release.Wave{{Name: "canary", State: canary}, {Name: "web", State: web}}}}
+	}
+	w := &watcher{self: "a"}
+	var got []string
+	for _, rollouts := range [][]release.Rollout{
+		rollout("r1", release.Done, release.Passed, release.Passed), // how the daemon found it is no news
+		rollout("r2", release.Soaking, release.Soaking, release.Held),
+		rollout("r2", release.Soaking, release.Soaking, release.Held),
+		rollout("r2", release.Soaking, release.Passed, release.Soaking),
+		rollout("r2", release.Done, release.Passed, release.Passed),
+		rollout("r3", release.Failed, release.Failed, release.Held),
+	} {
+		for _, e := range w.look(fleetView{hosts: fleetOf("a:ok"), rollouts: rolloutEvents(rollouts), sharing: map[string]bool{"a": true}}, time.Now()) {
+			got = append(got, strings.TrimPrefix(e.Text, "The rollout of "))
+		}
+	}
+	want := []string{"r2 on production is soaking at canary", "r2 on production is soaking at web", "r2 on production is done", "r3 on production is failed at canary"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

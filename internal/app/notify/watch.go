@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"example.com/pullet/internal/release"
 	"example.com/pullet/mesh"
 )
 
@@ -40,7 +41,7 @@ func (n *Notifier) watch(ctx context.Context, node *mesh.Node) {
 		case <-ctx.Done():
 			return
 		}
-		view := fleetView{hosts: node.Fleet(), rollouts: rolloutEvents(node), sharing: map[string]bool{n.Reporter: true}}
+		view := fleetView{hosts: node.Fleet(), rollouts: rolloutEvents(node.Rollouts()), sharing: map[string]bool{n.Reporter: true}}
 		for _, note := range node.Notes(mesh.Notifiers) {
 			if string(note.Body) == own {
 				view.sharing[note.Name] = true
@@ -154,7 +155,18 @@ func hostEvent(host mesh.Host) Event {
 	if host.State == mesh.Paused {
 		reason = host.Pause
 	}
-	return Event{Event: HostEvent, Host: host.Name, State: host.State, Reason: reason, Branch: host.Branch, Commit: host.AppliedCommit, WantedCommit: host.WantedCommit}
+	return Event{Event: HostEvent, Host: host.Name, State: host.State, Reason: reason, Branch: host.Branch, Commit: host.AppliedCommit, Release: host.AppliedRelease, WantedCommit: host.WantedCommit}
 }
 
-func rolloutEvents(*mesh.Node) []Event { return nil }
+func rolloutEvents(rollouts []release.Rollout) (events []Event) {
+	for _, r := range rollouts {
+		event := Event{Event: RolloutEvent, State: r.State, Reason: r.Reason, Branch: r.Branch, Commit: r.Commit, Release: r.Release}
+		// A rollout's state is that of the first wave that is not through.
+		reached := slices.IndexFunc(r.Waves, func(w release.Wave) bool { return w.State == r.State })
+		if reached >= 0 && r.State != release.Done {
+			event.Wave = r.Waves[reached].Name
+		}
+		events = append(events, event)
+	}
+	return events
+}

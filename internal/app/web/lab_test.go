@@ -38,10 +38,26 @@ func TestAThousandHosts(t *testing.T) {
 func BenchmarkThousandHosts(b *testing.B) {
 	s := serveFleet(b, 1000, Options{})
 	browser := browsertest.Start(b)
+	var cpu float64
 	for b.Loop() {
 		browser.Open("about:blank")
 		browser.Await(`!document.querySelector("tbody tr")`)
+		browser.Call("Performance.disable", nil, nil)
+		browser.Call("Performance.enable", map[string]any{"timeDomain": "threadTicks"}, nil)
 		browser.Open(s.URL())
 		browser.Await(`document.querySelector("tbody tr") && await new Promise(requestAnimationFrame)`)
+		var spent struct {
+			Metrics []struct {
+				Name  string
+				Value float64
+			}
+		}
+		browser.Call("Performance.getMetrics", nil, &spent)
+		for _, metric := range spent.Metrics {
+			if metric.Name == "TaskDuration" {
+				cpu += metric.Value
+			}
+		}
 	}
+	b.ReportMetric(1000*cpu/float64(b.N), "page-cpu-ms/op")
 }

@@ -27,6 +27,7 @@ func (s *Server) api() http.Handler {
 	}
 	serve("seat", s.whoAmI)
 	serve("fleet", func(r *http.Request) (any, error) { return api.Fleet.Call(r.Context(), s.seat.Host, api.None{}) })
+	serve("rollout", func(r *http.Request) (any, error) { return api.GetRollouts.Call(r.Context(), s.seat.Host, api.None{}) })
 	serve("exports", func(r *http.Request) (any, error) { return api.Exports.Call(r.Context(), s.seat.Host, api.None{}) })
 	serve("changes", s.changes)
 	serve("query", func(r *http.Request) (any, error) { return s.seat.Query(r.Context(), r.URL.Query().Get("q")) })
