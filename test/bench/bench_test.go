@@ -136,14 +136,6 @@ kill $daemon
 `
 
 func BenchmarkDatabaseHost(b *testing.B) {
-	const environment = "/etc/puppet/code/environments/production"
-	binary, fleet := labtest.Binary(b), filepath.Join(labtest.Root(b), "test/fleet")
-	t := appliers(binary, fmt.Sprintf("--environmentpath %s --basemodulepath %s '%s/database-host.pp'", filepath.Dir(environment), labtest.HostModules, fleet))
-	prepare := fmt.Sprintf("mkdir -p %s; cp -a '%s/control-repo/.' %[1]s; %[3]s >/dev/null 2>&1 || %[3]s >/dev/null 2>&1 || true", environment, fleet, t["puppet"])
-	report(b, labtest.Boot(b, labtest.Reference, "bench-db-web1", 0, filepath.Dir(binary), fleet).Try(t.script(prepare, "/etc/motd")))
-}
-
-func BenchmarkDatabaseHost(b *testing.B) {
 	binary, fleet := labtest.Binary(b), filepath.Join(labtest.Root(b), "test/fleet")
 	t := appliers(binary, "--modulepath "+labtest.HostModules+" "+fleet+"/database-host.pp")
 	prepare := t["pullet"] + " >/dev/null 2>&1 || true"
