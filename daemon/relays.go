@@ -213,7 +213,7 @@ func (a *agent) codeSupply(ctx context.Context, _ api.None) (api.Supply, error) 
 	if supply.Fresh == nil && a.codeFleet.Await(ctx) {
 		supply.Fresh, supply.Faults = a.source.RelayState()
 	}
-	if snapshot, err := a.source.Snapshot(a.state.Get().Deployed); err == nil {
+	if snapshot, err := a.source.Snapshot(a.state.Get().Deployed); err == nil { // before the first run, only the control repo is known
 		supply.Repositories += len(snapshot.Following())
 	}
 	if supply.Fresh == nil {

@@ -132,7 +132,7 @@ func (d *deployment) tarballModule(ctx context.Context, m *puppetfile.Module) (p
 		p.Version = advised.Archive
 	}
 	p.Key = cacheKey("tarball", p.Version)
-	if r, err := intact(d.path(modulesDir, p.Key)); err == nil {
+	if r, err := intact(d.path(modulesDir, p.Key)); err == nil && d.canShare(r) {
 		p.Archive, p.Size = r.Archive, r.Size
 		return p, r, nil
 	}
@@ -172,6 +172,15 @@ func copyLocal(w io.Writer, path, base string) error {
 	defer f.Close()
 	_, err = io.Copy(w, f)
 	return err
+}
+
+// canShare reports whether a relay still has the archive of a cached module, which its peers depend on.
+func (s *Source) canShare(r record) bool {
+	if !s.isRelay() || r.Archive == "" {
+		return true
+	}
+	info, err := os.Stat(s.path(blobsDir, r.Archive))
+	return err == nil && info.Size() == r.Size
 }
 
 // archiveFile is an archive that has been checked, in a file with no name.

@@ -43,54 +43,66 @@ func (d *deployment) with(ctx context.Context, from *store.Store, commit plumbin
 // checkout writes a commit, with its submodules, into the new folder dir. It shares
 // the unchanged files of an earlier checkout, which may be nil.
 func (d *deployment) checkout(ctx context.Context, address, commit, dir string, earlier *record) (record, error) {
-	w, err := tree.NewWriter(dir)
+	return (&checkout{deployment: d, earlier: earlier}).write(ctx, address, commit, dir)
+}
+
+func (c *checkout) write(ctx context.Context, address, commit, dir string) (record, error) {
+	open := tree.NewWriter
+	if c.spare != nil {
+		open = tree.Reopen
+	}
+	w, err := open(dir)
 	if err != nil {
 		return record{}, err
 	}
 	defer w.Close()
-	c := &checkout{deployment: d, writer: w}
-	if earlier != nil {
-		c.filledBefore = earlier.Submodules
+	c.writer = w
+	// What is shared or left in place is not measured, so the counts only ever overstate. At a limit, all is written anew.
+	if c.earlier != nil {
+		c.filledBefore, w.Bytes = c.earlier.Submodules, c.earlier.Bytes
 	}
-	base := baseOf(earlier)
-	if base != nil {
-		w.Bytes = earlier.Bytes // shared files are not measured, so this only ever overstates
+	if c.spare != nil {
+		w.Entries, w.Bytes = c.spare.Entries, max(w.Bytes, c.spare.Bytes)
 	}
-	err = c.top(ctx, address, plumbing.NewHash(commit), base)
-	if errors.Is(err, tree.ErrTooLarge) && base != nil {
+	isEstimate := w.Bytes > 0 || w.Entries > 0
+	err = c.top(ctx, address, plumbing.NewHash(commit))
+	if isEstimate && (errors.Is(err, tree.ErrTooLarge) || errors.Is(err, tree.ErrTooMany)) {
 		if err := os.RemoveAll(dir); err != nil {
 			return record{}, err
 		}
-		return d.checkout(ctx, address, commit, dir, &record{Submodules: earlier.Submodules})
+		return c.deployment.checkout(ctx, address, commit, dir, &record{Submodules: c.filledBefore})
 	}
-	c.record.Warnings, c.record.Altered, c.record.Bytes = w.Warnings, w.Remarked, w.Bytes
+	c.record.Warnings, c.record.Altered, c.record.Entries, c.record.Bytes = w.Warnings, w.Altered, w.Entries, w.Bytes
 	return c.record, err
 }
 
-// baseOf gives the files of an earlier checkout, if they are as they were written.
+// baseOf gives the files of an earlier checkout, to be shared if they are as they were written.
 func baseOf(earlier *record) *tree.Base {
 	if earlier == nil || earlier.Tree == "" {
-		return nil
-	}
-	if _, err := intact(earlier.dir); err != nil {
 		return nil
 	}
 	base := &tree.Base{Dir: filepath.Join(earlier.dir, contentDir), Tree: plumbing.NewHash(earlier.Tree), Altered: map[string]bool{}}
 	for _, path := range earlier.Altered {
 		base.Altered[path] = true
 	}
+	base.Intact = sync.OnceValue(func() bool {
+		_, err := intact(earlier.dir)
+		return err == nil
+	})
 	return base
 }
 
 // checkout is the writing of one commit and its submodules.
 type checkout struct {
 	*deployment
+	earlier      *record // or nil
+	spare        *record // of what the folder holds already, or nil
 	writer       *tree.Writer
 	record       record
 	filledBefore []string // the submodules that the earlier checkout had
 }
 
-func (c *checkout) top(ctx context.Context, address string, hash plumbing.Hash, base *tree.Base) error {
+func (c *checkout) top(ctx context.Context, address string, hash plumbing.Hash) error {
 	from := c.control
 	if address != c.options.Repo {
 		var err error
@@ -102,7 +114,7 @@ func (c *checkout) top(ctx context.Context, address string, hash plumbing.Hash, 
 	var submodules []tree.Submodule
 	err := c.with(ctx, from, hash, func(db *objects.DB, commit *object.Commit) (err error) {
 		c.record.Time, c.record.Tree = commit.Committer.When, commit.TreeHash.String()
-		submodules, err = c.export(ctx, db, commit, ".", base)
+		submodules, err = c.export(ctx, db, commit, ".", baseOf(c.earlier))
 		return err
 	})
 	if err != nil {
@@ -112,8 +124,12 @@ func (c *checkout) top(ctx context.Context, address string, hash plumbing.Hash, 
 }
 
 func (c *checkout) export(ctx context.Context, db *objects.DB, commit *object.Commit, at string, base *tree.Base) ([]tree.Submodule, error) {
+	if spare := c.spare; spare != nil {
+		c.spare = nil // it is good for the top, and for one try
+		return c.writer.Export(ctx, db, commit.TreeHash, at, base, &tree.Spare{Tree: plumbing.NewHash(spare.Tree), Altered: spare.Altered})
+	}
 	if err := c.writer.Empty(at); err != nil { // a damaged store makes this a second try
 		return nil, fmt.Errorf("start again: %w", err)
 	}
-	return c.writer.Export(ctx, db, commit.TreeHash, at, base)
+	return c.writer.Export(ctx, db, commit.TreeHash, at, base, nil)
 }

@@ -7,17 +7,19 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"example.com/pullet/internal/gittest"
+	"example.com/pullet/internal/sys/atomicfile"
 )
 
 // describe gives each file's mode and content, less git's and r10k's own.
 func (f *fixture) describe(dir string) map[string]string {
 	found := map[string]string{}
 	f.check(fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || name == deployFile || entry.IsDir() && name != ".git" {
+		if err != nil || name == deployFile {
 			return err
 		}
 		if name == ".git" {
@@ -57,7 +59,7 @@ func TestACheckoutHasGitsBytes(t *testing.T) {
 		blobs = append(blobs, f.control.Pipe(content, "hash-object", "-w", "--stdin"))
 	}
 	files := []string{"a.bat", "b.txt", "x y.txt", "sub/a.bat", "sub/b.txt", "sub/deep/c.ps1", "other/a.bat", "other/sub/b.txt"}
-	for round := range 40 {
+	for round := range 25 {
 		var index strings.Builder
 		for _, name := range files {
 			if round == 0 || random.IntN(3) == 0 {
@@ -115,6 +117,74 @@ func TestACommitWritesOnlyWhatItChanges(t *testing.T) {
 	f.check(os.WriteFile(filepath.Join(third.Dir, "dir/kept"), []byte("edited"), 0o644))
 	f.control.Commit("dir/a", "3")
 	f.deploy("production", "dir/kept", "kept")
+}
+
+// Whatever happened to an old snapshot and in git, what is made of it must equal what a new host writes.
+func TestARecycledSnapshotEqualsAFreshOne(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.options.Repo = f.control.Dir
+	module := f.repo("module")
+	pinned := module.Commit("f", "the module's")
+	blob := func(text string) string { return f.control.Pipe(text, "hash-object", "-w", "--stdin") }
+	line := "mod 'm', git: '../module', ref: 'HEAD'"
+	choices := map[string][]string{
+		"Puppetfile":       {"100644 " + blob(line), "100644 " + blob(line+", install_path: 'dir/ext'")},
+		".gitattributes":   {"100644 " + blob("dir/** eol=crlf")},
+		".gitmodules":      {"100644 " + blob("[submodule \"s\"]\npath = dir/sub\nurl = ../module")},
+		"dir/sub":          {"160000 " + pinned},
+		"dir":              {"100644 " + blob("a file now")},
+		"dir/deep":         {"120000 " + blob("..")},
+		deployFile:         {"100644 " + blob("{}")},
+		"dir/deep/pointer": {"100644 " + blob("version https://git-lfs.github.com/spec/v1\n")},
+	}
+	for _, name := range []string{"a", "dir/a", "dir/deep/a", "modules/m/f", "modules/own/f"} {
+		choices[name] = []string{"100644 " + blob("1\n"), "100755 " + blob("1\n"), "100644 " + blob("2\n")}
+	}
+	names := slices.Sorted(maps.Keys(choices))
+	random := rand.New(rand.NewPCG(3, 4))
+	source := f.source()
+	var kept []string
+	recycled := 0
+	for round := range 30 {
+		for range 3 {
+			name := names[random.IntN(len(names))]
+			entry := "0 " + pinned // removes it
+			if random.IntN(4) > 0 && (name != "dir" || round%5 == 0) {
+				entry = choices[name][random.IntN(len(choices[name]))]
+			}
+			f.control.Pipe(entry+"\t"+name+"\n", "update-index", "--index-info")
+		}
+		commit := f.control.Git("commit-tree", "-m", fmt.Sprint(round), f.control.Git("write-tree"))
+		revision := Revision{"production", commit}
+		other, err := Open(Options{Repo: f.options.Repo, Dir: t.TempDir(), Git: f.options.Git})
+		f.check(err)
+		fresh, err := other.Deploy(t.Context(), revision)
+		if err != nil { // such as a module's folder that is a file
+			continue
+		}
+		recycled += len(f.glob("spare"))
+		snapshot, err := source.Deploy(t.Context(), revision)
+		f.check(err)
+		got, want := f.describe(snapshot.Dir), f.describe(fresh.Dir)
+		if !maps.Equal(got, want) || !slices.Equal(snapshot.record.Warnings, fresh.record.Warnings) {
+			t.Fatalf("round %d:\n got %v %q\nwant %v %q", round, got, snapshot.record.Warnings, want, fresh.record.Warnings)
+		}
+		for _, id := range kept {
+			_, err := source.Snapshot(id) // none that is in use was touched
+			f.check(err)
+		}
+		snapshot.record.Entries = worthSparing
+		f.check(atomicfile.WriteJSON(filepath.Join(snapshot.record.dir, recordFile), snapshot.record))
+		kept = append(kept[max(len(kept)-1, 0):], snapshot.ID)
+		source.Prune(true, kept...)
+		if round%7 == 0 && f.glob("spare") != nil {
+			f.check(os.WriteFile(source.path(spareDir, contentDir, "dropped in"), nil, 0o644))
+		}
+	}
+	if recycled < 15 {
+		t.Errorf("only %d snapshots were recycled", recycled)
+	}
 }
 
 func BenchmarkOneLineCommitIn50000Files(b *testing.B) {

@@ -64,7 +64,7 @@ func (s *Source) deploy(ctx context.Context, revision Revision, known []string) 
 		if err != nil {
 			return nil, err
 		}
-		if moved || (&deployment{Source: s}).anyIsBack(ctx, r.Absent) {
+		if moved || !s.canShareAll(r) || (&deployment{Source: s}).anyIsBack(ctx, r.Absent) {
 			continue
 		}
 		snapshot, err := s.Snapshot(id)
@@ -74,6 +74,10 @@ func (s *Source) deploy(ctx context.Context, revision Revision, known []string) 
 		s.options.Log.Printf(diag.Warning, "Deploying %.12s again: %v", revision.Commit, err)
 	}
 	return s.build(ctx, revision, nil, s.earlier(revision.Branch, known))
+}
+
+func (s *Source) canShareAll(r record) bool {
+	return !slices.ContainsFunc(r.Modules, func(p pin) bool { return !s.canShare(record{Archive: p.Archive, Size: p.Size}) })
 }
 
 func (s *Source) scratch() (string, error) {
@@ -126,7 +130,12 @@ func (d *deployment) fill(ctx context.Context, revision Revision) (record, error
 		return record{}, err
 	}
 	d.advice = d.adviceOn(ctx, revision, d.locked) // first, since the relay fetches the submodules too
-	r, err := d.checkout(ctx, d.options.Repo, hash.String(), d.content, d.previous)
+	// The commit is fetched first, so that a failure there does not cost the spare.
+	if err := d.control.Obtain(ctx, hash); err != nil {
+		return record{}, err
+	}
+	c := &checkout{deployment: d, earlier: cmp.Or(d.previous, d.anySnapshot()), spare: d.takeSpare(d.content)}
+	r, err := c.write(ctx, d.options.Repo, hash.String(), d.content)
 	if err != nil {
 		return r, err
 	}
@@ -143,6 +152,17 @@ func (d *deployment) fill(ctx context.Context, revision Revision) (record, error
 		err = d.locked.mustMatch(lockOf(r.Modules))
 	}
 	return r, err
+}
+
+// anySnapshot gives one of another branch to share files with, or nil.
+func (s *Source) anySnapshot() *record {
+	for _, id := range s.namesIn(snapshotsDir) {
+		if r, err := readRecord(s.path(snapshotsDir, id)); err == nil && r.Tree != "" {
+			r.Submodules = nil // what that branch needs says nothing of this one
+			return &r
+		}
+	}
+	return nil
 }
 
 // usualBranch is what a Puppetfile is told where no branch is known.

@@ -193,6 +193,12 @@ func TestSubmodules(t *testing.T) {
 	f.control.Commit()
 	outer.Commit("f", "later") // the pinned commit is no longer a tip
 	f.deploy("production", "site/outer/f", "outer", "site/outer/deep/f", "inner")
+
+	// A work tree has its submodules at hand, wherever they came from.
+	f.control.Git("submodule", "update", "--init", "--recursive")
+	f.check(os.RemoveAll(outer.Dir))
+	f.options.Repo, f.last = f.control.Dir, ""
+	f.deploy("production", "site/outer/f", "outer", "site/outer/deep/f", "inner")
 }
 
 func TestRelativeSubmoduleURLs(t *testing.T) {

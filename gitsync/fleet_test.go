@@ -390,6 +390,25 @@ func TestAnOldSightingIsNotBelieved(t *testing.T) {
 	w.join("has a route", w.options).gets("production", "a", "new")
 }
 
+func TestALineOfAHostsOwnGoesToGit(t *testing.T) {
+	w := newWorld(t)
+	w.repo("common").Commit("f", "common")
+	w.repo("own").Commit("f", "own")
+	w.control.Commit("Puppetfile", "mod 'm', ref: 'HEAD', git: (__FILE__.include?('/relay/') ? '../common' : '../own')")
+	w.startRelay("relay")
+	w.join("host", w.options).gets("production", "modules/m/f", "own")
+}
+
+func TestARelayMendsItsCache(t *testing.T) {
+	w := newWorld(t)
+	w.forge()
+	w.control.Commit("Puppetfile", "mod 'acme/exact', '0.9.0'")
+	relay := w.startRelay("relay")
+	w.check(errors.Join(os.RemoveAll(relay.path(relayDir, blobsDir)), os.RemoveAll(relay.path(relayDir, storesDir))))
+	relay.look()
+	w.host("host").gets("production", "modules/exact/version", "0.9.0")
+}
+
 func TestSignersHoldForRelayedCommits(t *testing.T) {
 	w := newWorld(t)
 	w.control.Commit("a", "1")

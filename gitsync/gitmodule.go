@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -59,7 +60,7 @@ func (d *deployment) chooseCommit(ctx context.Context, from *store.Store, m *pup
 	advised, found, adviceErr := d.advice.find(m.Name, lineOf(m))
 	isHash := plumbing.IsHash(names[0].String())
 	switch {
-	case d.advice != nil && isHash && (len(names) == 1 || adviceErr != nil): // no relay can change what this means
+	case isHash && (found || adviceErr != nil): // no relay can change what this means
 		return pin{Version: names[0].String(), Commit: strings.ToLower(names[0].String())}, nil
 	case adviceErr != nil:
 		return pin{}, adviceErr
@@ -67,11 +68,17 @@ func (d *deployment) chooseCommit(ctx context.Context, from *store.Store, m *pup
 		return pinOf(advised), nil
 	}
 	defer d.lock(from.Dir)()
-	p, err := d.resolve(ctx, from, names)
-	if err != nil {
-		return p, err
+	if d.advice != nil {
+		from.Supply = nil // the line is this host's own, so no peer can be counted on to have it
 	}
-	return d.holdToLock(ctx, from, m, p)
+	p, err := d.resolve(ctx, from, names)
+	if err == nil {
+		p, err = d.holdToLock(ctx, from, m, p)
+	}
+	if err == nil && d.advice != nil {
+		err = from.Obtain(ctx, plumbing.NewHash(p.Commit))
+	}
+	return p, err
 }
 
 // refNames lists the refs to try, in r10k's order.
@@ -81,6 +88,11 @@ func (d *deployment) refNames(m *puppetfile.Module) ([]store.Name, error) {
 		wanted = d.branch
 	}
 	texts := []string{wanted, m.Override, cmp.Or(m.Fallback, d.options.Git.DefaultRef)}
+	for i, text := range texts {
+		if regexp.MustCompile(`\A:\w+\z`).MatchString(text) { // a Symbol, which r10k takes as its name
+			texts[i] = text[1:]
+		}
+	}
 	texts = slices.Compact(slices.DeleteFunc(texts, func(text string) bool { return text == "" }))
 	if len(texts) == 0 {
 		return nil, errors.New("it names no ref: give it one, or set git.default_ref")

@@ -18,7 +18,10 @@ func (s *Source) Checkout(ctx context.Context, commit, dir string) error {
 	if err != nil {
 		return err
 	}
-	_, err = (&deployment{Source: s}).checkout(ctx, s.options.Repo, hash.String(), dir, nil)
+	r, err := (&deployment{Source: s}).checkout(ctx, s.options.Repo, hash.String(), dir, nil)
+	if len(r.Absent) > 0 { // a comparison with the work tree may then show what is no change
+		s.logRecord(r)
+	}
 	return err
 }
 

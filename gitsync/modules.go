@@ -109,7 +109,7 @@ func cacheKey(parts ...string) string {
 func (d *deployment) cached(ctx context.Context, key string, fill func(dir string) (record, error)) (record, error) {
 	defer d.lock(key)()
 	dir := d.path(modulesDir, key)
-	if r, err := intact(dir); err == nil && !d.anyIsBack(ctx, r.Absent) {
+	if r, err := intact(dir); err == nil && d.canShare(r) && !d.anyIsBack(ctx, r.Absent) {
 		return r, nil
 	}
 	scratch, err := d.scratch()

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"example.com/pullet/internal/gittest"
@@ -43,9 +44,25 @@ func TestSameTreeAsR10k(t *testing.T) {
 	}
 	module.Commit("f", "tip")
 	module.Git("branch", "main")
+	described := module.Git("describe")
+	module.Git("checkout", "--detach")
+	hidden := module.Commit("f", "proposed", ".gitattributes", "*.bat eol=crlf\n*.ps1 working-tree-encoding=UTF-16LE-BOM\nid ident\n", "a.bat", "a\nb\n", "id", "$Id$")
+	module.Git("update-index", "--add", "--cacheinfo", "100644,"+module.Pipe("é\n", "hash-object", "-w", "--stdin")+",a.ps1")
+	module.Git("update-index", "--add", "--cacheinfo", "160000,"+old+",vendor/dead")
+	module.Git("update-ref", "refs/pull/7/head", module.Git("commit-tree", "-p", hidden, "-m", "More", module.Git("write-tree")))
+	module.Git("checkout", "-f", "production")
+	var forms strings.Builder
+	for i, ref := range []string{
+		"'HEAD'", "'tags/v1'", "'heads/main'", "'refs/pull/7/head'", "'pull/7/head'", "'main~1'", "'v1^{}'", "'v1^{tag}'", "'v1^'", "'" + described + "'",
+		"'" + hidden + "'", "'" + hidden[:8] + "'", ":main", "'missing'", "'origin/main', default_branch: 'v1'", "nil",
+		"'missing', default_branch: 'main', default_branch_override: 'v1'", "(@librarian.environment_name == 'try/it' ? 'v1' : 'main')",
+		"(File.basename(__dir__) == 'try_it' ? 'v1' : 'main')", "(@librarian.environment.dirname == 'try_it' ? 'v1' : 'main')",
+	} {
+		fmt.Fprintf(&forms, "mod 'form%d', git: 'git://127.0.0.1/module', ref: %s\n", i, ref)
+	}
 	control := gittest.New(t, filepath.Join(dir, "git/control"))
 	control.Git("checkout", "-b", "try/it")
-	control.Commit("manifests/site.pp", "", "modules/mine/f", "mine", "modules/committed/f", "kept", "Puppetfile", fmt.Sprintf(`
+	control.Commit("manifests/site.pp", "", "modules/mine/f", "mine", "modules/committed/f", "kept", "Puppetfile", forms.String()+fmt.Sprintf(`
 		forge 'https://ignored.invalid'
 		mod 'acme/exact', '0.9.0'
 		mod 'acme-latest', :latest
@@ -60,8 +77,8 @@ func TestSameTreeAsR10k(t *testing.T) {
 		mod 'packed', type: 'tarball', source: 'http://127.0.0.1/t.tar.gz', version: '%[3]x'`, dir, old, sha256.Sum256(tarball)))
 
 	repo := "ssh://root@127.0.0.1" + control.Dir
-	write("r10k.yaml", []byte("cachedir: /var/cache/r10k\nforge: {baseurl: 'http://127.0.0.1'}\nsources: {main: {remote: '"+repo+"', basedir: /srv/r10k}}\n"))
-	write("pullet.yaml", []byte("repo: "+repo+"\nenvironment: try/it\nforge: {url: 'http://127.0.0.1'}\n"))
+	write("r10k.yaml", []byte("cachedir: /var/cache/r10k\ngit: {default_ref: main}\nforge: {baseurl: 'http://127.0.0.1'}\nsources: {main: {remote: '"+repo+"', basedir: /srv/r10k}}\n"))
+	write("pullet.yaml", []byte("repo: "+repo+"\nenvironment: try/it\ngit: {default_ref: main}\nforge: {url: 'http://127.0.0.1'}\n"))
 	write("nginx.conf", []byte("user root; events {} http { server { listen 127.0.0.1:80; root "+dir+"/www; default_type application/octet-stream;\n"+
 		"location ~ ^/v3/(modules|releases)/ { types {} default_type application/json; } } }\n"))
 	result := labtest.Run(t, labtest.Reference, dir, `set -e

@@ -190,7 +190,7 @@ func (r *relay) look(ctx context.Context) (changed bool) {
 	before, began := r.last, time.Now()
 	r.source.listings.Clear()
 	heads, err := r.source.headsInGit(ctx)
-	if err == nil && !maps.Equal(heads, before.Heads) {
+	if err == nil {
 		err = r.source.mirror(ctx, heads)
 	}
 	if ctx.Err() != nil {

@@ -20,6 +20,7 @@ const (
 	modulesDir      = "modules" // unpacked once, and hard-linked into snapshots
 	storesDir       = "stores"
 	scratchDir      = "scratch"
+	spareDir        = "spare"      // see setAside
 	blobsDir        = "blobs"      // archives and large objects, for peers
 	relayDir        = "relay"      // all of these again, for what the host fetches as a relay
 	quietFile       = "quiet.json" // until when each server wants no request
@@ -58,7 +59,8 @@ type record struct {
 	// What the next checkout needs, to share this one's files.
 	Tree    string   `json:"tree,omitempty"`
 	Altered []string `json:"altered,omitempty"` // the paths that are not simply as the tree has them
-	Bytes   int64    `json:"bytes,omitempty"`   // no fewer than the tree holds
+	Entries int      `json:"entries,omitempty"` // no fewer than the tree holds
+	Bytes   int64    `json:"bytes,omitempty"`   // likewise
 
 	dir string // where it was read from
 }
@@ -152,6 +154,7 @@ func (s *Source) Prune(caches bool, keep ...string) {
 			used = append(used, p.Key, p.Store, p.Archive)
 		}
 	}
+	s.setAside(keep)
 	s.removeExcept(snapshotsDir, keep)
 	s.removeExcept(scratchDir, nil)
 	if caches {

@@ -2,6 +2,7 @@ package gitsync
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,11 +38,25 @@ func (c *checkout) submodules(ctx context.Context, parent, at string, submodules
 	}
 	urls := submoduleURLs(c.writer, at)
 	for _, sub := range submodules {
-		if err := c.submodule(ctx, relativeTo(parent, urls[sub.Path]), sub, depth); err != nil {
+		address := cmp.Or(c.checkedOut(ctx, parent, at, sub), relativeTo(parent, urls[sub.Path]))
+		if err := c.submodule(ctx, address, sub, depth); err != nil {
 			return fmt.Errorf("submodule %s: %w", sub.Path, err)
 		}
 	}
 	return nil
+}
+
+// checkedOut gives the folder of a submodule in its parent's work tree on this machine, if that has the commit, or else "".
+func (c *checkout) checkedOut(ctx context.Context, parent, at string, sub tree.Submodule) string {
+	if !filepath.IsAbs(parent) {
+		return ""
+	}
+	dir := filepath.Join(parent, strings.TrimPrefix(sub.Path, at+"/"))
+	from, err := c.moduleStore(dir)
+	if err != nil || !from.Holds(ctx, sub.Commit) {
+		return ""
+	}
+	return dir
 }
 
 func (c *checkout) submodule(ctx context.Context, address string, sub tree.Submodule, depth int) error {
@@ -70,7 +85,8 @@ func (d *deployment) fetchSubmodule(ctx context.Context, address string, commit 
 	if err != nil {
 		return nil, err
 	}
-	return from, d.with(ctx, from, commit, func(*objects.DB, *object.Commit) error { return nil })
+	defer d.lock(from.Dir)()
+	return from, from.Obtain(ctx, commit)
 }
 
 // leaveEmpty goes on without a submodule. r10k fetches none, so repos hold dead ones for years.

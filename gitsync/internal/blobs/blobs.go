@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// Dir is a folder of them. It is a cache that is never flushed, so whoever reads a file checks it.
+// Dir is a folder of them. It is a cache, and whoever reads a file checks it.
 type Dir string
 
 // ValidName reports whether name can be a SHA-1 or a SHA-256, and so cannot be a path.
@@ -41,7 +41,7 @@ func (d Dir) Put(name string, fill func(io.Writer) error) error {
 		return err
 	}
 	defer os.Remove(f.Name())
-	if err := errors.Join(fill(f), f.Close()); err != nil {
+	if err := errors.Join(fill(f), f.Sync(), f.Close()); err != nil {
 		return err
 	}
 	return os.Rename(f.Name(), filepath.Join(string(d), name))

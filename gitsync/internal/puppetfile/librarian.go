@@ -17,10 +17,12 @@ type Environment struct {
 func installLibrarian(in *ruby.Interp, env Environment, file *File) {
 	object := func(class string, texts map[string]string) (*ruby.Class, ruby.Value) {
 		c := in.NewClass(class, ruby.ObjectClass)
+		instance := ruby.NewObject(c, nil)
 		for name, text := range texts {
+			in.SetIvar(instance, "@"+name, ruby.Str(text))
 			in.Def(c, name, 0, 0, func(*ruby.Call) ruby.Value { return ruby.Str(text) })
 		}
-		return c, ruby.NewObject(c, nil)
+		return c, instance
 	}
 	_, environment := object("R10K::Environment::Git", map[string]string{
 		"name": env.Branch, "ref": env.Branch, "dirname": env.Name, "path": env.Dir, "basedir": filepath.Dir(env.Dir),
@@ -31,5 +33,6 @@ func installLibrarian(in *ruby.Interp, env Environment, file *File) {
 	in.Def(class, "environment", 0, 0, func(*ruby.Call) ruby.Value { return environment })
 	in.Def(class, "default_branch_override", 0, 0, func(*ruby.Call) ruby.Value { return nil })
 	in.Def(class, "moduledir", 0, 0, func(*ruby.Call) ruby.Value { return ruby.Str(filepath.Join(env.Dir, file.modulesDir())) })
+	in.SetIvar(librarian, "@environment", environment)
 	in.SetIvar(in.Main(), "@librarian", librarian)
 }

@@ -39,7 +39,7 @@ func ParseName(text string) (Name, error) {
 		name.base = "HEAD"
 	}
 	for rest != "" {
-		peelings := []string{"^{}", "^{commit}", "^{object}"} // each ends at the commit all the same
+		peelings := []string{"^{}", "^{commit}", "^{tag}", "^{object}"} // each ends at the commit all the same
 		if i := slices.IndexFunc(peelings, func(p string) bool { return strings.HasPrefix(rest, p) }); i >= 0 {
 			rest = rest[len(peelings[i]):]
 			continue

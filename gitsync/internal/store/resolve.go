@@ -49,7 +49,7 @@ func (s *Store) fetchRef(ctx context.Context, ref string, commit plumbing.Hash) 
 	named.Supply = func(ctx context.Context, to *Store, commit plumbing.Hash) error {
 		return to.fetch(ctx, []string{ref}, commit)
 	}
-	return named.With(ctx, commit, func(*objects.DB, *object.Commit) error { return nil })
+	return named.Obtain(ctx, commit)
 }
 
 // climb takes the steps, and gives nil if the history is too short for them.

@@ -103,7 +103,7 @@ func (s *Store) With(ctx context.Context, hash plumbing.Hash, use func(*objects.
 		return err
 	}
 	if errors.Is(err, ErrNoCommit) {
-		err = s.obtain(ctx, hash)
+		err = s.add(ctx, hash)
 		if err == nil {
 			err = attempt()
 		}
@@ -113,13 +113,18 @@ func (s *Store) With(ctx context.Context, hash plumbing.Hash, use func(*objects.
 	if !damaged {
 		return err
 	}
-	if err := s.rebuild(func(fresh *Store) error { return fresh.obtain(ctx, hash) }); err != nil {
+	if err := s.rebuild(func(fresh *Store) error { return fresh.add(ctx, hash) }); err != nil {
 		return err
 	}
 	return attempt()
 }
 
-func (s *Store) obtain(ctx context.Context, hash plumbing.Hash) error {
+// Obtain makes sure that a commit is here.
+func (s *Store) Obtain(ctx context.Context, hash plumbing.Hash) error {
+	return s.With(ctx, hash, func(*objects.DB, *object.Commit) error { return nil })
+}
+
+func (s *Store) add(ctx context.Context, hash plumbing.Hash) error {
 	objects.Sweep(s.ObjectsDir())
 	if s.Supply != nil {
 		return s.Supply(ctx, s, hash)

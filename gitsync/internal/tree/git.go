@@ -26,11 +26,12 @@ type Submodule struct {
 	Commit plumbing.Hash
 }
 
-// Base is an earlier export, known to be intact, whose unchanged files a new one shares by hard links.
+// Base is an earlier export, whose unchanged files a new one shares by hard links.
 type Base struct {
 	Dir     string
 	Tree    plumbing.Hash
 	Altered map[string]bool // the paths in Dir that are not to be shared
+	Intact  func() bool     // asked before each file is shared
 }
 
 const (
@@ -40,8 +41,9 @@ const (
 	largestConverts = 256 << 20
 )
 
-// Export writes a git tree into the empty folder at, as a checkout would. The base may be nil.
-func (w *Writer) Export(ctx context.Context, db *objects.DB, tree plumbing.Hash, at string, base *Base) ([]Submodule, error) {
+// Export writes a git tree into the folder at, as a checkout would. The base may be nil, and so may the spare,
+// if the folder is empty.
+func (w *Writer) Export(ctx context.Context, db *objects.DB, tree plumbing.Hash, at string, base *Base, spare *Spare) ([]Submodule, error) {
 	dir, err := w.root.Open(at)
 	if err != nil {
 		return nil, err
@@ -52,8 +54,11 @@ func (w *Writer) Export(ctx context.Context, db *objects.DB, tree plumbing.Hash,
 	if base != nil {
 		if old, err := os.Open(base.Dir); err == nil { // without it, all is written
 			defer old.Close()
-			top.old, e.altered = &folder{fd: int(old.Fd()), tree: base.Tree}, base.Altered
+			top.old, e.base = &folder{fd: int(old.Fd()), tree: base.Tree}, *base
 		}
+	}
+	if spare != nil {
+		top.holds, e.doubts = spare.Tree, spare.doubts()
 	}
 	err = e.fill(top)
 	return e.submodules, err
@@ -66,7 +71,8 @@ type export struct {
 	ctx        context.Context
 	db         *objects.DB
 	at         string
-	altered    map[string]bool
+	base       Base
+	doubts     map[string]doubt
 	submodules []Submodule
 }
 
@@ -75,7 +81,8 @@ type folder struct {
 	tree  plumbing.Hash
 	path  string // from the top of the repository, with a final slash; "" for the top
 	rules attributes.Rules
-	old   *folder // the same in the base, or nil
+	old   *folder       // the same in the base, or nil
+	holds plumbing.Hash // the tree that it has from the spare, or zero if it is new
 }
 
 func (e *export) fill(f folder) error {
@@ -98,15 +105,26 @@ func (e *export) fill(f folder) error {
 	if len(now) < len(entries) {
 		return fmt.Errorf("the tree has an unsafe or repeated name in ./%s", f.path)
 	}
+	left, err := e.clearOut(f, now)
+	if err != nil {
+		return err
+	}
 	for _, entry := range entries {
 		if !safeName(entry.Name) {
 			return fmt.Errorf("the tree has an unsafe or repeated name, %q, in ./%s", entry.Name, f.path)
 		}
 		old := before[entry.Name]
-		if e.altered[f.path+entry.Name] {
+		if e.base.Altered[f.path+entry.Name] {
 			old = object.TreeEntry{}
 		}
-		if err := e.entry(f, entry, old); err != nil {
+		held, isThere := left[entry.Name]
+		switch {
+		case !isThere:
+			err = e.entry(f, entry, old)
+		case held.Mode == filemode.Dir && (held != entry || e.doubts[f.path+entry.Name] == lookInside):
+			err = e.descend(f, entry, old, held.Hash)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -152,12 +170,13 @@ func (e *export) entry(f folder, entry, old object.TreeEntry) error {
 	switch entry.Mode {
 	case filemode.Submodule:
 		e.submodules = append(e.submodules, Submodule{name, entry.Hash})
+		e.Altered = append(e.Altered, name)
 		return failed(name, mkdirAt(f.fd, entry.Name))
 	case filemode.Dir:
 		if err := mkdirAt(f.fd, entry.Name); err != nil {
 			return failed(name, err)
 		}
-		return e.descend(f, entry, old)
+		return e.descend(f, entry, old, plumbing.ZeroHash)
 	case filemode.Symlink:
 		target, err := e.db.Blob(entry.Hash, longestLink)
 		if err != nil {
@@ -166,7 +185,7 @@ func (e *export) entry(f folder, entry, old object.TreeEntry) error {
 		return failed(name, unix.Symlinkat(string(target), f.fd, entry.Name))
 	}
 	// A link can fail, as at a file system's limit for them; the file is then written.
-	if entry == old && unix.Linkat(f.old.fd, entry.Name, f.fd, entry.Name, 0) == nil {
+	if entry == old && e.base.Intact() && unix.Linkat(f.old.fd, entry.Name, f.fd, entry.Name, 0) == nil {
 		return nil
 	}
 	return failed(name, e.writeBlob(f, entry, name))
@@ -190,8 +209,8 @@ func openDirAt(fd int, name string) (int, error) {
 	return unix.Openat(fd, name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 }
 
-func (e *export) descend(parent folder, entry, old object.TreeEntry) error {
-	child := folder{tree: entry.Hash, path: parent.path + entry.Name + "/", rules: parent.rules}
+func (e *export) descend(parent folder, entry, old object.TreeEntry, holds plumbing.Hash) error {
+	child := folder{holds: holds, tree: entry.Hash, path: parent.path + entry.Name + "/", rules: parent.rules}
 	var err error
 	child.fd, err = openDirAt(parent.fd, entry.Name)
 	if err != nil {
@@ -250,7 +269,7 @@ func (e *export) create(f folder, entry object.TreeEntry, name string, size int6
 // remark warns of a file, and has it written again next time, so that the warning comes again too.
 func (e *export) remark(name, format string, args ...any) {
 	e.Warn(format, args...)
-	e.Remarked = append(e.Remarked, name)
+	e.Altered = append(e.Altered, name)
 }
 
 // prefix keeps enough of a file to tell an LFS pointer.

@@ -22,12 +22,12 @@ const (
 // Writer fills one new folder.
 type Writer struct {
 	Warnings []string
-	Remarked []string // the files that a warning is about
+	Altered  []string // the submodules, and the files that a warning is about
+	Entries  int      // counted towards MaxEntries
 	Bytes    int64    // counted towards MaxBytes
 
-	root    *os.Root
-	entries int
-	buffer  []byte
+	root   *os.Root
+	buffer []byte
 }
 
 // NewWriter makes dir, which must not exist.
@@ -35,6 +35,11 @@ func NewWriter(dir string) (*Writer, error) {
 	if err := errors.Join(os.Mkdir(dir, 0o755), os.Chmod(dir, 0o755)); err != nil {
 		return nil, err
 	}
+	return Reopen(dir)
+}
+
+// Reopen is NewWriter for a folder that exists.
+func Reopen(dir string) (*Writer, error) {
 	root, err := os.OpenRoot(dir)
 	return &Writer{root: root, buffer: make([]byte, 32<<10)}, err
 }
@@ -42,14 +47,17 @@ func NewWriter(dir string) (*Writer, error) {
 // Close releases the folder.
 func (w *Writer) Close() error { return w.root.Close() }
 
-// ErrTooLarge refuses what is past MaxBytes.
-var ErrTooLarge = errors.New("it expands to more than 2 GiB")
+// These refuse what is past MaxEntries and MaxBytes.
+var (
+	ErrTooMany  = errors.New("it has more than 250000 files")
+	ErrTooLarge = errors.New("it expands to more than 2 GiB")
+)
 
 func (w *Writer) admit(name string, size int64) error {
-	w.entries++
+	w.Entries++
 	switch {
-	case w.entries > MaxEntries:
-		return fmt.Errorf("it has more than %d files", MaxEntries)
+	case w.Entries > MaxEntries:
+		return ErrTooMany
 	case strings.Count(name, "/") >= MaxDepth:
 		return fmt.Errorf("it nests folders more than %d deep", MaxDepth)
 	}
