@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"example.com/pullet/compiler"
 	"example.com/pullet/daemon/internal/history"
@@ -43,6 +44,8 @@ type agent struct {
 	herald       herald
 	inbox        inbox
 	trialChanged chan struct{} // wakes watchSoak
+	turnsSettled chan struct{} // wakes tendTurns
+	lastTurnTry  time.Time     // only tendTurns touches it
 
 	tenure
 }
@@ -82,7 +85,7 @@ func newAgent(c *config.Config, o Options, mode mesh.Mode, before *agent) (*agen
 	a := &agent{options: o, config: c, mode: mode, base: o.Log, history: history.Store{Dir: c.StateDir, Keep: c.Reports}}
 	a.retired, a.replaced = make(chan struct{}), make(chan struct{})
 	a.inbox.ready, a.watcher.now = make(chan struct{}, 1), make(chan struct{}, 1)
-	a.trialChanged = make(chan struct{}, 1)
+	a.trialChanged, a.turnsSettled = make(chan struct{}, 1), make(chan struct{}, 1)
 	a.host = run.NewHost(c, o.Log, o.Mask)
 	if before != nil && before.isSameHost(a) {
 		// The last catalog asks this store for its Deferred values.

@@ -27,6 +27,7 @@ func (a *agent) services() []service {
 		forever(a.poll),
 		forever(a.listenToMesh),
 		forever(a.watchSoak),
+		forever(a.tendTurns),
 		forever(a.followRelays),
 		a.serveWebhook,
 		a.watchDrift,

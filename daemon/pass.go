@@ -10,6 +10,7 @@ import (
 	"example.com/pullet/daemon/internal/holds"
 	"example.com/pullet/daemon/internal/schedule"
 	"example.com/pullet/daemon/internal/state"
+	"example.com/pullet/daemon/internal/turns"
 	"example.com/pullet/gitsync"
 	"example.com/pullet/internal/app/run"
 	"example.com/pullet/internal/diag"
@@ -30,7 +31,8 @@ type pass struct {
 
 	standing holds.Holds // as the run began
 	pinned   *Hold       // the pin that it follows, or nil
-	catching bool        // see catchCrash
+	turnGate *turns.Gate
+	catching bool // see catchCrash
 
 	aim
 	outcome state.Outcome
@@ -61,7 +63,7 @@ func (a *agent) newPass(request Request, t schedule.Trigger, client diag.Log) *p
 	log := &runLog{base: a.base, secrets: a.options.Mask, client: client}
 	return &pass{
 		agent: a, request: request, trigger: t, runLog: log, log: log.emit, host: a.host.WithLog(log.emit),
-		before: a.state.Get(), peers: a.joined(),
+		before: a.state.Get(), peers: a.joined(), turnGate: a.newTurnGate(log.emit),
 		report: Report{Version: format, Timings: map[string]float64{}, Summary: Summary{
 			Started: time.Now(), Trigger: string(t.Cause), By: t.By, Noop: request.Noop || a.config.Noop, OneOff: isOneOff(request),
 		}},
@@ -196,6 +198,7 @@ func (p *pass) apply(ctx context.Context, t *applier.Transaction) {
 	defer close(done)
 	defer context.AfterFunc(ctx, func() { releaseOwnRestart(t, done) })()
 	applied := p.host.Apply(ctx, t)
+	p.settleTurns(ctx, applied)
 	p.outcome.Applied = applied
 	p.report.Counts, p.report.Resources, p.report.Types = applied.Counts, applied.Resources, applied.Timings
 }
@@ -209,6 +212,6 @@ func (p *pass) applierOptions() applier.Options {
 	return applier.Options{
 		Noop: p.report.Noop, ShowDiff: p.request.ShowDiff || p.config.ShowDiff,
 		Tags: p.request.Tags, SkipTags: p.request.SkipTags, Journal: journal,
-		Gate: p.watchedGate(nil),
+		Gate: p.watchedGate(p.turnGate),
 	}
 }

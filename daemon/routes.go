@@ -15,6 +15,7 @@ func (a *agent) newRoutes() *api.Mux {
 	a.hostRoutes(m)
 	a.meshRoutes(m)
 	a.rolloutRoutes(m)
+	a.turnRoutes(m)
 	a.seatRoutes(m)
 	return m
 }

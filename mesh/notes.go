@@ -17,6 +17,7 @@ const (
 	RolloutOrders = NoteKind(record.KindRolloutOrder) // operators promote or abort a release
 	Sightings     = NoteKind(record.KindSighting)     // a relay's word on the tips of branches
 	HoldOrders    = NoteKind(record.KindHoldOrder)    // operators pause or pin hosts
+	TurnNotes     = NoteKind(record.KindTurns)        // a host waits for a place, or has given one back
 	Notifiers     = NoteKind(record.KindNotifier)     // a host posts events to a URL
 )
 

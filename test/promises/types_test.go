@@ -34,6 +34,7 @@ var jsonTypes = map[string]string{
 	"run,report":            "daemon.Report",
 	"status":                "daemon.Status",
 	"test":                  "internal/app/spec.JSON",
+	"turns":                 "internal/app/api.Turns",
 	"why":                   "internal/app/preview/why.Answer",
 }
 

@@ -21,6 +21,7 @@ const (
 	Rollout    Cause = "rollout"
 	SoakEnded  Cause = "end of soak"
 	Rollback   Cause = "rollback"
+	TurnFree   Cause = "turn"
 
 	PauseChanged Cause = "pause changed"
 	PinChanged   Cause = "pin changed"

@@ -55,7 +55,11 @@ func (p *Policy) complete() error {
 	if err != nil {
 		return err
 	}
-	p.Mesh.Facts = append(p.Mesh.Facts, wavesRead...)
+	turnsRead, err := completeTurns(p.Turns)
+	if err != nil {
+		return err
+	}
+	p.Mesh.Facts = slices.Concat(p.Mesh.Facts, wavesRead, turnsRead)
 	p.FactNames = outermost(slices.Concat(defaultFacts(), p.Mesh.Facts))
 	p.retired = setOf(p.Mesh.Retired)
 	p.revoked = setOf(p.Mesh.Revoked)

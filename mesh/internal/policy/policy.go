@@ -16,6 +16,7 @@ type Policy struct {
 	Collect map[string]Rule `yaml:"collect"` // by capitalised type; nil if the file has no such section
 	Mesh    Mesh            `yaml:"mesh"`
 	Rollout Rollout         `yaml:"rollout"`
+	Turns   []Turn          `yaml:"turns"`
 	Git     Git             `yaml:"git"`
 
 	Source    []byte

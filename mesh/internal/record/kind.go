@@ -18,6 +18,7 @@ const (
 	KindHoldOrder    Kind = 8
 	KindCertificate  Kind = 9  // proves the name of the key that signs it
 	KindReleases     Kind = 13 // those that a host of a wave has lately taken, with their modules
+	KindTurns        Kind = 15 // which turns a host waits for, and when it last gave a place back
 	KindNotifier     Kind = 21
 )
 

@@ -1,0 +1,92 @@
+package turns
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"example.com/pullet/applier"
+	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/puppet/catalog"
+	"example.com/pullet/internal/turn"
+)
+
+// Gate is one run's dealings with its turns. It implements applier.Gate.
+type Gate struct {
+	Host     string
+	StateDir string
+	Vault    Vault
+	Log      diag.Log
+	// Rules is called only when something is about to change.
+	Rules func() []turn.Rule
+	// Sickness runs a health command, and says why it failed, or gives "".
+	Sickness func(ctx context.Context, command string) string
+
+	answers  map[string]error         // by turn, so that each is asked for once a run
+	patience map[string]time.Duration // by lock, for the places that this run took
+	waiting  map[string]turn.Claim
+}
+
+// Enter takes a place in each turn that lists the resource.
+func (g *Gate) Enter(ctx context.Context, step applier.Step) error {
+	if step.Starts {
+		return nil // it is down already, and waiting would keep it so
+	}
+	if g.answers == nil {
+		g.answers, g.patience, g.waiting = map[string]error{}, map[string]time.Duration{}, map[string]turn.Claim{}
+	}
+	for _, rule := range g.Rules() {
+		if !rule.Member || !rule.Lists(step.Resource, step.Name) {
+			continue
+		}
+		if _, asked := g.answers[rule.Name]; !asked {
+			claim := turn.Claim{Host: g.Host, Resource: step.Resource.String(), Since: time.Now().UTC().Truncate(time.Second)}
+			g.answers[rule.Name] = g.take(ctx, rule, claim)
+			if g.answers[rule.Name] != nil {
+				g.waiting[rule.Name] = claim
+			}
+		}
+		if refusal := g.answers[rule.Name]; refusal != nil {
+			return refusal
+		}
+	}
+	return nil
+}
+
+// Leave keeps the place, since the turn may list further resources. Settle gives it back.
+func (*Gate) Leave(context.Context, catalog.Ref, bool) {}
+
+func (g *Gate) take(ctx context.Context, rule turn.Rule, claim turn.Claim) error {
+	holders, err := Lock{g.Vault, rule.Lock}.change(ctx, func(holders []turn.Claim) ([]turn.Claim, error) {
+		if !Holds(holders, g.Host) && len(holders) < rule.AtMost {
+			holders = append(holders, claim)
+		}
+		if !Holds(holders, g.Host) {
+			return holders, nil
+		}
+		return holders, g.remember(rule, claim)
+	})
+	if err != nil {
+		return fmt.Errorf("the turn '%s' needs its lock in Vault: %w", rule.Name, err)
+	}
+	if !Holds(holders, g.Host) {
+		var names []string
+		for _, holder := range holders {
+			names = append(names, holder.Host)
+		}
+		return fmt.Errorf("the turn '%s' is held by %s", rule.Name, strings.Join(names, ", "))
+	}
+	g.patience[rule.Lock] = rule.Timeout
+	g.Log.Printf(diag.Notice, "Took a place in the turn '%s' for %s", rule.Name, claim.Resource)
+	return nil
+}
+
+func (g *Gate) remember(rule turn.Rule, claim turn.Claim) error {
+	book, err := ReadBook(g.StateDir)
+	if err != nil {
+		return err
+	}
+	book.Held[rule.Lock] = Place{Turn: rule.Name, Resource: claim.Resource, Health: rule.Health}
+	return book.save(g.StateDir)
+}
