@@ -10,8 +10,8 @@ description: |-
 license: Apache-2.0
 overrides:
   deb: { recommends: [ca-certificates, augeas-lenses] }
-  # The lenses are in augeas-libs on Red Hat, and in augeas-lenses on SUSE.
-  rpm: { recommends: [ca-certificates, "(augeas-lenses or augeas-libs)"] }
+  # The lenses are in augeas-libs on Red Hat, and in augeas-lenses on SUSE. A name that a system lacks is ignored.
+  rpm: { recommends: [ca-certificates, augeas-libs, augeas-lenses] }
 contents:
   - { src: "${BINARY}", dst: /usr/bin/pullet, expand: true }
   - { src: systemd/pullet*, dst: /usr/lib/systemd/system/ }

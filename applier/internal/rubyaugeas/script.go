@@ -121,7 +121,8 @@ func (sc *script) run(command string, a []string) error {
 	if len(a) > least {
 		value = &a[least]
 	}
-	s, env, count := sc.session, sc.session.Paths(), 0
+	var count int
+	s, env := sc.session, sc.session.Paths()
 	switch command {
 	case "load":
 		return s.Load()

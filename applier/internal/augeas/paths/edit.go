@@ -92,7 +92,8 @@ func (env *Env) SetEach(base, sub string, value *string) (count int, err error) 
 	}
 	context := env.Context
 	defer func() { env.Context = context }()
-	for _, env.Context = range bases {
+	for _, base := range bases {
+		env.Context = base
 		nodes, err := env.Select(sub)
 		if err == nil && len(nodes) == 0 {
 			count++
