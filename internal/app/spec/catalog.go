@@ -37,7 +37,9 @@ func newCompiled(c *catalog.Catalog, namevar func(typ string) string, options ap
 	// A resource is also found by its aliases and its name, unless that is another's title.
 	for number, r := range c.Resources {
 		names := parameterTexts(r, "alias")
-		if r.Type != "Exec" {
+		// An Exec's command is no key, and a Package's name is only a part of one if it has a provider.
+		isKey := r.Type != "Exec" && (r.Type != "Package" || parameterTexts(r, "provider") == nil)
+		if isKey {
 			names = append(names, parameterTexts(r, made.namevars[r.Type])...)
 		}
 		for _, name := range names {

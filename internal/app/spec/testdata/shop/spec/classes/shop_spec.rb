@@ -28,6 +28,13 @@ describe 'shop' do
       it { is_expected.not_to contain_notify('member web1.example.test') }
     end
 
+    context 'with packages under other titles' do
+      let(:post_condition) { "package { 'a': name => 'plain'; 'b': name => 'rake', provider => gem }" }
+
+      it { is_expected.to contain_package('plain') }
+      it { is_expected.not_to contain_package('rake') }
+    end
+
     context 'with Hiera' do
       let(:hiera_config) { 'spec/fixtures/hiera/hiera.yaml' }
 
