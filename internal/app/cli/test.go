@@ -11,6 +11,7 @@ import (
 
 	"example.com/pullet/internal/app/spec"
 	"example.com/pullet/internal/logging"
+	"example.com/pullet/internal/sys/gctune"
 )
 
 func init() { register(newTest) }
@@ -70,6 +71,7 @@ It exits 1 if an example fails, or needs something that pullet lacks and so is n
 	flags.BoolVar(&fixtures.installed, "installed-modules", false, "fetch no modules")
 	settingFlags(cmd, "basemodulepath")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		gctune.FavourSpeed()
 		options.Targets = args
 		options.Workspace, err = a.workspace(fixtures)
 		if err != nil {

@@ -21,6 +21,13 @@ func StartLate() {
 	runtime.AddCleanup(new(garbage), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }
 
+// FavourSpeed lets the heap grow to three times what is live, for work on a developer's machine that makes much garbage.
+func FavourSpeed() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200)
+	}
+}
+
 // allocatedAtRest is how many bytes had been allocated, in all, when Rest last gave memory back.
 var allocatedAtRest atomic.Uint64
 
