@@ -99,7 +99,6 @@ func (p *pass) run(ctx context.Context) (Report, error) {
 	follow := p.settleWhatToFollow()
 	if !p.report.OneOff {
 		defer p.state.Begin()()
-		defer p.keepAnnouncing()()
 	}
 
 	err = p.converge(ctx, follow)

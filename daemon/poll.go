@@ -165,6 +165,13 @@ func (a *agent) look(ctx context.Context) (found bool) {
 		return false
 	}
 	a.trigger(schedule.Trigger{Cause: cause})
+	if a.config.Splay > 0 {
+		a.running.Go(func() { // the peers must hear if the host turns stale while its run is put off
+			if sleep(ctx, state.Grace) {
+				a.announce()
+			}
+		})
+	}
 	return true
 }
 

@@ -32,6 +32,9 @@ func (a *agent) run(ctx context.Context, request Request, t schedule.Trigger, cl
 	if a.source == nil {
 		return Report{}, errNoRepo
 	}
+	if a.mode == mesh.Daemon {
+		defer a.keepAnnouncing()() // from now, since the wait for the turn may be what hangs
+	}
 	release, err := a.acquire(ctx)
 	if err != nil {
 		return Report{}, err

@@ -79,6 +79,8 @@ func (a *agent) watchSoak(ctx context.Context) {
 			period := min(max(terms.Soak/20, time.Second), 10*time.Second)
 			if left := t.Left(terms); t.Soaking() && left > 0 {
 				period = min(period, left)
+			} else if t.Sick != "" && t.Unhealthy > terms.Grace+time.Minute {
+				period = 10 * time.Second // it may stay so for days
 			}
 			next = time.After(period)
 		}
@@ -142,7 +144,7 @@ func (a *agent) updateTrial(content string, change func(trial.Record) trial.Reco
 func (p *pass) beginTrial(c *candidate) {
 	terms := p.terms()
 	if !terms.Active {
-		if p.pinned == nil && !p.config.Noop {
+		if p.pinned == nil { // after a pin, it goes on where it was
 			p.update(func(s *state.State) { s.Trials.Trial = trial.Trial{} })
 		}
 		return
@@ -166,7 +168,7 @@ func (p *pass) judgeTrial(ctx context.Context) func(*state.State) {
 	if verdict.State == mesh.Failed {
 		run.Failure = p.presentable(verdict.Reason)
 	}
-	if run.Well && !t.Passed {
+	if run.Well && !t.Passed && (terms.Gates || !t.Founding) {
 		run.Look = p.lookAtHealth(ctx, terms.Health)
 	}
 	if ctx.Err() != nil {

@@ -211,3 +211,30 @@ func TestWavesByFactAndHostsWithATimer(t *testing.T) {
 		}
 	}
 }
+
+func TestAShareOfTheHostsGoesFirst(t *testing.T) {
+	w := newWaves(t, withPolicy("rollout: {waves: [{name: half, percent: 50, soak: 1h, health: 'echo unwell; false'}]}"))
+	first, last := w.host, w.rest
+	if !eventually(func() bool { return strings.Count(w.pullet("fleet --json", 0), `"wave": "half"`) == 1 }) {
+		t.Fatal(w.pullet("fleet --json", 0))
+	}
+	old, next := w.status().AppliedCommit, w.motd("two")
+	eventually(func() bool { return first.read("motd") == "two" || last.read("motd") == "two" })
+	if last.read("motd") == "two" {
+		first, last = last, first
+	}
+	first.rolloutIs("waiting", next, "is not healthy yet")
+	last.becomes("stale", old, "waiting for half")
+	last.holds("motd", "one")
+}
+
+func TestSplayPutsOffACommitButNoOperator(t *testing.T) {
+	h := newHost(t, "poll: 200ms", "interval: 10000d", "splay: 10000d")
+	first := h.motd("one")
+	h.daemon()
+	h.becomes("ok", first)
+	second := h.motd("two")
+	h.becomes("stale", first, "no run has followed yet")
+	h.pullet("run", 2)
+	h.is("ok", second)
+}

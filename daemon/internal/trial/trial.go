@@ -149,7 +149,7 @@ func (r Record) Ran(run Run, terms release.Terms) Record {
 		t.Setback, t.Soaked = run.Failure, 0
 	case !run.Well:
 		t.Soaked = 0
-	case terms.Promoted:
+	case terms.Promoted, t.Founding && !terms.Gates: // or nobody waits for it, and there is no going back
 		return r.pass()
 	case terms.Gates && unsettled != "":
 		t.Setback, t.Soaked = fmt.Sprintf("a further run changed %s", unsettled), 0
@@ -229,7 +229,9 @@ func (r Record) Over(l Look, terms release.Terms) bool {
 
 // Ill says why the host is not ok although its last run was, or is empty.
 func (t Trial) Ill() string {
-	if t.Setback == "" {
+	// The release that installs the health command may be the one that this host waits for.
+	neverChecked := t.Founding && !t.Healthy
+	if t.Setback == "" || neverChecked {
 		return ""
 	}
 	return t.Sick

@@ -13,11 +13,13 @@ import (
 func (d *demo) canary(ctx context.Context) error {
 	d.scene("5. A bad release is stopped at its canary")
 	policy := fmt.Sprintf(`rollout:
-  health: grep -q '^[A-Z]' '%s/web1/index.html' || { echo 'the page has no greeting'; false; }
   grace: 1s
   rollback: true
   waves:
-    - { name: canary, hosts: [web1.example.test], soak: 10m }
+    - name: canary
+      hosts: [web1.example.test]
+      soak: 10m
+      health: grep -q '^[A-Z]' '%s/web1/index.html'
 `, strings.ReplaceAll(d.dir, "'", `'\''`))
 	if err := os.WriteFile(filepath.Join(d.repo.dir, "pullet.yaml"), []byte(policy), 0o644); err != nil {
 		return err

@@ -23,7 +23,8 @@ func (f *Fleet) Choose(wave int, q release.Question) (release.Choice, Verdict) {
 		return release.Choice{Release: c.Tip}, Verdict{State: release.Passed}
 	}
 	gates := wave < len(f.Policy.Waves)
-	if gates && !(v.Go() && f.verdict(wave, tip).Go()) {
+	tipNeedsNoSoak := gates && v.Go() && f.verdict(wave, tip).Go()
+	if gates && !tipNeedsNoSoak {
 		if r, found := c.soakToFinish(); found {
 			hold := fmt.Sprintf("%s is finishing its soak of %s, which later waves wait for", f.Policy.Waves[wave].Name, release.Short(r.ID()))
 			return release.Choice{Release: r, Hold: hold}, f.verdict(wave, refOf(r))

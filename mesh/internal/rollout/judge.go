@@ -174,6 +174,7 @@ type standing struct {
 func (h *Host) standing(r ref, soak time.Duration, now time.Time) standing {
 	lacks := func(why string) standing { return standing{state: release.Waiting, why: why} }
 	p, isOn := h.Progress, h.isOn(r)
+	failsNow := isOn && h.Failed
 	switch {
 	case h.Away != "":
 		return lacks("is " + h.Away)
@@ -184,7 +185,7 @@ func (h *Host) standing(r ref, soak time.Duration, now time.Time) standing {
 			return standing{state: release.Soaking, until: until}
 		}
 		return standing{state: release.Passed}
-	case slices.Contains(p.Passed, r.content) && !(isOn && h.Failed):
+	case slices.Contains(p.Passed, r.content) && !failsNow:
 		return standing{state: release.Passed}
 	case h.Pinned:
 		return lacks("is pinned")
