@@ -166,7 +166,7 @@ func TestEverythingHangs(t *testing.T) {
 	h.check(peer.Process.Signal(syscall.SIGSTOP))
 	h.gitHangs.Store(true)
 	relay.hangs.Store(true)
-	h.becomes("stale", commit, "git "+h.url+": no answer", "Vault is unavailable")
+	h.becomes("failed", commit, "git "+h.url+": no answer", "Vault is unavailable")
 	h.write("motd", "edited")
 	h.comesToHold("motd", both)
 	h.holds("secret", "from-vault")
