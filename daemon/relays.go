@@ -80,16 +80,7 @@ func (f *codeFleet) Await(ctx context.Context) bool {
 	case f.mode != mesh.Daemon:
 		return !f.synced.Swap(true) && node.Sync(ctx) == nil
 	}
-	return time.Since(f.began) < f.config.Mesh.Wait && pauseFor(ctx, 50*time.Millisecond)
-}
-
-func pauseFor(ctx context.Context, d time.Duration) (waited bool) {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
+	return time.Since(f.began) < f.config.Mesh.Wait && sleep(ctx, 50*time.Millisecond)
 }
 
 func (f *codeFleet) Members() []string {
@@ -111,7 +102,7 @@ func (f *codeFleet) Ask(ctx context.Context, host string, request []byte) ([]byt
 	for {
 		answer, err := node.Ask(ctx, host, codeTopic, request)
 		mayPass := errors.Is(err, mesh.ErrBusy) || errors.Is(err, mesh.ErrDenied) && time.Since(began) < toBeHeardOf
-		if !mayPass || !pauseFor(ctx, gap+rand.N(gap)) {
+		if !mayPass || !sleep(ctx, gap+rand.N(gap)) {
 			return answer, err
 		}
 	}

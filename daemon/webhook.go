@@ -46,9 +46,6 @@ func (a *agent) lookAfterPushes(ctx context.Context, pushed <-chan struct{}) {
 		}
 		a.lookAtGit()
 		a.source.Nudge(ctx)
-		select {
-		case <-time.After(time.Second):
-		case <-ctx.Done():
-		}
+		sleep(ctx, time.Second)
 	}
 }
