@@ -25,7 +25,7 @@ func TestABareHostWithNoRouteToGit(t *testing.T) {
 		systemd-run -q git daemon --export-all --base-path=/srv/git --listen=127.0.0.1`)
 	relay.Await(patience, "git ls-remote git://127.0.0.1/control")
 	relay.Must(setUp + "--certname relay.example.test --noop --no-start; pullet mesh init; systemctl start pullet")
-	key := regexp.MustCompile(`\b[0-9a-f]{32}\b`).FindString(relay.Await(patience, "pullet mesh members | grep relay.example.test"))
+	key := regexp.MustCompile(`\b[0-9a-f]{32}\b`).FindString(relay.Await(patience, "pullet mesh members | grep 'own key'"))
 
 	web.Write("/etc/pullet/mesh.secret", relay.Must("cat /etc/pullet/mesh.secret"), 0o600)
 	web.Must("command -v ruby git && exit 1; install '" + binary + "' /usr/bin/pullet\n" +
