@@ -30,7 +30,8 @@ shared = [Kernel, Comparable, Enumerable]
    OpenSSL::X509::Request OpenSSL::X509::Store REXML REXML::Node REXML::Child REXML::Parent REXML::Element
    REXML::Document REXML::Elements REXML::Attributes REXML::Attribute REXML::Text REXML::CData REXML::Comment
    REXML::Instruction REXML::XMLDecl REXML::DocType REXML::XPath REXML::Formatters REXML::Formatters::Default
-   REXML::Formatters::Pretty REXML::ParseException StringScanner OpenStruct Gem::Version CSV URI::HTTP URI::HTTPS URI::RFC2396_Parser].each do |name|
+   REXML::Formatters::Pretty REXML::ParseException StringScanner OpenStruct Gem::Version CSV
+   URI::HTTP URI::HTTPS URI::RFC2396_Parser].each do |name|
   mod = Object.const_get(name)
   parts = mod.is_a?(Class) ? mod.ancestors - (mod.superclass&.ancestors || []) - shared : [mod]
   line.call("#{name}#", parts.flat_map { |part| part.instance_methods(false) })

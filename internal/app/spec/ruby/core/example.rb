@@ -72,7 +72,8 @@ module RSpec
       def pending_verdict
         return [:pending, reason(:pending)] if exception
 
-        [:failed, Expectations::ExpectationNotMetError.new("Expected pending '#{reason(:pending)}' to fail. No error was raised.")]
+        message = "Expected pending '#{reason(:pending)}' to fail. No error was raised."
+        [:failed, Expectations::ExpectationNotMetError.new(message)]
       end
 
       def hooks(position)
@@ -100,7 +101,7 @@ module RSpec
       # Keeps the first thing that goes wrong.
       def capture
         raised = Native.rescue_all { yield } # rubocop:disable Style/ExplicitBlockArgument
-        @exception ||= raised
+        @exception = raised if @exception.nil?
       end
 
       def name_after_matcher(refusal)

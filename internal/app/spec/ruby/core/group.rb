@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+# Groups of examples, and the methods that open one at the top of a file.
 module RSpec
   module Core
     # Builds the metadata of a group or an example.
@@ -126,7 +127,8 @@ module RSpec
     end
   end
 
-  %i[describe context example_group xdescribe fdescribe shared_examples shared_examples_for shared_context].each do |name|
+  %i[describe context example_group xdescribe fdescribe
+     shared_examples shared_examples_for shared_context].each do |name|
     delegate = proc { |*arguments, &block| Core::ExampleGroup.public_send(name, *arguments, &block) }
     define_singleton_method(name, &delegate)
     Module.define_method(name, &delegate)

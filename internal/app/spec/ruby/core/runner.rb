@@ -101,12 +101,20 @@ module RSpec
 
         def run_context_hooks(entered, hooks)
           instance = entered.instance
-          raised = nil
-          refusal = Native.attempt { raised = Native.rescue_all { hooks.each { |hook| instance.instance_exec(&hook) } } }
-          entered.trouble = [:not_run, refusal] if refusal
-          entered.trouble = raised.is_a?(Skipped) ? [:pending, raised.message] : [:failed, raised] if raised
+          trouble = trouble_in { hooks.each { |hook| instance.instance_exec(&hook) } }
+          entered.trouble = trouble if trouble
           names = instance.instance_variables - [:@__memoized]
           entered.variables = names.to_h { |name| [name, instance.instance_variable_get(name)] }
+        end
+
+        # Gives the status and the reason or exception with which the block stopped, or nil if it ran to its end.
+        def trouble_in(&block)
+          raised = nil
+          refusal = Native.attempt { raised = Native.rescue_all(&block) }
+          return [:pending, raised.message] if raised.is_a?(Skipped)
+          return [:failed, raised] if raised
+
+          [:not_run, refusal] if refusal
         end
 
         def leave(entered)

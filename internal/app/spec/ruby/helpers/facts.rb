@@ -23,13 +23,26 @@ module RspecPuppetFacts
 
     def with_custom_facts(system, facts)
       custom_facts.each do |name, (given, options)|
-        next if Array(options[:exclude]).include?(system) || (options[:confine] && !Array(options[:confine]).include?(system))
+        next unless meant_for?(system, options)
 
         value = given.respond_to?(:call) ? given.call(system, facts) : given
         key = RSpec.configuration.facterdb_string_keys ? name : name.to_sym
         facts[key] = options[:merge_facts] ? merged(facts[key], value) : value
       end
       facts
+    end
+
+    def meant_for?(system, options)
+      return false if Array(options[:exclude]).include?(system)
+
+      !options[:confine] || Array(options[:confine]).include?(system)
+    end
+
+    # The facts of each system that the options of on_supported_os ask for.
+    def facts_by_system(options)
+      systems = options[:supported_os] || meta_supported_os
+      version = options[:facterversion] || RSpec.configuration.default_facter_version
+      RSpec::Native.facts_of(systems, Array(options[:hardwaremodels] || 'x86_64'), version.to_s)
     end
 
     def merged(base, addition)
@@ -40,9 +53,7 @@ module RspecPuppetFacts
   end
 
   def on_supported_os(options = {})
-    systems = options[:supported_os] || RspecPuppetFacts.meta_supported_os
-    version = options[:facterversion] || RSpec.configuration.default_facter_version
-    found = RSpec::Native.facts_of(systems, Array(options[:hardwaremodels] || 'x86_64'), version.to_s)
+    found = RspecPuppetFacts.facts_by_system(options)
     found.select { |system, _| system.start_with?(ENV.fetch('SPEC_FACTS_OS', '')) }.to_h do |system, facts|
       facts = facts.transform_keys(&:to_sym) unless RSpec.configuration.facterdb_string_keys
       [system, RspecPuppetFacts.with_custom_facts(system, facts)]

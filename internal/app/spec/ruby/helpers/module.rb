@@ -17,7 +17,10 @@ module PuppetlabsSpec
     end
 
     def my_fixture(name)
-      File.join(my_fixture_dir, name).tap { |path| raise "fixture '#{path}' is not readable" unless File.readable?(path) }
+      path = File.join(my_fixture_dir, name)
+      raise "fixture '#{path}' is not readable" unless File.readable?(path)
+
+      path
     end
 
     def my_fixture_read(name)

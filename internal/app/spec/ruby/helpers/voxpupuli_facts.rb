@@ -25,7 +25,8 @@ def add_stdlib_facts
   add_custom_fact(:puppet_environmentpath, '/etc/puppetlabs/code/environments')
   add_custom_fact(:puppet_vardir, '/opt/puppetlabs/puppet/cache')
   add_custom_fact(:root_home, '/root')
-  others = { 'darwin' => 'launchd', 'gentoo' => 'openrc', 'freebsd' => 'freebsd', 'openbsd' => 'openbsd', 'windows' => 'windows' }
+  others = { 'darwin' => 'launchd', 'gentoo' => 'openrc',
+             'freebsd' => 'freebsd', 'openbsd' => 'openbsd', 'windows' => 'windows' }
   add_custom_fact(:service_provider, lambda { |_, facts|
     family = (facts[:os] || facts['os'])['family'].downcase
     %w[archlinux debian redhat suse].include?(family) ? 'systemd' : others.fetch(family, 'init')

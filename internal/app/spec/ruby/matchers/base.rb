@@ -5,7 +5,9 @@ module RSpec
   module Matchers
     class << self
       def matcher?(value)
-        value.is_a?(Composable) || (!value.is_a?(Mocks::Double) && value.respond_to?(:matches?) && value.respond_to?(:failure_message))
+        return true if value.is_a?(Composable)
+
+        !value.is_a?(Mocks::Double) && value.respond_to?(:matches?) && value.respond_to?(:failure_message)
       end
 
       def rejects?(matcher, actual, &block)

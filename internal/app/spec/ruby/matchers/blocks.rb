@@ -57,7 +57,9 @@ module RSpec
       end
 
       def expected?
-        (@error.nil? || Matchers.fuzzy?(@error, @raised)) && (@message.nil? || Matchers.fuzzy?(@message, @raised.message))
+        return false unless @error.nil? || Matchers.fuzzy?(@error, @raised)
+
+        @message.nil? || Matchers.fuzzy?(@message, @raised.message)
       end
     end
 

@@ -90,7 +90,9 @@ module RSpec
           next actual.public_send(:"#{side}_with?", expected.join) if actual.is_a?(String)
 
           wanted = expected.one? && expected.first.is_a?(Array) ? expected.first : expected
-          actual.is_a?(Array) && Matchers.fuzzy?(wanted, side == :start ? actual.first(wanted.size) : actual.last(wanted.size))
+          next false unless actual.is_a?(Array)
+
+          Matchers.fuzzy?(wanted, side == :start ? actual.first(wanted.size) : actual.last(wanted.size))
         end
       end
     end

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 module RSpec
+  # The matchers that a suite defines for itself.
   module Matchers
     # Defines matchers of a suite's own.
     module DSL
@@ -48,6 +49,7 @@ module RSpec
 
       def chain(name, *attributes, &body)
         attr_reader(*attributes)
+
         define_method(name) do |*arguments|
           attributes.zip(arguments) { |attribute, value| instance_variable_set(:"@#{attribute}", value) }
           instance_exec(*arguments, &body) if body

@@ -14,12 +14,15 @@ module RSpec
     end
 
     { eq: :==, eql: :eql?, equal: :equal?, be_a_kind_of: :is_a?, be_an_instance_of: :instance_of? }.each do |name, test|
-      define_method(name) { |expected| Simple.new(name.to_s.tr('_', ' '), expected) { |actual| actual.__send__(test, expected) } }
+      define_method(name) do |expected|
+        Simple.new(name.to_s.tr('_', ' '), expected) { |actual| actual.__send__(test, expected) }
+      end
     end
     %i[be_a be_an be_kind_of].each { |name| alias_method name, :be_a_kind_of }
     alias be_instance_of be_an_instance_of
 
-    { be_nil: :nil?.to_proc, be_truthy: :itself.to_proc, be_falsey: :!.to_proc, be_falsy: :!.to_proc }.each do |name, test|
+    { be_nil: :nil?.to_proc, be_truthy: :itself.to_proc,
+      be_falsey: :!.to_proc, be_falsy: :!.to_proc }.each do |name, test|
       define_method(name) { Simple.new(name.to_s.tr('_', ' '), &test) }
     end
 
@@ -105,10 +108,13 @@ module RSpec
       start_with: %i[a_string_starting_with a_collection_starting_with starting_with],
       end_with: %i[a_string_ending_with a_collection_ending_with ending_with],
       contain_exactly: %i[a_collection_containing_exactly containing_exactly], match_array: %i[an_array_matching],
-      be_a_kind_of: %i[a_kind_of], be_an_instance_of: %i[an_instance_of], be: %i[a_value], eq: %i[an_object_eq_to eq_to],
+      be_a_kind_of: %i[a_kind_of], be_an_instance_of: %i[an_instance_of], be: %i[a_value],
+      eq: %i[an_object_eq_to eq_to],
       be_nil: %i[a_nil_value], be_truthy: %i[a_truthy_value], be_falsey: %i[a_falsey_value a_falsy_value],
-      be_within: %i[a_value_within within], be_between: %i[a_value_between], satisfy: %i[an_object_satisfying satisfying],
-      have_attributes: %i[an_object_having_attributes having_attributes], respond_to: %i[an_object_responding_to responding_to]
+      be_within: %i[a_value_within within], be_between: %i[a_value_between],
+      satisfy: %i[an_object_satisfying satisfying],
+      have_attributes: %i[an_object_having_attributes having_attributes],
+      respond_to: %i[an_object_responding_to responding_to]
     }.each { |original, names| names.each { |name| alias_matcher(name, original) } }
 
     def method_missing(name, *arguments, &block)

@@ -29,10 +29,15 @@ module RSpec
         return actual.empty? if expected.first.equal?(NO_ARGUMENTS)
 
         rest = expected.index { |matcher| matcher.equal?(ANY_ARGUMENTS) }
-        return Matchers.fuzzy?(expected, actual) unless rest
+        rest ? match_around?(rest, expected, actual) : Matchers.fuzzy?(expected, actual)
+      end
 
+      # The any_args at the index rest stands for as many arguments as the other matchers leave over.
+      def self.match_around?(rest, expected, actual)
         extra = actual.size - expected.size + 1
-        !extra.negative? && Matchers.fuzzy?([*expected.first(rest), *[ANY_ARGUMENTS] * extra, *expected.drop(rest + 1)], actual)
+        return false if extra.negative?
+
+        Matchers.fuzzy?([*expected.first(rest), *[ANY_ARGUMENTS] * extra, *expected.drop(rest + 1)], actual)
       end
 
       def any_args
@@ -64,15 +69,21 @@ module RSpec
       end
 
       def hash_including(*parts)
-        Matcher.new("hash_including(#{parts.inspect})") { |value| value.is_a?(Hash) && Matchers::Include.new(parts).matches?(value) }
+        Matcher.new("hash_including(#{parts.inspect})") do |value|
+          value.is_a?(Hash) && Matchers::Include.new(parts).matches?(value)
+        end
       end
 
       def hash_excluding(*parts)
-        Matcher.new("hash_excluding(#{parts.inspect})") { |value| value.is_a?(Hash) && !Matchers::Include.new(parts).matches?(value) }
+        Matcher.new("hash_excluding(#{parts.inspect})") do |value|
+          value.is_a?(Hash) && !Matchers::Include.new(parts).matches?(value)
+        end
       end
 
       def array_including(*items)
-        Matcher.new("array_including(#{items.inspect})") { |value| value.is_a?(Array) && Matchers::Include.new(items.flatten(1)).matches?(value) }
+        Matcher.new("array_including(#{items.inspect})") do |value|
+          value.is_a?(Array) && Matchers::Include.new(items.flatten(1)).matches?(value)
+        end
       end
     end
   end

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 module RSpec
+  # What examples see of doubles and stubs.
   module Mocks
     # The methods by which an example makes doubles and stubs.
     module ExampleMethods

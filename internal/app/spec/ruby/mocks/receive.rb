@@ -22,7 +22,9 @@ module RSpec
 
       def install(proxy, times, &answer)
         stub = Stub.new(@name, times, @answer)
-        @chained.each { |name, arguments, block| name == :with ? stub.with(*arguments, &block) : stub.send(name, *arguments, &block) }
+        @chained.each do |name, arguments, block|
+          name == :with ? stub.with(*arguments, &block) : stub.send(name, *arguments, &block)
+        end
         proxy.add(stub.answer_with(answer))
       end
 
@@ -97,8 +99,11 @@ module RSpec
 
       def count_on(object)
         proxy = Mocks.proxy_for(@actual = object)
-        Mocks.fail_with("#{object.inspect} is no spy, and #{@name} is not stubbed") unless proxy.stubs?(@name) || object.is_a?(Double)
-        proxy.received.count { |name, arguments| name == @name && (@arguments.nil? || ArgumentMatchers.match?(@arguments, arguments)) }
+        recorded = proxy.stubs?(@name) || object.is_a?(Double)
+        Mocks.fail_with("#{object.inspect} is no spy, and #{@name} is not stubbed") unless recorded
+        proxy.received.count do |name, arguments|
+          name == @name && (@arguments.nil? || ArgumentMatchers.match?(@arguments, arguments))
+        end
       end
     end
 

@@ -22,7 +22,9 @@ module RSpec
       def method_missing(name, *arguments)
         return super if %i[to_ary to_a to_str to_hash].include?(name)
 
-        Mocks.fail_with("#{inspect} received unexpected message #{name.inspect} with #{arguments.inspect}") unless @__null
+        unless @__null
+          Mocks.fail_with("#{inspect} received unexpected message #{name.inspect} with #{arguments.inspect}")
+        end
         Mocks.proxy_for(self).received << [name, arguments]
         self
       end
@@ -56,8 +58,7 @@ module RSpec
 
       def handle(name, call)
         @received << [name, call.arguments]
-        expected, allowed = @stubs[name].select { |stub| stub.accepts?(call.arguments) }.partition(&:expected?)
-        stub = expected.reverse.find { |each| !each.exhausted? } || allowed.first || expected.first
+        stub = stub_for(name, call.arguments)
         return stub.answer(call) if stub
 
         Mocks.fail_with("#{@target.inspect} received #{name.inspect} with unexpected arguments\n  " \
@@ -73,6 +74,12 @@ module RSpec
       end
 
       private
+
+      # The oldest expectation that still waits for a call comes first, then the newest stub that is merely allowed.
+      def stub_for(name, arguments)
+        expected, allowed = @stubs[name].select { |stub| stub.accepts?(arguments) }.partition(&:expected?)
+        expected.reverse.find { |each| !each.exhausted? } || allowed.first || expected.first
+      end
 
       def intercept(name)
         proxy = self

@@ -100,8 +100,10 @@ module RSpec
 
       def method_missing(name, *arguments, &block)
         case name
-        when /\A(?:contain|create)_(.+)\z/ then Contain.new(ManifestMatchers.type_named(Regexp.last_match(1)), arguments.first)
-        when /\Ahave_(.+?)(?:_resource)?_count\z/ then Count.new(ManifestMatchers.type_named(Regexp.last_match(1)), arguments.first)
+        when /\A(?:contain|create)_(.+)\z/
+          Contain.new(ManifestMatchers.type_named(Regexp.last_match(1)), arguments.first)
+        when /\Ahave_(.+?)(?:_resource)?_count\z/
+          Count.new(ManifestMatchers.type_named(Regexp.last_match(1)), arguments.first)
         else super
         end
       end

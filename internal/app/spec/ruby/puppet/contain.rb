@@ -15,7 +15,7 @@ module RSpec
         return "#{name} #{wanted ? 'defined' : 'undefined'}" if expected.nil?
         return "content #{wanted ? '' : 'not '} supplied string" if name == :content && expected.is_a?(String)
 
-        "#{name} #{wanted ? '=' : '!'}#{expected.is_a?(Regexp) ? '~' : '>'} #{expected.inspect}"
+        "#{name} #{operator} #{expected.inspect}"
       end
 
       def complaint(actual)
@@ -24,16 +24,31 @@ module RSpec
         diff = wanted ? Matchers.diff(expected, actual) : ''
         return "#{name} set to the supplied value#{diff}" unless diff.empty?
 
-        "#{name} #{wanted ? '' : 'not '}#{expected.is_a?(Regexp) ? 'matching' : 'set to'} #{expected.inspect} " \
-          "but it is set to #{actual.is_a?(String) && actual.include?("\n") ? "\n#{actual}" : actual.inspect}"
+        "#{name} #{verb} #{expected.inspect} but it is set to #{shown(actual)}"
       end
 
       private
+
+      def operator
+        "#{wanted ? '=' : '!'}#{expected.is_a?(Regexp) ? '~' : '>'}"
+      end
+
+      def verb
+        "#{wanted ? '' : 'not '}#{expected.is_a?(Regexp) ? 'matching' : 'set to'}"
+      end
+
+      def shown(actual)
+        actual.is_a?(String) && actual.include?("\n") ? "\n#{actual}" : actual.inspect
+      end
 
       def as_expected?(part, actual)
         return part.call(actual) == wanted if part.is_a?(Proc)
         return false if actual.nil? && !part.nil?
 
+        value_as_expected?(part, actual)
+      end
+
+      def value_as_expected?(part, actual)
         case part
         when Regexp then part.match?(actual.to_s) == wanted
         when Hash, Array then parts_as_expected?(part, actual)
@@ -108,7 +123,7 @@ module RSpec
 
       def description
         relation = RELATIONS.keys.reverse.find { |each| @relations.key?(each) }
-        parts = relation ? @relations[relation] : [*("exactly #{@count} parameters" if @count), *@checks.map(&:description)]
+        parts = relation ? @relations[relation] : parameter_descriptions
         return "contain #{reference}" if parts.empty?
 
         list = parts.one? ? parts.first : "#{parts[0..-2].join(', ')} and #{parts.last}"
@@ -132,23 +147,34 @@ module RSpec
         "#{@type}[#{@title}]"
       end
 
+      def parameter_descriptions
+        [*("exactly #{@count} parameters" if @count), *@checks.map(&:description)]
+      end
+
       def declaration
         @resource.file ? "\n#{@resource.ref} is declared at #{@resource.file}:#{@resource.line}" : ''
       end
 
       # The name counts only if it is asked about.
+      def name_counts?
+        @checks.any? { |check| check.wanted && check.name == @resource.namevar }
+      end
+
       def count_complaints
         return [] unless @count
 
         names = @resource.attributes.keys
-        names.delete(@resource.namevar) if @checks.none? { |check| check.wanted && check.name == @resource.namevar }
-        names.size == @count ? [] : ["exactly #{@count} parameters but the catalogue contains #{names.size}: #{names.join(', ')}"]
+        names.delete(@resource.namevar) unless name_counts?
+        return [] if names.size == @count
+
+        ["exactly #{@count} parameters but the catalogue contains #{names.size}: #{names.join(', ')}"]
       end
 
       def parameter_complaints
         attributes = @resource.attributes
-        attributes.delete(@resource.namevar) if @checks.none? { |check| check.wanted && check.name == @resource.namevar }
-        @checks.reject { |check| check.passes?(attributes[check.name]) }.map { |check| check.complaint(attributes[check.name]) }
+        attributes.delete(@resource.namevar) unless name_counts?
+        failed = @checks.reject { |check| check.passes?(attributes[check.name]) }
+        failed.map { |check| check.complaint(attributes[check.name]) }
       end
 
       def relation_complaints

@@ -38,13 +38,22 @@ module RSpec
 
       # With no declaration there is only the pre-condition, as for a function.
       def for(declaration)
-        UNSUPPORTED.each { |name| __refuse__("the setting #{name}") if @settings.public_send(name) }
-        __refuse__('the setting fixture_hiera_configs') unless @settings.fixture_hiera_configs.empty?
-        code = declaration ? [main_manifest, let(:pre_condition), declaration, let(:post_condition)] : [let(:pre_condition)]
-        { 'code' => code.flatten.compact.join("\n"), 'node' => let(:node) || @node }.merge(environment, host, strictness)
+        refuse_unsupported_settings
+        { 'code' => code_around(declaration), 'node' => let(:node) || @node }.merge(environment, host, strictness)
       end
 
       private
+
+      def refuse_unsupported_settings
+        UNSUPPORTED.each { |name| __refuse__("the setting #{name}") if @settings.public_send(name) }
+        __refuse__('the setting fixture_hiera_configs') unless @settings.fixture_hiera_configs.empty?
+      end
+
+      def code_around(declaration)
+        parts = [let(:pre_condition)]
+        parts = [main_manifest, *parts, declaration, let(:post_condition)] if declaration
+        parts.flatten.compact.join("\n")
+      end
 
       def let(name)
         @example.public_send(name) if @example.respond_to?(name)
@@ -199,7 +208,8 @@ module RSpec
       include Support
 
       def catalogue(value)
-        __compile(__inputs("$test = #{Source.value(value)}\nassert_type(#{self.class.top_level_description}, $test)", class_name))
+        code = "$test = #{Source.value(value)}\nassert_type(#{self.class.top_level_description}, $test)"
+        __compile(__inputs(code, class_name))
       end
 
       def subject
