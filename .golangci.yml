@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [lab]
+  build-tags: [lab, trial]
 
 linters:
   default: standard
