@@ -103,6 +103,7 @@ linters:
             - example.com/pullet/internal/sys
             - example.com/pullet/internal/puppet
             - example.com/pullet/internal/ruby
+            - example.com/pullet/internal/identity$
             - example.com/pullet/internal/facts
         identity:
           list-mode: lax

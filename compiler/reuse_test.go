@@ -142,7 +142,7 @@ func TestASkippedCompileEqualsAFreshOne(t *testing.T) {
 	skipped := 0
 	for round := range rounds {
 		var changed string
-		mustSkip := false
+		var mustSkip bool
 		switch pick, n := random.IntN(len(files)+len(numbers)+len(harmless)), random.IntN(3); {
 		case pick < len(files):
 			changed = files[pick][0]

@@ -149,8 +149,8 @@ func (s *server) reload(old *agent) *agent {
 // handOver retires an agent, and starts the next if there is one. It first waits for any run that
 // a client asked for. The socket and the metrics port stay open throughout.
 func (s *server) handOver(old, next *agent) error {
-	old.kept.turn <- struct{}{}
-	defer func() { <-old.kept.turn }()
+	old.turn <- struct{}{}
+	defer func() { <-old.turn }()
 	defer close(old.replaced)
 	old.retire()
 	if next == nil {

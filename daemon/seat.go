@@ -66,7 +66,7 @@ func (p *pass) takeOrders() error {
 	if p.peers == nil {
 		return nil
 	}
-	return p.agent.remote.TakeOrders(p.peers)
+	return p.remote.TakeOrders(p.peers)
 }
 
 // noteCauses tells drift from what a commit or new data asked for, while both catalogs are at hand.

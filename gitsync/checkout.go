@@ -70,7 +70,7 @@ func (c *checkout) write(ctx context.Context, address, commit, dir string) (reco
 		if err := os.RemoveAll(dir); err != nil {
 			return record{}, err
 		}
-		return c.deployment.checkout(ctx, address, commit, dir, &record{Submodules: c.filledBefore})
+		return c.checkout(ctx, address, commit, dir, &record{Submodules: c.filledBefore})
 	}
 	c.record.Warnings, c.record.Altered, c.record.Entries, c.record.Bytes = w.Warnings, w.Altered, w.Entries, w.Bytes
 	return c.record, err

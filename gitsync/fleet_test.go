@@ -342,7 +342,7 @@ func TestABadPeerIsPassedOver(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), c.says) && !tooSlow {
 			t.Errorf("%s: got %v, want %q", name, err, c.says)
 		}
-		if victim.Source.control.Holds(t.Context(), plumbing.NewHash(commit)) {
+		if victim.control.Holds(t.Context(), plumbing.NewHash(commit)) {
 			t.Errorf("%s: the commit was kept", name)
 		}
 		delete(w.members, name)

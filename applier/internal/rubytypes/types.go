@@ -21,7 +21,7 @@ import (
 // DefaultTimeout bounds a request, unless Config says otherwise.
 const DefaultTimeout = 15 * time.Minute
 
-// AllTypes, among Config.WorkerTypes, stands for every type.
+// AllTypes stands for every type among Config.WorkerTypes.
 const AllTypes = "all"
 
 // Config is what Ruby needs to know of the run.

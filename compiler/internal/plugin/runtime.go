@@ -234,8 +234,6 @@ func dataOf[T any](v ruby.Value) (data T, ok bool) {
 func nothing(*ruby.Call) ruby.Value  { return nil }
 func itself(c *ruby.Call) ruby.Value { return c.Self }
 
-func always(v ruby.Value) ruby.Native { return func(*ruby.Call) ruby.Value { return v } }
-
 func set[K comparable, V any](m *map[K]V, key K, value V) {
 	if *m == nil {
 		*m = map[K]V{}

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 
@@ -97,7 +96,7 @@ func (a *app) runSpecs(ctx context.Context, options spec.Options, wanted []outpu
 	}
 	var formatters []spec.Formatter
 	for _, o := range wanted {
-		out := io.Writer(a.stdout)
+		out := a.stdout
 		if o.file != "" {
 			file, err := createWithFolder(o.file)
 			if err != nil {

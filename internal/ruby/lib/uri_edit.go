@@ -24,7 +24,8 @@ func validHost(host string) bool {
 // checkComponent raises unless text may stand as the named part of u.
 func (u uri) checkComponent(in *interp, name, text string) {
 	const plain = `%\h\h|[!$&-.0-9;=A-Z_a-z~]`
-	rule, expected := "", name+" component"
+	var rule string
+	expected := name + " component"
 	switch name {
 	case "scheme":
 		rule = `[A-Za-z][-+.0-9A-Za-z]*`

@@ -22,7 +22,7 @@ type Stamp struct {
 // Of gives the stamp of a file that has been looked at.
 func Of(info fs.FileInfo) Stamp {
 	st := info.Sys().(*syscall.Stat_t)
-	return Stamp{uint64(st.Dev), st.Ino, st.Size, st.Ctim.Nano()}
+	return Stamp{st.Dev, st.Ino, st.Size, st.Ctim.Nano()}
 }
 
 // Settled reports whether the stamp can be relied on. A file's clock moves in ticks, as coarse

@@ -303,13 +303,16 @@ func (l *Link) deliver(data string, serving chan struct{}) error {
 }
 
 // serve always gives a reply, so that the peer need not wait to learn of a panic.
-func (l *Link) serve(request *frame.Frame) (reply *frame.Frame) {
-	reply = &frame.Frame{Error: "it met an internal error"}
-	defer l.Recover()
-	return l.handler.Serve(l.ctx, request)
+func (l *Link) serve(request *frame.Frame) *frame.Frame {
+	reply := &frame.Frame{Error: "it met an internal error"}
+	func() {
+		defer l.Recover()
+		reply = l.handler.Serve(l.ctx, request)
+	}()
+	return reply
 }
 
-// Recover, when deferred, makes a panic over a peer's frame cost that frame alone.
+// Recover makes a panic over a peer's frame cost that frame alone. It must be deferred.
 func (l *Link) Recover() {
 	if cause := recover(); cause != nil {
 		l.log.Printf(diag.Warning, "mesh: internal error over a peer's message: %v\n%s", cause, debug.Stack())
