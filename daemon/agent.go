@@ -5,7 +5,6 @@ import (
 	"errors"
 	"path/filepath"
 	"sync"
-	"time"
 
 	"example.com/pullet/compiler"
 	"example.com/pullet/daemon/internal/history"
@@ -45,7 +44,7 @@ type agent struct {
 	inbox        inbox
 	trialChanged chan struct{} // wakes watchSoak
 	turnsSettled chan struct{} // wakes tendTurns
-	lastTurnTry  time.Time     // only tendTurns touches it
+	turnTries    turnTries     // only tendTurns touches it
 
 	tenure
 }

@@ -49,7 +49,9 @@ type aim struct {
 	sighted       time.Time // when git answered
 	deployed      string    // the snapshot of wanted
 	wantedContent string
-	broken        string // the release that did not compile
+	policyCommit  string      // the tip of the policy's branch
+	turnPolicy    *turnPolicy // as read from there
+	broken        string      // the release that did not compile
 
 	undeployable bool // git has the tip, but no snapshot can be made of it
 	recalled     bool // the catalog is the one in memory
@@ -61,13 +63,16 @@ type aim struct {
 
 func (a *agent) newPass(request Request, t schedule.Trigger, client diag.Log) *pass {
 	log := &runLog{base: a.base, secrets: a.options.Mask, client: client}
-	return &pass{
+	p := &pass{
 		agent: a, request: request, trigger: t, runLog: log, log: log.emit, host: a.host.WithLog(log.emit),
-		before: a.state.Get(), peers: a.joined(), turnGate: a.newTurnGate(log.emit),
+		before: a.state.Get(), peers: a.joined(),
 		report: Report{Version: format, Timings: map[string]float64{}, Summary: Summary{
 			Started: time.Now(), Trigger: string(t.Cause), By: t.By, Noop: request.Noop || a.config.Noop, OneOff: isOneOff(request),
 		}},
 	}
+	p.turnGate = a.newTurnGate(p.log, p.turnRules)
+	p.turnGate.OneOff = p.report.OneOff
+	return p
 }
 
 // open makes this the running pass, until its result is called.
@@ -196,6 +201,7 @@ func (p *pass) apply(ctx context.Context, t *applier.Transaction) {
 	done := make(chan struct{})
 	defer close(done)
 	defer context.AfterFunc(ctx, func() { releaseOwnRestart(t, done) })()
+	p.keepTurnPolicy(ctx)
 	applied := p.host.Apply(ctx, t)
 	p.settleTurns(ctx, applied)
 	p.outcome.Applied = applied

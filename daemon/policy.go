@@ -26,10 +26,14 @@ func (a *agent) policyTip(heads gitsync.Heads) (gitsync.Revision, error) {
 
 // loadPolicy puts the repo's pullet.yaml in force. After any failure the last valid one stays.
 func (p *pass) loadPolicy(ctx context.Context, heads gitsync.Heads) {
-	if p.peers == nil || heads == nil {
+	if heads == nil {
 		return
 	}
 	tip, err := p.policyTip(heads)
+	p.policyCommit = tip.Commit
+	if p.peers == nil {
+		return // of the policy, only its turns concern such a host
+	}
 	var policy *mesh.Policy
 	if err == nil {
 		policy, err = p.readPolicy(ctx, tip.Commit)

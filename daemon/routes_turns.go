@@ -31,7 +31,10 @@ func (a *agent) listTurns(ctx context.Context, _ api.None) (api.Turns, error) {
 	}
 	notes := a.turnNotes(node)
 	all := api.Turns{Version: format, Turns: []turn.Standing{}}
-	for _, rule := range a.turnRules(a.base) {
+	for _, rule := range a.turnRules() {
+		if rule.Unreadable != "" {
+			continue
+		}
 		standing := turn.Standing{Name: rule.Name, AtMost: rule.AtMost, Lock: rule.Lock, Holders: []turn.Claim{}, Waiters: []turn.Claim{}}
 		holders, err := turns.Lock{Vault: a.host.Secrets, Path: rule.Lock}.Holders(ctx)
 		if err != nil {

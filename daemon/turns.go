@@ -3,11 +3,7 @@ package daemon
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -24,38 +20,30 @@ import (
 // turnPoll is how often a host that holds a place checks its health, and one that waits looks at the lock, with no cue from a peer.
 const turnPoll = 5 * time.Second
 
-func (a *agent) newTurnGate(log diag.Log) *turns.Gate {
-	return &turns.Gate{
-		Host: a.host.Certname, StateDir: a.config.StateDir, Vault: a.host.Secrets, Log: log, Sickness: a.checkHealth,
-		Rules: sync.OnceValue(func() []turn.Rule { return a.turnRules(log) }),
-	}
+// turnTries spaces out the runs that find no place though the lock shows one, as with no right to write it.
+type turnTries struct {
+	last time.Time
+	gap  time.Duration
 }
 
-// turnRules gives the turns in force. A host in no mesh keeps no policy, and so goes by the release that it applies.
-func (a *agent) turnRules(log diag.Log) []turn.Rule {
-	if node := a.joined(); node != nil {
-		return node.Turns()
+// due reports whether to ask for a run, given whether a place is free.
+func (t *turnTries) due(free bool) bool {
+	if !free {
+		t.gap = 0
+		return false
 	}
-	if a.source == nil {
-		return nil
+	if time.Since(t.last) < t.gap {
+		return false
 	}
-	snapshot, err := a.source.Snapshot(a.state.Get().Good.Snapshot)
-	if err != nil {
-		return nil // there is no release yet
+	t.last, t.gap = time.Now(), min(max(2*t.gap, turnPoll), 5*time.Minute)
+	return true
+}
+
+func (a *agent) newTurnGate(log diag.Log, rules func() []turn.Rule) *turns.Gate {
+	return &turns.Gate{
+		Host: a.host.Certname, StateDir: a.config.StateDir, Vault: a.host.Secrets, Log: log,
+		Sickness: a.checkHealth, Rules: sync.OnceValue(rules),
 	}
-	text, err := os.ReadFile(filepath.Join(snapshot.Dir, policyFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	var policy *mesh.Policy
-	if err == nil {
-		policy, err = mesh.ParsePolicy(policyFile, text)
-	}
-	if err != nil {
-		log.Printf(diag.Warning, "No turn is taken, as the policy cannot be read: %v", err)
-		return nil
-	}
-	return policy.Turns(a.host.Certname)
 }
 
 // settleTurns ends an apply. A place that has to be kept goes into the report, so that the host is not ok.
@@ -116,6 +104,7 @@ func (a *agent) tendTurns(ctx context.Context) {
 			}
 			a.lookAtTurns(ctx)
 		}
+		a.turnTries = turnTries{}
 	}
 }
 
@@ -130,7 +119,7 @@ func (a *agent) lookAtTurns(ctx context.Context) {
 		return // the daemon is stopping
 	}
 	defer release()
-	gate := a.newTurnGate(a.base)
+	gate := a.newTurnGate(a.base, a.turnRules)
 	before, _ := turns.ReadBook(a.config.StateDir) // Settle meets the same error
 	_, book, err := gate.Settle(ctx, nil)
 	if err != nil {
@@ -138,14 +127,14 @@ func (a *agent) lookAtTurns(ctx context.Context) {
 	}
 	a.postTurns(book.Note)
 
-	worthARun := len(book.Held) < len(before.Held) // the host can be ok again
-	// A run that found no place though the lock shows one, as with no right to write it, is left to the usual retries.
-	mayTry := time.Since(a.lastTurnTry) >= turnPoll && a.holds.Read(time.Now()).Pause == nil
+	gaveBack := len(book.Held) < len(before.Held) // so the host can be ok again
+	free := false
 	for name := range book.Waiting {
-		worthARun = worthARun || mayTry && gate.IsFree(ctx, name)
+		free = free || gate.IsFree(ctx, name)
 	}
-	if worthARun {
-		a.lastTurnTry = time.Now()
+	paused := a.holds.Read(time.Now()).Pause != nil
+	mayTry := a.turnTries.due(free && !paused)
+	if gaveBack || mayTry {
 		a.trigger(schedule.Trigger{Cause: schedule.TurnFree})
 	}
 }

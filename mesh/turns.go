@@ -24,3 +24,16 @@ func (n *Node) Turns() []turn.Rule {
 
 // Turns gives the policy's turns as they concern a host that is in no mesh.
 func (p *Policy) Turns(host string) []turn.Rule { return p.orDefault().TurnsOf(host, nil) }
+
+// TurnsByHost gives the policy's turns as they concern each of these hosts.
+func TurnsByHost(rules *Policy, hosts []Publication) (map[string][]turn.Rule, error) {
+	offline, err := Offline(rules, hosts)
+	if err != nil {
+		return nil, err
+	}
+	byHost := map[string][]turn.Rule{}
+	for _, r := range offline.snapshot.Hosts {
+		byHost[r.Name] = rules.orDefault().TurnsOf(r.Name, r)
+	}
+	return byHost, nil
+}

@@ -18,6 +18,9 @@ type Rule struct {
 	Timeout   time.Duration // how long a run waits for Health
 	Lock      string        // a path in Vault
 	Member    bool          // the host is among those that take this turn
+
+	// Unreadable is why the policy was refused, for a rule that only stands in for its turns. Its resources wait.
+	Unreadable string
 }
 
 // Lists reports whether the rule names a resource, by its title or by its name.

@@ -23,6 +23,8 @@ type Place struct {
 	Turn     string `json:"turn"`
 	Resource string `json:"resource"`
 	Health   string `json:"health"`
+	// Entered lists the resources that were let in. With none, Vault has not confirmed the place.
+	Entered []string `json:"entered,omitempty"`
 }
 
 // Note is what a host tells its peers. Any change to it is their cue to look at the lock.
@@ -37,10 +39,16 @@ func bookPath(stateDir string) string { return filepath.Join(stateDir, "turns.js
 
 // ReadBook gives an empty one for a host that has never needed a turn.
 func ReadBook(stateDir string) (Book, error) {
-	b := Book{Version: bookFormat, Held: map[string]Place{}, Note: Note{Waiting: map[string]turn.Claim{}}}
+	b := Book{Version: bookFormat}
 	err := atomicfile.ReadJSON(bookPath(stateDir), bookFormat, &b)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = nil
+	}
+	if b.Held == nil {
+		b.Held = map[string]Place{}
+	}
+	if b.Waiting == nil {
+		b.Waiting = map[string]turn.Claim{}
 	}
 	return b, err
 }

@@ -51,20 +51,20 @@ func (l Lock) read(ctx context.Context) (holders []turn.Claim, version int64, er
 	return object.Holders, version, nil
 }
 
-// change reads the holders and writes what edit makes of them, again if another host came between.
+// change reads the holders and, if edit says so, writes what it makes of them: again if another host came between.
 // It gives the holders as they are afterwards.
-func (l Lock) change(ctx context.Context, edit func([]turn.Claim) ([]turn.Claim, error)) ([]turn.Claim, error) {
+func (l Lock) change(ctx context.Context, edit func([]turn.Claim) (after []turn.Claim, write bool, err error)) ([]turn.Claim, error) {
 	const attempts = 20 // each one that fails means that another host's succeeded
 	for range attempts {
 		before, version, err := l.read(ctx)
 		if err != nil {
 			return nil, err
 		}
-		after, err := edit(slices.Clone(before))
-		if err != nil || len(after) == len(before) {
+		after, write, err := edit(slices.Clone(before))
+		if err != nil || !write {
 			return before, err
 		}
-		text, err := json.Marshal(lockObject{lockFormat, after})
+		text, err := json.Marshal(lockObject{lockFormat, append([]turn.Claim{}, after...)}) // a list, never null
 		if err != nil {
 			return nil, err
 		}
@@ -78,8 +78,9 @@ func (l Lock) change(ctx context.Context, edit func([]turn.Claim) ([]turn.Claim,
 
 // Release takes a host off the list, if it is there.
 func (l Lock) Release(ctx context.Context, host string) error {
-	_, err := l.change(ctx, func(holders []turn.Claim) ([]turn.Claim, error) {
-		return slices.DeleteFunc(holders, func(c turn.Claim) bool { return c.Host == host }), nil
+	_, err := l.change(ctx, func(holders []turn.Claim) ([]turn.Claim, bool, error) {
+		held := Holds(holders, host)
+		return slices.DeleteFunc(holders, func(c turn.Claim) bool { return c.Host == host }), held, nil
 	})
 	return err
 }

@@ -10,6 +10,7 @@ import (
 
 	"example.com/pullet/applier"
 	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/turn"
 )
 
@@ -25,9 +26,15 @@ func (g *Gate) Settle(ctx context.Context, applied *applier.Report) (kept []appl
 	}
 	for _, lock := range slices.Sorted(maps.Keys(book.Held)) {
 		place := book.Held[lock]
-		if why := g.giveBack(ctx, Lock{g.Vault, lock}, place, applied); why != nil {
+		why := g.giveBack(ctx, Lock{g.Vault, lock}, place, applied)
+		_, inPolicy := g.ruleOf(lock)
+		if why != nil && len(place.Entered) > 0 {
 			reason := fmt.Sprintf("this host keeps its place in the turn '%s': %v", place.Turn, why)
 			kept = append(kept, applier.Wait{Resource: place.Resource, Reason: reason})
+			continue
+		}
+		// A place that Vault never confirmed is looked for again, unless the policy has given up on that lock.
+		if why != nil && inPolicy {
 			continue
 		}
 		delete(book.Held, lock)
@@ -36,7 +43,7 @@ func (g *Gate) Settle(ctx context.Context, applied *applier.Report) (kept []appl
 
 	// Only a whole run shows that the host has nothing more to wait for.
 	earlier := maps.Clone(book.Waiting)
-	if isWhole(applied) {
+	if g.isWhole(applied) {
 		clear(book.Waiting)
 	}
 	for name, claim := range g.waiting {
@@ -48,8 +55,8 @@ func (g *Gate) Settle(ctx context.Context, applied *applier.Report) (kept []appl
 	return kept, book, book.save(g.StateDir)
 }
 
-func isWhole(applied *applier.Report) bool {
-	return applied != nil && !applied.Partial && !applied.Interrupted && applied.Error == ""
+func (g *Gate) isWhole(applied *applier.Report) bool {
+	return applied != nil && !g.OneOff && !applied.Partial && !applied.Interrupted && applied.Error == ""
 }
 
 // giveBack says why a place has to be kept, or gives nil.
@@ -57,24 +64,28 @@ func (g *Gate) giveBack(ctx context.Context, lock Lock, place Place, applied *ap
 	patience, takenNow := g.patience[lock.Path]
 	if !takenNow {
 		// An operator may have released it, or the write that was to take it never arrived.
-		holders, err := lock.Holders(ctx)
+		// That write may yet come, so the place is forgotten only after one that makes Vault refuse it.
+		holders, err := lock.change(ctx, func(holders []turn.Claim) ([]turn.Claim, bool, error) {
+			return holders, !Holds(holders, g.Host), nil
+		})
 		if err != nil || !Holds(holders, g.Host) {
 			return err
 		}
 	}
 	// The policy may since have mended a health command that could never pass.
-	for _, rule := range g.Rules() {
-		if rule.Lock == lock.Path {
-			place.Health = rule.Health
-		}
+	rule, inPolicy := g.ruleOf(lock.Path)
+	if inPolicy {
+		place.Health = rule.Health
 	}
 
+	// A part of a catalog says nothing of what an earlier run left behind.
+	ranThrough := g.isWhole(applied) || takenNow && !g.inherited[lock.Path] && !applied.Interrupted && applied.Error == ""
 	var unwell error
 	switch {
 	case place.Health != "":
 		unwell = g.awaitHealth(ctx, place, patience)
-	case !takenNow && !isWhole(applied) || applied.Interrupted || hasFailed(applied, place.Resource):
-		unwell = errors.New("it has no health command, and no run has yet left the resource well")
+	case len(place.Entered) > 0 && (!ranThrough || hasFailed(applied, place, rule)):
+		unwell = errors.New("it has no health command, and no run has yet left its resources well")
 	}
 	if unwell != nil {
 		return unwell
@@ -104,11 +115,27 @@ func (g *Gate) awaitHealth(ctx context.Context, place Place, patience time.Durat
 	}
 }
 
-func hasFailed(applied *applier.Report, resource string) bool {
+func (g *Gate) ruleOf(lock string) (turn.Rule, bool) {
+	for _, rule := range g.Rules() {
+		if rule.Lock == lock {
+			return rule, true
+		}
+	}
+	return turn.Rule{}, false
+}
+
+// hasFailed looks at every resource of the turn: a package may install well, and its service then fail to start.
+func hasFailed(applied *applier.Report, place Place, rule turn.Rule) bool {
 	isFailure := func(e applier.Event) bool { return e.Status == applier.StatusFailure }
-	return slices.ContainsFunc(applied.Resources, func(r applier.ResourceReport) bool {
-		return r.Resource == resource && (r.Skipped || slices.ContainsFunc(r.Events, isFailure))
-	})
+	for _, r := range applied.Resources {
+		ref, _ := catalog.ParseRef(r.Resource)
+		entered := slices.Contains(place.Entered, r.Resource)
+		unfinished := r.Skipped || slices.ContainsFunc(r.Events, isFailure)
+		if unfinished && (entered || rule.Lists(ref, ref.Title)) {
+			return true
+		}
+	}
+	return false
 }
 
 // IsFree reports whether a turn that the host waits for has a place for it, or is no longer in the policy.
@@ -119,5 +146,5 @@ func (g *Gate) IsFree(ctx context.Context, name string) bool {
 		return true
 	}
 	holders, err := Lock{g.Vault, rules[i].Lock}.Holders(ctx)
-	return err == nil && len(holders) < rules[i].AtMost
+	return err == nil && (len(holders) < rules[i].AtMost || Holds(holders, g.Host))
 }

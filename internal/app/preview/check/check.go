@@ -42,6 +42,7 @@ func Run(ctx context.Context, t *fleet.Tree, roster fleet.Roster) (Report, error
 	verdicts, data := map[*fleet.Host]verdict{}, newData(t)
 	read, outside := factsRead{}, borrowed{}
 	inventory := map[string]mesh.Publication{}
+	turns := t.NewTurnUse()
 	for _, hosts := range roster.Fleets {
 		err := t.Settle(ctx, hosts, true, func(c *fleet.Compiled) {
 			v := judge(ctx, c)
@@ -49,6 +50,7 @@ func Run(ctx context.Context, t *fleet.Tree, roster fleet.Roster) (Report, error
 			defer mu.Unlock()
 			verdicts[c.Host] = v
 			inventory[c.Host.Name] = c.Inventory()
+			turns.Add(c)
 			if c.Err == nil {
 				outside.add(c)
 				read.add(c.Result.FactsRead())
@@ -94,6 +96,12 @@ func Run(ctx context.Context, t *fleet.Tree, roster fleet.Roster) (Report, error
 		tally.Add(nil, emptyWaves...)
 	} else if len(emptyWaves) > 0 {
 		report.Notes = append(report.Notes, "A wave of the rollout matches no host that was made up; give --facts-dir to see whether it has a real one")
+	}
+	idleTurns := turns.Idle(slices.Collect(maps.Values(inventory)))
+	if !report.MadeUp {
+		tally.Add(nil, idleTurns...)
+	} else if len(idleTurns) > 0 {
+		report.Notes = append(report.Notes, "A turn protects nothing on the hosts that were made up; give --facts-dir to see whether it does on real ones")
 	}
 	tally.Add(nil, refused...)
 	tally.Add(nil, noManifest(t, roster)...)

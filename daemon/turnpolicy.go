@@ -1,0 +1,102 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+
+	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/sys/atomicfile"
+	"example.com/pullet/internal/turn"
+	"example.com/pullet/mesh"
+)
+
+// turnPolicy is what a host keeps of the policy for the sake of its turns. They must hold with no mesh,
+// with git down, and whichever release or branch is applied. A host that has never seen a turn has no such file.
+type turnPolicy struct {
+	Version int    `json:"version"`
+	Valid   string `json:"valid"`             // the last valid text, if it had turns
+	Refused string `json:"refused,omitempty"` // a newer text that has turns, and is not valid
+}
+
+const (
+	turnPolicyFile   = "turn-policy.json"
+	turnPolicyFormat = 1
+)
+
+func (a *agent) readTurnPolicy() (kept turnPolicy, err error) {
+	kept.Version = turnPolicyFormat
+	err = atomicfile.ReadJSON(a.path(turnPolicyFile), turnPolicyFormat, &kept)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	return kept, err
+}
+
+// keepTurnPolicy brings the file up to date with the tip of the policy's branch, if this pass has seen it.
+func (p *pass) keepTurnPolicy(ctx context.Context) {
+	if p.policyCommit == "" {
+		return
+	}
+	text, err := p.source.ReadFile(ctx, p.policyCommit, policyFile)
+	if err != nil {
+		p.log.Printf(diag.Warning, "Any turns stay as they were, since %s cannot be read: %v", policyFile, err)
+		return
+	}
+	before, damage := p.readTurnPolicy()
+	next := turnPolicy{Version: turnPolicyFormat}
+	policy, invalid := mesh.ParsePolicy(policyFile, text)
+	switch {
+	case invalid == nil && len(policy.Turns(p.host.Certname)) > 0:
+		next.Valid = string(text)
+	case invalid != nil && len(turn.Mentioned(string(text))) > 0:
+		next.Valid, next.Refused = before.Valid, string(text)
+	case invalid != nil:
+		next.Valid = before.Valid
+	}
+	p.turnPolicy = &next
+	if next == before && damage == nil {
+		return
+	}
+	if err := atomicfile.WriteJSON(p.path(turnPolicyFile), next); err != nil {
+		p.log.Printf(diag.Warning, "The policy's turns could not be saved: %v", err)
+	}
+}
+
+// turnRules gives the turns in force.
+func (a *agent) turnRules() []turn.Rule {
+	kept, err := a.readTurnPolicy()
+	if err != nil {
+		a.base.Printf(diag.Warning, "The saved turns are unusable until git is read again: %v", err)
+	}
+	return a.rulesOf(kept)
+}
+
+// turnRules goes by what this pass has read, if anything, since a full disk may have refused to save it.
+func (p *pass) turnRules() []turn.Rule {
+	if p.turnPolicy == nil {
+		return p.agent.turnRules()
+	}
+	return p.rulesOf(*p.turnPolicy)
+}
+
+func (a *agent) rulesOf(kept turnPolicy) (rules []turn.Rule) {
+	// The mesh's come first, since only they can answer 'where'.
+	if node := a.joined(); node != nil {
+		rules = node.Turns()
+	}
+	if valid, err := mesh.ParsePolicy(policyFile, []byte(kept.Valid)); err == nil {
+		for _, rule := range valid.Turns(a.host.Certname) {
+			known := slices.ContainsFunc(rules, func(other turn.Rule) bool { return other.Name == rule.Name })
+			if !known {
+				rules = append(rules, rule)
+			}
+		}
+	}
+	// A slip in a new turn must not restart its whole cluster at once.
+	if _, err := mesh.ParsePolicy(policyFile, []byte(kept.Refused)); err != nil {
+		rules = append(rules, turn.StandIn(kept.Refused, err.Error(), rules))
+	}
+	return rules
+}
