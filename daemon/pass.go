@@ -14,6 +14,7 @@ import (
 	"example.com/pullet/gitsync"
 	"example.com/pullet/internal/app/run"
 	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/turn"
 	"example.com/pullet/mesh"
 )
 
@@ -50,7 +51,7 @@ type aim struct {
 	deployed      string    // the snapshot of wanted
 	wantedContent string
 	policyCommit  string      // the tip of the policy's branch
-	turnPolicy    *turnPolicy // as read from there
+	turnPolicy    *turn.Saved // as read from there
 	broken        string      // the release that did not compile
 
 	undeployable bool // git has the tip, but no snapshot can be made of it

@@ -2,39 +2,14 @@ package daemon
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"slices"
 
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/sys/atomicfile"
 	"example.com/pullet/internal/turn"
 	"example.com/pullet/mesh"
 )
 
-// turnPolicy is what a host keeps of the policy for the sake of its turns. They must hold with no mesh,
-// with git down, and whichever release or branch is applied. A host that has never seen a turn has no such file.
-type turnPolicy struct {
-	Version int    `json:"version"`
-	Valid   string `json:"valid"`             // the last valid text, if it had turns
-	Refused string `json:"refused,omitempty"` // a newer text that has turns, and is not valid
-}
-
-const (
-	turnPolicyFile   = "turn-policy.json"
-	turnPolicyFormat = 1
-)
-
-func (a *agent) readTurnPolicy() (kept turnPolicy, err error) {
-	kept.Version = turnPolicyFormat
-	err = atomicfile.ReadJSON(a.path(turnPolicyFile), turnPolicyFormat, &kept)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
-	}
-	return kept, err
-}
-
-// keepTurnPolicy brings the file up to date with the tip of the policy's branch, if this pass has seen it.
+// keepTurnPolicy brings the saved turns up to date with the tip of the policy's branch, if this pass has seen it.
 func (p *pass) keepTurnPolicy(ctx context.Context) {
 	if p.policyCommit == "" {
 		return
@@ -44,8 +19,8 @@ func (p *pass) keepTurnPolicy(ctx context.Context) {
 		p.log.Printf(diag.Warning, "Any turns stay as they were, since %s cannot be read: %v", policyFile, err)
 		return
 	}
-	before, damage := p.readTurnPolicy()
-	next := turnPolicy{Version: turnPolicyFormat}
+	before, damage := turn.ReadSaved(p.config.StateDir)
+	next := turn.Saved{}
 	policy, invalid := mesh.ParsePolicy(policyFile, text)
 	switch {
 	case invalid == nil && len(policy.Turns(p.host.Certname)) > 0:
@@ -59,14 +34,14 @@ func (p *pass) keepTurnPolicy(ctx context.Context) {
 	if next == before && damage == nil {
 		return
 	}
-	if err := atomicfile.WriteJSON(p.path(turnPolicyFile), next); err != nil {
+	if err := next.Write(p.config.StateDir); err != nil {
 		p.log.Printf(diag.Warning, "The policy's turns could not be saved: %v", err)
 	}
 }
 
 // turnRules gives the turns in force.
 func (a *agent) turnRules() []turn.Rule {
-	kept, err := a.readTurnPolicy()
+	kept, err := turn.ReadSaved(a.config.StateDir)
 	if err != nil {
 		a.base.Printf(diag.Warning, "The saved turns are unusable until git is read again: %v", err)
 	}
@@ -81,7 +56,7 @@ func (p *pass) turnRules() []turn.Rule {
 	return p.rulesOf(*p.turnPolicy)
 }
 
-func (a *agent) rulesOf(kept turnPolicy) (rules []turn.Rule) {
+func (a *agent) rulesOf(kept turn.Saved) (rules []turn.Rule) {
 	// The mesh's come first, since only they can answer 'where'.
 	if node := a.joined(); node != nil {
 		rules = node.Turns()

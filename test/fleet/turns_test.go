@@ -179,7 +179,8 @@ func TestFiveMembersNeverHaveTwoDown(t *testing.T) {
 	c.converge(c.members)
 
 	t.Log("the mesh is split in two, and one member cannot reach Vault")
-	const filter = "nft add table ip cut; nft add chain ip cut out '{ type filter hook output priority 0; }'; nft add chain ip cut in '{ type filter hook input priority 0; }'\n"
+	const filter = "apt-get install -y -qq --no-install-recommends nftables >/dev/null\n" +
+		"nft add table ip cut; nft add chain ip cut out '{ type filter hook output priority 0; }'; nft add chain ip cut in '{ type filter hook input priority 0; }'\n"
 	each(c.members[:2], filter+"nft add rule ip cut out ip daddr 198.18.0.113-198.18.0.115 drop; nft add rule ip cut in ip saddr 198.18.0.113-198.18.0.115 drop")
 	c.members[4].Must(filter + "nft add rule ip cut out tcp dport 8200 reject with tcp reset")
 	c.change()

@@ -306,6 +306,8 @@ func TestTurnsBindFirstAndOneOffRuns(t *testing.T) {
 	other.pullet("run", 8, "held by db1")
 	other.pullet("turns", 0, "1 of 1 taken, 1 waiting")
 	other.holds("restarts", "")
+	other.write("by-hand.pp", `exec { '/bin/true': } ~> service { mariadb: ensure => running, provider => base, status => '/bin/true', restart => '/bin/true' }`)
+	other.pullet("apply by-hand.pp", 0, "Service[mariadb] is changed with no place in the turn 'database'")
 
 	c.removeAll("sick")
 	c.pullet("run", 0, "Gave back")

@@ -90,6 +90,7 @@ func (a *app) apply(ctx context.Context, f applyFlags, args []string) error {
 	}
 	host.Announce(compiled)
 	f.options.Noop, f.options.ShowDiff = c.Noop, c.ShowDiff || f.test
+	f.options.Gate = newOutOfTurn(host)
 	transaction, err := host.Prepare(compiled, f.options)
 	if err != nil {
 		return err

@@ -103,6 +103,7 @@ func (a *app) resources(ctx context.Context, modulepath string, args []string) (
 	var failure error
 	if len(r.Params) > 0 {
 		options.Mounts = run.Mounts(host.Config, "", host.Certname)
+		options.Gate = newOutOfTurn(host)
 		transaction, err := applier.Prepare(&catalog.Catalog{Name: host.Certname, Environment: settings.Name, Resources: []*catalog.Resource{r}}, options)
 		if err != nil {
 			return nil, err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -20,13 +21,26 @@ type Turn struct {
 	Hosts     Patterns      `yaml:"hosts"`
 	Where     pql.Where     `yaml:"where"`
 	Resources []Reference   `yaml:"resources"`
-	AtMost    *int          `yaml:"at_most"`
+	AtMost    Places        `yaml:"at_most"`
 	Health    string        `yaml:"health"`
 	Timeout   time.Duration `yaml:"timeout"`
 	Lock      string        `yaml:"lock"`
 }
 
 const defaultTurnTimeout = 5 * time.Minute
+
+// Places is how many hosts may go at once. It is 0 only where the key is left out.
+type Places int
+
+// UnmarshalText reads a whole number of 1 or more.
+func (p *Places) UnmarshalText(text []byte) error {
+	n, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	if err != nil || n < 1 {
+		return fmt.Errorf("a turn needs an 'at_most' of 1 or more, not %q", text)
+	}
+	*p = Places(n)
+	return nil
+}
 
 // Reference names one resource that is applied.
 type Reference catalog.Ref
@@ -67,8 +81,6 @@ func (t *Turn) check(earlier []Turn) error {
 		return errors.New("needs 'hosts', a list of certnames or patterns, or 'where'")
 	case len(t.Resources) == 0:
 		return errors.New("needs 'resources', such as ['Service[mariadb]']")
-	case t.AtMost != nil && *t.AtMost < 1:
-		return errors.New("needs an 'at_most' of 1 or more")
 	case t.Timeout < 0:
 		return errors.New("cannot have a negative 'timeout'")
 	case !strings.Contains(t.Lock, "/data/") || strings.Contains(t.Lock, "?"):
@@ -86,7 +98,7 @@ func (p *Policy) TurnsOf(host string, own *record.Record) (rules []turn.Rule) {
 		named := len(t.Hosts) == 0 || t.Hosts.Match(host)
 		ruledOut := t.Where.IsSet() && own != nil && !t.Where.Unsure(own) && t.Where.Choose([]*record.Record{own}) == nil
 		rule := turn.Rule{
-			Name: t.Name, AtMost: *cmp.Or(t.AtMost, new(1)), Health: strings.TrimSpace(t.Health),
+			Name: t.Name, AtMost: cmp.Or(int(t.AtMost), 1), Health: strings.TrimSpace(t.Health),
 			Timeout: cmp.Or(t.Timeout, defaultTurnTimeout), Lock: t.Lock, Member: named && !ruledOut,
 		}
 		for _, reference := range t.Resources {

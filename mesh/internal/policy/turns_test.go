@@ -38,3 +38,13 @@ func TestTurns(t *testing.T) {
 		}
 	}
 }
+
+func TestAtMostIsRead(t *testing.T) {
+	p, err := Parse("pullet.yaml", []byte("turns: [{name: db, hosts: ['db*'], resources: ['Service[db]'], lock: secret/data/db, at_most: 2}]"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := p.TurnsOf("db1", nil)[0].AtMost; got != 2 {
+		t.Errorf("there are %d places, want 2", got)
+	}
+}
