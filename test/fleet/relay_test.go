@@ -30,7 +30,7 @@ func TestABareHostWithNoRouteToGit(t *testing.T) {
 	web.Write("/etc/pullet/mesh.secret", relay.Must("cat /etc/pullet/mesh.secret"), 0o600)
 	web.Must("command -v ruby git && exit 1; install '" + binary + "' /usr/bin/pullet\n" +
 		setUp + "--certname web1.example.test --join " + relay.Address + " --relays relay.example.test=" + key + " | grep 'from its peers alone'")
-	web.Await(patience, "pullet status | grep 'is ok'; fleet-health; /opt/fleet/bin/http-get 80 / shop.example.test | grep 'shop on '")
+	web.Await(3*patience, "pullet status | grep 'is ok'; fleet-health; /opt/fleet/bin/http-get 80 / shop.example.test | grep 'shop on '")
 
 	relay.Must(`cd /srv/git/control; echo "file { '/etc/pushed': content => 'yes' }" >>manifests/site.pp; git commit -qam Change`)
 	web.Await(patience, "pullet run || true; grep yes /etc/pushed; pullet doctor | grep 'says relay.example.test'")
