@@ -1,6 +1,7 @@
 package ruby
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -54,7 +55,7 @@ func (in *Interp) evalText(outer *env, self Value, l *lexical, parser func(local
 // code parses the first argument. Argument file, if given, names its source, and the next gives its first line.
 func (c *Call) code(file int) func([]string) (*parse.File, error) {
 	const maxFirstLine = 100_000
-	path, text := "(eval)", c.Text(0)
+	path, text := fmt.Sprintf("(eval at %s:%d)", c.Pos().File(), c.Pos().Line), c.Text(0)
 	if c.Arg(file) != nil {
 		path = c.Text(file)
 	} else if isEmbedded(c.env.fn) {

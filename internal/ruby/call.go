@@ -1,5 +1,7 @@
 package ruby
 
+import "math"
+
 // Call is one invocation of a native method. The method may keep it, and Args.
 type Call struct {
 	*Interp
@@ -32,6 +34,20 @@ func (c *Call) Options() *Hash {
 		c.Args, c.Keywords = c.Args[:len(c.Args)-1], false
 	}
 	return h
+}
+
+// Named is Options for keywords alone. At most positional arguments may be left, and only the known names may be given.
+func (c *Call) Named(positional int, known string) (named *Hash) {
+	if c.Keywords {
+		named = c.Options()
+		for key := range named.All() {
+			if !HasWord(known, c.ToS(key)) {
+				c.Refuse("the option %s of %s", c.Inspect(key), c.Name)
+			}
+		}
+	}
+	c.checkCount(len(c.Args), 0, positional)
+	return named
 }
 
 // Yield calls the block, or raises LocalJumpError. The block may keep args.
@@ -196,7 +212,13 @@ func (in *Interp) ToHash(v Value) *Hash { return convert[*Hash](in, v, "to_hash"
 
 // ToInt converts implicitly, by to_int, or raises TypeError.
 func (in *Interp) ToInt(v Value) int {
-	switch v.(type) {
+	switch n := v.(type) {
+	case Int:
+		return int(n)
+	case Float:
+		if !(math.Abs(float64(n)) < 1<<63) {
+			in.Raise(RangeError, "float %s out of range of integer", in.ToS(n))
+		}
 	case nil:
 		in.Raise(TypeError, "no implicit conversion from nil to integer")
 	case *BigInt:

@@ -41,8 +41,13 @@ func defineProc(t *Table) {
 		return Str(text + ">")
 	})
 	t.Def("curry", 0, 1, func(c *Call) Value {
-		wanted, _ := self(c).Takes()
-		if len(c.Args) > 0 {
+		wanted, most := self(c).Takes()
+		if c.Arg(0) != nil {
+			if c.Int(0) < 1 {
+				c.Refuse("currying with fewer than one argument")
+			} else if self(c).lambda {
+				c.checkCount(c.Int(0), wanted, most)
+			}
 			wanted = c.Int(0)
 		}
 		return c.curry(self(c), wanted, nil)

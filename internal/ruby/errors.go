@@ -87,7 +87,7 @@ func (r *Refusal) Reason() string {
 	case r.Limit:
 		return "Ruby code was stopped at one of pullet's limits: " + r.Construct
 	case r.Forbidden:
-		return r.Construct + " is not allowed here: of all Ruby code, only types and providers may change the host"
+		return r.Construct + " is not allowed here: code that decides a catalog may not change the host"
 	}
 	return r.Construct + " is outside the Ruby subset that pullet runs"
 }

@@ -75,7 +75,8 @@ func (in *Interp) eval(e *env, node parse.Node) Value {
 	case *parse.Seq:
 		var v Value
 		for _, item := range n.Items {
-			if v = in.eval(e, item); e.signal != 0 {
+			v = in.eval(e, item)
+			if e.signal != 0 {
 				break
 			}
 		}

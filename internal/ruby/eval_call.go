@@ -101,7 +101,8 @@ func (in *Interp) evalArguments(e *env, n *parse.Call) arguments {
 	if len(n.Args) > 0 {
 		if h, ok := n.Args[len(n.Args)-1].(*parse.Hash); ok && !h.Braces {
 			last := len(a.list) - 1
-			if a.keywords = a.list[last].(*Hash).Len() > 0; !a.keywords {
+			a.keywords = a.list[last].(*Hash).Len() > 0
+			if !a.keywords {
 				a.list = a.list[:last]
 			}
 		} else if _, ok := n.Args[len(n.Args)-1].(*parse.Splat); ok && len(a.list) > 0 {

@@ -20,7 +20,8 @@ func (in *Interp) evalJump(e *env, n *parse.Jump) Value {
 		for !home.returns && home.up != nil {
 			home = home.up
 		}
-		if target = home; home != e && !home.catching {
+		target = home
+		if home != e && !home.catching {
 			in.Raise(LocalJumpError, "unexpected return")
 		} else if home != e {
 			panic(&jump{target, v, n.Kind})
@@ -43,7 +44,8 @@ func (in *Interp) turn(e *env, n *parse.Loop, part parse.Node) (v Value, goOn bo
 	in.Step()
 	if n.Catches {
 		var kind parse.JumpKind
-		if v, kind = in.catchJump(&e.signal, func() Value { return in.eval(e, part) }); kind != 0 {
+		v, kind = in.catchJump(&e.signal, func() Value { return in.eval(e, part) })
+		if kind != 0 {
 			e.signal = kind
 		}
 	} else {
@@ -88,7 +90,8 @@ func (in *Interp) evalFor(e *env, n *parse.Loop) (result Value) {
 			in.env = e
 			in.assign(e, n.Each, item)
 			v, goOn := in.turn(e, n, n.Body)
-			if in.env = caller; !goOn {
+			in.env = caller
+			if !goOn {
 				result = v
 				stop()
 			}
@@ -166,7 +169,8 @@ func (in *Interp) evalHandled(e *env, n *parse.Begin) (result Value) {
 		for range unwindSteps {
 			in.Step()
 		}
-		if result = in.handle(e, n, raised); e.signal != parse.Retry {
+		result = in.handle(e, n, raised)
+		if e.signal != parse.Retry {
 			return result
 		}
 		e.signal = 0

@@ -109,7 +109,8 @@ func (in *Interp) superclass(v Value) *Class {
 	}
 	depth := 0
 	for super := c; super != nil; super = super.Super {
-		if depth++; depth > maxInheritance {
+		depth++
+		if depth > maxInheritance {
 			in.Exceed("more than %d superclasses", maxInheritance)
 		}
 	}
@@ -180,7 +181,8 @@ func (in *Interp) findConst(e *env, n *parse.Const) (scope *Class, v Value, ok b
 	}
 	for l := e.lexical; l.outer != nil; l = l.outer {
 		if !l.borrowed {
-			if v, ok = in.OwnConst(l.class, n.Name); ok {
+			v, ok = in.OwnConst(l.class, n.Name)
+			if ok {
 				return scope, v, true
 			}
 		}
@@ -191,7 +193,8 @@ func (in *Interp) findConst(e *env, n *parse.Const) (scope *Class, v Value, ok b
 		}
 		scope = of
 	}
-	if v, ok = in.inheritedConst(scope, n.Name); !ok {
+	v, ok = in.inheritedConst(scope, n.Name)
+	if !ok {
 		v, ok = in.scopedConst(ObjectClass, n.Name)
 	}
 	return scope, v, ok

@@ -31,7 +31,8 @@ func deconstruct[T Value](in *Interp, e *env, class parse.Node, v Value, method 
 	if class != nil && !in.Matches(in.eval(e, class), v) {
 		return parts, false
 	}
-	if parts, ok = v.(T); !ok && in.RespondTo(v, method) {
+	parts, ok = v.(T)
+	if !ok && in.RespondTo(v, method) {
 		parts, ok = in.Send(v, method, args...).(T)
 	}
 	return parts, ok

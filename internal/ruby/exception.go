@@ -2,6 +2,7 @@ package ruby
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 )
 
@@ -98,7 +99,10 @@ func defineException(t *Table) {
 		}
 		return text
 	}
-	t.Def("detailed_message", 0, 1, func(c *Call) Value { return Str(detailed(c)) })
+	t.Def("detailed_message", 0, 1, func(c *Call) Value {
+		c.Named(0, "highlight")
+		return Str(detailed(c))
+	})
 	t.Def("full_message", 0, 1, func(c *Call) Value {
 		trace, _ := c.Send(c.Self, "backtrace").(*Array)
 		if trace == nil || len(trace.Items) == 0 {
@@ -114,6 +118,11 @@ func defineException(t *Table) {
 		self(c).backtrace = c.Args[0]
 		if line, ok := c.Args[0].(*String); ok {
 			self(c).backtrace = NewArray(line)
+		}
+		lines, ok := self(c).backtrace.(*Array)
+		if c.Args[0] != nil && (!ok || slices.ContainsFunc(lines.Items, func(v Value) bool { return ClassOf(v) != StringClass })) {
+			self(c).backtrace = nil
+			c.Raise(TypeError, "backtrace must be Array of String")
 		}
 		return self(c).backtrace
 	})

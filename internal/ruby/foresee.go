@@ -99,7 +99,8 @@ func (f *foresight) class(node parse.Node) *Class {
 	}
 	scope := ObjectClass
 	if n.Scope != nil {
-		if scope = f.class(n.Scope); scope == nil {
+		scope = f.class(n.Scope)
+		if scope == nil {
 			return nil
 		}
 	}

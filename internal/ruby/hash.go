@@ -306,6 +306,9 @@ func (w *keyWriter) object(v Value, depth int) {
 		w.text("o", ClassOf(v).Name)
 		w.write(in.Send(v, "hash"), depth+1)
 	case keyer != nil:
+		if ClassOf(v).Name == "" {
+			fmt.Fprintf(w, "%p", ClassOf(v))
+		}
 		w.text(ClassOf(v).Name, keyer.HashKey())
 	default:
 		fmt.Fprintf(w, "%p,", v)

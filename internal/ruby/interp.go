@@ -204,7 +204,8 @@ func (in *Interp) Ivar(v Value, name string) (Value, bool) {
 	case *Object:
 		value, ok := o.ivars.get(name)
 		if source, lazy := o.Data.(IvarSource); lazy && !ok {
-			if value, ok = source.Ivar(name); ok {
+			value, ok = source.Ivar(name)
+			if ok {
 				in.ivarsOf(o).set(name, value)
 			}
 		}

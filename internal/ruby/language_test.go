@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -58,6 +59,7 @@ func TestRefusalsCannotBeRescued(t *testing.T) {
 		`fork`:                                  "the method Object#fork is outside",
 		`1.respond_to?(:to_c)`:                  "the method Integer#to_c is outside",
 		"`id`":                                  "running a command is outside",
+		`class Set; def add(x) = 1; end`:        "overriding Set#add is outside",
 		`3r`:                                    "the rational or complex literal 3r is outside",
 		`1 if (a = 1)..(a = 2)`:                 "a flip-flop is outside",
 		`def f = f; f`:                          "stack level too deep",
@@ -129,6 +131,13 @@ func TestRequireLoadsAFileOnce(t *testing.T) {
 	}
 }
 
+// offline is a machine on which a mutated program can reach no network.
+type offline struct{ ruby.Machine }
+
+func (*offline) Dial(context.Context, string, string) (net.Conn, error) {
+	return nil, errors.ErrUnsupported
+}
+
 // FuzzEval looks for a program that crashes the interpreter or one of its native methods.
 func FuzzEval(f *testing.F) {
 	for _, program := range paragraphs(f, "language.rb", "\n\n") {
@@ -136,6 +145,7 @@ func FuzzEval(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, program string) {
 		in := lib.New()
+		in.System = &offline{}
 		// An ended context stops a program at its first check, after a few thousand steps.
 		ctx, cancel := context.WithCancel(t.Context())
 		cancel()
@@ -163,6 +173,23 @@ func BenchmarkTemplate(b *testing.B) {
 	in := lib.New()
 	for b.Loop() {
 		if err := in.Protect(func() { in.Run(file, in.Main(), nil) }); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+// BenchmarkCalls is the kind of work that a resource type does: small objects, readers, blocks and constants.
+func BenchmarkCalls(b *testing.B) {
+	in := lib.New()
+	const program = `class Param
+			KINDS ||= %i[a b]
+			attr_reader :name
+			def initialize(name) = @name = name
+			def valid?(kind) = KINDS.any? { |k| k == kind }
+		end
+		1000.times { |i| x = Param.new(i); x.valid?(:b) && x.respond_to?(:other) || x.name }`
+	for b.Loop() {
+		if _, err := in.EvalString("", program); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -69,7 +69,12 @@ func defineObject(t *Table) {
 		c.Yield(c.Self)
 		return c.Self
 	})
-	t.Def("then yield_self", 0, 0, func(c *Call) Value { return c.Yield(c.Self) })
+	t.Def("then yield_self", 0, 0, func(c *Call) Value {
+		if c.Block == nil {
+			return c.Send(c.Self, "to_enum", Symbol("then"))
+		}
+		return c.Yield(c.Self)
+	})
 	t.Def("to_s", 0, 0, func(c *Call) Value { return Str(c.identify(c.Self, c.Name) + ">") })
 	t.Def("inspect", 0, 0, inspectObject)
 }
@@ -205,8 +210,7 @@ func (c *Call) duplicate(hook string, withSingleton bool) Value {
 }
 
 func clone(c *Call) Value {
-	freeze := c.Options().Option("freeze")
-	c.checkCount(len(c.Args), 0, 0)
+	freeze := c.Named(0, "freeze").Option("freeze")
 	copied := c.duplicate("initialize_clone", true)
 	if h, ok := copied.(headed); ok && copied != c.Self {
 		h.header().frozen = freeze == True || freeze == nil && IsFrozen(c.Self)

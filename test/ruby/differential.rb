@@ -8,6 +8,9 @@
 class Probe
   class Enough < StandardError; end
 
+  # Addresses, and the colours of a terminal.
+  NOISE = /0x\h{16}|\\e\[[\d;]*m/.freeze
+
   def self.answer(line)
     new.instance_eval(line)
   rescue StandardError, ScriptError => e
@@ -23,7 +26,7 @@ class Probe
 
   def check(receiver)
     result = yield receiver
-    "#{show(result)} leaves #{show(receiver)} yields #{@yielded&.join}".b.gsub(/0x\h{16}/, '').gsub("\n", '\n')
+    "#{show(result)} leaves #{show(receiver)} yields #{@yielded&.join}".b.gsub(NOISE, '').gsub("\n", '\n')
   end
 
   def show(value)

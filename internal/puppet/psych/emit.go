@@ -99,7 +99,8 @@ func (e *emitter) indent(column int) {
 // item writes it inside a collection that is indented by outer, or -1 at the top.
 func (e *emitter) item(it *item, outer int, inMapping, simpleKey bool) {
 	if it.kind == aliasItem {
-		if e.word("*" + it.anchor); simpleKey {
+		e.word("*" + it.anchor)
+		if simpleKey {
 			e.char(' ')
 		}
 		return
@@ -237,7 +238,8 @@ func (e *emitter) flow(text []rune, indent, width int, quoted bool) {
 			if c == '\n' && (i == 0 || !isBreak(text[i-1])) {
 				e.lineBreak('\n') // one break alone would read back as a space
 			}
-			if e.lineBreak(c); i == len(text)-1 || !isBreak(text[i+1]) {
+			e.lineBreak(c)
+			if i == len(text)-1 || !isBreak(text[i+1]) {
 				e.indent(indent)
 			}
 		case c == '\'' && quoted:
@@ -255,7 +257,8 @@ func (e *emitter) escaped(text []rune, indent, width int) {
 		case !isPrintable(c) || isBreak(c) || c == '"' || c == '\\':
 			e.text(escape(c))
 		case mayWrap(text, i) && e.column > width:
-			if e.indent(indent); text[i+1] == ' ' {
+			e.indent(indent)
+			if text[i+1] == ' ' {
 				e.char('\\')
 			}
 		default:

@@ -45,7 +45,8 @@ func TestDumpGivesRubysBytes(t *testing.T) {
 	differences := 0
 	for i, want := range rubys {
 		if ours[i] != want {
-			if differences++; differences <= 12 {
+			differences++
+			if differences <= 12 {
 				t.Errorf("%s\n got %q\nwant %q", pcore.JSON(jobs[i]), ours[i], want)
 			}
 		}

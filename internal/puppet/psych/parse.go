@@ -21,7 +21,8 @@ func parse(src *diag.Source) (*yaml.Node, error) {
 	}
 	text, changed := disguise(src.Text)
 	if changed {
-		if root, err = parseText(text); err == nil {
+		root, err = parseText(text)
+		if err == nil {
 			reveal(root)
 			return root, nil
 		}
@@ -154,7 +155,8 @@ func syntaxError(src *diag.Source, text string, cause error) error {
 	}
 	line = max(line, 1)
 	if shown, _ := src.Line(line); strings.HasPrefix(strings.TrimLeft(shown, " -"), "\t") || shown != "" && strings.Trim(shown, " \t") == "" {
-		if hint = "Indent with spaces."; !strings.Contains(message, "tab") {
+		hint = "Indent with spaces."
+		if !strings.Contains(message, "tab") {
 			message += ": YAML allows no tab in indentation"
 		}
 	}

@@ -35,12 +35,14 @@ func at(items []value, i int) value {
 func rangeBounds(in *interp, r *ruby.Range, size int) (start, length int) {
 	end := size
 	if r.Begin != nil {
-		if start = in.ToInt(r.Begin); start < 0 {
+		start = in.ToInt(r.Begin)
+		if start < 0 {
 			start += size
 		}
 	}
 	if r.End != nil {
-		if end = min(in.ToInt(r.End), 1<<62); end < 0 {
+		end = min(in.ToInt(r.End), 1<<62)
+		if end < 0 {
 			end += size
 		}
 		if !r.Exclusive {
@@ -102,7 +104,8 @@ func defineArray(t *table) {
 			reserve(c.Interp, n, itemSize)
 			filled := make([]value, n)
 			for i := range filled {
-				if filled[i] = c.Arg(1); c.Block != nil {
+				filled[i] = c.Arg(1)
+				if c.Block != nil {
 					filled[i] = c.Yield(ruby.Int(i))
 				}
 			}
@@ -121,7 +124,12 @@ func defineArray(t *table) {
 		return c.Self
 	})
 	t.Def("inspect to_s", 0, 0, func(c *call) value { return inspectItems(c, "[", items(c), "]") })
-	t.Def("join", 0, 1, func(c *call) value { return join(c, textOr(c, 0, "")) })
+	t.Def("join", 0, 1, func(c *call) value {
+		if len(items(c)) == 0 {
+			return str("")
+		}
+		return join(c, textOr(c, 0, ""))
+	})
 	t.Def("==", 1, 1, func(c *call) value {
 		other, ok := c.Args[0].(*ruby.Array)
 		if ok && other != c.Self {
@@ -185,7 +193,8 @@ func join(c *call, separator string) value {
 				b.add(separator)
 			}
 			if s, ok := item.(*ruby.String); ok {
-				if b.add(s.Text()); s.Encoding != "" && !isASCII(s.Text()) {
+				b.add(s.Text())
+				if s.Encoding != "" && !isASCII(s.Text()) {
 					encoding = s.Encoding
 				}
 			} else if nested, ok := asArray(c.Interp, item); !ok {
@@ -288,8 +297,15 @@ func defineArrayReading(t *table) {
 		}
 		return nil
 	})
-	t.Def("assoc rassoc", 1, 1, assoc)
-	iterator(t, "bsearch bsearch_index", 0, 0, func(c *call) value {
+	t.Def("assoc", 1, 1, assoc(0))
+	t.Def("rassoc", 1, 1, assoc(1))
+	iterator(t, "bsearch", 0, 0, func(c *call) value {
+		if i := c.Forward(c.Self, "bsearch_index", 0); i != nil {
+			return at(items(c), c.ToInt(i))
+		}
+		return nil
+	})
+	iterator(t, "bsearch_index", 0, 0, func(c *call) value {
 		all, found := items(c), -1
 		for low, high := 0, len(all); low < high; {
 			middle := (low + high) / 2
@@ -310,10 +326,7 @@ func defineArrayReading(t *table) {
 				low = middle + 1
 			}
 		}
-		if found < 0 || c.Name == "bsearch_index" {
-			return position(found)
-		}
-		return all[found]
+		return position(found)
 	})
 	t.Def("reverse", 0, 0, func(c *call) value {
 		reversed := copyOf(c.Interp, items(c))
@@ -328,14 +341,14 @@ func defineArrayReading(t *table) {
 		by = (by%len(all) + len(all)) % len(all)
 		return list(slices.Concat(all[by:], all[:by])...)
 	})
-	t.Def("flatten flatten!", 0, 1, func(c *call) value {
-		depth, flat := -1, list()
-		if c.Arg(0) != nil {
-			depth = max(c.Int(0), -1)
-		}
-		if flatten(c.Interp, flat, items(c), depth); c.Name == "flatten" {
-			return flat
-		}
+	flattened := func(c *call) *ruby.Array {
+		flat := list()
+		flatten(c.Interp, flat, items(c), max(c.ToInt(orElse(c.Arg(0), ruby.Int(-1))), -1))
+		return flat
+	}
+	t.Def("flatten", 0, 1, func(c *call) value { return flattened(c) })
+	t.Def("flatten!", 0, 1, func(c *call) value {
+		flat := flattened(c)
 		a := editable[*ruby.Array](c)
 		same := slices.Equal(a.Items, flat.Items)
 		a.Items = flat.Items
@@ -359,14 +372,16 @@ func defineArrayReading(t *table) {
 	})
 }
 
-func assoc(c *call) value {
-	column := len(c.Name) - len("assoc")
-	for item := range members(c) {
-		if row, ok := item.(*ruby.Array); ok && len(row.Items) > column && c.Equal(row.Items[column], c.Args[0]) {
-			return row
+// assoc finds the row that has the argument in a column.
+func assoc(column int) ruby.Native {
+	return func(c *call) value {
+		for item := range members(c) {
+			if row, ok := item.(*ruby.Array); ok && len(row.Items) > column && c.Equal(row.Items[column], c.Args[0]) {
+				return row
+			}
 		}
+		return nil
 	}
-	return nil
 }
 
 // splice replaces length items from start, filling any gap before start with nil.
@@ -393,7 +408,8 @@ func arrayStore(c *call) value {
 	a, v := editable[*ruby.Array](c), c.Args[len(c.Args)-1]
 	var start, length int
 	if r, ok := c.Args[0].(*ruby.Range); ok && len(c.Args) == 2 {
-		if start, length = rangeBounds(c.Interp, r, len(a.Items)); start < 0 {
+		start, length = rangeBounds(c.Interp, r, len(a.Items))
+		if start < 0 {
 			c.Raise(ruby.RangeError, "%s out of range", c.Inspect(r))
 		}
 	} else if start = fromEnd(c, c.Int(0), len(a.Items)); len(c.Args) == 2 {
@@ -436,21 +452,22 @@ func defineArrayEditing(t *table) {
 	edit("clear", 0, 0, func(_ *call, a *ruby.Array) { a.Items = nil })
 	edit("replace", 1, 1, func(c *call, a *ruby.Array) { a.Items = slices.Clone(c.ToAry(c.Args[0]).Items) })
 	edit("fill", 0, 3, fill)
-	t.Def("pop shift", 0, 1, func(c *call) value {
-		a, n := editable[*ruby.Array](c), 1
-		if len(c.Args) > 0 {
-			n = count(c, 0, "negative array size")
-		}
-		n = min(n, len(a.Items))
-		taken, rest := a.Items[:n], a.Items[n:]
-		if c.Name == "pop" {
-			rest, taken = a.Items[:len(rest)], a.Items[len(rest):]
-		}
-		if a.Items = rest; len(c.Args) == 0 {
-			return at(taken, 0)
-		}
-		return list(slices.Clone(taken)...)
-	})
+	remove := func(name string, cut func(all []value, n int) (taken, rest []value)) {
+		t.Def(name, 0, 1, func(c *call) value {
+			a, n := editable[*ruby.Array](c), 1
+			if len(c.Args) > 0 {
+				n = count(c, 0, "negative array size")
+			}
+			taken, rest := cut(a.Items, min(n, len(a.Items)))
+			a.Items = rest
+			if len(c.Args) == 0 {
+				return at(taken, 0)
+			}
+			return list(slices.Clone(taken)...)
+		})
+	}
+	remove("shift", func(all []value, n int) (taken, rest []value) { return all[:n], all[n:] })
+	remove("pop", func(all []value, n int) (taken, rest []value) { return all[len(all)-n:], all[:len(all)-n] })
 	t.Def("delete", 1, 1, func(c *call) value {
 		var found value
 		kept := filter(c, func(item value) bool {
@@ -489,16 +506,19 @@ func fill(c *call, a *ruby.Array) {
 	}
 	start, length := 0, len(a.Items)
 	if r, ok := at(bounds, 0).(*ruby.Range); ok {
-		if start, length = rangeBounds(c.Interp, r, len(a.Items)); start < 0 {
+		start, length = rangeBounds(c.Interp, r, len(a.Items))
+		if start < 0 {
 			c.Raise(ruby.RangeError, "%s out of range", c.Inspect(r))
 		}
 	} else {
 		if at(bounds, 0) != nil {
-			if start = c.ToInt(bounds[0]); start < 0 {
+			start = c.ToInt(bounds[0])
+			if start < 0 {
 				start = max(start+len(a.Items), 0)
 			}
 		}
-		if length -= start; at(bounds, 1) != nil {
+		length -= start
+		if at(bounds, 1) != nil {
 			length = c.ToInt(bounds[1])
 		}
 	}

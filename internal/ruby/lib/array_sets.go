@@ -35,10 +35,18 @@ func defineArraySets(t *table) {
 			return !slices.ContainsFunc(sets, func(set *ruby.Hash) bool { return !hasKey(set, v) }) && addKey(seen, v)
 		})
 	}
-	t.Def("- difference", 0, many, difference)
-	t.Def("& intersection", 0, many, func(c *call) value { return intersection(c) })
+	t.Def("-", 1, 1, difference)
+	t.Def("difference", 0, many, difference)
+	t.Def("&", 1, 1, func(c *call) value { return intersection(c) })
+	t.Def("|", 1, 1, func(c *call) value { return c.Forward(c.Self, "union", 0) })
+	t.Def("intersection", 0, many, func(c *call) value {
+		if len(c.Args) == 0 {
+			return list(copyOf(c.Interp, items(c))...)
+		}
+		return intersection(c)
+	})
 	t.Def("intersect?", 1, 1, func(c *call) value { return ruby.Bool(len(intersection(c).Items) > 0) })
-	t.Def("| union", 0, many, func(c *call) value {
+	t.Def("union", 0, many, func(c *call) value {
 		return c.Send(c.Send(list(slices.Clone(items(c))...), "concat", c.Args...), "uniq")
 	})
 }

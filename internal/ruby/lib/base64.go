@@ -63,7 +63,7 @@ func defineBase64(t *table) {
 	t.Function("strict_encode64", 1, 1, func(c *call) value { return str(base64.StdEncoding.EncodeToString([]byte(grown(c)))) })
 	t.Function("strict_decode64", 1, 1, func(c *call) value { return strictDecode64(c.Interp, c.Text(0)) })
 	t.Function("urlsafe_encode64", 1, 2, func(c *call) value {
-		return str(urlBase64(options(c, "padding").Option("padding") != ruby.False).EncodeToString([]byte(grown(c))))
+		return str(urlBase64(c.Named(1, "padding").Option("padding") != ruby.False).EncodeToString([]byte(grown(c))))
 	})
 	t.Function("urlsafe_decode64", 1, 1, func(c *call) value {
 		s := strings.NewReplacer("-", "+", "_", "/").Replace(c.Text(0))

@@ -28,7 +28,8 @@ func defineComparable(t *table) {
 			if !ok {
 				c.Raise(ruby.TypeError, "wrong argument type %s (expected Range)", ruby.Describe(low))
 			}
-			if low, high = r.Begin, r.End; r.Exclusive && high != nil {
+			low, high = r.Begin, r.End
+			if r.Exclusive && high != nil {
 				c.Raise(ruby.ArgumentError, "cannot clamp with an exclusive range")
 			}
 		}

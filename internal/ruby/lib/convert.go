@@ -145,6 +145,10 @@ func lenient(c *call, convert func() value) (v value) {
 func defineConversions(t *table) {
 	t.Function("Integer", 1, 3, func(c *call) value {
 		return lenient(c, func() value {
+			needArgs(c, 1, 2)
+			if len(c.Args) == 2 && c.Args[1] == nil {
+				c.Int(1)
+			}
 			if c.Arg(1) == nil || c.Args[1] == ruby.Int(0) {
 				return strictInteger(c.Interp, c.Arg(0), 0)
 			}
@@ -155,7 +159,10 @@ func defineConversions(t *table) {
 		})
 	})
 	t.Function("Float", 1, 2, func(c *call) value {
-		return lenient(c, func() value { return strictFloat(c.Interp, c.Arg(0)) })
+		return lenient(c, func() value {
+			needArgs(c, 1, 1)
+			return strictFloat(c.Interp, c.Arg(0))
+		})
 	})
 	t.Function("String", 1, 1, func(c *call) value {
 		if s, ok := ruby.TryConvert[*ruby.String](c.Interp, c.Args[0], "to_str"); ok {

@@ -18,10 +18,14 @@ func init() {
 	csvRowClass.Define(defineCSVRow)
 	csvTableClass.Define(defineCSVTable)
 	ruby.ArrayClass.Define(func(t *table) {
-		t.Def("to_csv", 0, 1, func(c *call) value { return str(writingDialect(c).line(c.Interp, c.Self)) })
+		t.Def("to_csv", 0, 1, func(c *call) value {
+			d := writingDialect(c)
+			needArgs(c, 0, 0)
+			return str(d.line(c.Interp, c.Self))
+		})
 	})
 	ruby.StringClass.Define(func(t *table) {
-		t.Def("parse_csv", 0, 1, func(c *call) value { return at(readCSV(c, readingOptions(c), text(c)), 0) })
+		t.Def("parse_csv", 0, 1, func(c *call) value { return at(readCSV(c, c.Named(0, readingNames), text(c)), 0) })
 	})
 	ruby.Export(csvClass)
 	ruby.Provide("csv")
@@ -43,7 +47,7 @@ func separator(c *call, named *ruby.Hash, name, fallback string) string {
 }
 
 func writingDialect(c *call) dialect {
-	named := options(c, "col_sep row_sep force_quotes")
+	named := c.Named(1, "col_sep row_sep force_quotes")
 	return dialect{separator(c, named, "col_sep", ","), c.ToS(orElse(named.Option("row_sep"), str("\n"))), flag(named, "force_quotes"), &buffer{in: c.Interp}}
 }
 
@@ -78,7 +82,9 @@ func defineCSVWriting(t *table) {
 	})
 }
 
-func readingOptions(c *call) *ruby.Hash { return options(c, "col_sep skip_blanks headers") }
+const readingNames = "col_sep skip_blanks headers"
+
+func readingOptions(c *call) *ruby.Hash { return c.Named(1, readingNames) }
 
 // cutField takes a field off the front of s. An empty one without quotes is nil.
 func cutField(s, column, row string) (field value, rest, problem string) {
@@ -127,7 +133,8 @@ func readCSV(c *call, named *ruby.Hash, s string) []value {
 			push(c.Interp, row, field)
 			s, more = strings.CutPrefix(rest, column)
 		}
-		if s = strings.TrimPrefix(s, ending); len(row.Items) > 0 || !flag(named, "skip_blanks") {
+		s = strings.TrimPrefix(s, ending)
+		if len(row.Items) > 0 || !flag(named, "skip_blanks") {
 			push(c.Interp, rows, row)
 		}
 	}

@@ -2,6 +2,7 @@ package lib
 
 import (
 	"math/big"
+	"slices"
 	"time"
 
 	"example.com/pullet/internal/ruby"
@@ -52,6 +53,9 @@ func calendarDay(in *interp, args []value) (parts []value, ok bool) {
 		ok = ok && n >= 1 && n <= size
 		return n
 	}
+	if len(args) == 0 {
+		in.Refuse("a Date in the Julian calendar")
+	}
 	ok = true
 	year := in.ToInt(at(args, 0))
 	if year < 1583 {
@@ -73,12 +77,18 @@ func defineDateClass(t *table) {
 		}
 		return dateOf(c.Self.(*ruby.Class), civil(c.Interp, args, zone))
 	}
-	t.Static("new civil", 1, 7, func(c *call) value { return build(c, c.Args, zoneArg(c.Interp, orElse(c.Arg(6), ruby.Int(0))), true) })
-	t.Static("parse iso8601", 1, 1, func(c *call) value {
+	t.Static("new civil", 0, 7, func(c *call) value { return build(c, c.Args, zoneArg(c.Interp, orElse(c.Arg(6), ruby.Int(0))), true) })
+	t.Static("parse iso8601", 0, 2, func(c *call) value {
+		if len(c.Args) != 1 {
+			c.Refuse("Date.%s with %d arguments", c.Name, len(c.Args))
+		}
 		parts, zone, ok := parseMoment(c.Interp, c.Text(0), time.UTC)
 		return build(c, parts, zone, ok)
 	})
-	t.Static("strptime", 1, 2, func(c *call) value {
+	t.Static("strptime", 0, 3, func(c *call) value {
+		if len(c.Args)%3 == 0 {
+			c.Refuse("Date.strptime with %d arguments", len(c.Args))
+		}
 		t, ok := strptime(c, textOr(c, 1, "%F"), time.UTC)
 		if f, _ := rbtime.Strptime(c.Text(0), textOr(c, 1, "%F")); !ok || f.Day > daysIn(f.Year, f.Month) {
 			c.Raise(dateError, "invalid date")
@@ -87,6 +97,9 @@ func defineDateClass(t *table) {
 	})
 	t.Static("today", 0, 0, func(c *call) value { return newDate(now(c.Interp)) })
 	t.Static("valid_date? valid_civil?", 3, 3, func(c *call) value {
+		if slices.ContainsFunc(c.Args, func(v value) bool { return !c.IsA(v, ruby.NumericClass) }) {
+			return ruby.False
+		}
 		_, ok := calendarDay(c.Interp, c.Args)
 		return ruby.Bool(ok)
 	})
@@ -110,24 +123,36 @@ func julianDay(t time.Time) int {
 }
 
 func defineDate(t *table) {
-	shift := func(names string, months, days int) {
-		t.Def(names, 0, 1, func(c *call) value {
-			if other, ok := dataOf[date](c.Arg(0)); ok && c.Name == "-" {
+	shift := func(names string, least, most, months, days int) {
+		t.Def(names, least, most, func(c *call) value {
+			if other, ok := dataOf[date](c.Arg(0)); ok && days < 0 {
 				return newRational(c.Interp, big.NewRat(when(c).UnixMicro()-time.Time(other).UnixMicro(), (24*time.Hour).Microseconds()))
 			} else if c.IsA(c.Arg(0), ruby.NumericClass) && !isInteger(c.Arg(0)) {
 				c.Refuse("date arithmetic with a part of a day")
 			}
 			n, from := intOr(c, 0, 1), when(c)
+			if n > 1e6 || n < -1e6 {
+				c.Refuse("a date so far away")
+			}
 			first := from.AddDate(0, 0, 1-from.Day()).AddDate(0, months*n, 0)
 			return dateOf(ruby.ClassOf(c.Self), first.AddDate(0, 0, min(from.Day(), daysIn(first.Year(), int(first.Month())))-1+days*n))
 		})
 	}
-	shift("+ next_day succ next", 0, 1)
-	shift("- prev_day", 0, -1)
-	shift(">> next_month", 1, 0)
-	shift("<< prev_month", -1, 0)
-	shift("next_year", 12, 0)
-	shift("prev_year", -12, 0)
+	shift("+", 1, 1, 0, 1)
+	shift("-", 1, 1, 0, -1)
+	shift(">>", 1, 1, 1, 0)
+	shift("<<", 1, 1, -1, 0)
+	shift("succ next", 0, 0, 0, 1)
+	for unit, length := range map[string][2]int{"day": {0, 1}, "month": {1, 0}, "year": {12, 0}} {
+		shift("next_"+unit, 0, 1, length[0], length[1])
+		shift("prev_"+unit, 0, 1, -length[0], -length[1])
+	}
+	t.Def("===", 1, 1, func(c *call) value {
+		if c.Forward(c.Self, "<=>", 0) == nil {
+			return nil
+		}
+		return ruby.Bool(julianDay(when(c)) == julianDay(time.Time(c.Args[0].(*ruby.Object).Data.(date))))
+	})
 	field(t, "jd", julianDay)
 	field(t, "cwday", func(t time.Time) int { return (int(t.Weekday())+6)%7 + 1 })
 	field(t, "cweek", func(t time.Time) int { _, week := t.ISOWeek(); return week })
@@ -135,6 +160,9 @@ func defineDate(t *table) {
 	layout(t, "to_s iso8601 xmlschema", "%F")
 	t.Def("leap?", 0, 0, func(c *call) value { return ruby.Bool(daysIn(when(c).Year(), 2) == 29) })
 	t.Def("upto", 1, 1, func(c *call) value {
+		if c.Args[0] == nil {
+			c.Raise(ruby.TypeError, "expected numeric or date")
+		}
 		return yieldAll(c, elements(c.Interp, &ruby.Range{Begin: c.Self, End: c.Args[0]}))
 	})
 	t.Def("to_time", 0, 0, func(c *call) value {

@@ -104,7 +104,8 @@ func byteOffset(s *ruby.String, n int) int {
 		return min(n, len(s.Text()))
 	}
 	for offset := range s.Text() {
-		if n--; n < 0 {
+		n--
+		if n < 0 {
 			return offset
 		}
 	}
@@ -198,7 +199,8 @@ func decodeChar(s, encoding string) (r rune, size int) {
 	case encoding == usASCII:
 		return -1, 1
 	}
-	if r, size = utf8.DecodeRuneInString(s); size > 1 {
+	r, size = utf8.DecodeRuneInString(s)
+	if size > 1 {
 		return r, size
 	}
 	for size < len(s) && !utf8.FullRuneInString(s[:size+1]) { // a truncated character is one fault
@@ -235,7 +237,8 @@ func replacementFor(encoding string) string {
 }
 
 func escapeXML(s string, attribute bool) string {
-	if s = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(s); !attribute {
+	s = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(s)
+	if !attribute {
 		return s
 	}
 	return `"` + strings.NewReplacer(`"`, "&quot;", "'", "&apos;").Replace(s) + `"`
@@ -243,7 +246,7 @@ func escapeXML(s string, attribute bool) string {
 
 // transcode is String#encode.
 func transcode(c *call) (string, string) {
-	named := options(c, "invalid undef replace universal_newline crlf_newline xml")
+	named := c.Named(2, "invalid undef replace universal_newline crlf_newline xml")
 	s, from, to := text(c), receiver(c).Encoding, ""
 	if len(c.Args) > 0 {
 		to = encodingArg(c.Interp, c.Args[0])
@@ -335,7 +338,8 @@ func inspectBytes(s string) string { return escapeWith(s, binary, hexEscape) }
 func validIn(s, encoding string) bool {
 	for s != "" {
 		r, size := decodeChar(s, encoding)
-		if s = s[size:]; r == -1 {
+		s = s[size:]
+		if r == -1 {
 			return false
 		}
 	}
@@ -364,6 +368,9 @@ func defineStringEncoding(t *table) {
 	t.Def("encode", 0, 3, func(c *call) value { return encoded(transcode(c)) })
 	t.Def("encode!", 0, 3, func(c *call) value { return c.Send(c.Self, "replace", encoded(transcode(c))) })
 	transform(t, "scrub", 0, 1, func(c *call, s string) string {
+		if c.Arg(0) != nil && c.Block != nil {
+			c.Raise(ruby.ArgumentError, "both of block and replacement given")
+		}
 		b, encoding := &buffer{in: c.Interp}, receiver(c).Encoding
 		for s != "" {
 			r, size := decodeChar(s, encoding)
@@ -380,7 +387,10 @@ func defineStringEncoding(t *table) {
 		return b.String()
 	})
 	transform(t, "unicode_normalize", 0, 1, func(c *call, s string) string {
-		name := c.ToS(orElse(c.Arg(0), ruby.Symbol("nfc")))
+		name := "nfc"
+		if len(c.Args) > 0 {
+			name = strings.TrimPrefix(c.Inspect(c.Args[0]), ":")
+		}
 		form, ok := map[string]norm.Form{"nfc": norm.NFC, "nfd": norm.NFD, "nfkc": norm.NFKC, "nfkd": norm.NFKD}[name]
 		if !ok {
 			c.Raise(ruby.ArgumentError, "Invalid normalization form %s.", name)

@@ -31,7 +31,11 @@ func elements(in *interp, v value) iter.Seq[value] {
 		default:
 			in.Breakable(func(stop func()) {
 				in.SendBlock(v, "each", ruby.NewProc(func(args []value) value {
-					if !yield(packed(args)) {
+					item := packed(args)
+					if len(args) > 1 {
+						ruby.Local[several](in).latest = item
+					}
+					if !yield(item) {
 						stop()
 					}
 					return nil
@@ -39,6 +43,17 @@ func elements(in *interp, v value) iter.Seq[value] {
 			})
 		}
 	}
+}
+
+// several remembers the latest Array that stands for values which were yielded side by side.
+type several struct{ latest value }
+
+// yieldApart gives the block such values side by side again, as some of Enumerable's methods do.
+func yieldApart(c *call, item value) value {
+	if _, isObject := c.Self.(*ruby.Object); isObject && item != nil && item == ruby.Local[several](c.Interp).latest {
+		return c.Yield(item.(*ruby.Array).Items...)
+	}
+	return c.Yield(item)
 }
 
 func packed(args []value) value {
@@ -80,7 +95,8 @@ func take(in *interp, v value, n int) *ruby.Array {
 	taken := list()
 	if n > 0 {
 		for item := range elements(in, v) {
-			if push(in, taken, item); len(taken.Items) == n {
+			push(in, taken, item)
+			if len(taken.Items) == n {
 				break
 			}
 		}
@@ -144,8 +160,9 @@ func defineWalking(t *table) {
 		return c.Self
 	})
 	iterator(t, "cycle", 0, 1, func(c *call) value {
+		rounds := c.ToInt(orElse(c.Arg(0), ruby.Int(math.MaxInt)))
 		items := collect(c.Interp, c.Self)
-		for i := 0; len(items) > 0 && (c.Arg(0) == nil || i < c.Int(0)); i++ {
+		for i := 0; len(items) > 0 && i < rounds; i++ {
 			yieldAll(c, slices.Values(items))
 		}
 		return nil
@@ -155,7 +172,8 @@ func defineWalking(t *table) {
 		return yieldAll(c, func(yield func(value) bool) {
 			var slice []value
 			for item := range members(c) {
-				if slice = append(slice, item); len(slice) == n {
+				slice = append(slice, item)
+				if len(slice) == n {
 					yield(list(slice...))
 					slice = nil
 				}
@@ -170,7 +188,8 @@ func defineWalking(t *table) {
 		return yieldAll(c, func(yield func(value) bool) {
 			var window []value
 			for item := range members(c) {
-				if window = append(window, item); len(window) == n {
+				window = append(window, item)
+				if len(window) == n {
 					yield(list(slices.Clone(window)...))
 					window = window[1:]
 				}
@@ -193,7 +212,7 @@ func defineWalking(t *table) {
 	iterator(t, "take_while", 0, 0, func(c *call) value {
 		taken := list()
 		for item := range members(c) {
-			if !passes(c, item) {
+			if !ruby.Truthy(yieldApart(c, item)) {
 				break
 			}
 			push(c.Interp, taken, item)
@@ -231,7 +250,8 @@ func tally(c *call, test func(value) bool, want bool, enough int) int {
 	n := 0
 	for item := range members(c) {
 		if test(item) == want {
-			if n++; n == enough {
+			n++
+			if n == enough {
 				break
 			}
 		}
@@ -245,7 +265,7 @@ func predicate(c *call) func(value) bool {
 	case len(c.Args) > 0:
 		return func(v value) bool { return c.Matches(c.Args[0], v) }
 	case c.Block != nil:
-		return func(v value) bool { return passes(c, v) }
+		return func(v value) bool { return ruby.Truthy(yieldApart(c, v)) }
 	}
 	return ruby.Truthy
 }
@@ -255,7 +275,7 @@ func equalOrPasses(c *call) func(value) bool {
 	if len(c.Args) > 0 {
 		return func(v value) bool { return c.Equal(v, c.Args[0]) }
 	}
-	return func(v value) bool { return c.Block == nil || passes(c, v) }
+	return func(v value) bool { return c.Block == nil || ruby.Truthy(yieldApart(c, v)) }
 }
 
 func defineSearching(t *table) {
@@ -277,24 +297,29 @@ func defineSearching(t *table) {
 		return nil
 	})
 	t.Def("find_index", 0, 1, findIndex)
-	iterator(t, "select filter find_all", 0, 0, func(c *call) value { return filter(c, predicate(c)) })
+	iterator(t, "select filter find_all", 0, 0, func(c *call) value { return filter(c, func(v value) bool { return passes(c, v) }) })
 	iterator(t, "reject", 0, 0, func(c *call) value { return filter(c, func(v value) bool { return !passes(c, v) }) })
 	t.Def("compact", 0, 0, func(c *call) value { return filter(c, func(v value) bool { return v != nil }) })
-	t.Def("grep grep_v", 1, 1, func(c *call) value {
-		if c.Block == nil {
-			defer c.SetLastMatch(c.LastMatch())
-		}
-		found := list()
-		for item := range members(c) {
-			if c.Matches(c.Args[0], item) == (c.Name == "grep") {
-				push(c.Interp, found, keyOf(c, item))
+	for name, wanted := range map[string]bool{"grep": true, "grep_v": false} {
+		t.Def(name, 1, 1, func(c *call) value {
+			if c.Block == nil {
+				defer c.SetLastMatch(c.LastMatch())
 			}
-		}
-		return found
-	})
+			found := list()
+			for item := range members(c) {
+				if c.Matches(c.Args[0], item) == wanted {
+					push(c.Interp, found, keyOf(c, item))
+				}
+			}
+			return found
+		})
+	}
 	t.Def("uniq", 0, 0, func(c *call) value {
 		seen := ruby.NewHash(0)
-		return filter(c, func(item value) bool { return addKey(seen, keyOf(c, item)) })
+		if c.Block == nil {
+			return filter(c, func(item value) bool { return addKey(seen, item) })
+		}
+		return filter(c, func(item value) bool { return addKey(seen, yieldApart(c, item)) })
 	})
 }
 
@@ -375,7 +400,9 @@ func defineMapping(t *table) {
 		reserve(c.Interp, len(rows), (len(c.Args)+1)*itemSize)
 		columns := make([][]value, len(c.Args))
 		for i, arg := range c.Args {
-			if !c.RespondTo(arg, "each") {
+			if !c.RespondTo(arg, "each") && len(rows) == 0 {
+				c.Refuse("zip of nothing with a %s", ruby.Describe(arg))
+			} else if !c.RespondTo(arg, "each") {
 				c.Raise(ruby.TypeError, "wrong argument type %s (must respond to :each)", ruby.ClassOf(arg).Name)
 			}
 			columns[i] = take(c.Interp, arg, len(rows)).Items
@@ -385,7 +412,13 @@ func defineMapping(t *table) {
 			for _, column := range columns {
 				row.Items = append(row.Items, at(column, i))
 			}
-			rows[i] = keyOf(c, row)
+			rows[i] = row
+			_, fromArray := c.Self.(*ruby.Array)
+			if c.Block != nil && len(row.Items) == 1 && (!fromArray || c.Block.Arity() > 1) {
+				c.Yield(item)
+			} else if c.Block != nil {
+				c.Yield(row)
+			}
 		}
 		if c.Block != nil {
 			return nil
@@ -398,7 +431,11 @@ func pairsToHash(c *call) value {
 	h, i := ruby.NewHash(0), 0
 	_, indexed := c.Self.(*ruby.Array)
 	for item := range members(c) {
-		item = keyOf(c, item)
+		if _, isHash := c.Self.(*ruby.Hash); isHash && c.Block != nil {
+			item = c.Yield(item.(*ruby.Array).Items...)
+		} else if c.Block != nil {
+			item = yieldApart(c, item)
+		}
 		switch pair, ok := asArray(c.Interp, item); {
 		case !ok && indexed:
 			c.Raise(ruby.TypeError, "wrong element type %s at %d (expected array)", ruby.ClassOf(item).Name, i)
@@ -453,14 +490,28 @@ func defineGrouping(t *table) {
 		}
 		return counts
 	})
-	t.Def("slice_when chunk_while", 0, 0, func(c *call) value {
-		c.NeedBlock()
-		return sliced(c, nil, func(last, item value) bool { return passes(c, last, item) == (c.Name == "slice_when") })
-	})
-	t.Def("slice_before", 0, 1, func(c *call) value { return sliced(c, predicate(c), nil) })
+	for name, cuts := range map[string]bool{"slice_when": true, "chunk_while": false} {
+		t.Def(name, 0, 0, func(c *call) value {
+			c.NeedBlock()
+			return sliced(c, nil, func(last, item value) bool { return passes(c, last, item) == cuts })
+		})
+	}
+	t.Def("slice_before", 0, 1, func(c *call) value { return sliced(c, patternOrBlock(c), nil) })
 	t.Def("slice_after", 0, 1, func(c *call) value {
-		test := predicate(c)
-		return sliced(c, nil, func(last, _ value) bool { return test(last) })
+		test := patternOrBlock(c)
+		return generator(c, func(yield func(value) bool) {
+			run := list()
+			for item := range members(c) {
+				push(c.Interp, run, item)
+				if test(item) {
+					yield(run)
+					run = list()
+				}
+			}
+			if len(run.Items) > 0 {
+				yield(run)
+			}
+		})
 	})
 	iterator(t, "chunk", 0, 0, func(c *call) value {
 		return generator(c, func(yield func(value) bool) {
@@ -475,7 +526,8 @@ func defineGrouping(t *table) {
 				if run != nil {
 					yield(list(key, run))
 				}
-				if key, run = next, list(item); key == nil || key == ruby.Symbol("_separator") {
+				key, run = next, list(item)
+				if key == nil || key == ruby.Symbol("_separator") {
 					run = nil
 				}
 			}
@@ -485,6 +537,19 @@ func defineGrouping(t *table) {
 		})
 	})
 	t.Def("chain", 0, many, chain)
+}
+
+// patternOrBlock is the test of a method that takes one or the other.
+func patternOrBlock(c *call) func(value) bool {
+	if c.Block == nil {
+		needArgs(c, 1, 1)
+		if c.Args[0] == nil {
+			c.Refuse("%s with the pattern nil", c.Name)
+		}
+		return predicate(c)
+	}
+	needArgs(c, 0, 0)
+	return func(v value) bool { return passes(c, v) }
 }
 
 // sliced enumerates runs of members. A run starts at an item that passes one of the tests, of which one is nil.

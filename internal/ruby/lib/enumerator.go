@@ -94,7 +94,8 @@ func defineEnumerator(t *table) {
 		}
 		return runEnumerator(c, c.Block)
 	})
-	iterator(t, "with_index each_with_index", 0, 1, func(c *call) value {
+	iterator(t, "each_with_index", 0, 0, func(c *call) value { return c.Forward(c.Self, "with_index", 0) })
+	iterator(t, "with_index", 0, 1, func(c *call) value {
 		i := -1
 		if c.Arg(0) != nil {
 			i += c.Int(0)
@@ -199,7 +200,8 @@ func defineLazy(t *table) {
 							return
 						}
 					}
-					if i++; !more {
+					i++
+					if !more {
 						return
 					}
 				}

@@ -104,7 +104,8 @@ func defineCGI(t *table) {
 			name, content, given := strings.Cut(pair, "=")
 			key := c.Send(c.Self, "unescape", str(name))
 			values := toArray(c.Interp, lookup(c.Interp, fields, key))
-			if fields.Set(key, values); given {
+			fields.Set(key, values)
+			if given {
 				push(c.Interp, values, c.Send(c.Self, "unescape", str(content)))
 			}
 		}

@@ -151,7 +151,7 @@ func defineHash(t *table) {
 		})
 	}
 	t.Def("to_h", 0, 0, func(c *call) value {
-		if c.Block == nil {
+		if c.Block == nil && ruby.ClassOf(c.Self) == ruby.HashClass {
 			return c.Self
 		}
 		return pairsToHash(c)
@@ -187,11 +187,14 @@ func defineHash(t *table) {
 		}
 		return c.Self
 	})
-	iterator(t, "each_key each_value", 0, 0, func(c *call) value {
-		for key, v := range entries(c).All() {
-			if c.Name == "each_key" {
-				v = key
-			}
+	iterator(t, "each_key", 0, 0, func(c *call) value {
+		for key := range entries(c).All() {
+			c.Yield(key)
+		}
+		return c.Self
+	})
+	iterator(t, "each_value", 0, 0, func(c *call) value {
+		for _, v := range entries(c).All() {
 			c.Yield(v)
 		}
 		return c.Self
@@ -204,9 +207,6 @@ func fetch(c *call, key value) value {
 	}
 	if c.Block != nil {
 		return c.Yield(key)
-	}
-	if c.Name == "fetch" && len(c.Args) == 2 {
-		return c.Args[1]
 	}
 	e := ruby.NewException(ruby.KeyError, "key not found: "+c.Inspect(key))
 	c.SetIvar(e, "key", key)
@@ -225,7 +225,12 @@ func mapArgs(c *call, f func(value) value) value {
 func defineHashReading(t *table) {
 	t.Def("[]", 1, 1, func(c *call) value { return lookup(c.Interp, entries(c), c.Args[0]) })
 	t.Def("dig", 1, many, func(c *call) value { return dig(c, lookup(c.Interp, entries(c), c.Args[0])) })
-	t.Def("fetch", 1, 2, func(c *call) value { return fetch(c, c.Args[0]) })
+	t.Def("fetch", 1, 2, func(c *call) value {
+		if len(c.Args) == 2 && c.Block == nil && !hasKey(entries(c), c.Args[0]) {
+			return c.Args[1]
+		}
+		return fetch(c, c.Args[0])
+	})
 	t.Def("fetch_values", 0, many, func(c *call) value { return mapArgs(c, func(key value) value { return fetch(c, key) }) })
 	t.Def("values_at", 0, many, func(c *call) value {
 		return mapArgs(c, func(key value) value { return lookup(c.Interp, entries(c), key) })
@@ -240,7 +245,8 @@ func defineHashReading(t *table) {
 		}
 		return nil
 	})
-	t.Def("assoc rassoc", 1, 1, assoc)
+	t.Def("assoc", 1, 1, assoc(0))
+	t.Def("rassoc", 1, 1, assoc(1))
 	t.Def("keys", 0, 0, func(c *call) value { return list(keysOf(entries(c))...) })
 	t.Def("values", 0, 0, func(c *call) value { return list(valuesOf(entries(c))...) })
 	t.Def("length size", 0, 0, func(c *call) value { return ruby.Int(entries(c).Len()) })
@@ -373,7 +379,7 @@ func defineHashFilters(t *table) {
 				h.Delete(key)
 			}
 		}
-		return ifChanged(c, h.Len() != before || c.Name == "keep_if" || c.Name == "delete_if")
+		return ifChanged(c, h.Len() != before)
 	}
 	verdict := func(c *call, want bool) func(key, v value) bool {
 		return func(key, v value) bool { return passes(c, key, v) == want }
@@ -381,8 +387,10 @@ func defineHashFilters(t *table) {
 	present := func(_, v value) bool { return v != nil }
 	iterator(t, "select filter", 0, 0, func(c *call) value { return copying(c, verdict(c, true)) })
 	iterator(t, "reject", 0, 0, func(c *call) value { return copying(c, verdict(c, false)) })
-	iterator(t, "select! filter! keep_if", 0, 0, func(c *call) value { return inPlace(c, verdict(c, true)) })
-	iterator(t, "reject! delete_if", 0, 0, func(c *call) value { return inPlace(c, verdict(c, false)) })
+	iterator(t, "select! filter!", 0, 0, func(c *call) value { return inPlace(c, verdict(c, true)) })
+	iterator(t, "reject!", 0, 0, func(c *call) value { return inPlace(c, verdict(c, false)) })
+	iterator(t, "keep_if", 0, 0, func(c *call) value { return orElse(inPlace(c, verdict(c, true)), c.Self) })
+	iterator(t, "delete_if", 0, 0, func(c *call) value { return orElse(inPlace(c, verdict(c, false)), c.Self) })
 	t.Def("compact", 0, 0, func(c *call) value { return copying(c, present) })
 	t.Def("compact!", 0, 0, func(c *call) value { return inPlace(c, present) })
 	t.Def("except", 0, many, func(c *call) value {

@@ -46,7 +46,8 @@ func defineInteger(t *table) {
 	t.Def("denominator", 0, 0, constant(one))
 	t.Def("succ next", 0, 0, func(c *call) value { return add(c.Self, one) })
 	t.Def("pred", 0, 0, func(c *call) value { return add(c.Self, -one) })
-	t.Def("even? odd?", 0, 0, func(c *call) value { return ruby.Bool((bigOf(c.Self).Bit(0) == 1) == (c.Name == "odd?")) })
+	t.Def("even?", 0, 0, func(c *call) value { return ruby.Bool(bigOf(c.Self).Bit(0) == 0) })
+	t.Def("odd?", 0, 0, func(c *call) value { return ruby.Bool(bigOf(c.Self).Bit(0) == 1) })
 	t.Def("size", 0, 0, func(c *call) value { return ruby.Int(max(8, (bigOf(c.Self).BitLen()+7)/8)) })
 	t.Def("chr", 0, 1, func(c *call) value {
 		n := c.ToInt(c.Self)
@@ -62,17 +63,15 @@ func defineInteger(t *table) {
 	t.Def("times", 0, 0, func(c *call) value {
 		return yieldAll(c, elements(c.Interp, &ruby.Range{Begin: ruby.Int(0), End: c.Self, Exclusive: true}))
 	})
-	t.Def("upto downto", 1, 1, func(c *call) value {
-		step := one
-		if c.Name == "downto" {
-			step = -one
-		}
-		return yieldAll(c, func(yield func(value) bool) {
-			for v := c.Self; compare(c.Interp, v, c.Args[0])*int(step) <= 0 && yield(v); {
-				v = add(v, step)
-			}
+	for name, step := range map[string]ruby.Int{"upto": 1, "downto": -1} {
+		t.Def(name, 1, 1, func(c *call) value {
+			return yieldAll(c, func(yield func(value) bool) {
+				for v := c.Self; compare(c.Interp, v, c.Args[0])*int(step) <= 0 && yield(v); {
+					v = add(v, step)
+				}
+			})
 		})
-	})
+	}
 	t.Def("pow", 1, 2, func(c *call) value {
 		if len(c.Args) == 1 {
 			return c.Forward(c.Self, "**", 0)
@@ -87,9 +86,12 @@ func defineInteger(t *table) {
 		return m
 	})
 	t.Def("ceildiv", 1, 1, func(c *call) value { return negate(c.Send(negate(c.Self), "div", c.Args[0])) })
-	t.Def("gcd lcm", 1, 1, func(c *call) value {
+	t.Def("gcd", 1, 1, func(c *call) value {
+		return ruby.NewInteger(new(big.Int).GCD(nil, nil, bigOf(c.Self), integerArg(c, 0)))
+	})
+	t.Def("lcm", 1, 1, func(c *call) value {
 		gcd := new(big.Int).GCD(nil, nil, bigOf(c.Self), integerArg(c, 0))
-		if c.Name == "gcd" || gcd.Sign() == 0 {
+		if gcd.Sign() == 0 {
 			return ruby.NewInteger(gcd)
 		}
 		return ruby.NewInteger(gcd.Abs(gcd.Quo(bigOf(multiply(c.Interp, c.Self, c.Args[0])), gcd)))
@@ -140,7 +142,10 @@ func defineBits(t *table) {
 	t.Def("<<", 1, 1, func(c *call) value { return shift(c.Interp, c.Self, c.Int(0)) })
 	t.Def(">>", 1, 1, func(c *call) value { return shift(c.Interp, c.Self, -c.Int(0)) })
 	t.Def("[]", 1, 2, func(c *call) value {
-		if r, ok := c.Args[0].(*ruby.Range); ok {
+		if r, ok := c.Args[0].(*ruby.Range); ok && len(c.Args) == 1 {
+			if !isInteger(r.Begin) || !isInteger(r.End) || isEmptyRange(c.Interp, r) {
+				c.Refuse("the bits of an Integer in the range %s", c.Inspect(r))
+			}
 			c.Args = []value{r.Begin, c.Send(r, "size")}
 		}
 		mask := add(shift(c.Interp, ruby.Int(1), intOr(c, 1, 1)), ruby.Int(-1))
@@ -154,7 +159,6 @@ func defineBits(t *table) {
 		return ruby.Int(n.BitLen())
 	})
 	t.Def("allbits?", 1, 1, func(c *call) value { return ruby.Bool(c.Equal(c.Send(c.Self, "&", c.Args[0]), c.Args[0])) })
-	t.Def("anybits? nobits?", 1, 1, func(c *call) value {
-		return ruby.Bool((c.Send(c.Self, "&", c.Args[0]) == ruby.Int(0)) == (c.Name == "nobits?"))
-	})
+	t.Def("anybits?", 1, 1, func(c *call) value { return ruby.Bool(c.Send(c.Self, "&", c.Args[0]) != ruby.Int(0)) })
+	t.Def("nobits?", 1, 1, func(c *call) value { return ruby.Bool(c.Send(c.Self, "&", c.Args[0]) == ruby.Int(0)) })
 }

@@ -91,13 +91,18 @@ type lineFormat struct {
 
 func lineFormatOf(c *call) lineFormat {
 	named := *c
-	f := lineFormat{separator: str("\n"), limit: math.MaxInt, chomp: flag(named.Options(), "chomp")}
-	for _, arg := range named.Args {
-		if n, ok := arg.(ruby.Int); ok && n >= 0 {
-			f.limit = int(n)
-		} else if !ok {
-			f.separator = arg
-		}
+	f := lineFormat{separator: str("\n"), limit: math.MaxInt, chomp: flag(named.Named(2, openOptions), "chomp")}
+	var limit value
+	switch {
+	case len(named.Args) == 2:
+		f.separator, limit = named.Args[0], named.Args[1]
+	case c.IsA(named.Arg(0), ruby.NumericClass):
+		limit = named.Args[0]
+	case len(named.Args) == 1:
+		f.separator = named.Args[0]
+	}
+	if limit != nil && c.ToInt(limit) >= 0 {
+		f.limit = c.ToInt(limit)
 	}
 	return f
 }
@@ -107,9 +112,9 @@ func (s *stream) nextLine(in *interp, f lineFormat) value {
 	separator := ""
 	if f.separator != nil {
 		separator = in.ToStr(f.separator).Text()
-		if separator == "" || f.limit == 0 {
-			in.Refuse("reading a stream by paragraphs, or with a limit of 0")
-		}
+	}
+	if f.separator != nil && separator == "" || f.limit == 0 {
+		in.Refuse("reading a stream by paragraphs, or with a limit of 0")
 	}
 	end, searched := -1, 0
 	for end < 0 {
@@ -172,8 +177,11 @@ func defineLineReading(t *table) {
 
 // intoBuffer puts what was read in the call's second argument, if that is a String.
 func intoBuffer(c *call, part *ruby.String) value {
-	if _, ok := c.Arg(1).(*ruby.String); ok {
-		return c.Send(c.Args[1], "replace", part)
+	if c.Arg(1) != nil {
+		buffer := c.ToStr(c.Args[1])
+		c.Modify(buffer)
+		buffer.Set(part.Text())
+		return buffer
 	}
 	return part
 }
@@ -195,7 +203,10 @@ func defineReading(t *table) {
 		}
 		return intoBuffer(c, part)
 	})
-	t.Def("readpartial sysread", 1, 2, func(c *call) value {
+	t.Def("readpartial sysread", 0, 2, func(c *call) value {
+		if c.Arg(0) == nil {
+			c.Refuse("%s with no length", c.Name)
+		}
 		s, n := readable(c), count(c, 0, "negative length given")
 		if n > 0 && s.need(c.Interp, 1) == 0 {
 			orEOF(c, nil)
@@ -226,7 +237,8 @@ func defineWriting(t *table) {
 		c.Send(c.Self, "write", str(text))
 		return nil
 	}
-	t.Def("write syswrite", 0, many, func(c *call) value {
+	t.Def("syswrite", 1, 1, func(c *call) value { return c.Forward(c.Self, "write", 0) })
+	t.Def("write", 0, many, func(c *call) value {
 		s, written := writable(c), 0
 		for _, arg := range c.Args {
 			written += s.write(c.Interp, c.ToS(arg))
@@ -267,7 +279,10 @@ func definePosition(t *table) {
 	t.Const("SEEK_CUR", ruby.Int(io.SeekCurrent))
 	t.Const("SEEK_END", ruby.Int(io.SeekEnd))
 	t.Def("pos tell", 0, 0, func(c *call) value { return ruby.Int(opened(c).seek(c.Interp, 0, io.SeekCurrent)) })
-	t.Def("pos=", 1, 1, func(c *call) value { return ruby.Int(opened(c).seek(c.Interp, c.Int(0), io.SeekStart)) })
+	t.Def("pos=", 1, 1, func(c *call) value {
+		opened(c).seek(c.Interp, c.Int(0), io.SeekStart)
+		return c.Args[0]
+	})
 	t.Def("seek", 1, 2, func(c *call) value {
 		whence := slices.Index([]value{ruby.Symbol("SET"), ruby.Symbol("CUR"), ruby.Symbol("END")}, c.Arg(1))
 		if whence < 0 {
@@ -401,8 +416,17 @@ func defineStringIO(t *table) {
 	})
 	t.Static("open", 0, 2, func(c *call) value { return closing(c, c.Send(c.Self, "new", c.Args...)) })
 	t.Def("string", 0, 0, hidden(textBuffer))
-	t.Def("string= reopen", 1, 1, func(c *call) value {
+	t.Def("string=", 1, 1, func(c *call) value {
 		attach(c, c.ToStr(c.Args[0]), openMode{flags: os.O_RDWR})
+		return hidden(textBuffer)(c)
+	})
+	t.Def("binmode", 0, 0, func(c *call) value { return c.Send(c.Self, "set_encoding", encodingName(binary)) })
+	t.Def("set_encoding", 1, 2, func(c *call) value {
+		s := state[*stream](c)
+		s.encoding = encodingArg(c.Interp, orElse(c.Args[0], encodingName("")))
+		if m, ok := s.w.(*memory); ok && !m.content.Frozen() {
+			m.content.Encoding = s.encoding
+		}
 		return c.Self
 	})
 	t.Def("size length", 0, 0, func(c *call) value { return c.Send(hidden(textBuffer)(c), "bytesize") })

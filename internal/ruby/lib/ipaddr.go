@@ -110,7 +110,8 @@ func (a address) masked(in *interp, spec string) address {
 		if netmask.bits != a.bits {
 			in.Raise(invalidPrefix, "address family is not same")
 		}
-		if a.mask = netmask.n; a.hostBits().Cmp(ones(a.hostBits().BitLen())) != 0 {
+		a.mask = netmask.n
+		if a.hostBits().Cmp(ones(a.hostBits().BitLen())) != 0 {
 			in.Raise(invalidPrefix, "invalid mask %s", spec)
 		}
 	}
@@ -154,7 +155,8 @@ func initializeIPAddr(c *call) value {
 	case len(c.Args) == 0:
 		a = host(new(big.Int), 128)
 	case isText && c.Args[0] != nil:
-		if a = parseAddress(c.Interp, s.Text()); family != 0 && bits != a.bits {
+		a = parseAddress(c.Interp, s.Text())
+		if family != 0 && bits != a.bits {
 			c.Raise(familyError, "address family mismatch")
 		}
 	case family == 0:
@@ -184,16 +186,30 @@ func defineIPAddr(t *table) {
 	})
 	defineAddress(t, "to_i", 0, func(_ *call, a address) value { return ruby.NewInteger(a.n) })
 	defineAddress(t, "prefix", 0, func(_ *call, a address) value { return ruby.Int(a.prefix()) })
-	defineAddress(t, "ipv4? ipv6?", 0, func(c *call, a address) value { return ruby.Bool((a.bits == 32) == (c.Name == "ipv4?")) })
+	defineAddress(t, "ipv4?", 0, func(_ *call, a address) value { return ruby.Bool(a.bits == 32) })
+	defineAddress(t, "ipv6?", 0, func(_ *call, a address) value { return ruby.Bool(a.bits == 128) })
 	defineAddress(t, "family", 0, func(c *call, _ address) value {
 		family, _ := c.Ivar(c.Self, "@family")
 		return family
 	})
 	defineAddress(t, "mask", 1, func(c *call, a address) value { return a.masked(c.Interp, c.ToS(c.Args[0])).like(c) })
-	defineAddress(t, "prefix= mask!", 1, func(c *call, a address) value {
-		return a.masked(c.Interp, c.ToS(c.Args[0])).store(c.Interp, c.Self.(*ruby.Object))
+	remask := func(c *call) value {
+		return state[address](c).masked(c.Interp, c.ToS(c.Args[0])).store(c.Interp, c.Self.(*ruby.Object))
+	}
+	t.Def("prefix=", 1, 1, func(c *call) value {
+		if !isInteger(c.Args[0]) {
+			c.Raise(invalidPrefix, "prefix must be an integer")
+		}
+		return remask(c)
 	})
+	t.Private("mask!", 1, 1, remask)
 	defineAddress(t, "& | << >> + -", 1, func(c *call, a address) value {
+		if hasWord("<< >> + -", c.Name) && c.IsA(c.Args[0], ruby.NumericClass) && (!isInteger(c.Args[0]) || bigOf(c.Args[0]).Sign() < 0) {
+			c.Refuse("IPAddr#%s with a number that is negative or not whole", c.Name)
+		}
+		if hasWord("<< >> + -", c.Name) && !isInteger(c.Args[0]) {
+			c.Raise(ruby.TypeError, "%s can't be coerced into Integer", ruby.Describe(c.Args[0]))
+		}
 		a.n = bigOf(c.Send(ruby.NewInteger(a.n), c.Name, ruby.NewInteger(a.operand(c.Interp, c.Args[0]).n)))
 		if c.Name == "<<" {
 			a.n = new(big.Int).And(a.n, ones(a.bits))

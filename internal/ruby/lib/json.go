@@ -25,7 +25,7 @@ var (
 func init() {
 	jsonModule.Define(defineJSON)
 	ruby.Kernel.Define(func(t *table) {
-		t.Def("to_json", 0, many, func(c *call) value {
+		t.Def("to_json", 0, 1, func(c *call) value {
 			layout, ok := dataOf[jsonLayout](c.Arg(0))
 			if !ok {
 				layout = jsonLayout{limit: jsonNesting}.with(c.Interp, c.Options())
@@ -127,7 +127,8 @@ func (l jsonLayout) writeString(b *buffer, s string) {
 }
 
 func (l jsonLayout) writeMembers(b *buffer, brackets, lineBreak string, keys, values []value) {
-	if l.depth++; l.limit != 0 && l.depth > l.limit {
+	l.depth++
+	if l.limit != 0 && l.depth > l.limit {
 		b.in.Raise(nestingError, "nesting of %d is too deep", l.depth-1)
 	}
 	if len(values) == 0 {
@@ -138,7 +139,8 @@ func (l jsonLayout) writeMembers(b *buffer, brackets, lineBreak string, keys, va
 	reserve(b.in, l.depth, len(l.indent))
 	margin, before := strings.Repeat(l.indent, l.depth), brackets[:1]
 	for i, v := range values {
-		if b.add(before, lineBreak, margin); keys != nil {
+		b.add(before, lineBreak, margin)
+		if keys != nil {
 			l.writeString(b, b.in.ToS(keys[i]))
 			b.add(l.spaceBefore, ":", l.space)
 		}
@@ -226,9 +228,26 @@ func defineJSON(t *table) {
 		h, _ := at(c.Args[1:], -1).(*ruby.Hash)
 		return h
 	}
-	t.Function("generate fast_generate", 1, 2, generate(jsonLayout{limit: jsonNesting}))
-	t.Function("dump", 1, 1, generate(jsonLayout{allowNaN: true}))
-	t.Function("pretty_generate", 1, 2, generate(jsonLayout{indent: "  ", space: " ", objectBreak: "\n", arrayBreak: "\n", limit: jsonNesting}))
+	t.Function("dump", 1, 3, func(c *call) value {
+		if len(c.Args) == 1 {
+			return generate(jsonLayout{allowNaN: true})(c)
+		}
+		if len(c.Args) > 2 || !c.HasMethod(c.Args[1], "write") {
+			c.Refuse("JSON.dump with a limit")
+		}
+		c.Send(c.Args[1], "write", c.Send(jsonModule, "dump", c.Args[0]))
+		return c.Args[1]
+	})
+	takingOptions := func(f ruby.Native) ruby.Native {
+		return func(c *call) value {
+			if _, isState := dataOf[jsonLayout](c.Arg(1)); ruby.Truthy(c.Arg(1)) && !isState {
+				c.ToHash(c.Args[1])
+			}
+			return f(c)
+		}
+	}
+	t.Function("generate fast_generate", 1, 2, takingOptions(generate(jsonLayout{limit: jsonNesting})))
+	t.Function("pretty_generate", 1, 2, takingOptions(generate(jsonLayout{indent: "  ", space: " ", objectBreak: "\n", arrayBreak: "\n", limit: jsonNesting})))
 	t.Function("parse parse!", 1, 2, func(c *call) value { return parseJSON(c.Interp, c.Text(0), named(c)) })
 	t.Function("load_file", 1, 2, func(c *call) value { return parseJSON(c.Interp, readFile(c.Interp, pathArg(c, 0)), named(c)) })
 	t.Function("load", 1, 3, func(c *call) value {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -206,6 +207,13 @@ func TestNoArgumentCrashesAMethod(t *testing.T) {
 	}
 }
 
+// offline is a machine on which a mutated program can reach no network.
+type offline struct{ ruby.Machine }
+
+func (*offline) Dial(context.Context, string, string) (net.Conn, error) {
+	return nil, errors.ErrUnsupported
+}
+
 // FuzzLibrary looks for arguments that crash a native method.
 func FuzzLibrary(f *testing.F) {
 	for _, file := range topics(f) {
@@ -214,10 +222,12 @@ func FuzzLibrary(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, code string) {
-		if strings.Contains(code, "Dir") || strings.Contains(code, "glob") || strings.Contains(code, "URI") {
-			return // a mutation could walk the whole machine, or fetch a URL
+		if strings.Contains(code, "Dir") || strings.Contains(code, "glob") || strings.Contains(code, "Find") {
+			return // a mutation could walk the whole machine
 		}
 		in := New()
+		defer Close(in)
+		in.System = &offline{}
 		ctx, cancel := context.WithCancel(t.Context())
 		cancel() // ends the program at its first check, after a few thousand steps
 		in.Context = ctx

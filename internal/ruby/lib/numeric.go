@@ -161,6 +161,9 @@ func floatDivide(in *interp, x, y float64) (quotient, modulus value) {
 
 func power(in *interp, a, b value) value {
 	base, exponent := bigOf(a), bigOf(b)
+	if exponent.Sign() < 0 && base.CmpAbs(big.NewInt(1)) == 0 {
+		return power(in, a, negate(b))
+	}
 	if exponent.Sign() < 0 {
 		return ratioPower(in, new(big.Rat).SetInt(base), b)
 	}
@@ -281,7 +284,7 @@ func defineArithmetic(t *table) {
 		}
 		return compareNumbers(c.Self, c.Args[0])
 	})
-	t.Def("floor ceil truncate round", 0, 2, round)
+	defineRounding(t, round)
 }
 
 // pow is math.Pow, but correctly rounded for whole exponents, as C's is.
@@ -322,9 +325,12 @@ func defineNumeric(t *table) {
 	})
 	t.Def("step", 0, 3, func(c *call) value {
 		positional := *c
-		named := options(&positional, "by to")
+		named := positional.Named(2, "by to")
 		end, step := positional.Arg(0), positional.Arg(1)
 		step = orElse(step, orElse(named.Option("by"), ruby.Int(1)))
+		if !isNumber(c.Self) || !isNumber(step) || c.Inspect(end) == "NaN" || c.Inspect(step) == "NaN" {
+			c.Refuse("Numeric#step with a value that is not an Integer or a real Float")
+		}
 		if c.Equal(step, ruby.Int(0)) {
 			c.Raise(ruby.ArgumentError, "step can't be 0")
 		}
@@ -332,20 +338,22 @@ func defineNumeric(t *table) {
 	})
 }
 
-// roundingMode is the method's name, or the rule for halves that it is given.
-func roundingMode(c *call) string {
-	mode := c.Name
-	if half := options(c, "half").Option("half"); half != nil {
-		if mode = c.ToS(half); !hasWord("up even down", mode) {
+// defineRounding defines floor, ceil, truncate and round. The mode is one of those names, or the rule for halves.
+func defineRounding(t *table, f func(c *call, mode string) value) {
+	for _, mode := range [...]string{"floor", "ceil", "truncate"} {
+		t.Def(mode, 0, 1, func(c *call) value { return f(c, mode) })
+	}
+	t.Def("round", 0, 2, func(c *call) value {
+		mode := c.ToS(orElse(c.Named(1, "half").Option("half"), str("up")))
+		if !hasWord("up even down", mode) {
 			c.Raise(ruby.ArgumentError, "invalid rounding mode: %s", mode)
 		}
-	}
-	return mode
+		return f(c, mode)
+	})
 }
 
-// round is floor, ceil, truncate and round, with a number of digits.
-func round(c *call) value {
-	mode := roundingMode(c)
+// round rounds an Integer or a Float to a number of digits.
+func round(c *call, mode string) value {
 	digits := intOr(c, 0, 0)
 	f, isFloat := c.Self.(ruby.Float)
 	switch {
@@ -394,7 +402,7 @@ func roundFraction(f float64, digits int, mode string) float64 {
 		if (n+1)/scale <= f {
 			n++
 		}
-	case "round", "up":
+	case "up":
 		if (math.Abs(n)+0.5)/scale <= math.Abs(f) {
 			n += math.Copysign(1, f)
 		}

@@ -15,7 +15,12 @@ import (
 func init() {
 	ruby.ArrayClass.Define(func(t *table) { t.Def("pack", 1, 1, pack) })
 	ruby.StringClass.Define(func(t *table) {
-		t.Def("unpack", 1, 1, func(c *call) value { return listOrYield(c, unpack(c)) })
+		t.Def("unpack", 1, 1, func(c *call) value {
+			if c.Block == nil {
+				return unpack(c)
+			}
+			return listOrYield(c, c.ToAry(c.Send(unpack(c), "compact"))) // a block gets no nil for what is missing
+		})
 		t.Def("unpack1", 1, 1, func(c *call) value { return at(unpack(c).Items, 0) })
 	})
 }
@@ -69,10 +74,12 @@ func directives(c *call) []directive {
 			}
 		}
 		var digits string
-		if s, d.all = strings.CutPrefix(s, "*"); !d.all {
+		s, d.all = strings.CutPrefix(s, "*")
+		if !d.all {
 			digits, s = cutDigits(s, 10)
 		}
-		if d.counted = digits != ""; d.counted {
+		d.counted = digits != ""
+		if d.counted {
 			d.count, _ = strconv.Atoi(digits) // too large gives the greatest int
 			c.Grow(d.count)
 		}
@@ -146,7 +153,8 @@ func packText(d directive, s string) string {
 		return base64Lines(s, d.count/3*3)
 	}
 	if d.all {
-		if d.count = len(s); d.kind == 'Z' {
+		d.count = len(s)
+		if d.kind == 'Z' {
 			d.count++
 		}
 	}
@@ -173,7 +181,8 @@ func unpack(c *call) *ruby.Array {
 	for _, d := range directives(c) {
 		if d.width == 0 && d.kind != 'U' {
 			v, used := unpackText(c.Interp, d, s)
-			if s = s[used:]; v != nil {
+			s = s[used:]
+			if v != nil {
 				push(c.Interp, out, v)
 			}
 			continue
@@ -242,7 +251,8 @@ func unpackText(in *interp, d directive, s string) (v value, used int) {
 		}
 		return Binary(head), n
 	}
-	if n = len(s) * 8 / d.digitBits(); !d.all {
+	n = len(s) * 8 / d.digitBits()
+	if !d.all {
 		n = min(n, d.count)
 	}
 	in.Grow(n)

@@ -36,7 +36,8 @@ func dirName(name string) string {
 		root = "/"
 	}
 	dir, _ := path.Split(strings.TrimRight(rest, "/"))
-	if dir = root + strings.TrimRight(dir, "/"); dir == "" {
+	dir = root + strings.TrimRight(dir, "/")
+	if dir == "" {
 		return "."
 	}
 	return dir
@@ -45,10 +46,13 @@ func dirName(name string) string {
 func extension(name string) string { return path.Ext(strings.TrimLeft(baseName(name), ".")) }
 
 func joinPaths(in *interp, parts []value) string {
-	flat := list()
-	flatten(in, flat, parts, -1)
+	in.Enter()
+	defer in.Leave()
 	joined := ""
-	for i, item := range flat.Items {
+	for i, item := range parts {
+		if nested, ok := item.(*ruby.Array); ok {
+			item = str(joinPaths(in, nested.Items))
+		}
 		switch part := pathText(in, item); {
 		case i == 0:
 			joined = part
@@ -98,7 +102,10 @@ func definePaths(t *table) {
 	t.Static("split", 1, 1, func(c *call) value { return list(str(dirName(pathArg(c, 0))), str(baseName(pathArg(c, 0)))) })
 	t.Static("absolute_path?", 1, 1, func(c *call) value { return ruby.Bool(path.IsAbs(pathArg(c, 0))) })
 	t.Static("basename", 1, 2, func(c *call) value {
-		base, suffix := baseName(pathArg(c, 0)), textOr(c, 1, "")
+		base, suffix := baseName(pathArg(c, 0)), ""
+		if len(c.Args) > 1 {
+			suffix = c.Text(1)
+		}
 		if suffix == ".*" {
 			suffix = extension(base)
 		}

@@ -1,6 +1,7 @@
 package lib
 
 import (
+	"cmp"
 	"path"
 	"path/filepath"
 	"slices"
@@ -52,7 +53,7 @@ func appendPath(base, more string) string {
 		case first == ".." && last != ".." && last != "." && last != "":
 			base = dirName(base)
 		case more == "" && last != "/":
-			return path.Clean(dirName(base) + "/" + last)
+			return cmp.Or(strings.TrimRight(base, "/"), ".")
 		case last == "." || last == "":
 			return more
 		default:
@@ -73,7 +74,8 @@ func definePathname(t *table) {
 		}
 		return nil
 	})
-	t.Def("+ / join", 0, many, func(c *call) value {
+	t.Def("+ /", 1, 1, func(c *call) value { return newPathname(appendPath(ownPath(c), pathArg(c, 0))) })
+	t.Def("join", 0, many, func(c *call) value {
 		joined := ownPath(c)
 		for i := range c.Args {
 			joined = appendPath(joined, pathArg(c, i))
@@ -81,7 +83,12 @@ func definePathname(t *table) {
 		return newPathname(joined)
 	})
 	t.Def("parent", 0, 0, func(c *call) value { return newPathname(appendPath(ownPath(c), "..")) })
-	t.Def("cleanpath", 0, 0, func(c *call) value { return newPathname(path.Clean(ownPath(c))) })
+	t.Def("cleanpath", 0, 1, func(c *call) value {
+		if ruby.Truthy(c.Arg(0)) {
+			c.Refuse("a cleanpath that considers symlinks")
+		}
+		return newPathname(path.Clean(ownPath(c)))
+	})
 	t.Def("absolute?", 0, 0, func(c *call) value { return ruby.Bool(path.IsAbs(ownPath(c))) })
 	t.Def("relative?", 0, 0, func(c *call) value { return ruby.Bool(!path.IsAbs(ownPath(c))) })
 	t.Def("root?", 0, 0, func(c *call) value { return ruby.Bool(baseName(ownPath(c)) == "/") })
@@ -90,7 +97,7 @@ func definePathname(t *table) {
 		return newPathname(strings.TrimSuffix(ownPath(c), extension(ownPath(c))) + c.Text(0))
 	})
 	t.Def("each_filename", 0, 0, func(c *call) value {
-		return yieldAll(c, slices.Values(ruby.Strs(strings.FieldsFunc(ownPath(c), func(r rune) bool { return r == '/' })).Items))
+		return yieldNames(c, strings.FieldsFunc(ownPath(c), func(r rune) bool { return r == '/' }))
 	})
 	t.Def("ascend descend", 0, 0, func(c *call) value {
 		names := []string{ownPath(c)}
@@ -102,7 +109,10 @@ func definePathname(t *table) {
 		if c.Name == "descend" {
 			slices.Reverse(names)
 		}
-		return yieldAll(c, slices.Values(asPathnames(c.Interp, ruby.Strs(names)).Items))
+		if c.Block == nil {
+			return enumerate(c)
+		}
+		return listOrYield(c, asPathnames(c.Interp, ruby.Strs(names)))
 	})
 	t.Def("relative_path_from", 1, 1, func(c *call) value {
 		relative, err := filepath.Rel(pathArg(c, 0), ownPath(c))
@@ -122,7 +132,9 @@ func definePathnameFiles(t *table) {
 	t.Def(fileTests+" extname read binread readlines open write binwrite rename truncate size stat lstat mtime ctime atime ftype", 0, many, func(c *call) value {
 		return via(c, fileClass, c.Name)
 	})
-	t.Def("basename dirname expand_path realpath readlink", 0, 1, func(c *call) value { return newPathname(c.ToS(via(c, fileClass, c.Name))) })
+	renamed := func(c *call) value { return newPathname(c.ToS(via(c, fileClass, c.Name))) }
+	t.Def("basename expand_path realpath", 0, 1, renamed)
+	t.Def("dirname readlink", 0, 0, renamed)
 	t.Def("mkdir rmdir", 0, 1, func(c *call) value { return via(c, dirClass, c.Name) })
 	t.Def("mkpath rmtree", 0, 1, func(c *call) value {
 		via(c, topConst(c.Interp, "FileUtils").(*ruby.Class), c.Name)

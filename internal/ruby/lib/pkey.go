@@ -22,13 +22,14 @@ var (
 	pkeyError  = class("OpenSSL::PKey::PKeyError", opensslError)
 	rsaClass   = class("OpenSSL::PKey::RSA", pkeyClass)
 	rsaError   = class("OpenSSL::PKey::RSAError", pkeyError)
+	dsaClass   = class("OpenSSL::PKey::DSA", pkeyClass) // code may name it in a branch that it never takes
 	ecClass    = class("OpenSSL::PKey::EC", pkeyClass)
 	ecError    = class("OpenSSL::PKey::ECError", pkeyError)
 )
 
 func init() {
 	pkeyModule.Define(func(t *table) {
-		t.Nest(pkeyClass, pkeyError, rsaClass, rsaError, ecClass, ecError)
+		t.Nest(pkeyClass, pkeyError, rsaClass, rsaError, ecClass, ecError, dsaClass, class("OpenSSL::PKey::DSAError", pkeyError))
 		t.Function("read", 1, 2, func(c *call) value {
 			k := readKey(c)
 			if k == nil {
@@ -39,6 +40,9 @@ func init() {
 	})
 	pkeyClass.Define(defineKey)
 	rsaClass.Define(defineRSA)
+	dsaClass.Define(func(t *table) {
+		t.Static("new generate", 0, many, func(c *call) value { return c.Refuse("a DSA key") })
+	})
 	ecClass.Define(defineEC)
 }
 

@@ -19,7 +19,8 @@ func walkRange(in *interp, r *ruby.Range, yield func(value) bool) {
 	case ruby.Int:
 		if end, ok := r.End.(ruby.Int); ok {
 			for i := begin; i < end; i++ {
-				if in.Step(); !yield(i) {
+				in.Step()
+				if !yield(i) {
 					return
 				}
 			}
@@ -116,7 +117,13 @@ func defineRange(t *table) {
 		}
 		return ruby.Bool(!gap(a, a) && !gap(b, b) && !gap(a, b) && !gap(b, a))
 	})
-	t.Def("step %", 0, 1, rangeStep)
+	t.Def("step", 0, 1, rangeStep)
+	t.Def("%", 1, 1, func(c *call) value {
+		if c.Args[0] == nil {
+			c.Int(0) // raises
+		}
+		return rangeStep(c)
+	})
 }
 
 func rangeStep(c *call) value {
@@ -128,11 +135,14 @@ func rangeStep(c *call) value {
 	if direction == 0 {
 		c.Raise(ruby.ArgumentError, "step can't be 0")
 	}
-	if isNumber(r.Begin) {
+	if isNumber(r.Begin) && (direction > 0 || c.Block == nil) {
 		return yieldAll(c, progression(c.Interp, r, step))
 	}
 	if direction < 0 {
 		c.Raise(ruby.ArgumentError, "step can't be negative")
+	}
+	if !isInteger(step) {
+		c.Refuse("a step of %s through a range that is not of numbers", c.Inspect(step))
 	}
 	return yieldAll(c, func(yield func(value) bool) {
 		i := 0
@@ -164,7 +174,8 @@ func progression(in *interp, r *ruby.Range, step value) func(yield func(value) b
 		slack := min((math.Abs(begin)+math.Abs(end)+math.Abs(end-begin))/math.Abs(unit)*0x1p-52, 0.5)
 		last := math.Floor(n + slack)
 		if r.Exclusive {
-			if last = math.Floor(n - slack); (float64((last+1)*unit)+begin-end)*unit < 0 {
+			last = math.Floor(n - slack)
+			if (float64((last+1)*unit)+begin-end)*unit < 0 {
 				last++
 			}
 		}
@@ -204,6 +215,9 @@ func rangeSize(c *call) value {
 func defineRangeEnds(t *table) {
 	t.Def("size", 0, 0, rangeSize)
 	t.Def("count", 0, 1, func(c *call) value {
+		if len(c.Args) == 0 && c.Block == nil && (bounds(c).Begin == nil || bounds(c).End == nil) {
+			return ruby.Float(math.Inf(1))
+		}
 		if len(c.Args) == 0 && c.Block == nil && isInteger(bounds(c).Begin) {
 			return rangeSize(c)
 		}
@@ -227,27 +241,49 @@ func defineRangeEnds(t *table) {
 		}
 		return c.Forward(list(collect(c.Interp, c.Self)...), "last", 0)
 	})
-	t.Def("min max", 0, 1, func(c *call) value {
-		r := bounds(c)
-		end, open, direction := r.Begin, "beginless", -1
-		if c.Name == "max" {
-			end, open, direction = r.End, "endless", 1
+	t.Def("min", 0, 1, rangeMin)
+	t.Def("max", 0, 1, rangeMax)
+	t.Def("minmax", 0, 0, func(c *call) value {
+		if c.Block != nil {
+			return bothExtremes(false)(c)
 		}
-		switch short := direction > 0 && r.Exclusive; {
-		case end == nil:
-			c.Raise(ruby.RangeError, "cannot get the %simum of %s range", c.Name, open)
-		case c.Block != nil || len(c.Args) > 0 || short && !isNumber(end):
-			return extremes(false, direction)(c)
-		case isEmptyRange(c.Interp, r):
-			return nil
-		case short && !isInteger(end):
-			c.Raise(ruby.TypeError, "cannot exclude non Integer end value")
-		case short:
-			return add(end, ruby.Int(-1))
-		}
-		return end
+		return list(rangeMin(c), rangeMax(c))
 	})
-	t.Def("minmax", 0, 0, func(c *call) value { return list(c.Forward(c.Self, "min", 0), c.Forward(c.Self, "max", 0)) })
+}
+
+func rangeMin(c *call) value {
+	switch r := bounds(c); {
+	case r.Begin == nil:
+		return c.Raise(ruby.RangeError, "cannot get the minimum of beginless range")
+	case c.Block != nil:
+		return extremes(false, -1)(c)
+	case len(c.Args) > 0:
+		return c.Forward(r, "first", 0)
+	case isEmptyRange(c.Interp, r):
+		return nil
+	default:
+		return r.Begin
+	}
+}
+
+func rangeMax(c *call) value {
+	switch r := bounds(c); {
+	case r.End == nil:
+		return c.Raise(ruby.RangeError, "cannot get the maximum of endless range")
+	case c.Block != nil || len(c.Args) > 0 || r.Exclusive && !isNumber(r.End):
+		if r.Begin == nil {
+			c.Raise(ruby.RangeError, "cannot get the maximum of beginless range with custom comparison method")
+		}
+		return extremes(false, 1)(c)
+	case isEmptyRange(c.Interp, r):
+		return nil
+	case r.Exclusive && !isInteger(r.End):
+		return c.Raise(ruby.TypeError, "cannot exclude non Integer end value")
+	case r.Exclusive:
+		return add(r.End, ruby.Int(-1))
+	default:
+		return r.End
+	}
 }
 
 func isDigits(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
@@ -268,7 +304,8 @@ func walkStrings(in *interp, from, to string, exclusive bool, yield func(string)
 		walkRange(in, &ruby.Range{Begin: first, End: last, Exclusive: exclusive}, func(n value) bool { return yield(integerText(n, 10)) })
 	case within(strings.Compare(from, to), exclusive):
 		for s, past := from, successor(to); s != past && (s != to || !exclusive) && emit(s) && s != to; {
-			if s = successor(s); len(s) > len(to) || s == "" {
+			s = successor(s)
+			if len(s) > len(to) || s == "" {
 				return
 			}
 		}

@@ -139,14 +139,15 @@ func defineRational(t *table) {
 	t.Def("to_i to_int", 0, 0, func(c *call) value { return roundRatio(c.Interp, self(c), "truncate") })
 	t.Def("-@", 0, 0, func(c *call) value { return newRational(c.Interp, new(big.Rat).Neg(self(c))) })
 	t.Def("abs magnitude", 0, 0, func(c *call) value { return newRational(c.Interp, new(big.Rat).Abs(self(c))) })
-	t.Def("floor ceil truncate round", 0, 2, func(c *call) value {
-		mode := roundingMode(c)
+	defineRounding(t, func(c *call, mode string) value {
 		if len(c.Args) == 0 {
 			return roundRatio(c.Interp, self(c), mode)
 		}
+		integerArg(c, 0)
 		scale, _ := ratioOf(ratioPower(c.Interp, big.NewRat(10, 1), ruby.Int(c.Int(0))))
 		r, _ := ratioOf(roundRatio(c.Interp, new(big.Rat).Mul(self(c), scale), mode))
-		if r.Quo(r, scale); c.Int(0) < 1 {
+		r.Quo(r, scale)
+		if c.Int(0) < 1 {
 			return ruby.NewInteger(r.Num())
 		}
 		return newRational(c.Interp, r)
@@ -182,11 +183,19 @@ func defineRationalArithmetic(t *table) {
 	def("/ quo", func(c *call, x, y *big.Rat) value { return newRational(c.Interp, quotient(c.Interp, x, y)) })
 	def("fdiv", func(c *call, _, _ *big.Rat) value { return c.Send(c.Forward(c.Self, "/", 0), "to_f") })
 	def("div", func(c *call, x, y *big.Rat) value { whole, _ := floored(c, x, y); return whole })
-	def("% modulo", func(c *call, x, y *big.Rat) value { _, rest := floored(c, x, y); return rest })
 	def("divmod", func(c *call, x, y *big.Rat) value { return list(floored(c, x, y)) })
+	t.Def("% modulo", 1, 1, func(c *call) value {
+		if _, inexact := c.Args[0].(ruby.Float); inexact {
+			return c.Send(c.Self, "-", c.Send(c.Args[0], "*", c.Send(c.Send(c.Self, "/", c.Args[0]), "floor")))
+		}
+		return at(c.ToAry(c.Forward(c.Self, "divmod", 0)).Items, 1)
+	})
 	def("<=>", func(_ *call, x, y *big.Rat) value { return ruby.Int(x.Cmp(y)) })
 	def("==", func(_ *call, x, y *big.Rat) value { return ruby.Bool(x.Cmp(y) == 0) })
 	def("**", func(c *call, x, y *big.Rat) value {
+		if x.Sign() == 0 && y.Sign() < 0 {
+			c.Raise(ruby.ZeroDivisionError, "divided by 0")
+		}
 		if y.IsInt() {
 			return ratioPower(c.Interp, x, ruby.NewInteger(y.Num()))
 		}

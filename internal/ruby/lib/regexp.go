@@ -67,6 +67,11 @@ type matchData struct {
 
 func (*matchData) RubyClass() *ruby.Class { return matchDataClass }
 
+// HashKey implements ruby.Keyer.
+func (m *matchData) HashKey() string {
+	return strconv.Itoa(len(m.Before())) + (&Regexp{m.Regexp}).HashKey() + "\x00" + m.Subject
+}
+
 func setMatch(in *interp, m *rbregexp.Match, subject *ruby.String) *matchData {
 	data := &matchData{m, subject.Encoding}
 	in.SetLastMatch(data)
@@ -76,7 +81,8 @@ func setMatch(in *interp, m *rbregexp.Match, subject *ruby.String) *matchData {
 // search finds the first match at or after an offset, and sets $~.
 func search(in *interp, re *Regexp, s *ruby.String, from int) *matchData {
 	m, err := re.forSubject(in, s).Find(s.Text(), from)
-	if checkMatch(in, err); m == nil {
+	checkMatch(in, err)
+	if m == nil {
 		in.SetLastMatch(nil)
 		return nil
 	}
@@ -96,8 +102,12 @@ func subject(c *call) *ruby.String {
 
 // matchSubject matches the first argument, from the position in the second.
 func matchSubject(c *call) *matchData {
+	start := intOr(c, 1, 0)
 	if s := subject(c); s != nil {
-		if from, ok := startOffset(c.Interp, s, c.Arg(1)); ok {
+		if start > 0 && c.Name == "match" { // only this one takes a position past the end for the end
+			start = min(start, charCount(c.Interp, s, len(s.Text())))
+		}
+		if from, ok := startOffset(c.Interp, s, ruby.Int(start)); ok {
 			return search(c.Interp, c.Self.(*Regexp), s, from)
 		}
 	}
@@ -108,6 +118,9 @@ func matchSubject(c *call) *matchData {
 func regexpFlags(c *call) rbregexp.Flags {
 	switch v := c.Arg(1).(type) {
 	case ruby.Int:
+		if v != ruby.Int(int32(v)) {
+			c.Refuse("the regexp options %d", v)
+		}
 		return rbregexp.Flags(v) & (rbregexp.IgnoreCase | rbregexp.Extended | rbregexp.Multiline | rbregexp.NoEncoding)
 	case *ruby.String:
 		var flags rbregexp.Flags
@@ -250,8 +263,20 @@ func (m *matchData) groupNumber(in *interp, v value) int {
 		return n
 	}
 	n := in.ToInt(v)
+	if n != int(int32(n)) {
+		in.Raise(ruby.RangeError, "integer %d too big to convert to `int'", n)
+	}
 	if n < 0 {
 		n += m.Len()
+	}
+	return n
+}
+
+// existingGroup is groupNumber for the first argument, which may not count from the end.
+func (m *matchData) existingGroup(c *call) int {
+	n := m.groupNumber(c.Interp, c.Args[0])
+	if n < 0 || n >= m.Len() || c.IsA(c.Args[0], ruby.NumericClass) && c.Int(0) < 0 {
+		c.Raise(ruby.IndexError, "index %d out of matches", c.Int(0))
 	}
 	return n
 }
@@ -267,9 +292,15 @@ func defineMatchData(t *table) {
 		return m.group(m.groupNumber(c.Interp, c.Args[0]))
 	})
 	def("values_at", 0, many, func(c *call, m *matchData) value {
-		return c.Send(mapArgs(c, func(v value) value { return c.Send(m, "[]", v) }), "flatten")
+		return c.Send(mapArgs(c, func(v value) value {
+			if _, isRange := v.(*ruby.Range); isRange {
+				return c.Send(list(m.groups()...), "values_at", v)
+			}
+			return c.Send(m, "[]", v)
+		}), "flatten")
 	})
-	def("match", 1, 1, func(c *call, m *matchData) value { return m.group(m.groupNumber(c.Interp, c.Args[0])) })
+	def("match", 1, 1, func(c *call, m *matchData) value { return m.group(m.existingGroup(c)) })
+	def("==", 1, 1, func(c *call, m *matchData) value { return ruby.Bool(ruby.Eql(m, c.Args[0])) })
 	def("to_a", 0, 0, func(_ *call, m *matchData) value { return list(m.groups()...) })
 	def("captures deconstruct", 0, 0, func(_ *call, m *matchData) value { return list(m.groups()[1:]...) })
 	def("size length", 0, 0, func(_ *call, m *matchData) value { return ruby.Int(m.Len()) })
@@ -279,27 +310,24 @@ func defineMatchData(t *table) {
 	def("string", 0, 0, func(_ *call, m *matchData) value { return encoded(m.Subject, m.encoding) })
 	def("regexp", 0, 0, func(_ *call, m *matchData) value { return &Regexp{m.Regexp} })
 	def("names", 0, 0, func(_ *call, m *matchData) value { return ruby.Strs(m.Regexp.Names()) })
-	def("named_captures deconstruct_keys", 0, 1, func(c *call, m *matchData) value {
-		h, symbols := ruby.NewHash(0), c.Name == "deconstruct_keys" || flag(c.Options(), "symbolize_names")
+	captures := func(m *matchData, symbols bool) *ruby.Hash {
+		h := ruby.NewHash(0)
 		for _, name := range m.Regexp.Names() {
 			h.Set(nameKey(name, symbols), m.group(m.Index(name)))
 		}
 		return h
+	}
+	def("named_captures", 0, 1, func(c *call, m *matchData) value {
+		return captures(m, flag(c.Named(0, "symbolize_names"), "symbolize_names"))
 	})
-	def("begin end offset", 1, 1, func(c *call, m *matchData) value {
-		n := m.groupNumber(c.Interp, c.Args[0])
-		if n < 0 || n >= m.Len() {
-			c.Raise(ruby.IndexError, "index %d out of matches", n)
-		}
-		start, end := m.Span(n)
-		switch c.Name {
-		case "begin":
-			return m.chars(c.Interp, start)
-		case "end":
-			return m.chars(c.Interp, end)
-		}
+	def("deconstruct_keys", 1, 1, func(c *call, m *matchData) value { return wantedKeys(c, captures(m, true)) })
+	offsets := func(c *call, m *matchData) *ruby.Array {
+		start, end := m.Span(m.existingGroup(c))
 		return list(m.chars(c.Interp, start), m.chars(c.Interp, end))
-	})
+	}
+	def("offset", 1, 1, func(c *call, m *matchData) value { return offsets(c, m) })
+	def("begin", 1, 1, func(c *call, m *matchData) value { return offsets(c, m).Items[0] })
+	def("end", 1, 1, func(c *call, m *matchData) value { return offsets(c, m).Items[1] })
 	def("inspect", 0, 0, func(c *call, m *matchData) value {
 		labels := map[int]string{}
 		for _, name := range m.Regexp.Names() {

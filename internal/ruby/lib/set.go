@@ -72,6 +72,14 @@ func defineSet(t *table) {
 		s, ok := dataOf[set](c.Args[0])
 		return ruby.Bool(ok && c.Equal(state[set](c).keys, s.keys))
 	})
+	t.Def("<=>", 1, 1, func(c *call) value {
+		for i, relation := range [...]string{"<", "==", ">"} {
+			if c.IsA(c.Args[0], setClass) && ruby.Truthy(c.Forward(c.Self, relation, 0)) {
+				return ruby.Int(i - 1)
+			}
+		}
+		return nil
+	})
 	t.Def("| + union", 1, 1, func(c *call) value { return newSet(c, c.Send(setItems(c), "+", other(c))) })
 	t.Def("- difference", 1, 1, func(c *call) value { return newSet(c, c.Send(setItems(c), "-", other(c))) })
 	t.Def("& intersection", 1, 1, func(c *call) value {
@@ -82,6 +90,7 @@ func defineSet(t *table) {
 		return newSet(c, c.Send(first, "&", second))
 	})
 	t.Def("^", 1, 1, func(c *call) value {
+		c.Args[0] = orElse(c.Args[0], list())
 		return newSet(c, c.Send(c.Send(other(c), "-", setItems(c)), "+", c.Send(setItems(c), "-", other(c))))
 	})
 	t.Def("classify", 0, 0, func(c *call) value {
@@ -91,9 +100,8 @@ func defineSet(t *table) {
 		}
 		return groups
 	})
-	t.Def("intersect? disjoint?", 1, 1, func(c *call) value {
-		return ruby.Bool(ruby.Truthy(c.Send(setItems(c), "intersect?", other(c))) == (c.Name == "intersect?"))
-	})
+	t.Def("intersect?", 1, 1, func(c *call) value { return c.Send(setItems(c), "intersect?", other(c)) })
+	t.Def("disjoint?", 1, 1, func(c *call) value { return ruby.Bool(c.Send(setItems(c), "intersect?", other(c)) == ruby.False) })
 	defineInclusion(t, [4]string{"subset? <=", "proper_subset? <", "superset? >=", "proper_superset? >"}, func(c *call) (self, other *ruby.Hash) {
 		s, ok := dataOf[set](c.Args[0])
 		if !ok {

@@ -78,7 +78,8 @@ func ranking(c *call, by bool) ([]ranked, func(a, b ranked) int) {
 	items := collect(c.Interp, c.Self)
 	all := make([]ranked, len(items))
 	for i, item := range items {
-		if all[i] = (ranked{item, item}); by {
+		all[i] = ranked{item, item}
+		if by {
 			all[i].key = c.Yield(item)
 		}
 	}
@@ -110,6 +111,9 @@ func extreme(all []ranked, order func(a, b ranked) int, direction int) value {
 
 func extremes(by bool, direction int) ruby.Native {
 	return func(c *call) value {
+		if c.Arg(0) != nil && c.Int(0) == 0 {
+			return list()
+		}
 		all, order := ranking(c, by)
 		if c.Arg(0) == nil {
 			return extreme(all, order, direction)
@@ -125,15 +129,43 @@ func extremes(by bool, direction int) ruby.Native {
 	}
 }
 
-func defineRanking(t *table) {
-	both := func(c *call) value {
-		all, order := ranking(c, c.Name == "minmax_by")
-		return list(extreme(all, order, -1), extreme(all, order, 1))
+// bothExtremes orders the members two at a time, as Ruby does, and holds the lesser against the least so far.
+func bothExtremes(by bool) ruby.Native {
+	return func(c *call) value {
+		all, order := ranking(c, by)
+		var lesser, greater []ranked
+		for pair := range slices.Chunk(all, 2) {
+			low, high := pair[0], pair[0]
+			if len(pair) == 2 {
+				switch n := order(pair[0], pair[1]); {
+				case n > 0:
+					low = pair[1]
+				case n < 0:
+					high = pair[1]
+				}
+			}
+			lesser, greater = append(lesser, low), append(greater, high)
+			if len(lesser) == 2 {
+				lesser, greater = keepFirst(lesser, order, -1), keepFirst(greater, order, 1)
+			}
+		}
+		return list(extreme(lesser, order, -1), extreme(greater, order, 1))
 	}
+}
+
+// keepFirst drops the later of two, unless it lies further in the direction.
+func keepFirst(two []ranked, order func(a, b ranked) int, direction int) []ranked {
+	if order(two[1], two[0])*direction > 0 {
+		return two[1:]
+	}
+	return two[:1]
+}
+
+func defineRanking(t *table) {
 	t.Def("sort", 0, 0, func(c *call) value { return list(sorted(ranking(c, false))...) })
 	t.Def("min", 0, 1, extremes(false, -1))
 	t.Def("max", 0, 1, extremes(false, 1))
-	t.Def("minmax", 0, 0, both)
+	t.Def("minmax", 0, 0, bothExtremes(false))
 	iterator(t, "sort_by", 0, 0, func(c *call) value {
 		all, order := ranking(c, true)
 		if uniform(all) && !slices.IsSortedFunc(all, order) {
@@ -143,5 +175,5 @@ func defineRanking(t *table) {
 	})
 	iterator(t, "min_by", 0, 1, extremes(true, -1))
 	iterator(t, "max_by", 0, 1, extremes(true, 1))
-	iterator(t, "minmax_by", 0, 0, both)
+	iterator(t, "minmax_by", 0, 0, bothExtremes(true))
 }

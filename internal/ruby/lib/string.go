@@ -56,8 +56,9 @@ func defineString(t *table) {
 	t.Alloc(func(*interp, *ruby.Class) value { return str("") })
 	t.Static("try_convert", 1, 1, tryConvert[*ruby.String]("to_str"))
 	t.Private("initialize", 0, 2, func(c *call) value {
-		s, encoding := editable[*ruby.String](c), options(c, "encoding capacity").Option("encoding")
-		if s.Encoding = binary; len(c.Args) > 0 {
+		s, encoding := editable[*ruby.String](c), c.Named(1, "encoding capacity").Option("encoding")
+		s.Encoding = binary
+		if len(c.Args) > 0 {
 			s.Set(c.Text(0))
 			s.Encoding = c.ToStr(c.Args[0]).Encoding
 		}
@@ -89,18 +90,19 @@ func defineString(t *table) {
 		other, ok := c.Args[0].(*ruby.String)
 		return ruby.Bool(ok && other.Text() == text(c) && (other.Encoding == receiver(c).Encoding || isASCII(text(c))))
 	})
-	t.Def("<=> casecmp casecmp?", 1, 1, func(c *call) value {
-		other, ok := asString(c.Interp, c.Args[0])
-		switch {
-		case !ok:
+	comparison := func(name string, f func(a, b string) value) {
+		t.Def(name, 1, 1, func(c *call) value {
+			if other, ok := asString(c.Interp, c.Args[0]); ok {
+				return f(text(c), other.Text())
+			}
 			return nil
-		case c.Name == "casecmp":
-			return ruby.Int(strings.Compare(mapASCII(text(c), unicode.ToLower), mapASCII(other.Text(), unicode.ToLower)))
-		case c.Name == "casecmp?":
-			return ruby.Bool(cases.Fold().String(text(c)) == cases.Fold().String(other.Text()))
-		}
-		return ruby.Int(strings.Compare(text(c), other.Text()))
+		})
+	}
+	comparison("<=>", func(a, b string) value { return ruby.Int(strings.Compare(a, b)) })
+	comparison("casecmp", func(a, b string) value {
+		return ruby.Int(strings.Compare(mapASCII(a, unicode.ToLower), mapASCII(b, unicode.ToLower)))
 	})
+	comparison("casecmp?", func(a, b string) value { return ruby.Bool(cases.Fold().String(a) == cases.Fold().String(b)) })
 	t.Def("+", 1, 1, func(c *call) value {
 		other := c.ToStr(c.Args[0])
 		joinCost(c.Interp, len(text(c)), len(other.Text()))
@@ -132,13 +134,16 @@ func defineString(t *table) {
 		}
 		return sum
 	})
-	t.Def("center ljust rjust", 1, 2, justify)
+	for name, halves := range map[string]int{"ljust": 0, "center": 1, "rjust": 2} {
+		t.Def(name, 1, 2, func(c *call) value { return justify(c, halves) })
+	}
 	t.Def("upto", 1, 2, func(c *call) value {
 		return yieldAll(c, elements(c.Interp, &ruby.Range{Begin: c.Self, End: c.ToStr(c.Args[0]), Exclusive: ruby.Truthy(c.Arg(1))}))
 	})
 }
 
-func justify(c *call) value {
+// justify pads a text, with so many halves of the padding on its left.
+func justify(c *call, halves int) value {
 	missing, pad := c.Int(0)-charCount(c.Interp, receiver(c), len(text(c))), textOr(c, 1, " ")
 	if pad == "" {
 		c.Raise(ruby.ArgumentError, "zero width padding")
@@ -149,13 +154,7 @@ func justify(c *call) value {
 		chars := characters(c.Interp, derived(c, pad))
 		return strings.Repeat(pad, n/len(chars)) + strings.Join(chars[:n%len(chars)], "")
 	}
-	left := 0
-	switch c.Name {
-	case "rjust":
-		left = missing
-	case "center":
-		left = missing / 2
-	}
+	left := missing * halves / 2
 	return derived(c, padding(left)+text(c)+padding(missing-left))
 }
 
@@ -172,7 +171,9 @@ func replaceBytes(c *call, start, end int, with *ruby.String) {
 }
 
 func defineStringEditing(t *table) {
-	t.Def("<< concat", 0, many, func(c *call) value {
+	t.Def("<<", 1, 1, func(c *call) value { return c.Forward(c.Self, "concat", 0) })
+	t.Def("concat", 0, many, func(c *call) value {
+		c.Modify(c.Self)
 		for _, arg := range c.Args {
 			if n, ok := arg.(ruby.Int); ok {
 				encoding := receiver(c).Encoding
@@ -186,6 +187,7 @@ func defineStringEditing(t *table) {
 		return c.Self
 	})
 	t.Def("prepend", 0, many, func(c *call) value {
+		c.Modify(c.Self)
 		for _, arg := range slices.Backward(c.Args) {
 			replaceBytes(c, 0, 0, c.ToStr(arg))
 		}
@@ -260,7 +262,8 @@ func successor(s string) string {
 		return string(slices.Insert(b, last, max(b[last], '1')))
 	}
 	for i := len(b) - 1; i >= 0; i-- {
-		if b[i]++; b[i]&0x7f != 0 {
+		b[i]++
+		if b[i]&0x7f != 0 {
 			return string(b)
 		}
 		b[i] = 0
@@ -284,7 +287,7 @@ func mapASCII(s string, f func(rune) rune) string {
 func defineCase(t *table) {
 	convert := func(c *call, s string, simple func(rune) rune, full func(string) string) string {
 		switch option := c.Arg(0); {
-		case option != nil && option != ruby.Symbol("ascii") && option != ruby.Symbol("fold"):
+		case len(c.Args) > 0 && option != ruby.Symbol("ascii") && option != ruby.Symbol("fold"):
 			c.Refuse("the option %s of String#%s", c.Inspect(option), c.Name)
 		case option == ruby.Symbol("ascii") || isASCII(s) || receiver(c).Encoding != "":
 			return mapASCII(s, simple)
@@ -304,9 +307,11 @@ func defineCase(t *table) {
 		return convert(c, s[:n], unicode.ToUpper, rbfmt.Capitalize) + lower(c, s[n:])
 	})
 	transform(t, "swapcase", 0, 1, func(c *call, _ string) string {
+		lower(c, "") // checks the option
 		chars := characters(c.Interp, receiver(c))
 		for i, char := range chars {
-			if chars[i] = lower(c, char); chars[i] == char {
+			chars[i] = lower(c, char)
+			if chars[i] == char {
 				chars[i] = upper(c, char)
 			}
 		}
@@ -352,9 +357,12 @@ func defineTrimming(t *table) {
 // splitLines cuts text as each_line does, by the call's separator and chomp option.
 func splitLines(c *call, s string) []string {
 	named := *c
-	trim := flag(options(&named, "chomp encoding mode"), "chomp")
+	trim := flag(named.Named(1, "chomp"), "chomp")
 	if len(named.Args) > 0 && named.Args[0] == nil {
 		return []string{s}
+	}
+	if s == "" {
+		return nil
 	}
 	separator := textOr(&named, 0, "\n")
 	paragraphs := separator == ""
@@ -369,7 +377,8 @@ func splitLines(c *call, s string) []string {
 		} else if found && separator == "\n" {
 			line = strings.TrimSuffix(line, "\r")
 		}
-		if lines, s = append(lines, line), rest; paragraphs {
+		lines, s = append(lines, line), rest
+		if paragraphs {
 			s = strings.TrimLeft(s, "\n")
 		}
 	}
@@ -378,11 +387,15 @@ func splitLines(c *call, s string) []string {
 
 // parts defines a method that lists the parts of a value, and its each_ twin.
 func parts(t *table, plural, each string, most int, cut func(c *call) *ruby.Array) {
-	t.Def(plural+" "+each, 0, most, func(c *call) value {
-		if c.Block == nil && c.Name == plural {
+	iterate := func(c *call) value {
+		return yieldAll(c, func(yield func(value) bool) { slices.Values(cut(c).Items)(yield) })
+	}
+	t.Def(each, 0, most, iterate)
+	t.Def(plural, 0, most, func(c *call) value {
+		if c.Block == nil {
 			return cut(c)
 		}
-		return yieldAll(c, func(yield func(value) bool) { slices.Values(cut(c).Items)(yield) })
+		return iterate(c)
 	})
 }
 

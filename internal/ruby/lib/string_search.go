@@ -35,7 +35,8 @@ func locate(c *call, args []value) (start, end int, ok bool) {
 		args = []value{args[0], ruby.Int(1)}
 	}
 	size := charCount(c.Interp, s, len(s.Text()))
-	if start, end, ok = window(c.Interp, args, size); !ok || single && start == end {
+	start, end, ok = window(c.Interp, args, size)
+	if !ok || single && start == end {
 		return 0, 0, false
 	}
 	if size == len(s.Text()) {
@@ -53,16 +54,20 @@ func orElse(v, fallback value) value {
 }
 
 func defineIndexing(t *table) {
-	t.Def("[] slice slice!", 1, 2, func(c *call) value {
+	t.Def("[] slice", 1, 2, func(c *call) value {
+		if start, end, ok := locate(c, c.Args); ok {
+			return derived(c, text(c)[start:end])
+		}
+		return nil
+	})
+	t.Def("slice!", 1, 2, func(c *call) value {
+		c.Modify(c.Self)
 		start, end, ok := locate(c, c.Args)
 		if !ok {
 			return nil
 		}
-		part := derived(c, text(c)[start:end])
-		if c.Name == "slice!" {
-			replaceBytes(c, start, end, str(""))
-		}
-		return part
+		defer replaceBytes(c, start, end, str(""))
+		return derived(c, text(c)[start:end])
 	})
 	t.Def("[]=", 2, 3, func(c *call) value {
 		selector, with := c.Args[:len(c.Args)-1], c.ToStr(c.Args[len(c.Args)-1])
@@ -119,7 +124,8 @@ func findLast(c *call, limit int) (start, end int) {
 	start = -1
 	for {
 		m, err := searcher.Find(start + 1)
-		if checkMatch(c.Interp, err); m == nil || len(m.Before()) > limit {
+		checkMatch(c.Interp, err)
+		if m == nil || len(m.Before()) > limit {
 			return start, end
 		}
 		start, end = m.Span(0)
@@ -144,33 +150,43 @@ func defineStringSearch(t *table) {
 	t.Def("end_with?", 0, many, func(c *call) value {
 		return ruby.Bool(slices.ContainsFunc(c.Args, func(arg value) bool { return strings.HasSuffix(text(c), c.ToStr(arg).Text()) }))
 	})
-	t.Def("index rindex", 1, 2, func(c *call) value {
-		offset, ok := startOffset(c.Interp, receiver(c), c.Arg(1))
-		start := -1
-		switch {
-		case c.Name == "rindex" && (len(c.Args) == 1 || !ok && c.Int(1) > 0):
-			start, _ = findLast(c, len(text(c)))
-		case c.Name == "rindex" && ok:
-			start, _ = findLast(c, offset)
-		case ok:
-			start, _ = findFirst(c, offset)
-		}
+	asIndex := func(c *call, start int) value {
 		if start < 0 {
 			return nil
 		}
 		return ruby.Int(charCount(c.Interp, receiver(c), start))
-	})
-	t.Def("partition rpartition", 1, 1, func(c *call) value {
-		s := text(c)
-		var start, end int
-		if c.Name == "partition" {
-			if start, end = findFirst(c, 0); start < 0 {
-				start, end = len(s), len(s)
-			}
-		} else if start, end = findLast(c, len(s)); start < 0 {
-			start, end = 0, 0
+	}
+	t.Def("index", 1, 2, func(c *call) value {
+		offset, ok := startOffset(c.Interp, receiver(c), ruby.Int(intOr(c, 1, 0)))
+		if !ok {
+			return nil
 		}
-		return derivedList(c, []string{s[:start], s[start:end], s[end:]})
+		start, _ := findFirst(c, offset)
+		return asIndex(c, start)
+	})
+	t.Def("rindex", 1, 2, func(c *call) value {
+		size := charCount(c.Interp, receiver(c), len(text(c)))
+		offset, ok := startOffset(c.Interp, receiver(c), ruby.Int(min(intOr(c, 1, size), size)))
+		if !ok {
+			return nil
+		}
+		start, _ := findLast(c, offset)
+		return asIndex(c, start)
+	})
+	// Without a match, all of the text is on one side of fallback.
+	around := func(c *call, start, end, fallback int) value {
+		if start < 0 {
+			start, end = fallback, fallback
+		}
+		return derivedList(c, []string{text(c)[:start], text(c)[start:end], text(c)[end:]})
+	}
+	t.Def("partition", 1, 1, func(c *call) value {
+		start, end := findFirst(c, 0)
+		return around(c, start, end, len(text(c)))
+	})
+	t.Def("rpartition", 1, 1, func(c *call) value {
+		start, end := findLast(c, len(text(c)))
+		return around(c, start, end, 0)
 	})
 	t.Def("=~", 1, 1, func(c *call) value {
 		if _, ok := c.Args[0].(*ruby.String); ok {
@@ -236,6 +252,9 @@ func split(c *call) []string {
 	var fields []string
 	switch {
 	case s == "":
+		if !plain {
+			pattern(c, rbregexp.Escape) // checks its type
+		}
 		return nil
 	case !plain || separator.Text() == "":
 		fields, err := pattern(c, rbregexp.Escape).forSubject(c.Interp, receiver(c)).Split(s, limit)
@@ -265,8 +284,15 @@ func split(c *call) []string {
 }
 
 func defineSubstitution(t *table) {
-	t.Def("sub sub! gsub gsub!", 1, 2, func(c *call) value {
-		s, all, inPlace := receiver(c), c.Name[0] == 'g', strings.HasSuffix(c.Name, "!")
+	t.Def("sub", 1, 2, substitution(false, false))
+	t.Def("sub!", 1, 2, substitution(false, true))
+	t.Def("gsub", 1, 2, substitution(true, false))
+	t.Def("gsub!", 1, 2, substitution(true, true))
+}
+
+func substitution(all, inPlace bool) ruby.Native {
+	return func(c *call) value {
+		s := receiver(c)
 		if len(c.Args) == 1 && c.Block == nil {
 			if !all {
 				needArgs(c, 2, 2)
@@ -297,12 +323,13 @@ func defineSubstitution(t *table) {
 			return with, err
 		})
 		checkMatch(c.Interp, err)
-		if c.SetLastMatch(last); !inPlace {
+		c.SetLastMatch(last)
+		if !inPlace {
 			return derived(c, out)
 		}
 		s.Set(out)
 		return ifChanged(c, last != nil)
-	})
+	}
 }
 
 // A selection is a list of characters as tr and delete take it: "a-z", "^0-9".
@@ -329,12 +356,13 @@ func parseSelection(c *call, i int, mayNegate bool) selection {
 		s.negated, spec = true, spec[1:]
 	}
 	for len(spec) > 0 {
-		if len(spec) > 1 && spec[0] == '\\' && strings.ContainsRune(`-\^`, spec[1]) {
+		if len(spec) > 1 && spec[0] == '\\' {
 			spec = spec[1:]
 		}
 		low, high, used := spec[0], spec[0], 1
 		if len(spec) > 2 && spec[1] == '-' {
-			if high, used = spec[2], 3; low > high {
+			high, used = spec[2], 3
+			if low > high {
 				c.Raise(ruby.ArgumentError, `invalid range "%c-%c" in string transliteration`, low, high)
 			}
 		}
@@ -376,9 +404,9 @@ func mapChars(c *call, f func(rune) rune) string {
 	return string(out)
 }
 
-func translate(c *call, _ string) string {
+func translate(c *call, squeeze bool) string {
 	from, to := parseSelection(c, 0, true), parseSelection(c, 1, false).chars
-	squeeze, last := strings.HasPrefix(c.Name, "tr_s"), rune(-1)
+	last := rune(-1)
 	return mapChars(c, func(r rune) rune {
 		if !from.has(r) {
 			last = -1
@@ -400,9 +428,12 @@ func translate(c *call, _ string) string {
 }
 
 func defineTranslation(t *table) {
-	transform(t, "tr", 2, 2, translate)
-	transform(t, "tr_s", 2, 2, translate)
-	transform(t, "delete", 1, many, func(c *call, _ string) string {
+	transform(t, "tr", 2, 2, func(c *call, _ string) string { return translate(c, false) })
+	transform(t, "tr_s", 2, 2, func(c *call, _ string) string { return translate(c, true) })
+	transform(t, "delete", 1, many, func(c *call, s string) string {
+		if s == "" {
+			return s
+		}
 		drop := selected(c)
 		return mapChars(c, func(r rune) rune {
 			if drop(r) {

@@ -5,7 +5,10 @@ import (
 	"example.com/pullet/internal/ruby/rbregexp"
 )
 
-var scannerClass = class("StringScanner", ruby.ObjectClass)
+var (
+	scannerClass = class("StringScanner", ruby.ObjectClass)
+	scanError    = class("StringScanner::Error", ruby.StandardError)
+)
 
 // A scanner is the state of a StringScanner.
 type scanner struct {
@@ -27,6 +30,9 @@ func init() {
 type scanKind struct{ searches, advances, givesLength bool }
 
 func (k scanKind) run(c *call, s *scanner) value {
+	if _, isText := c.Args[0].(*ruby.String); isText && k.searches {
+		c.Raise(ruby.TypeError, "wrong argument type String (expected Regexp)")
+	}
 	re := pattern(c, rbregexp.Escape)
 	if !k.searches {
 		closer := ")"
@@ -52,6 +58,7 @@ func (k scanKind) run(c *call, s *scanner) value {
 }
 
 func defineScanner(t *table) {
+	t.Nest(scanError)
 	def := func(names string, args int, f func(c *call, s *scanner) value) {
 		t.Def(names, args, args, func(c *call) value { return f(c, state[*scanner](c)) })
 	}
@@ -82,7 +89,7 @@ func defineScanner(t *table) {
 			c.Raise(ruby.RangeError, "index out of range")
 		}
 		s.offset = offset
-		return c.Args[0]
+		return ruby.Int(offset)
 	})
 	moveTo := func(c *call, s *scanner, offset int) value {
 		s.offset, s.match = offset, nil
@@ -90,19 +97,27 @@ func defineScanner(t *table) {
 	}
 	def("reset", 0, func(c *call, s *scanner) value { return moveTo(c, s, 0) })
 	def("terminate", 0, func(c *call, s *scanner) value { return moveTo(c, s, len(s.content.Text())) })
-	def("unscan", 0, func(c *call, s *scanner) value { return moveTo(c, s, s.start) })
+	def("unscan", 0, func(c *call, s *scanner) value {
+		if s.match == nil {
+			c.Raise(scanError, "unscan error: previous match record not exist")
+		}
+		return moveTo(c, s, s.start)
+	})
 	def("matched?", 0, func(_ *call, s *scanner) value { return ruby.Bool(s.match != nil) })
-	ifMatched := func(names string, most int, f func(c *call, s *scanner) value) {
-		t.Def(names, 0, most, func(c *call) value {
+	ifMatched := func(names string, least, most int, f func(c *call, s *scanner) value) {
+		t.Def(names, least, most, func(c *call) value {
 			if s := state[*scanner](c); s.match != nil {
 				return f(c, s)
 			}
 			return nil
 		})
 	}
-	ifMatched("[] captures values_at post_match", many, func(c *call, s *scanner) value { return c.Forward(s.match, c.Name, 0) })
-	ifMatched("matched", 0, func(_ *call, s *scanner) value { return s.match.group(0) })
-	ifMatched("pre_match", 0, func(_ *call, s *scanner) value {
+	forward := func(c *call, s *scanner) value { return c.Forward(s.match, c.Name, 0) }
+	ifMatched("[]", 1, 1, forward)
+	ifMatched("values_at", 0, many, forward)
+	ifMatched("captures post_match", 0, 0, forward)
+	ifMatched("matched", 0, 0, func(_ *call, s *scanner) value { return s.match.group(0) })
+	ifMatched("pre_match", 0, 0, func(_ *call, s *scanner) value {
 		return str(s.content.Text()[:min(s.start, len(s.content.Text()))] + s.match.Before())
 	})
 }

@@ -14,8 +14,8 @@ var (
 )
 
 func init() {
-	structClass.Define(defineRecord, defineStruct)
-	dataClass.Define(defineRecord, defineData)
+	structClass.Define(defineRecord, defineKeyPatterns, defineStruct)
+	dataClass.Define(defineRecord, defineKeyPatterns, defineData)
 	openStructClass.Define(defineRecord, defineOpenStruct)
 	ruby.Export(structClass, dataClass, openStructClass)
 	ruby.Provide("ostruct")
@@ -40,8 +40,35 @@ func setField(c *call, name, v value) value {
 	return v
 }
 
+// wantedKeys is deconstruct_keys: the fields that a pattern asks for, up to the first that is missing.
+func wantedKeys(c *call, all *ruby.Hash) value {
+	if c.Args[0] == nil {
+		return all.Clone()
+	}
+	keys, ok := c.Args[0].(*ruby.Array)
+	if !ok {
+		c.Raise(ruby.TypeError, "wrong argument type %s (expected Array or nil)", ruby.Describe(c.Args[0]))
+	}
+	found := ruby.NewHash(0)
+	for _, key := range keys.Items {
+		if _, ok := key.(ruby.Symbol); !ok {
+			c.Refuse("deconstruct_keys with a key that is not a Symbol")
+		}
+		v, ok := all.Get(key)
+		if !ok || len(keys.Items) > all.Len() {
+			break
+		}
+		found.Set(key, v)
+	}
+	return found
+}
+
+func defineKeyPatterns(t *table) {
+	t.Def("deconstruct_keys", 1, 1, func(c *call) value { return wantedKeys(c, fields(c)) })
+}
+
 func defineRecord(t *table) {
-	t.Def("to_h deconstruct_keys", 0, 1, func(c *call) value { return c.SendBlock(fields(c).Clone(), "to_h", c.Block) })
+	t.Def("to_h", 0, 0, func(c *call) value { return c.SendBlock(fields(c).Clone(), "to_h", c.Block) })
 	t.Def("==", 1, 1, func(c *call) value {
 		other, ok := dataOf[record](c.Args[0])
 		return ruby.Bool(ok && ruby.ClassOf(c.Self) == ruby.ClassOf(c.Args[0]) && c.Equal(fields(c), other.fields))
@@ -142,8 +169,9 @@ func defineStruct(t *table) {
 		return nil
 	})
 	member := func(c *call) value {
-		if i, ok := c.Args[0].(ruby.Int); ok {
-			if name := at(keysOf(fields(c)), int(i)); name != nil {
+		if c.IsA(c.Args[0], ruby.NumericClass) {
+			i := c.Int(0)
+			if name := at(keysOf(fields(c)), i); name != nil {
 				return name
 			}
 			c.Raise(ruby.IndexError, "offset %d too large for struct(size:%d)", i, fields(c).Len())
@@ -154,10 +182,23 @@ func defineStruct(t *table) {
 		}
 		return name
 	}
-	t.Def("[] dig", 1, many, func(c *call) value { return dig(c, lookup(c.Interp, fields(c), member(c))) })
+	t.Def("[]", 1, 1, func(c *call) value { return lookup(c.Interp, fields(c), member(c)) })
+	t.Def("dig", 1, many, func(c *call) value {
+		if c.IsA(c.Args[0], ruby.StringClass) || c.IsA(c.Args[0], ruby.SymbolClass) {
+			return dig(c, fields(c).Option(c.ToName(c.Args[0])))
+		}
+		return dig(c, at(valuesOf(fields(c)), c.Int(0)))
+	})
 	t.Def("[]=", 2, 2, func(c *call) value { return setField(c, member(c), c.Args[1]) })
 	t.Def("to_a values deconstruct", 0, 0, func(c *call) value { return list(valuesOf(fields(c))...) })
-	t.Def("values_at", 0, many, func(c *call) value { return valuesAt(c, valuesOf(fields(c))) })
+	t.Def("values_at", 0, many, func(c *call) value {
+		for _, arg := range c.Args {
+			if _, isRange := arg.(*ruby.Range); !isRange {
+				c.Send(c.Self, "[]", ruby.Int(c.ToInt(arg))) // raises if there is no such field
+			}
+		}
+		return valuesAt(c, valuesOf(fields(c)))
+	})
 	t.Def("size length", 0, 0, func(c *call) value { return ruby.Int(fields(c).Len()) })
 	t.Def("each", 0, 0, func(c *call) value { return yieldAll(c, slices.Values(valuesOf(fields(c)))) })
 	t.Def("each_pair", 0, 0, eachField)
@@ -203,13 +244,15 @@ func defineData(t *table) {
 	})
 	t.Def("deconstruct", 0, 0, func(c *call) value { return list(valuesOf(fields(c))...) })
 	t.Def("with", 0, 1, func(c *call) value {
+		if !c.Keywords {
+			needArgs(c, 0, 0)
+		}
 		c.Args, c.Keywords = []value{c.Send(fields(c), "merge", c.Args...)}, true
 		return c.Forward(ruby.ClassOf(c.Self), "new", 0)
 	})
 }
 
 func defineOpenStruct(t *table) {
-	t.Complete("marshal_dump encode_with init_with")
 	t.Private("initialize", 0, 1, func(c *call) value {
 		setState(c, record{c.Interp, ruby.NewHash(0)})
 		for key, v := range c.ToHash(c.Send(c.Arg(0), "to_h")).All() {
@@ -217,12 +260,21 @@ func defineOpenStruct(t *table) {
 		}
 		return nil
 	})
-	t.Def("[] dig", 1, many, func(c *call) value { return dig(c, fields(c).Option(c.ToName(c.Args[0]))) })
+	t.Def("[]", 1, 1, func(c *call) value { return fields(c).Option(c.ToName(c.Args[0])) })
+	t.Def("dig", 1, many, func(c *call) value {
+		if c.IsA(c.Args[0], openStructClass) {
+			c.Refuse("an OpenStruct as the name of a field")
+		}
+		return dig(c, fields(c).Option(c.ToName(c.Args[0])))
+	})
 	t.Def("[]=", 2, 2, func(c *call) value { return setField(c, symbolOf(c.Interp, c.Args[0]), c.Args[1]) })
 	t.Def("each_pair", 0, 0, eachField)
 	t.Def("delete_field", 1, 1, func(c *call) value {
 		c.Modify(c.Self)
 		v, ok := fields(c).Delete(symbolOf(c.Interp, c.Args[0]))
+		if !ok && c.Block != nil {
+			return c.Yield()
+		}
 		if !ok {
 			c.Raise(ruby.NameError, "no field '%s' in %s", c.ToName(c.Args[0]), c.Inspect(c.Self))
 		}

@@ -13,6 +13,12 @@ func init() { ruby.SymbolClass.Define(defineSymbol) }
 func defineSymbol(t *table) {
 	name := func(c *call) string { return string(c.Self.(ruby.Symbol)) }
 	t.Def("to_s id2name name", 0, 0, func(c *call) value { return str(name(c)) })
+	t.Def("encoding", 0, 0, func(c *call) value {
+		if isASCII(name(c)) {
+			return encodingName(usASCII)
+		}
+		return encodingName("")
+	})
 	t.Def("to_sym intern", 0, 0, itself)
 	t.Def("to_proc", 0, 0, func(c *call) value { return c.SymbolProc(c.Self.(ruby.Symbol)) })
 	t.Def("== ===", 1, 1, func(c *call) value { return ruby.Bool(c.Self == c.Args[0]) })
@@ -28,7 +34,7 @@ func defineSymbol(t *table) {
 		}
 		return nil
 	})
-	t.Def("length size empty? [] slice start_with? end_with? =~ match match? encoding", 0, many, func(c *call) value {
+	t.Def("length size empty? [] slice start_with? end_with? =~ match match?", 0, many, func(c *call) value {
 		return c.Forward(str(name(c)), c.Name, 0)
 	})
 	t.Def("upcase downcase capitalize swapcase succ next", 0, 1, func(c *call) value {
@@ -43,7 +49,8 @@ func isBareSymbol(s string) bool {
 	}
 	switch {
 	case strings.HasPrefix(s, "$"):
-		if s = s[1:]; isDigits(s) || len(s) == 1 && strings.Contains("~*$?!@/\\;,.=:<>\"&`'+", s) {
+		s = s[1:]
+		if isDigits(s) || len(s) == 1 && strings.Contains("~*$?!@/\\;,.=:<>\"&`'+", s) {
 			return true
 		}
 	case strings.HasPrefix(s, "@"):

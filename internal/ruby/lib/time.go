@@ -60,19 +60,31 @@ func zoneArg(in *interp, v value) *time.Location {
 			return time.UTC
 		}
 		offset, ok := rbtime.ZoneOffset(v.Text())
-		if !ok {
+		if !ok || len(v.Text()) == 1 && v.Text() >= "a" {
 			in.Raise(ruby.ArgumentError, `"+HH:MM", "-HH:MM", "UTC" or "A".."I","K".."Z" expected for utc_offset: %s`, v.Text())
 		}
 		return time.FixedZone("", offset)
 	}
+	if in.ToInt(v)%60 != 0 || !isInteger(v) {
+		in.Refuse("a time zone whose offset is not in whole minutes")
+	}
+	if in.ToInt(v)/86400 != 0 {
+		in.Raise(ruby.ArgumentError, "argument out of range")
+	}
 	return time.FixedZone("", in.ToInt(v))
 }
+
+// maxSeconds is about thirty million years, well within what Go's times can hold.
+const maxSeconds = 1e15
 
 // plusSeconds adds an Integer or a Float, which is exact to the nanosecond below.
 func plusSeconds(in *interp, t time.Time, seconds value) time.Time {
 	f, ok := floatOf(seconds)
 	if !ok {
 		in.Raise(ruby.TypeError, "can't convert %s into an exact number", ruby.Describe(seconds))
+	}
+	if math.Abs(f) > maxSeconds && finite(f) {
+		in.Refuse("a time so far away")
 	}
 	whole := math.Floor(f)
 	return time.Unix(t.Unix()+int64(in.ToInt(truncate(in, whole))), int64(t.Nanosecond())+int64((f-whole)*1e9)).In(t.Location())
@@ -92,8 +104,11 @@ func civil(in *interp, args []value, zone *time.Location) time.Time {
 	for i, arg := range args[:min(len(args), len(parts))] {
 		if s, ok := arg.(*ruby.String); ok && i == 1 && monthNumber(s.Text()) > 0 {
 			parts[i] = monthNumber(s.Text())
-		} else if arg != nil {
+		} else if arg != nil || i == 0 {
 			parts[i] = in.ToInt(strictInteger(in, arg, 10))
+		}
+		if math.Abs(float64(parts[0])) > 1e7 {
+			in.Refuse("a time so far away")
 		}
 		if f, ok := arg.(ruby.Float); ok && i == 5 {
 			fraction = f - ruby.Float(parts[i])
@@ -116,16 +131,17 @@ func defineTimeClass(t *table) {
 		}
 		return instance(c, moment(civil(c.Interp, c.Args, zoneArg(c.Interp, orElse(c.Arg(6), zone)))))
 	})
-	t.Static("utc gm local mktime", 1, 7, func(c *call) value {
-		zone := time.UTC
-		if hasWord("local mktime", c.Name) {
-			zone = localZone(c.Interp)
-		}
+	inZone := func(c *call, zone *time.Location) value {
 		return instance(c, moment(civil(c.Interp, c.Args, zone).Add(time.Duration(intOr(c, 6, 0))*time.Microsecond)))
-	})
+	}
+	t.Static("utc gm", 1, 7, func(c *call) value { return inZone(c, time.UTC) })
+	t.Static("local mktime", 1, 7, func(c *call) value { return inZone(c, localZone(c.Interp)) })
 	t.Static("at", 1, 3, func(c *call) value {
 		zone := options(c, "in").Option("in")
-		needArgs(c, 1, 2)
+		needArgs(c, 1, 3)
+		if len(c.Args) > 2 || len(c.Args) == 2 && !isInteger(c.Args[1]) {
+			c.Refuse("Time.at with a unit or a part of a microsecond")
+		}
 		t, isTime := TimeOf(c.Args[0])
 		if !isTime {
 			t = plusSeconds(c.Interp, time.Unix(0, int64(intOr(c, 1, 0))*1000), c.Args[0])
@@ -153,7 +169,8 @@ func parseMoment(in *interp, s string, fallback *time.Location) (parts []value, 
 			`)(?:(?:T|\s+)` + clock + `(?!\s*[ap]m)` + offset + `)?)\s*\z`
 	)
 	m, err := rbregexp.MustCompile(source, rbregexp.IgnoreCase).Find(s, 0)
-	if checkMatch(in, err); m == nil {
+	checkMatch(in, err)
+	if m == nil {
 		if strings.ContainsAny(s, "0123456789") || monthNumber(s) > 0 {
 			in.Refuse("guessing the layout of a date that is not complete, or not in a common form,")
 		}
@@ -196,16 +213,24 @@ func strptime(c *call, layout string, zone *time.Location) (time.Time, bool) {
 }
 
 func defineTimeParsing(t *table) {
-	t.Static("parse iso8601 xmlschema rfc2822 rfc822 httpdate", 1, 1, func(c *call) value {
+	parse := func(c *call, shape string) time.Time {
+		fits, err := rbregexp.MustCompile(shape, rbregexp.IgnoreCase).MatchString(c.Text(0))
+		checkMatch(c.Interp, err)
+		if !fits {
+			c.Raise(ruby.ArgumentError, "invalid %s format: %s", c.Name, c.Inspect(c.Args[0]))
+		}
 		parts, zone, ok := parseMoment(c.Interp, c.Text(0), localZone(c.Interp))
 		if !ok {
 			c.Raise(ruby.ArgumentError, "no time information in %s", c.Inspect(c.Args[0]))
 		}
-		if c.Name == "httpdate" {
-			zone = time.UTC
-		}
-		return instance(c, moment(civil(c.Interp, parts, zone)))
-	})
+		return civil(c.Interp, parts, zone)
+	}
+	for names, shape := range map[string]string{
+		"parse": ``, "iso8601 xmlschema": `\A\s*-?\d+-\d\d-\d\dT\d\d:\d\d:\d\d`, "rfc2822 rfc822": `\d\s+[a-z]{3}\s+\d+\s+\d\d:\d\d`,
+	} {
+		t.Static(names, 1, 1, func(c *call) value { return instance(c, moment(parse(c, shape))) })
+	}
+	t.Static("httpdate", 1, 1, func(c *call) value { return instance(c, moment(parse(c, `\A\s*[a-z]{3}.*\d\d:\d\d:\d\d`).UTC())) })
 	t.Static("strptime", 2, 2, func(c *call) value {
 		t, ok := strptime(c, c.Text(1), localZone(c.Interp))
 		if !ok {
@@ -234,13 +259,20 @@ func defineCalendar(t *table) {
 	t.Def("sunday? monday? tuesday? wednesday? thursday? friday? saturday?", 0, 0, func(c *call) value {
 		return ruby.Bool(strings.EqualFold(when(c).Weekday().String()+"?", c.Name))
 	})
-	t.Def("strftime", 1, 1, func(c *call) value {
+	t.Def("strftime", 0, 1, func(c *call) value {
+		if len(c.Args) == 0 && c.IsA(c.Self, dateClass) {
+			return c.Send(c.Self, "to_s")
+		}
+		needArgs(c, 1, 1)
 		out := rbtime.Strftime(when(c), c.Text(0))
 		c.Grow(len(out))
 		return str(out)
 	})
 	t.Def("to_date", 0, 0, func(c *call) value { return newDate(when(c)) })
 	t.Def("<=>", 1, 1, func(c *call) value {
+		if c.IsA(c.Self, dateClass) && c.IsA(c.Args[0], ruby.NumericClass) {
+			c.Refuse("comparing a Date with a number")
+		}
 		if c.IsA(c.Self, TimeClass) && !c.IsA(c.Args[0], TimeClass) || c.IsA(c.Self, dateClass) && !c.IsA(c.Args[0], dateClass) {
 			return nil
 		}
@@ -274,14 +306,12 @@ func defineTime(t *table) {
 	t.Def("dst? isdst", 0, 0, func(c *call) value { return ruby.Bool(when(c).IsDST()) })
 	t.Def("getutc getgm", 0, 0, func(c *call) value { return NewTime(when(c).UTC()) })
 	t.Def("getlocal", 0, 1, func(c *call) value { return NewTime(when(c).In(zoneArg(c.Interp, c.Arg(0)))) })
-	t.Def("utc gmtime localtime", 0, 1, func(c *call) value {
-		zone := time.UTC
-		if c.Name == "localtime" {
-			zone = zoneArg(c.Interp, c.Arg(0))
-		}
+	moveTo := func(c *call, zone *time.Location) value {
 		setState(c, moment(when(c).In(zone)))
 		return c.Self
-	})
+	}
+	t.Def("utc gmtime", 0, 0, func(c *call) value { return moveTo(c, time.UTC) })
+	t.Def("localtime", 0, 1, func(c *call) value { return moveTo(c, zoneArg(c.Interp, c.Arg(0))) })
 	t.Def("+", 1, 1, func(c *call) value { return NewTime(plusSeconds(c.Interp, when(c), c.Args[0])) })
 	t.Def("-", 1, 1, func(c *call) value {
 		if other, ok := TimeOf(c.Args[0]); ok {
@@ -290,7 +320,11 @@ func defineTime(t *table) {
 		return NewTime(plusSeconds(c.Interp, when(c), ruby.Float(-toFloat(c.Interp, c.Args[0]))))
 	})
 	t.Def("round floor ceil", 0, 1, func(c *call) value {
-		unit := time.Duration(math.Pow10(9 - min(max(intOr(c, 0, 0), 0), 9)))
+		digits := c.ToInt(orElse(c.Arg(0), ruby.Int(0)))
+		if digits < 0 {
+			c.Raise(ruby.ArgumentError, "negative ndigits given")
+		}
+		unit := time.Duration(math.Pow10(9 - min(digits, 9)))
 		return NewTime(when(c).Add(map[string]time.Duration{"round": unit / 2, "ceil": unit - 1}[c.Name]).Truncate(unit))
 	})
 	t.Def("to_datetime", 0, 0, func(c *call) value { return dateOf(dateTimeClass, when(c)) })
@@ -303,8 +337,12 @@ func defineTime(t *table) {
 	t.Def("rfc2822 rfc822", 0, 0, func(c *call) value { return stamp(when(c), "%a, %d %b %Y %T ", "%z", "-0000") })
 	t.Def("httpdate", 0, 0, func(c *call) value { return stamp(when(c).UTC(), "%a, %d %b %Y %T ", "", "GMT") })
 	t.Def("iso8601 xmlschema", 0, 1, func(c *call) value {
-		if digits := intOr(c, 0, 0); digits > 0 {
-			return stamp(when(c), "%FT%T.%"+strconv.Itoa(min(digits, 100))+"N", "%:z", "Z")
+		digits := toFloat(c.Interp, c.Send(orElse(c.Arg(0), ruby.Int(0)), "to_i"))
+		if digits > 100 {
+			c.Refuse("a time with more than 100 decimals")
+		}
+		if digits > 0 {
+			return stamp(when(c), "%FT%T.%"+strconv.Itoa(int(digits))+"N", "%:z", "Z")
 		}
 		return stamp(when(c), "%FT%T", "%:z", "Z")
 	})

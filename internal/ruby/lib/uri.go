@@ -171,6 +171,9 @@ func (u uri) resolve(in *interp, reference uri) uri {
 	if !u.has("scheme") {
 		in.Raise(badURI, "both URI are relative")
 	}
+	if u.has("opaque") {
+		in.Refuse("resolving a reference against an opaque URI")
+	}
 	merged := maps.Clone(reference)
 	inherit := []string{"scheme", origin}
 	if !reference.has("host") {
@@ -260,7 +263,8 @@ func defineURIModule(t *table) {
 
 func defineURIParser(t *table) {
 	t.Announce("make_regexp extract", "uri")
-	t.Def("parse join", 1, many, func(c *call) value { return c.Forward(uriModule, c.Name, 0) })
+	t.Def("join", 1, many, func(c *call) value { return c.Forward(uriModule, "join", 0) })
+	t.Def("parse", 1, 1, func(c *call) value { return c.Send(uriModule, "parse", str(strings.Trim(c.Text(0), whitespace))) })
 	t.Def("unescape", 1, 1, func(c *call) value {
 		s, _ := percentDecode(c.Text(0), false)
 		return str(s)
@@ -310,6 +314,9 @@ func defineForms(t *table) {
 		return str(strings.Join(pairs, "&"))
 	})
 	t.Static("decode_www_form", 1, 1, func(c *call) value {
+		if !isASCII(c.Text(0)) {
+			c.Raise(ruby.ArgumentError, "the input of URI.decode_www_form must be ASCII only string")
+		}
 		pairs := list()
 		for pair := range strings.FieldsFuncSeq(c.Text(0), func(r rune) bool { return r == '&' }) {
 			key, v, _ := strings.Cut(pair, "=")

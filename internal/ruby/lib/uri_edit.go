@@ -40,6 +40,8 @@ func (u uri) checkComponent(in *interp, name, text string) {
 		if !u.has("scheme") || u["scheme"] == "ftp" {
 			rule, expected = `(?:`+plain+`|[:@/])*`, "relative path component"
 		}
+	case "query":
+		rule = `(?m:.*)`
 	default:
 		return
 	}
@@ -60,6 +62,9 @@ func (u uri) assign(in *interp, name string, v value) {
 	if name == "scheme" && !u.has(origin) {
 		u[origin] = u["scheme"]
 	}
+	if v == nil && name == "path" {
+		in.Refuse("a URI with no path")
+	}
 	if v == nil {
 		delete(u, name)
 		if name == "port" {
@@ -67,13 +72,20 @@ func (u uri) assign(in *interp, name string, v value) {
 		}
 		return
 	}
+	_, isText := v.(*ruby.String)
+	if _, isNumber := v.(ruby.Int); !isText && (!isNumber || name != "port") {
+		in.Refuse("a %s as the %s of a URI", ruby.Describe(v), name)
+	}
 	text := in.ToS(v)
+	if text == "" && hasWord("port userinfo", name) {
+		in.Refuse("an empty %s in a URI", name)
+	}
 	if name == "userinfo" {
 		user, password, _ := strings.Cut(text, ":")
 		u.checkComponent(in, "user", user)
 		u.checkComponent(in, "password", strings.ReplaceAll(password, ":", ""))
-	} else if _, isNumber := v.(ruby.Int); !isNumber || name != "port" {
-		u.checkComponent(in, name, in.ToStr(v).Text())
+	} else {
+		u.checkComponent(in, name, text)
 	}
 	u.set(name, text)
 }
@@ -111,6 +123,9 @@ func defineURISetters(t *table) {
 			return
 		}
 		u.checkComponent(c.Interp, "user", c.Text(0))
+		if c.Text(0) == "" {
+			c.Refuse("an empty user in a URI")
+		}
 		if _, password, both := strings.Cut(u["userinfo"], ":"); both {
 			u["userinfo"] = c.Text(0) + ":" + password
 		} else {

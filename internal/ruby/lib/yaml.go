@@ -26,7 +26,12 @@ func init() {
 	psychModule.Define(defineYAML)
 	ruby.ObjectClass.Define(func(t *table) { t.Const("YAML", psychModule) })
 	ruby.Kernel.Define(func(t *table) {
-		t.Def("to_yaml", 0, 1, func(c *call) value { return dumpYAML(c, c.Self) })
+		t.Def("to_yaml", 0, 1, func(c *call) value {
+			if len(c.Args) > 0 && !c.IsA(c.Args[0], ruby.HashClass) {
+				c.Refuse("to_yaml to a file")
+			}
+			return dumpYAML(c, c.Self)
+		})
 	})
 	ruby.Export(psychModule)
 	ruby.Provide("yaml psych")
@@ -94,7 +99,8 @@ func (l loading) convert(v pcore.Value) value {
 }
 
 func (l loading) deeper() loading {
-	if l.depth++; l.limit != 0 && l.depth > l.limit {
+	l.depth++
+	if l.limit != 0 && l.depth > l.limit {
 		l.in.Raise(nestingError, "nesting of %d is too deep", l.depth)
 	}
 	return l
@@ -154,7 +160,8 @@ func place(err error) string {
 // isBlankYAML reports whether a text has no document at all, which is not the same as one that holds null.
 func isBlankYAML(s string) bool {
 	for line := range strings.Lines(s) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+		line = strings.TrimSpace(line)
+		if line != "" && line[0] != '#' {
 			return false
 		}
 	}
@@ -230,7 +237,8 @@ func (d dumping) collection(v value) pcore.Value {
 			d.in.Refuse("to_yaml of a %s", ruby.ClassOf(v).Name)
 		}
 		tag, content := self.YAML(d.in)
-		if d.seen[v] = d.convert(content); tag != "" {
+		d.seen[v] = d.convert(content)
+		if tag != "" {
 			d.seen[v] = &psych.Tagged{Tag: tag, Value: d.seen[v]}
 		}
 		return d.seen[v]
@@ -261,11 +269,13 @@ func defineYAML(t *table) {
 	t.Nest(psychError, yamlSyntaxError, disallowedClass, badAlias, aliasesOff)
 	t.Const("VERSION", frozen("5.1.2"))
 	t.Static("load safe_load unsafe_load load_file safe_load_file unsafe_load_file", 1, many, loadYAML)
-	t.Static("dump", 1, 2, func(c *call) value {
-		v := c.Args[0]
-		if c.Args = c.Args[1:]; len(c.Args) > 0 && !c.IsA(c.Args[0], ruby.HashClass) {
-			c.Refuse("YAML.dump to a file")
+	t.Static("dump", 1, 3, func(c *call) value {
+		v, file := c.Args[0], c.Arg(1)
+		c.Args = c.Args[1:]
+		if file == nil || c.IsA(file, ruby.HashClass) {
+			return dumpYAML(c, v)
 		}
-		return dumpYAML(c, v)
+		c.Send(file, "write", dumpYAML(c, v))
+		return file
 	})
 }

@@ -11,7 +11,8 @@ func (p *parser) postfix() Node {
 		if c == '\n' {
 			// A chain may go on with a dot at the start of a later line.
 			end := p.pos
-			if c = p.blank(); (c != '.' || p.ahead(1) == '.') && !p.sees("&.") {
+			c = p.blank()
+			if (c != '.' || p.ahead(1) == '.') && !p.sees("&.") {
 				p.pos = end
 				return n
 			}
@@ -51,7 +52,8 @@ func (p *parser) method(recv Node, safe bool) Node {
 	case p.peek() == '(':
 		call.Name = "call"
 	default:
-		if call.Name = p.operatorName(); call.Name == "" {
+		call.Name = p.operatorName()
+		if call.Name == "" {
 			p.unexpected("a method name")
 		}
 	}
@@ -80,7 +82,8 @@ func (p *parser) constant(name string) bool {
 	if !isUpper(p.peek()) || !isNamePart(name[len(name)-1]) {
 		return false
 	}
-	if p.pos += len(name); p.mustBeCall() {
+	p.pos += len(name)
+	if p.mustBeCall() {
 		p.pos = start
 		return false
 	}
@@ -222,7 +225,8 @@ func (p *parser) hash() Node {
 			p.unexpected("'=>'")
 		}
 		n.Pairs = append(n.Pairs, pair)
-		if p.blank(); !p.accept(",") {
+		p.blank()
+		if !p.accept(",") {
 			break
 		}
 	}
@@ -295,7 +299,8 @@ func (p *parser) parameters(closer string) {
 		if closer != "" {
 			p.blank()
 		}
-		if list.Comma = p.accept(","); !list.Comma {
+		list.Comma = p.accept(",")
+		if !list.Comma {
 			break
 		}
 	}

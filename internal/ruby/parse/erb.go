@@ -48,7 +48,8 @@ func ERB(path, text string, trim bool, locals ...string) (*File, error) {
 			break
 		}
 		trimmed := trim && strings.HasSuffix(code, "-")
-		if text = rest; trimmed {
+		text = rest
+		if trimmed {
 			code = code[:len(code)-1]
 		}
 		out.tag(kind, code)
@@ -69,7 +70,8 @@ func cutTag(text string) (code, rest string, closed bool) {
 		if i < 0 {
 			return strings.ReplaceAll(text, "%%>", "%>"), "", false
 		}
-		if from += i + 2; i == 0 || text[from-3] != '%' {
+		from += i + 2
+		if i == 0 || text[from-3] != '%' {
 			return strings.ReplaceAll(text[:from-2], "%%>", "%>"), text[from:], true
 		}
 	}

@@ -182,7 +182,8 @@ func (p *parser) expression() Node {
 }
 
 func (p *parser) negation() Node {
-	if p.blank(); !p.sees("not(") && p.keyword("not") {
+	p.blank()
+	if !p.sees("not(") && p.keyword("not") {
 		p.deeper()
 		return &Call{At: p.at(), Name: "!", Recv: p.negation()}
 	}
@@ -242,7 +243,8 @@ func (p *parser) operator() (op string, strength int) {
 	case '^':
 		strength = bindsBitOr
 	case '&':
-		if strength = bindsBitAnd; next == '&' {
+		strength = bindsBitAnd
+		if next == '&' {
 			length, strength = 2, bindsAnd
 		}
 	case '=', '!':
@@ -264,7 +266,8 @@ func (p *parser) operator() (op string, strength int) {
 	case '+', '-':
 		strength = bindsSum
 	case '*', '/', '%':
-		if strength = bindsProduct; c == '*' && next == '*' {
+		strength = bindsProduct
+		if c == '*' && next == '*' {
 			length, strength = 2, bindsPower
 		}
 	}

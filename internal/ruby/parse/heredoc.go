@@ -27,12 +27,15 @@ func (p *parser) heredoc() Node {
 		p.pos++
 	}
 	tag, quote := p.name(), p.peek()
-	if p.pos += len(tag); tag == "" {
+	p.pos += len(tag)
+	if tag == "" {
 		var closed bool
-		if tag, _, closed = strings.Cut(p.text[p.pos+1:p.lineEnd(p.pos)], string(quote)); !closed {
+		tag, _, closed = strings.Cut(p.text[p.pos+1:p.lineEnd(p.pos)], string(quote))
+		if !closed {
 			p.fail("unterminated here document identifier meets end of file")
 		}
-		if p.pos += len(tag) + 2; quote == '\'' {
+		p.pos += len(tag) + 2
+		if quote == '\'' {
 			q.escapes = verbatim
 		}
 	}

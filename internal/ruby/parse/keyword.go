@@ -58,7 +58,8 @@ func (p *parser) keywordExpression(word string) Node {
 		p.context = outer
 		return n
 	}
-	if p.pos -= len(word); continues(word) {
+	p.pos -= len(word)
+	if continues(word) {
 		p.unexpected("an expression")
 	}
 	return nil
@@ -175,7 +176,8 @@ func (p *parser) loop(word string, at At) Node {
 
 func (p *parser) caseOf(at At) Node {
 	n := &Case{At: at}
-	if p.terminators(); p.word() != "when" {
+	p.terminators()
+	if p.word() != "when" {
 		p.noIn = true
 		n.Subject = p.expression()
 		p.noIn = false
@@ -251,7 +253,8 @@ func (p *parser) def(at At) Node {
 		default:
 			n.Singleton = &Call{At: at, Name: name, Bare: true}
 		}
-		if p.pos += len(name); !p.accept("::") {
+		p.pos += len(name)
+		if !p.accept("::") {
 			p.pos++
 		}
 	} else if p.peek() == '(' {
@@ -289,7 +292,8 @@ func (p *parser) class(at At, isModule bool) Node {
 		if !ok {
 			p.fail("class/module name must be CONSTANT")
 		}
-		if n.Path = path; !isModule && p.accept("<") {
+		n.Path = path
+		if !isModule && p.accept("<") {
 			n.Super = p.expression()
 		}
 	}

@@ -135,7 +135,8 @@ func (p *parser) unexpected(wanted string) {
 
 // deeper counts one more level of the tree. The caller puts nesting back.
 func (p *parser) deeper() {
-	if p.nesting++; p.nesting > MaxNesting {
+	p.nesting++
+	if p.nesting > MaxNesting {
 		p.fail("nested more than %d levels deep", MaxNesting)
 	}
 	p.scope.fn.Nesting = max(p.scope.fn.Nesting, p.nesting-p.scope.base)
@@ -225,7 +226,8 @@ func (p *parser) lookup(name string) *Local {
 		if slot := slices.Index(s.names, name); slot >= 0 {
 			return &Local{p.at(), name, depth, slot}
 		}
-		if depth++; !s.block {
+		depth++
+		if !s.block {
 			return nil
 		}
 	}

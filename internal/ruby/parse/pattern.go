@@ -2,7 +2,8 @@ package parse
 
 // topPattern parses a pattern where an array or a hash needs no brackets.
 func (p *parser) topPattern() Node {
-	if p.blank(); p.startsKey() {
+	p.blank()
+	if p.startsKey() {
 		return p.hashPattern(nil, "")
 	}
 	n := &ArrayPattern{At: p.at(), Items: []Node{p.patternItem()}}
@@ -101,7 +102,8 @@ func (p *parser) constantPattern() Node {
 		return class
 	}
 	p.pos++
-	if p.blank(); p.startsKey() {
+	p.blank()
+	if p.startsKey() {
 		return p.hashPattern(class, closer)
 	}
 	return p.arrayPattern(class, closer)
@@ -111,7 +113,8 @@ func (p *parser) arrayPattern(class Node, closer string) Node {
 	n := &ArrayPattern{At: p.at(), Class: class}
 	for p.blank() != closer[0] {
 		n.Items = append(n.Items, p.patternItem())
-		if p.blank(); !p.accept(",") {
+		p.blank()
+		if !p.accept(",") {
 			break
 		}
 		if p.blank() == closer[0] {
@@ -149,7 +152,8 @@ func (p *parser) hashPattern(class Node, closer string) Node {
 
 func (p *parser) patternKey() string {
 	key := p.label()
-	if p.pos += len(key); key == "" {
+	p.pos += len(key)
+	if key == "" {
 		if !oneOf(p.peek(), `"'`) {
 			p.unexpected("a key")
 		}

@@ -87,7 +87,8 @@ func command(text Node) Node {
 func (p *parser) sigilName() string {
 	start := p.pos
 	global := p.peek() == '$'
-	if p.pos++; !global && p.peek() == '@' {
+	p.pos++
+	if !global && p.peek() == '@' {
 		p.pos++
 	}
 	switch c := p.peek(); {

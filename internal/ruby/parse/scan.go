@@ -87,7 +87,8 @@ func (p *parser) spaceBefore() bool { return p.pos > 0 && isSpace(p.text[p.pos-1
 
 // accept takes punctuation that is next on this line.
 func (p *parser) accept(s string) bool {
-	if p.space(); !p.sees(s) {
+	p.space()
+	if !p.sees(s) {
 		return false
 	}
 	p.pos += len(s)
@@ -96,7 +97,8 @@ func (p *parser) accept(s string) bool {
 
 // expect takes punctuation on this or a later line.
 func (p *parser) expect(s string) {
-	if p.blank(); !p.accept(s) {
+	p.blank()
+	if !p.accept(s) {
 		p.unexpected("'" + s + "'")
 	}
 }
@@ -141,7 +143,8 @@ func (p *parser) keyword(word string) bool {
 }
 
 func (p *parser) expectKeyword(word string) {
-	if p.terminators(); !p.keyword(word) {
+	p.terminators()
+	if !p.keyword(word) {
 		p.unexpected("'" + word + "'")
 	}
 }
@@ -232,7 +235,8 @@ func (p *parser) operatorName() string {
 func (p *parser) methodName() string {
 	name := p.word()
 	if name == "" {
-		if name = p.operatorName(); name == "" {
+		name = p.operatorName()
+		if name == "" {
 			p.unexpected("a method name")
 		}
 		return name

@@ -90,7 +90,8 @@ func (p *parser) startsInterpolation() bool {
 }
 
 func (p *parser) interpolated() Node {
-	if p.pos++; p.peek() != '{' {
+	p.pos++
+	if p.peek() != '{' {
 		return p.sigilVariable()
 	}
 	p.pos++
@@ -130,7 +131,8 @@ func (p *parser) backslash(text []byte, q *quoting) []byte {
 
 // escape reads an escape of a double-quoted string.
 func (p *parser) escape(text []byte) []byte {
-	if p.pos++; p.pos >= len(p.text) {
+	p.pos++
+	if p.pos >= len(p.text) {
 		p.fail("invalid escape character syntax")
 	}
 	c := p.peek()
@@ -212,7 +214,8 @@ func (p *parser) join(at At, pieces []piece) Node {
 	var parts []Node
 	var text strings.Builder
 	for _, piece := range pieces {
-		if text.WriteString(piece.text); piece.code != nil {
+		text.WriteString(piece.text)
+		if piece.code != nil {
 			parts = append(parts, &Str{At: at, Text: text.String()}, piece.code)
 			text.Reset()
 		}
@@ -234,7 +237,8 @@ func (p *parser) quoted(q quoting) Node {
 // quotedPieces reads a string in single or double quotes.
 func (p *parser) quotedPieces() []piece {
 	q := quoting{closer: p.peek(), escapes: literal}
-	if p.pos++; q.closer == '"' {
+	p.pos++
+	if q.closer == '"' {
 		q.escapes = cooked
 	}
 	pieces := p.pieces(&q)

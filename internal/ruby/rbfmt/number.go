@@ -20,7 +20,8 @@ func ParseInteger(text string, base int) (*big.Int, error) {
 		}
 	}
 	if base == 0 {
-		if base = 10; strings.HasPrefix(digits, "0") {
+		base = 10
+		if strings.HasPrefix(digits, "0") {
 			base = 8
 		}
 	}
@@ -41,7 +42,8 @@ func ParseFloat(text string) (float64, error) {
 	digits, negative := cutSign(strings.ToLower(strings.Trim(text, spaces)))
 	figures, exponent := "0123456789", "e"
 	if strings.HasPrefix(digits, "0x") {
-		if figures, exponent = "0123456789abcdef", "p"; !strings.Contains(digits, "p") {
+		figures, exponent = "0123456789abcdef", "p"
+		if !strings.Contains(digits, "p") {
 			digits += "p0"
 		}
 	}

@@ -85,7 +85,8 @@ func (p *printer) take(c string) (ok bool) {
 
 func (p *printer) number() (n int, err error) {
 	for ; p.rest != "" && '0' <= p.rest[0] && p.rest[0] <= '9'; p.rest = p.rest[1:] {
-		if n = n*10 + int(p.rest[0]-'0'); n > MaxWidth {
+		n = n*10 + int(p.rest[0]-'0')
+		if n > MaxWidth {
 			return 0, errors.New("width too big")
 		}
 	}
@@ -143,7 +144,8 @@ func (p *printer) directive() (string, error) {
 		c, size := utf8.DecodeRuneInString(p.rest)
 		if '1' <= c && c <= '9' {
 			var n int
-			if n, err = p.number(); err == nil && p.take("$") {
+			n, err = p.number()
+			if err == nil && p.take("$") {
 				arg, err = p.operand(n)
 			} else if s.precision >= 0 {
 				err = errors.New("width after precision")
@@ -157,7 +159,8 @@ func (p *printer) directive() (string, error) {
 		case ' ', '+', '-', '0', '#':
 			err = s.flag(c)
 		case '*':
-			if s.width, err = p.star(); s.width < 0 {
+			s.width, err = p.star()
+			if s.width < 0 {
 				s.left, s.width = true, -s.width
 			}
 		case '.':
@@ -170,7 +173,8 @@ func (p *printer) directive() (string, error) {
 		case '<':
 			arg, err = p.byName(">")
 		case '{':
-			if arg, err = p.byName("}"); err == nil {
+			arg, err = p.byName("}")
+			if err == nil {
 				return s.convert('s', arg)
 			}
 		case '%', '\n', 0:
@@ -183,7 +187,8 @@ func (p *printer) directive() (string, error) {
 				return "", fmt.Errorf("malformed format string - %%%c", c)
 			}
 			if arg == nil {
-				if arg, err = p.operand(0); err != nil {
+				arg, err = p.operand(0)
+				if err != nil {
 					return "", err
 				}
 			}
@@ -244,7 +249,8 @@ func character(arg Arg) (string, error) {
 
 func truncate(text string, characters int) string {
 	for i := range text {
-		if characters--; characters == -1 {
+		characters--
+		if characters == -1 {
 			return text[:i]
 		}
 	}

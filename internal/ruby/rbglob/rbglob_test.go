@@ -36,3 +36,15 @@ func TestGlob(t *testing.T) {
 		}
 	}
 }
+
+// FuzzMatch checks that any name matches itself once it is escaped, and that no pattern hangs or crashes.
+func FuzzMatch(f *testing.F) {
+	f.Add("**/[!a-c]*.{x,y}", "d/e.x")
+	f.Fuzz(func(t *testing.T, pattern, name string) {
+		Match(pattern, name, Pathname|ExtGlob)
+		escaped := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(name)
+		if !Match(escaped, name, 0) {
+			t.Errorf("%q does not match %q", escaped, name)
+		}
+	})
+}

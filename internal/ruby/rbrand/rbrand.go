@@ -51,7 +51,8 @@ func (r *Random) stir(key []uint32) {
 	s, i := &r.state, 1
 	mix := func(multiplier, addend uint32) {
 		s[i] = (s[i] ^ (s[i-1]^s[i-1]>>30)*multiplier) + addend
-		if i++; i == words {
+		i++
+		if i == words {
 			s[0], i = s[words-1], 1
 		}
 	}
@@ -96,11 +97,13 @@ func (r *Random) Intn(n int64) int64 {
 		var v uint64
 		if mask>>32 != 0 {
 			// Ruby gives up on a draw as soon as its high half is too large.
-			if v = uint64(r.Uint32()) << 32 & mask; v > limit {
+			v = uint64(r.Uint32()) << 32 & mask
+			if v > limit {
 				continue
 			}
 		}
-		if v = (v | uint64(r.Uint32())) & mask; v <= limit {
+		v = (v | uint64(r.Uint32())) & mask
+		if v <= limit {
 			return int64(v)
 		}
 	}

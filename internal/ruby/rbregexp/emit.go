@@ -67,7 +67,8 @@ func (e *emitter) node(n *node) {
 	case opBackref:
 		e.backref(n)
 	case opCall:
-		if e.depth++; e.depth <= e.tree.depth {
+		e.depth++
+		if e.depth <= e.tree.depth {
 			e.group("(?:", e.tree.callee(n))
 		} else {
 			// Here anything matches, and sets a group. A result that needs none of this is exact; Find refuses the rest.

@@ -70,13 +70,15 @@ func (p *parser) classEscape() charSet {
 	var set charSet
 	if i := strings.IndexByte("dwshDWSH", c); i >= 0 {
 		p.pos++
-		if set = property([...]string{"digit", "word", "space", "xdigit"}[i%4]); !p.unicode {
+		set = property([...]string{"digit", "word", "space", "xdigit"}[i%4])
+		if !p.unicode {
 			set = onlyASCII(set)
 		}
 	} else if p.take("p{") || p.take("P{") {
 		negate = negate != p.take("^")
 		name, _, closed := strings.Cut(p.src[p.pos:], "}")
-		if set = property(name); set == nil || !closed {
+		set = property(name)
+		if set == nil || !closed {
 			p.fail("invalid character property name {" + name + "}")
 		}
 		p.pos += len(name) + 1

@@ -106,7 +106,8 @@ func (m *Match) Expand(template string) (string, error) {
 		default:
 			text = template[i-1 : i+1]
 		}
-		if b.WriteString(text); b.Len() > MaxResult {
+		b.WriteString(text)
+		if b.Len() > MaxResult {
 			return "", ErrTooLong
 		}
 	}
@@ -257,7 +258,8 @@ func (re *Regexp) Each(text string, visit func(*Match) bool) error {
 		if m == nil || !visit(m) {
 			return err
 		}
-		if at = m.spans[1]; at == m.spans[0] {
+		at = m.spans[1]
+		if at == m.spans[0] {
 			at = s.past(at)
 		}
 	}
@@ -270,7 +272,8 @@ func (re *Regexp) ReplaceFunc(text string, all bool, replace func(*Match) (strin
 	copied := 0
 	err := re.Each(text, func(m *Match) bool {
 		var with string
-		if with, failure = replace(m); failure == nil && b.Len()+len(with) > MaxResult {
+		with, failure = replace(m)
+		if failure == nil && b.Len()+len(with) > MaxResult {
 			failure = ErrTooLong
 		}
 		if failure != nil {

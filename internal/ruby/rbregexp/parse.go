@@ -123,7 +123,8 @@ func (p *parser) next() rune {
 }
 
 func (p *parser) nest() {
-	if p.nesting++; p.nesting > maxDepth {
+	p.nesting++
+	if p.nesting > maxDepth {
 		p.fail("parse depth limit over")
 	}
 }
@@ -155,7 +156,8 @@ func (p *parser) sequence() *node {
 			if r == nil {
 				break
 			}
-			if n = r; stacked > maxDepth {
+			n = r
+			if stacked > maxDepth {
 				p.fail("parse depth limit over")
 			}
 		}
@@ -170,7 +172,8 @@ func (p *parser) skipComments() {
 		switch {
 		case p.take("(?#"):
 			for !p.take(")") {
-				if p.take(`\`); !p.more() {
+				p.take(`\`)
+				if !p.more() {
 					p.fail("end pattern in group")
 				}
 				p.pos++
@@ -425,14 +428,16 @@ func (p *parser) resolve() {
 		p.groups, p.names = named, map[string][]int{}
 	}
 	for i, g := range p.groups {
-		if g.number = i + 1; g.name != "" {
+		g.number = i + 1
+		if g.name != "" {
 			p.names[g.name] = append(p.names[g.name], g.number)
 		}
 	}
 	for _, n := range p.refs {
 		switch {
 		case n.name != "":
-			if n.targets = p.names[n.name]; n.targets == nil {
+			n.targets = p.names[n.name]
+			if n.targets == nil {
 				p.fail("undefined name <" + n.name + "> reference")
 			}
 		case n.op == opCall && n.number == 0:
@@ -474,7 +479,8 @@ func (p *parser) chooseDepth() {
 	var cut bool
 	var measure func(n *node, depth int)
 	measure = func(n *node, depth int) {
-		if size++; n.op == opCall && depth == 0 {
+		size++
+		if n.op == opCall && depth == 0 {
 			cut = true
 		} else if n.op == opCall && size <= maxNodes {
 			measure(p.callee(n), depth-1)
@@ -485,7 +491,8 @@ func (p *parser) chooseDepth() {
 	}
 	for depth := 0; depth == 0 || p.cut && depth <= maxCalls; depth++ {
 		size, cut = 0, false
-		if measure(p.root, depth); depth > 0 && size > maxNodes {
+		measure(p.root, depth)
+		if depth > 0 && size > maxNodes {
 			return
 		}
 		p.depth, p.cut = depth, cut

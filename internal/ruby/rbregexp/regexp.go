@@ -118,7 +118,8 @@ func (re *Regexp) program(ascii bool) (*regexp2.Regexp, error) {
 		p = &re.ascii
 	}
 	p.once.Do(func() {
-		if p.re, p.err = regexp2.Compile(re.tree.emit(ascii), regexp2.Multiline); p.err != nil {
+		p.re, p.err = regexp2.Compile(re.tree.emit(ascii), regexp2.Multiline)
+		if p.err != nil {
 			p.err = &SyntaxError{Reason: "pattern is not supported", Source: re.source, Unsupported: true}
 			return
 		}

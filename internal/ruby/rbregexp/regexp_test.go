@@ -57,7 +57,8 @@ func TestAgreesWithRuby(t *testing.T) {
 		var subject string
 		var got, want any
 		err := errors.Join(json.Unmarshal([]byte(fields[2]), &subject), json.Unmarshal([]byte(wants[i]), &want))
-		if err = errors.Join(err, json.Unmarshal(must(json.Marshal(observe(fields[0], flags, subject))), &got)); err != nil {
+		err = errors.Join(err, json.Unmarshal(must(json.Marshal(observe(fields[0], flags, subject))), &got))
+		if err != nil {
 			t.Fatal(line, err)
 		}
 		if !reflect.DeepEqual(got, want) {

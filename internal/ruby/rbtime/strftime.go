@@ -46,7 +46,8 @@ func scanDirective(text string) (d directive, size int) {
 		case c == '_' || c == '-' || c == '0' && d.width == 0:
 			d.pad = c
 		case '0' <= c && c <= '9':
-			if d.width = d.width*10 + int(c-'0'); d.width > maxWidth {
+			d.width = d.width*10 + int(c-'0')
+			if d.width > maxWidth {
 				return d, 0
 			}
 		case c == '^':
@@ -105,7 +106,8 @@ func (d directive) format(t time.Time) (string, bool) {
 	if d.verb == 'L' || d.verb == 'N' {
 		width := d.width
 		if width == 0 {
-			if width = 9; d.verb == 'L' {
+			width = 9
+			if d.verb == 'L' {
 				width = 3
 			}
 		}
@@ -155,7 +157,8 @@ func numericField(t time.Time, verb byte) (value int64, width int, ok bool) {
 	case 's':
 		return t.Unix(), 1, true
 	case 'Y', 'G':
-		if n, width = t.Year(), 4; verb == 'G' {
+		n, width = t.Year(), 4
+		if verb == 'G' {
 			n = isoYear
 		}
 		if n < 0 {

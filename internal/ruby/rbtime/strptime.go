@@ -59,7 +59,8 @@ func (s *scanner) scan(format string) bool {
 			}
 			continue
 		}
-		if format = format[size:]; !s.field(d.verb, startsWithNumber(format)) {
+		format = format[size:]
+		if !s.field(d.verb, startsWithNumber(format)) {
 			return false
 		}
 	}
@@ -143,8 +144,10 @@ func (s *scanner) field(verb byte, tight bool) bool {
 		return s.number(&s.century, width(2), 0, 1e7)
 	case 'y':
 		ok := s.number(&s.Year, 2, 0, 99)
-		if s.HasYear = true; s.century < 0 {
-			if s.century = 20; s.Year >= 69 {
+		s.HasYear = true
+		if s.century < 0 {
+			s.century = 20
+			if s.Year >= 69 {
 				s.century = 19
 			}
 		}
@@ -176,13 +179,15 @@ func (s *scanner) field(verb byte, tight bool) bool {
 		s.Nanosecond, _ = strconv.Atoi((digits + "000000000")[:9])
 		return digits != ""
 	case 'p', 'P':
-		if s.half = 0; s.word("am") || s.word("a.m.") {
+		s.half = 0
+		if s.word("am") || s.word("a.m.") {
 			return true
 		}
 		s.half = 1
 		return s.word("pm") || s.word("p.m.")
 	case 's', 'Q':
-		if s.Epoch, s.HasEpoch = s.signed(19); verb == 'Q' {
+		s.Epoch, s.HasEpoch = s.signed(19)
+		if verb == 'Q' {
 			t := time.UnixMilli(s.Epoch)
 			s.Epoch, s.Nanosecond = t.Unix(), t.Nanosecond()
 		}
@@ -194,7 +199,8 @@ func (s *scanner) field(verb byte, tight bool) bool {
 	case 'u', 'w':
 		return s.number(&unused, 1, 0, 7)
 	case 'z', 'Z':
-		if s.Zone = s.run(letters, 40); s.Zone == "" || isUniversal(s.Zone) {
+		s.Zone = s.run(letters, 40)
+		if s.Zone == "" || isUniversal(s.Zone) {
 			if sign := s.run("+-", 1); sign != "" {
 				s.Zone += sign + s.run(figures+":", 8)
 			}

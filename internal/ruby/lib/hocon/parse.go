@@ -92,7 +92,8 @@ func Parse(text string) (root *Object, err error) {
 		return p.object(nil, ""), nil
 	}
 	root = p.object(nil, "}")
-	if p.skipLines(); p.rest != "" {
+	p.skipLines()
+	if p.rest != "" {
 		p.fail("Document has trailing tokens after first object or array")
 	}
 	return root, nil
@@ -131,7 +132,8 @@ func (p *parser) skipLines() (passed bool) {
 
 // members calls read for each member up to the closer, or to the end of the text if that is empty.
 func (p *parser) members(closer string, read func()) {
-	if p.depth++; p.depth > maxDepth {
+	p.depth++
+	if p.depth > maxDepth {
 		panic(&Error{Unsupported, p.line, "HOCON nested more than 200 deep"})
 	}
 	p.skipLines()
@@ -268,7 +270,8 @@ func (p *parser) part(path []string) any {
 		return items
 	case p.take("${"):
 		s := substitution{optional: p.take("?"), line: p.line}
-		if s.path = p.path(); !p.take("}") {
+		s.path = p.path()
+		if !p.take("}") {
 			p.fail("Substitution ${ was not closed with a }")
 		}
 		return s

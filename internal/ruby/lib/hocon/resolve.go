@@ -39,7 +39,8 @@ func (o *Object) Resolve(getenv func(string) (string, bool)) (entries []Entry, e
 // enter counts work and one level of depth, and returns what undoes the latter.
 func (r *resolver) enter(work int) func() {
 	r.depth++
-	if r.work += work; r.work > maxWork {
+	r.work += work
+	if r.work > maxWork {
 		panic(&Error{Unsupported, 1, "HOCON that expands to more than 16 MB"})
 	} else if r.depth > 4*maxDepth {
 		panic(&Error{Unresolved, 1, "substitutions form a cycle"})
