@@ -88,25 +88,40 @@ func (s *Source) checkSignature(ctx context.Context, commit string) error {
 	return s.verified(ctx, commit, func(*objects.DB, *object.Commit) error { return nil })
 }
 
-// ReadFile gives a file at the top of a verified commit, or nil if it has none.
+// ReadFile gives a file of a verified commit, by its path from the top, or nil if it has none.
 func (s *Source) ReadFile(ctx context.Context, commit, name string) (data []byte, err error) {
 	const limit = 8 << 20
 	err = s.verified(ctx, commit, func(db *objects.DB, commit *object.Commit) error {
-		entries, err := db.Tree(commit.TreeHash)
-		i := slices.IndexFunc(entries, func(entry object.TreeEntry) bool { return entry.Name == name })
-		if i < 0 {
+		entry, err := findEntry(db, commit.TreeHash, name)
+		if entry == nil {
 			return err
 		}
-		if !entries[i].Mode.IsRegular() && entries[i].Mode != filemode.Executable {
+		if !entry.Mode.IsRegular() && entry.Mode != filemode.Executable {
 			return fmt.Errorf("%s is not a plain file", name)
 		}
-		data, err = db.Blob(entries[i].Hash, limit)
+		data, err = db.Blob(entry.Hash, limit)
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 		return nil
 	})
 	return data, err
+}
+
+// findEntry gives what a tree has at a path, or nil.
+func findEntry(db *objects.DB, tree plumbing.Hash, path string) (*object.TreeEntry, error) {
+	name, rest, isNested := strings.Cut(path, "/")
+	entries, err := db.Tree(tree)
+	i := slices.IndexFunc(entries, func(entry object.TreeEntry) bool { return entry.Name == name })
+	switch {
+	case i < 0:
+		return nil, err
+	case !isNested:
+		return &entries[i], nil
+	case entries[i].Mode != filemode.Dir:
+		return nil, nil
+	}
+	return findEntry(db, entries[i].Hash, rest)
 }
 
 // Older reports whether commit comes before applied, which was committed at the given time.

@@ -94,6 +94,9 @@ func TestTreeIsWrittenAsCommitted(t *testing.T) {
 	if text, err := f.source().ReadFile(t.Context(), commit, "run"); string(text) != "#!/bin/sh\n" {
 		t.Errorf("ReadFile gave %q, %v", text, err)
 	}
+	if text, err := f.source().ReadFile(t.Context(), commit, "aux/é x"); string(text) != "text\r\n" {
+		t.Errorf("a file in a folder gave %q, %v", text, err)
+	}
 	if text, err := f.source().ReadFile(t.Context(), commit, "none"); text != nil || err != nil {
 		t.Errorf("a missing file gave %v", err)
 	}
