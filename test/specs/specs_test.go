@@ -21,7 +21,7 @@ func TestSuitesEndAsUnderRspecPuppet(t *testing.T) {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	// The suite, its examples, those that fail, those with the same verdict, and those that pass under pullet alone.
-	for _, want := range []string{"control-repo\t20\t0\t20\t0\t", "shop\t78\t30\t78\t0\t"} {
+	for _, want := range []string{"control-repo\t20\t0\t20\t0\t", "shop\t81\t31\t81\t0\t"} {
 		if !strings.Contains(string(out), want) {
 			t.Errorf("no line starts with %q:\n%s", want, out)
 		}

@@ -9,6 +9,7 @@ import (
 	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/ruby"
+	"example.com/pullet/internal/rubypuppet"
 	"example.com/pullet/internal/rubypuppet/rubybridge"
 )
 
@@ -25,6 +26,7 @@ func (w *worker) defineNatives() {
 		"here":      w.here, "attempt": w.attempt, "rescue_all": rescueAll, "diff": diff,
 
 		"module_folders": func(*ruby.Call) ruby.Value { return ruby.Strs(w.moduleFolders()) },
+		"machine_fact":   func(c *ruby.Call) ruby.Value { return rubypuppet.FactValue(c.Interp, c.Text(0)) },
 		"facts_of":       w.factsOf,
 		"compiling?":     func(c *ruby.Call) ruby.Value { return ruby.Bool(c.Host != nil) },
 		"reclaim":        w.reclaim,

@@ -23,7 +23,7 @@ func TestEachExampleEndsAsItsGroupSays(t *testing.T) {
 			t.Errorf("%s:%d is %s: %s%+v", e.File, e.Line, e.Status, e.Reason, e.Exception)
 		}
 	}
-	if got, want := report.Summary(), "78 examples, 30 failures, 4 pending"; got != want {
+	if got, want := report.Summary(), "81 examples, 31 failures, 4 pending"; got != want {
 		t.Errorf("summary is %q, want %q: %q", got, want, report.Errors)
 	}
 }

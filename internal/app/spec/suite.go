@@ -23,6 +23,7 @@ type suite struct {
 	narrowed map[string][]narrowing
 	required []string // by .rspec
 	fixtures []string // folders of modules, searched after those that the suite names
+	machine  *facts.Set
 	certname func() string
 
 	catalogs *catalogs
@@ -42,7 +43,8 @@ const pdkFolders = "aliases classes defines functions hosts integration plans ta
 
 func openSuite(ctx context.Context, o Options) (*suite, error) {
 	s := &suite{Options: o, narrowed: map[string][]narrowing{}, facts: &factsSource{}, coverage: newCoverage()}
-	s.certname = sync.OnceValue(facts.New(facts.Options{}).Certname)
+	s.machine = facts.New(facts.Options{Context: ctx, Legacy: true})
+	s.certname = sync.OnceValue(s.machine.Certname)
 	s.catalogs = newCatalogs()
 	targets := o.Targets
 	if len(targets) == 0 {

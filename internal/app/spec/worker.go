@@ -40,7 +40,7 @@ func newWorker(ctx context.Context, s *suite, first bool) (*worker, error) {
 	w := &worker{suite: s, ctx: ctx, quiet: !first, loaded: map[string]bool{}}
 	own := rubypuppet.Context{
 		Settings: func() settings.Settings { return settings.Defaults(settings.Packaged(), s.certname(), "rp_env") },
-		Facts:    func(string) (pcore.Value, error) { return nil, errUnitOfFacts },
+		Facts:    s.machineFact,
 	}
 	for _, dir := range s.moduleFolders() {
 		own.Modules = append(own.Modules, rubypuppet.Module{Name: filepath.Base(dir), Dir: dir})
@@ -64,7 +64,11 @@ func newWorker(ctx context.Context, s *suite, first bool) (*worker, error) {
 	})
 }
 
-var errUnitOfFacts = &ruby.Refusal{Construct: "reading this machine's facts in a spec"}
+// machineFact answers Facter outside a compile, where rspec-puppet too gives this machine's core facts.
+func (s *suite) machineFact(query string) (pcore.Value, error) {
+	v, _, err := s.machine.Query(query)
+	return v, err
+}
 
 func (w *worker) close() { lib.Close(w.in) }
 

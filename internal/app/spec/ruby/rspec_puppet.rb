@@ -6,7 +6,7 @@ module RSpec
   end
 end
 
-%w[settings catalog contain compile run subjects coverage].each { |file| RSpec::Native.load_part("puppet/#{file}") }
+%w[settings facter catalog contain compile run subjects coverage].each { |file| RSpec::Native.load_part("puppet/#{file}") }
 
 RSpec.configure do |c|
   defaults = {

@@ -47,7 +47,4 @@ module RSpec
   end
 end
 
-# Suites clear the facts between examples, and there are none to clear.
-%i[clear clear_messages reset].each { |name| Facter.define_singleton_method(name) { nil } }
-
 Puppet::Resource.define_singleton_method(:const_missing) { |name| __refuse__("the constant Puppet::Resource::#{name}") }
