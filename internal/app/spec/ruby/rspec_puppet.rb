@@ -6,7 +6,9 @@ module RSpec
   end
 end
 
-%w[settings facter catalog contain compile run subjects coverage].each { |file| RSpec::Native.load_part("puppet/#{file}") }
+%w[settings facter catalog contain compile run subjects coverage].each do |file|
+  RSpec::Native.load_part("puppet/#{file}")
+end
 
 RSpec.configure do |c|
   defaults = {

@@ -23,7 +23,8 @@ module RSpec
         @code = code || proc { Facter::Core::Execution.execute(command, on_fail: nil) }
       end
 
-      define_method(:has_weight) { |weight| @weight = weight }
+      attr_writer :weight
+      alias has_weight weight=
 
       def weight
         @weight || @confines.size
@@ -135,9 +136,9 @@ module RSpec
           Kernel.load(file)
         end
       end
-    end
 
-    Facter.singleton_class.prepend(Facts)
-    Core::Runner.after_each_example { [Facts::KNOWN, Facts::LOADED].each(&:clear) }
+      Facter.singleton_class.prepend(self)
+      Core::Runner.after_each_example { [KNOWN, LOADED].each(&:clear) }
+    end
   end
 end
