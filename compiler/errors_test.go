@@ -94,7 +94,8 @@ func TestHostileCodeIsRefused(t *testing.T) {
 	} {
 		t.Run(fmt.Sprintf("%.40s", strings.TrimPrefix(code, doubled)), func(t *testing.T) {
 			err := try(t, code, compiler.Options{}, compiler.Request{}).err
-			if holds(t, err, want); err != nil && len(err.Error()) > 2000 {
+			holds(t, err, want)
+			if err != nil && len(err.Error()) > 2000 {
 				t.Errorf("the message is %d bytes long", len(err.Error()))
 			}
 		})

@@ -155,7 +155,8 @@ func TestOnlyPlainDataIsPublished(t *testing.T) {
 		"KiB":       pcore.String(strings.Repeat("x", 1<<20)),
 	} {
 		_, err := Offline(nil, []Publication{exporting("a", export("Thing", "t", pcore.String("p"), value))})
-		if wantError(t, err, want); strings.Contains(err.Error(), "hunter2") {
+		wantError(t, err, want)
+		if strings.Contains(err.Error(), "hunter2") {
 			t.Error(err)
 		}
 	}
@@ -190,7 +191,8 @@ func TestQueryFollowsTheMesh(t *testing.T) {
 			}
 		}
 		ask("[]")
-		if w.must(h[1].Publish(Publication{Facts: pcore.NewLazyHash(factSource{t, facts})})); !fired(h[0].Changed()) {
+		w.must(h[1].Publish(Publication{Facts: pcore.NewLazyHash(factSource{t, facts})}))
+		if !fired(h[0].Changed()) {
 			w.Error("no signal")
 		}
 		const found = `[{"facts":{"role":"web","networking":{"ip":"192.0.2.1"}}}]`

@@ -75,14 +75,16 @@ func TestHostsStartInAnyOrder(t *testing.T) {
 		time.Sleep(time.Minute)
 
 		_, err = a.collect(ViewOptions{Wait: 5 * time.Second})
-		if wantError(w, err, "no peer in reach is warm"); !errors.Is(err, ErrCold) || fired(a.Changed()) {
+		wantError(w, err, "no peer in reach is warm")
+		if !errors.Is(err, ErrCold) || fired(a.Changed()) {
 			w.Fatal("two cold hosts warmed each other")
 		}
 		time.AfterFunc(3*time.Second, func() { founder.start().export("founder") })
 		if got, err := b.collect(ViewOptions{Wait: time.Minute}); err != nil || !slices.Equal(got, []string{"a", "founder"}) {
 			w.Fatalf("after waiting, b collects %v, %v", got, err)
 		}
-		if w.settle(); !fired(a.Changed()) {
+		w.settle()
+		if !fired(a.Changed()) {
 			w.Fatal("a was not told that it is warm")
 		}
 		a.collects("b", "founder")
@@ -180,7 +182,8 @@ func TestEveryCacheLost(t *testing.T) {
 		}
 		w.hosts[0].start()
 		w.hosts[1].start()
-		if time.Sleep(time.Minute); w.hosts[0].Health().Warm {
+		time.Sleep(time.Minute)
+		if w.hosts[0].Health().Warm {
 			w.Fatal("warm without h2's records")
 		}
 		w.hosts[2].start()
@@ -233,7 +236,8 @@ func TestExpiry(t *testing.T) {
 		w.age(6 * 24 * time.Hour)
 		h[0].collects("h1", "h2", "h3", "h4")
 		h[3].crash()
-		if w.age(36 * time.Hour); !fired(h[0].Changed()) {
+		w.age(36 * time.Hour)
+		if !fired(h[0].Changed()) {
 			w.Error("expiry was not signalled")
 		}
 		h[0].collects("h1", "h2", "h3")
@@ -273,7 +277,8 @@ func TestShrinkBrake(t *testing.T) {
 		w.age(8 * 24 * time.Hour)
 		_, err := h[0].collect(ViewOptions{})
 		wantError(w, err, "would lose 2 of 4", "h3, h4", "mesh retire")
-		if w.must(h[0].order(Request{Action: Retire, Host: "h4"}, nil)); !fired(h[0].Changed()) {
+		w.must(h[0].order(Request{Action: Retire, Host: "h4"}, nil))
+		if !fired(h[0].Changed()) {
 			w.Error("the lifted brake was not signalled")
 		}
 		h[0].collects("h1", "h2")
@@ -322,7 +327,8 @@ func TestSilence(t *testing.T) {
 		}
 		check := func(after time.Duration, want string) {
 			w.Helper()
-			if time.Sleep(after); strings.Join(states(), " ") != want {
+			time.Sleep(after)
+			if strings.Join(states(), " ") != want {
 				w.Fatalf("h0, h1, timer and wedged are %v, want %s", states(), want)
 			}
 		}
@@ -347,7 +353,8 @@ func TestUnchangedRunsSendNothing(t *testing.T) {
 			h[1].export("h1")
 			h[1].applied("c1")
 		}
-		if w.settle(); h[0].digest.Load().root != before {
+		w.settle()
+		if h[0].digest.Load().root != before {
 			w.Error("a record was signed again")
 		}
 	})
@@ -362,7 +369,8 @@ func TestFlappingExportsBackOff(t *testing.T) {
 		changes := 0
 		h[0].collects("h1")
 		for i := range 60 {
-			if publish(i); fired(h[0].Changed()) {
+			publish(i)
+			if fired(h[0].Changed()) {
 				changes++
 			}
 			time.Sleep(9 * time.Second)

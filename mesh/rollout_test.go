@@ -37,10 +37,12 @@ rollout:
 		h[0].applied("c3")
 		until := time.Now().Add(10 * time.Minute).UTC()
 		expect(h[1], "c3", "waiting for canary to soak until "+until.Format("15:04:05 MST"))
-		if time.Sleep(9 * time.Minute); fired(h[1].RolloutChanged()) {
+		time.Sleep(9 * time.Minute)
+		if fired(h[1].RolloutChanged()) {
 			w.Error("signalled during the soak")
 		}
-		if time.Sleep(time.Until(until)); !fired(h[1].RolloutChanged()) {
+		time.Sleep(time.Until(until))
+		if !fired(h[1].RolloutChanged()) {
 			w.Error("the end of the soak was not signalled")
 		}
 		expect(h[1], "c3", "")
@@ -90,7 +92,8 @@ func TestCommitHints(t *testing.T) {
 		h[0].applied("c4")
 		time.Sleep(time.Minute)
 		h[1].side(0)
-		if w.settle(); !slices.Equal(drain(h[1].Hints()), []string{"c4"}) {
+		w.settle()
+		if !slices.Equal(drain(h[1].Hints()), []string{"c4"}) {
 			w.Error("a host that was cut off did not learn of the commit")
 		}
 	})

@@ -66,7 +66,8 @@ func (s *storm) run() {
 
 	s.net.SetLoss(0)
 	for _, h := range s.hosts {
-		if h.side(0); h.Node == nil {
+		h.side(0)
+		if h.Node == nil {
 			h.start()
 		}
 		s.publish(h)
@@ -75,7 +76,8 @@ func (s *storm) run() {
 	for _, h := range s.hosts {
 		want := maps.Clone(s.versions)
 		maps.DeleteFunc(want, func(name string, _ int) bool { return s.retired[name] || name == h.cfg.Name })
-		if s.observe(h); !maps.Equal(s.seen[h], want) {
+		s.observe(h)
+		if !maps.Equal(s.seen[h], want) {
 			s.Errorf("in the end %s collects %v, want %v", h.cfg.Name, s.seen[h], want)
 		}
 	}

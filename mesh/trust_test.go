@@ -59,7 +59,8 @@ func TestReinstalledHostWaitsForApproval(t *testing.T) {
 		w.must(h[1].order(Request{Action: Approve, Host: "h2"}, nil))
 		w.settle()
 		h[0].collects("h1", "reinstalled")
-		if late.collects("h0", "h1", "reinstalled"); h[0].row("h2").AppliedCommit != "c2" || len(h[0].Health().Problems) > 0 {
+		late.collects("h0", "h1", "reinstalled")
+		if h[0].row("h2").AppliedCommit != "c2" || len(h[0].Health().Problems) > 0 {
 			w.Errorf("%+v\n%+v", h[0].row("h2"), h[0].Health())
 		}
 	})
@@ -219,7 +220,8 @@ func TestRotationHasNoOutage(t *testing.T) {
 			}
 		}
 		leaked.start()
-		if time.Sleep(time.Minute); leaked.Health().Warm {
+		time.Sleep(time.Minute)
+		if leaked.Health().Warm {
 			w.Fatal("the old secret still admits")
 		}
 		leaked.copySecret(h[3])

@@ -49,7 +49,8 @@ func TestPackage(t *testing.T) {
 		h.Try("pullet run")
 		h.Await(patience, "pullet status --json | grep -A2 '\"state\": \"ok\"' | grep 'applied.*"+commit+"'; grep "+restart[:4]+" /etc/after")
 		after := h.Must("systemctl show -P MainPID pullet")
-		if h.Must("pullet run"); before == after || after != h.Must("systemctl show -P MainPID pullet") {
+		h.Must("pullet run")
+		if before == after || after != h.Must("systemctl show -P MainPID pullet") {
 			t.Errorf("%s: the daemon was %s, then %s", restart, before, after)
 		}
 	}

@@ -194,7 +194,8 @@ func TestFiftyDaemons(t *testing.T) {
 	r.pullet(13, "run")
 	r.await(time.Minute, "it applies the commit", func(i int) bool { return r.read(i, "release") == "two" })
 	took := time.Since(began).Round(100 * time.Millisecond)
-	if t.Logf("a commit is applied everywhere %s after one host is told to run", took); took > 10*time.Second {
+	t.Logf("a commit is applied everywhere %s after one host is told to run", took)
+	if took > 10*time.Second {
 		t.Error("want 10s at most")
 	}
 	r.awaitHealthy(40, commit)
@@ -248,7 +249,8 @@ func TestFiftyDaemons(t *testing.T) {
 		r.must(err)
 		most = max(most, kilobytes)
 	}
-	if t.Logf("the largest daemon holds %d MB", most>>10); most>>10 >= 40 {
+	t.Logf("the largest daemon holds %d MB", most>>10)
+	if most>>10 >= 40 {
 		t.Error("want under 40 MB")
 	}
 }

@@ -109,7 +109,8 @@ func TestAnyCommandDropsWhatWasRead(t *testing.T) {
 		_, first := h.ReadFile(path)
 		_, run := h.Run(t.Context(), Command{Argv: []string{"sh", "-c", `echo two >"$0"`, path}, ReadOnly: step.readOnly})
 		got, second := h.ReadFile(path)
-		if check(t, first, run, second); string(got) != step.want {
+		check(t, first, run, second)
+		if string(got) != step.want {
 			t.Errorf("read %q, want %q", got, step.want)
 		}
 	}

@@ -13,7 +13,8 @@ import (
 func TestEverySignatureNamesKnownTypes(t *testing.T) {
 	for _, name := range Names() {
 		f := Find(name).(*Func)
-		if f.once.Do(f.parse); f.err != nil {
+		f.once.Do(f.parse)
+		if f.err != nil {
 			t.Fatal(f.err)
 		}
 		for _, s := range f.signatures {

@@ -27,7 +27,8 @@ func TestForgeModulesParse(t *testing.T) {
 		parsed[path.Ext(name)]++
 		return err
 	})
-	if t.Log(parsed); err != nil || parsed[".pp"] < 100 || parsed[".epp"] < 10 {
+	t.Log(parsed)
+	if err != nil || parsed[".pp"] < 100 || parsed[".epp"] < 10 {
 		t.Errorf("parsed %v: %v", parsed, err)
 	}
 }

@@ -265,7 +265,8 @@ func Freeze(v ruby.Value) ruby.Value {
 			Freeze(item)
 		}
 	case *ruby.Hash:
-		if v.Freeze(); v.Source() == nil {
+		v.Freeze()
+		if v.Source() == nil {
 			for _, value := range v.All() {
 				Freeze(value)
 			}

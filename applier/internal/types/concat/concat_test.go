@@ -36,7 +36,8 @@ func TestMissingSourceKeepsTheFileAndIsReported(t *testing.T) {
 	path := t.TempDir() + "/whole"
 	applytest.Write(t, path, "old")
 	r := applytest.Apply(t, applier.Options{}, applytest.Declare("concat_file", path), applytest.Declare("concat_fragment", "f", "target", path, "source", path+".missing"))
-	if applytest.Holds(t, path, "old"); !r.FailedToGenerate {
+	applytest.Holds(t, path, "old")
+	if !r.FailedToGenerate {
 		t.Error(r.Log)
 	}
 }

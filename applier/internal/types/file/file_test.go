@@ -78,7 +78,8 @@ func TestModes(t *testing.T) {
 		must(t, os.Chmod(path, 0o640))
 		applytest.Apply(t, plain, declare("file", path, "mode", mode))
 		var st unix.Stat_t
-		if must(t, unix.Stat(path, &st)); st.Mode&0o7777 != want {
+		must(t, unix.Stat(path, &st))
+		if st.Mode&0o7777 != want {
 			t.Errorf("%s of 0640 is %04o, want %04o", mode, st.Mode&0o7777, want)
 		}
 	}
@@ -158,14 +159,16 @@ func TestHTTPSource(t *testing.T) {
 	for _, name := range []string{"/summed", "/dated", "/bare"} {
 		downloads = 0
 		applytest.Twice(t, plain, declare("file", dir+name, "source", []string{server.URL + "/missing", server.URL + name}))
-		if applytest.Holds(t, dir+name, body); name != "/bare" && downloads != 1 {
+		applytest.Holds(t, dir+name, body)
+		if name != "/bare" && downloads != 1 {
 			t.Errorf("%s was downloaded %d times", name, downloads)
 		}
 	}
 	for _, name := range []string{"/corrupt", "/cut", "/missing"} {
 		applytest.Write(t, dir+name, "old")
 		r := applytest.Apply(t, plain, declare("file", dir+name, "source", strings.Replace(server.URL, "//", "//me:swordfish@", 1)+name))
-		if applytest.Holds(t, dir+name, "old"); r.ExitCode != 4 || strings.Contains(r.Log, "swordfish") {
+		applytest.Holds(t, dir+name, "old")
+		if r.ExitCode != 4 || strings.Contains(r.Log, "swordfish") {
 			t.Errorf("%s: %s", name, r.Log)
 		}
 	}
@@ -179,7 +182,8 @@ func TestLargeFilesAreStreamed(t *testing.T) {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	applytest.Twice(t, plain, declare("file", dir+"/copy", "source", dir+"/source"))
-	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > size/8 {
+	runtime.ReadMemStats(&after)
+	if after.TotalAlloc-before.TotalAlloc > size/8 {
 		t.Errorf("copying %d bytes allocated %d", size, after.TotalAlloc-before.TotalAlloc)
 	}
 }
