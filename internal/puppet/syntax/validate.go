@@ -269,6 +269,18 @@ func literalKey(n Node) any {
 		return symbol("")
 	case *Regexp:
 		return symbol("/" + n.Source + "/")
+	case *TypeName:
+		return strings.ToLower(n.Name)
+	case *Unary:
+		return negated(n)
+	case *Access:
+		// Puppet goes by the keys alone, so to it Optional['a'] and $x['a'] are one key.
+		if len(n.Keys) == 1 {
+			if _, isList := n.Keys[0].(*Array); isList {
+				return nil
+			}
+		}
+		return literalKey(&Array{Items: n.Keys})
 	case *Array:
 		items := make([]string, len(n.Items))
 		for i, item := range n.Items {
@@ -284,6 +296,20 @@ func literalKey(n Node) any {
 			}
 		}
 		return symbol("[" + strings.Join(items, ", ") + "]")
+	}
+	return nil
+}
+
+// negated gives the key that a negative number is, and nil for any other operator.
+func negated(n *Unary) any {
+	if n.Op != Minus {
+		return nil
+	}
+	switch number := literalKey(n.X).(type) {
+	case int64:
+		return -number
+	case float64:
+		return -number
 	}
 	return nil
 }
