@@ -16,6 +16,7 @@ import (
 	"example.com/pullet/internal/ruby/lib"
 	"example.com/pullet/internal/rubypuppet"
 	"example.com/pullet/internal/rubypuppet/rubybridge"
+	"example.com/pullet/internal/sys/gctune"
 )
 
 //go:embed ruby
@@ -36,7 +37,8 @@ type builtin struct {
 	machine machine
 	in      *ruby.Interp // nil until it is needed
 	session ruby.Value
-	broken  error // it could not be set up
+	broken  error  // it could not be set up
+	relax   func() // puts garbage collection back as it was
 	loaded
 }
 
@@ -55,6 +57,9 @@ func (b *builtin) start() error {
 		},
 	})
 	b.in, in.MaxWait = in, c.Timeout
+	if !c.Offline {
+		b.relax = gctune.Frugal()
+	}
 	rubyaugeas.Install(in, c.Host)
 	own := in.Singleton(rubypuppet.Own())
 	in.Def(own, "ask", 2, 2, b.ask)
@@ -154,6 +159,10 @@ func explain(err error) error {
 func (b *builtin) Close() {
 	if b.in != nil {
 		lib.Close(b.in)
+	}
+	if b.relax != nil {
+		b.relax()
+		b.relax = nil
 	}
 	// A daemon keeps its last transaction, which must not keep the interpreter.
 	b.in, b.session, b.loaded = nil, nil, loaded{}

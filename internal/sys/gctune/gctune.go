@@ -18,7 +18,30 @@ func StartLate() {
 	const late = 400
 	usual := debug.SetGCPercent(late)
 	type garbage struct{ _ *int } // with a pointer, it has an allocation to itself
-	runtime.AddCleanup(new(garbage), func(percent int) { debug.SetGCPercent(percent) }, usual)
+	runtime.AddCleanup(new(garbage), func(percent int) {
+		if frugal.Load() == 0 {
+			debug.SetGCPercent(percent)
+		}
+	}, usual)
+}
+
+// frugal counts the calls of Frugal that have not been undone.
+var frugal atomic.Int32
+
+// Frugal collects early until undo is called. It is for work that makes much garbage beside a small
+// heap, as interpreted code does: a little more CPU then keeps the process some 10 MB smaller.
+func Frugal() (undo func()) {
+	if os.Getenv("GOGC") != "" {
+		return func() {}
+	}
+	const early, usual = 35, 100
+	frugal.Add(1)
+	debug.SetGCPercent(early)
+	return func() {
+		if frugal.Add(-1) == 0 {
+			debug.SetGCPercent(usual)
+		}
+	}
 }
 
 // FavourSpeed lets the heap grow to three times what is live, for work on a developer's machine that makes much garbage.
