@@ -14,12 +14,12 @@ import (
 func TestAuditJudgesRubyFilesWithoutRunningThem(t *testing.T) {
 	files := map[string]struct{ text, want string }{
 		"templates/plain.erb":                {"<% raise File.exists?(@a).to_json %>", "template stdlib/plain.erb native 0"},
-		"templates/sub/dns.erb":              {"\n<%= Resolv.getaddress(@a) %>", "template stdlib/sub/dns.erb refused 2 the method Resolv.getaddress"},
+		"templates/sub/dns.erb":              {"\n<%= TCPServer.new(@a) %>", "template stdlib/sub/dns.erb refused 2 the constant TCPServer"},
 		"templates/broken.erb":               {"<% if a %>", "template stdlib/broken.erb refused 1 syntax error"},
 		"lib/puppet/functions/kit/gem.rb":    {"require 'json'\nrequire 'toml'", "function kit::gem refused 2 the library toml"},
 		"lib/puppet/functions/kit/either.rb": {"begin; require 'toml'; rescue LoadError; end", "function kit::either native 0"},
 		"lib/puppet/functions/kit/own.rb":    {"class Queue; end; Queue.new; Puppet.debug(1)", "function kit::own native 0"},
-		"lib/puppet/parser/functions/old.rb": {"Puppet::Util.replace_file(1)", "function old refused 1 the method Puppet::Util.replace_file"},
+		"lib/puppet/parser/functions/old.rb": {"Puppet::Util.safe_posix_fork(1)", "function old refused 1 the method Puppet::Util.safe_posix_fork"},
 		"lib/facter/fine.rb":                 {"Facter.add(:a) { setcode { Facter::Core::Execution.which('a') } }", "fact fine native 0"},
 		"lib/facter/service_provider.rb":     {"Puppet::Type.type(:service)", "fact service_provider native 0"},
 		"lib/facter/threads.rb":              {"Thread.new { 1r }", "fact threads refused 1 the constant Thread"},
