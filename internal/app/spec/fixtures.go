@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -81,7 +82,7 @@ func controlRepoModules(ctx context.Context, w *fleet.Workspace, root, links str
 func moduleName(root string) string {
 	var metadata struct{ Name string }
 	text, _ := os.ReadFile(filepath.Join(root, "metadata.json"))
-	_ = json.Unmarshal(text, &metadata) // the folder's name serves for a module with none
+	_ = json.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &metadata) // the folder's name serves for a module with none
 	has := func(name string) bool {
 		_, err := os.Stat(filepath.Join(root, name))
 		return err == nil

@@ -6,7 +6,7 @@ module RspecPuppetFacts
     def metadata
       raise "Can't find metadata.json in #{Dir.pwd}" unless File.file?('metadata.json')
 
-      @metadata ||= JSON.parse(File.read('metadata.json'))
+      @metadata ||= JSON.parse(File.read('metadata.json').delete_prefix("\uFEFF"))
     end
 
     def meta_supported_os
