@@ -122,7 +122,7 @@ func TestMovingFromPuppetServer(t *testing.T) {
 		h.Must(others)
 	}
 	e.lb1.Await(patience, `[ "$(pullet fleet --json | grep -c '"state": "ok"')" = 3 ]`)
-	if out := e.lb1.Must(look); strings.Count(out, "certified until") != 3 || strings.Count(out, "Role::Member") != 2 {
+	if out := e.lb1.Must(look); strings.Count(out, "certified until") != 3 || strings.Count(out, ".example.com  move-web") != 2 {
 		t.Errorf("the fleet is not whole:\n%s", out)
 	}
 
