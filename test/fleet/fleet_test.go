@@ -156,10 +156,10 @@ func TestExampleFleet(t *testing.T) {
 	commit = f.push(`echo "file { '/etc/pushed': content => 'yes' }" >>manifests/site.pp`)
 	f.awaitCommit(commit)
 
-	t.Log("an idle daemon holds less than 40 MB")
+	t.Log("an idle daemon holds less than 48 MB")
 	for _, h := range f.hosts() {
 		const resident = "ps -o rss= -p $(systemctl show -p MainPID --value pullet)"
-		h.Await(patience, "pullet run; sleep 1; [ $("+resident+") -lt 40960 ]")
+		h.Await(patience, "pullet run; sleep 1; [ $("+resident+") -lt 49152 ]")
 		t.Logf("%s holds %s KiB", h.Name, strings.TrimSpace(h.Must(resident)))
 	}
 

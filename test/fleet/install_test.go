@@ -64,6 +64,8 @@ func TestPackage(t *testing.T) {
 		/proc/$(systemctl show -P MainPID pullet)/exe version | grep 1.0.1`)
 
 	t.Log("the package takes the place of a copy that init made from a bare binary")
+	repo.Commit("manifests/site.pp", `file { '/etc/after': content => 'left alone' }`) // or it would upgrade itself again
+	h.Await(patience, "pullet run || true; grep 'left alone' /etc/after")
 	h.Must(`cp /usr/bin/pullet /root/pullet; /root/pullet init --force --repo ` + dir + `/control
 		pullet doctor | grep 'hides the package'; dpkg -i ` + dir + `/1.0.0/*.deb`)
 	h.Await(patience, "/proc/$(systemctl show -P MainPID pullet)/exe version | grep 1.0.0")

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -19,7 +20,7 @@ import (
 	"example.com/pullet/internal/labtest"
 )
 
-type usage struct{ rssMB, heapMB, goroutines, files, diskMB float64 }
+type usage struct{ rssMB, heapMB, goroutines, files, diskMB, gitMB float64 }
 
 func (h *host) usage(metrics string) (u usage) {
 	time.Sleep(time.Second) // for connections to close
@@ -29,10 +30,14 @@ func (h *host) usage(metrics string) (u usage) {
 		h.check(err)
 		return v
 	}
-	u = usage{gauge("process_resident_memory_bytes") / 1e6, gauge("go_memstats_heap_alloc_bytes") / 1e6, gauge("go_goroutines"), gauge("process_open_fds"), 0}
-	h.check(filepath.Walk(h.path("state"), func(_ string, info fs.FileInfo, err error) error {
+	u = usage{gauge("process_resident_memory_bytes") / 1e6, gauge("go_memstats_heap_alloc_bytes") / 1e6, gauge("go_goroutines"), gauge("process_open_fds"), 0, 0}
+	h.check(filepath.Walk(h.path("state"), func(path string, info fs.FileInfo, err error) error {
+		total := &u.diskMB
+		if strings.Contains(path, "/code/stores/") {
+			total = &u.gitMB
+		}
 		if err == nil {
-			u.diskMB += float64(info.Sys().(*syscall.Stat_t).Blocks) * 512 / 1e6
+			*total += float64(info.Sys().(*syscall.Stat_t).Blocks) * 512 / 1e6
 		}
 		return nil
 	}))
@@ -78,7 +83,7 @@ func TestEndurance(t *testing.T) {
 				t.Fatalf("commit %d: %v, %+v", n, err, report.Summary)
 			}
 		}
-		if n == 60 { // by now the history is full, and the git store nearly so
+		if n == 60 { // by now the history of reports is full
 			early = h.usage(metrics)
 		}
 	}
@@ -86,6 +91,11 @@ func TestEndurance(t *testing.T) {
 	t.Logf("after 600 runs: %+v; after %d: %+v", early, commits*runsEach, late)
 	if late.rssMB > 40 || late.heapMB > early.heapMB+2 || late.goroutines > early.goroutines+5 || late.files > early.files+3 || late.diskMB > early.diskMB*1.1 {
 		t.Error("the daemon's use of resources is not flat, or is above 40 MB")
+	}
+	// Git keeps every commit, and up to 24 packs of two blocks each until it merges them.
+	const historyMB, packsMB = commits * 0.001, 24 * 0.0082
+	if late.gitMB > historyMB+packsMB {
+		t.Error("the git store holds more than the repo's history accounts for")
 	}
 	if members := h.status().Mesh.Members; members != 3 {
 		t.Errorf("the mesh has %d members", members)
