@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -15,8 +16,9 @@ import (
 type compiled struct {
 	catalog  *catalog.Catalog
 	exported *compiled
-	namevars map[string]string // by type
-	numbers  map[catalog.Ref]int
+	namevars map[string]string   // by type
+	numbers  map[catalog.Ref]int // by title and alias
+	names    map[catalog.Ref]int // by name too
 	options  applier.Options
 
 	prepared  func() ([]applier.Edge, error)
@@ -34,33 +36,40 @@ func newCompiled(c *catalog.Catalog, namevar func(typ string) string, options ap
 			made.namevars[r.Type] = namevar(r.Type)
 		}
 	}
-	// A resource is also found by its aliases and its name, unless that is another's title.
+	made.names = maps.Clone(made.numbers)
 	for number, r := range c.Resources {
-		names := parameterTexts(r, "alias")
-		// An Exec's command is no key, and a Package's name is only a part of one if it has a provider.
-		isKey := r.Type != "Exec" && (r.Type != "Package" || parameterTexts(r, "provider") == nil)
-		if isKey {
-			names = append(names, parameterTexts(r, made.namevars[r.Type])...)
-		}
-		for _, name := range names {
-			alias := catalog.Ref{Type: r.Type, Title: name}
-			if _, taken := made.numbers[alias]; !taken {
-				made.numbers[alias] = number
-			}
-		}
+		addUnlessTaken(made.numbers, r.Type, parameterTexts(r, "alias"), number)
+		addUnlessTaken(made.names, r.Type, slices.Concat(parameterTexts(r, "alias"), parameterTexts(r, made.namevars[r.Type])), number)
 	}
 	return made
 }
 
-func (c *compiled) find(reference string) (number int, found bool) {
+func addUnlessTaken(numbers map[catalog.Ref]int, typ string, titles []string, number int) {
+	for _, title := range titles {
+		ref := catalog.Ref{Type: typ, Title: title}
+		if _, taken := numbers[ref]; !taken {
+			numbers[ref] = number
+		}
+	}
+}
+
+// findDeclared is how contain_* finds a resource: by its title or an alias, but not by its name.
+func (c *compiled) findDeclared(reference string) (number int, found bool) {
+	return findIn(c.numbers, reference)
+}
+
+// find is how a relationship does, which may also use the name.
+func (c *compiled) find(reference string) (number int, found bool) { return findIn(c.names, reference) }
+
+func findIn(numbers map[catalog.Ref]int, reference string) (number int, found bool) {
 	ref, wellFormed := catalog.ParseRef(reference)
 	if !wellFormed {
 		return 0, false
 	}
-	number, found = c.numbers[ref]
+	number, found = numbers[ref]
 	if !found && ref.Type == "File" && len(ref.Title) > 1 {
 		ref.Title = strings.TrimRight(ref.Title, "/")
-		number, found = c.numbers[ref]
+		number, found = numbers[ref]
 	}
 	return number, found
 }

@@ -85,7 +85,7 @@ func diff(c *ruby.Call) ruby.Value {
 func compiledOf(c *ruby.Call) *compiled { return c.Args[0].(*ruby.Object).Data.(*compiled) }
 
 func findResource(c *ruby.Call) ruby.Value {
-	if number, found := compiledOf(c).find(c.Text(1)); found {
+	if number, found := compiledOf(c).findDeclared(c.Text(1)); found {
 		return ruby.Int(number)
 	}
 	return nil

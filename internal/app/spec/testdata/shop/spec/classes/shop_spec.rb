@@ -8,7 +8,7 @@ describe 'shop' do
     it { is_expected.to compile.with_all_deps }
     it { is_expected.to contain_class('shop').with_port(80).without_password }
     it { is_expected.to contain_class('shop').with_port('80') }
-    it { is_expected.to contain_file('/etc/shop/shop.conf').with(mode: '0644').with_content(/^os = Linux$/) }
+    it { is_expected.to contain_file('config').with(mode: '0644').with_content(/^os = Linux$/) }
     it { is_expected.to contain_file('config').without_content(/Darwin/).that_notifies('Service[shop]') }
     it { is_expected.to contain_file('config').that_requires(['Package[shop]', 'File[/etc/shop]']) }
     it { is_expected.to contain_service('shop').only_with(ensure: 'running', enable: true) }
@@ -28,11 +28,9 @@ describe 'shop' do
       it { is_expected.not_to contain_notify('member web1.example.test') }
     end
 
-    context 'with packages under other titles' do
-      let(:post_condition) { "package { 'a': name => 'plain'; 'b': name => 'rake', provider => gem }" }
-
-      it { is_expected.to contain_package('plain') }
-      it { is_expected.not_to contain_package('rake') }
+    context 'with a name that is not the title' do
+      it { is_expected.not_to contain_file('/etc/shop/shop.conf') }
+      it { is_expected.to contain_service('shop').that_subscribes_to('File[/etc/shop/shop.conf]') }
     end
 
     context 'with Hiera' do

@@ -5,6 +5,7 @@ require 'spec_helper'
 describe 'shop_version' do
   before do
     Facter.clear
+    allow(Facter::Core::Execution).to receive(:execute).and_call_original
     allow(Facter::Core::Execution).to receive(:execute).with('shop --version').and_return('shop 1.2')
   end
 
