@@ -26,6 +26,8 @@ type Interp struct {
 	Context context.Context
 	// LoadPath lists the folders in which require looks for Ruby files.
 	LoadPath []string
+	// Code, if set, is asked for the files that are loaded.
+	Code CodeCache
 	// Require, if set, is asked first about each required name, and reports whether it is satisfied.
 	Require func(name string) bool
 	// System is the way to the machine. It starts as a Machine that only reads.

@@ -77,8 +77,13 @@ func (in *Interp) Load(path string) Value { return in.Run(in.ParseFile(path), in
 
 // ParseFile reads and parses a file. It raises LoadError or SyntaxError if it cannot.
 func (in *Interp) ParseFile(path string) *parse.File {
-	if !in.isCode(path) {
+	if !in.HasCode(path) {
 		in.Raise(LoadError, "cannot load such file -- %s", path)
+	}
+	if in.Code != nil {
+		if tree := in.Code.RubyTree(path); tree != nil {
+			return tree
+		}
 	}
 	text, err := os.ReadFile(path)
 	if err != nil {
@@ -97,8 +102,25 @@ func (in *Interp) parsed(file *parse.File, err error) *parse.File {
 	return file
 }
 
-func (in *Interp) isCode(path string) bool {
+// HasCode is IsCode, noted as an input.
+func (in *Interp) HasCode(path string) bool {
 	in.Note(Code, path)
+	if in.Code != nil {
+		return in.Code.IsRubyCode(path)
+	}
+	return IsCode(path)
+}
+
+// CodeCache spares interpreters the finding and reading of files that are known not to change.
+type CodeCache interface {
+	// IsRubyCode answers as IsCode does.
+	IsRubyCode(path string) bool
+	// RubyTree gives nil for a file that the interpreter is to read itself.
+	RubyTree(path string) *parse.File
+}
+
+// IsCode reports whether a path leads to a file that could be loaded.
+func IsCode(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular() && info.Size() <= parse.MaxSize
 }
@@ -140,7 +162,7 @@ func (in *Interp) onLoadPath(name string) string {
 		}
 	}
 	for _, dir := range dirs {
-		if path := filepath.Join(dir, name); !filepath.IsAbs(name) && in.isCode(path) {
+		if path := filepath.Join(dir, name); !filepath.IsAbs(name) && in.HasCode(path) {
 			return path
 		}
 	}

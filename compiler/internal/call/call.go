@@ -9,6 +9,7 @@ import (
 	"example.com/pullet/compiler/internal/input"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/ruby"
 	"example.com/pullet/internal/rubypuppet"
 )
 
@@ -100,6 +101,7 @@ type World struct {
 	KeepIn      string // the folder for what Ruby code writes, or "" to keep nothing
 	Applying    bool   // this is no compile, but the Deferred calls of its catalog
 	Log         diag.Log
+	RubyCode    ruby.CodeCache     // may be nil
 	Ruby        *rubypuppet.Shared // nil unless a test suite lends its interpreter
 	// Secret is told of each plain string that a secret backend returns.
 	Secret func(string)

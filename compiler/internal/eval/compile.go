@@ -104,7 +104,7 @@ func New(ctx context.Context, in Input) *Compile {
 	c.graph.init()
 	c.world = call.World{
 		Ruby: in.Ruby, Context: ctx, Certname: in.Certname, Environment: in.Env.Name, Dir: in.Env.Dir, Modules: in.Env.Modules,
-		Settings: settingsOf(&in), Host: host{c}, KeepIn: in.KeepIn, Log: c.in.Log,
+		Settings: settingsOf(&in), Host: host{c}, KeepIn: in.KeepIn, Log: c.in.Log, RubyCode: in.Env,
 		Secret: func(text string) {
 			c.secrets.Add(text)
 			in.Mask.Add(text)

@@ -78,8 +78,8 @@ func (s *scope) dataType(n syntax.Node) (pcore.Type, error) {
 	if t, ok := s.c.typeNodes[n]; ok {
 		return t, nil
 	}
-	if t, ok := s.c.in.Env.CoreTypes.Load(n); ok {
-		return t.(pcore.Type), nil
+	if t := s.c.sharedType(n); t != nil {
+		return t, nil
 	}
 	v, err := s.eval(n)
 	if err != nil {
@@ -90,23 +90,11 @@ func (s *scope) dataType(n syntax.Node) (pcore.Type, error) {
 	case !ok:
 		return nil, s.fail(n, "Expected a type, got %s", pcore.Label(v))
 	case computed(n) != nil:
-	case namesOnlyCoreTypes(n):
-		s.c.in.Env.CoreTypes.Store(n, t)
 	default:
+		t = s.c.share(n, n, t)
 		s.c.typeNodes[n] = t
 	}
 	return t, nil
-}
-
-// namesOnlyCoreTypes reports whether a literal type is the same in every compile, and needs no file.
-func namesOnlyCoreTypes(n syntax.Node) bool {
-	if name, ok := n.(*syntax.TypeName); ok {
-		_, core := pcore.CoreType(name.Name)
-		return core && !strings.EqualFold(name.Name, "Resource") && !strings.EqualFold(name.Name, "Class") // these can read the catalog
-	}
-	all := true
-	syntax.Children(n, func(child syntax.Node) { all = all && namesOnlyCoreTypes(child) })
-	return all
 }
 
 // typeArgument gives the T of base[T], or t itself if it is of another kind.
@@ -180,7 +168,7 @@ func (c *Compile) namedType(name string) (pcore.Type, error) {
 		if strings.ToLower(def.Name) != name {
 			return nil, fmt.Errorf("The code loaded from %s produced type with the wrong name, expected '%s', actual '%s'", place.Path, name, def.Name)
 		}
-		return c.evaluateAlias(alias{u, def})
+		return c.moduleAlias(name, alias{u, def})
 	}
 	// It may be a member of a type set, which registers its members.
 	if i := strings.LastIndex(name, "::"); i > 0 && c.types[name[:i]] == nil {
@@ -189,6 +177,20 @@ func (c *Compile) namedType(name string) (pcore.Type, error) {
 		}
 	}
 	return nil, nil
+}
+
+// moduleAlias is evaluateAlias for one that has a file of its own, and which most compiles so need not evaluate.
+func (c *Compile) moduleAlias(name string, a alias) (_ pcore.Type, err error) {
+	t := c.sharedType(a.node)
+	if t == nil {
+		t, err = c.evaluateAlias(a)
+		if err != nil || !is[*pcore.Alias](t) {
+			return t, err
+		}
+		t = c.share(a.node, a.node.Value, t)
+	}
+	c.types[name] = t
+	return t, nil
 }
 
 // computed finds a part of a named type's body that is more than a literal, or gives nil.

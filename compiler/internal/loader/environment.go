@@ -42,8 +42,8 @@ type Environment struct {
 	ConfigVersion   string // as written, with its variables
 	DataProvider    string
 	Warnings        []string // about environment.conf
-	// CoreTypes keeps, for all compiles, the pcore.Type of each syntax.Node that is made of Puppet's own types alone.
-	CoreTypes sync.Map
+	// SharedTypes is where the evaluator keeps the types that are the same in all compiles.
+	SharedTypes sync.Map
 
 	code    string
 	cache   *Cache
@@ -55,6 +55,8 @@ type Environment struct {
 	units   map[unitKey]func() (*Unit, error)
 	texts   sync.Map // by path: see Text
 	found   sync.Map // the paths of modules' templates that are known to exist
+
+	isRuby, rubyTrees sync.Map // by path: see rubycode.go
 
 	digestsMu sync.RWMutex
 	digests   map[digestKey]digest

@@ -1,7 +1,6 @@
 package plugin
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -62,8 +61,7 @@ func (rt *Runtime) findLegacy(name string) *legacyFunction {
 	}
 	for _, dir := range rt.in.LoadPath {
 		path := dir + "/puppet/parser/functions/" + name + ".rb"
-		rt.in.Note(ruby.Code, path)
-		if _, err := os.Stat(path); err == nil {
+		if rt.in.HasCode(path) {
 			return rt.loadLegacy(name, path)
 		}
 	}

@@ -61,7 +61,7 @@ func newRuntime(top call.Scope, world *call.World) *Runtime {
 		in.System = &ruby.Machine{Commands: true, Writable: []string{"/"}}
 	case world.Host != nil:
 		rt.keeper = newKeeper(rt)
-		in.System = rt.keeper
+		in.System, in.Code = rt.keeper, world.RubyCode
 	}
 	if world.Dir != "" {
 		in.LoadPath = slices.Insert(in.LoadPath, 0, filepath.Join(world.Dir, "lib"))

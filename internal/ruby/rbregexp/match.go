@@ -232,6 +232,10 @@ func (re *Regexp) MatchString(text string) (bool, error) {
 	if re.tree.literal != "" {
 		return strings.Contains(text, re.tree.literal), nil
 	}
+	return re.verdicts.of(text, re.matchAfresh)
+}
+
+func (re *Regexp) matchAfresh(text string) (bool, error) {
 	if re.tree.cut {
 		m, err := re.In(text).Find(0)
 		return m != nil, err

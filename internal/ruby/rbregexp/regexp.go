@@ -62,6 +62,7 @@ type Regexp struct {
 	tree   *tree
 	// Nearly every subject is ASCII, and a program for those alone needs no Unicode tables.
 	ascii, unicode program
+	verdicts       verdicts
 }
 
 type program struct {
