@@ -25,6 +25,10 @@ type Step struct {
 	Name       string   // its namevar, which may differ from its title
 	Properties []string // those that will change; none for a refresh
 	Starts     bool     // it is not running, and the change starts it
+	// Origin and OriginName are those of the declared resource that this one was generated from,
+	// as a file is from a recursive directory. They are empty for one that is declared itself.
+	Origin     catalog.Ref
+	OriginName string
 }
 
 // Wait is a resource that the Gate held back.
@@ -40,6 +44,9 @@ func (n *node) admit(changes []resource.Change) bool {
 		return true
 	}
 	step := Step{Resource: n.Ref, Name: n.Name(), Starts: slices.ContainsFunc(changes, n.absorbsRefresh)}
+	if n.origin != nil {
+		step.Origin, step.OriginName = n.origin.Ref, n.origin.Name()
+	}
 	for _, c := range changes {
 		step.Properties = append(step.Properties, c.Property)
 	}

@@ -1,6 +1,7 @@
 package applier
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -83,7 +84,7 @@ func (t *Transaction) adopt(parent *node, r *catalog.Resource) (n *node, fresh b
 	if tag := strings.ToLower(r.Type); !slices.Contains(r.Tags, tag) {
 		r.Tags = append(slices.Clip(r.Tags), tag)
 	}
-	n = &node{parent: parent.parent}
+	n = &node{parent: parent.parent, origin: cmp.Or(parent.origin, parent)}
 	t.add(n, r)
 	n.foreign = parent.foreign && t.ruby.Adopt(&n.Decl)
 	if err = n.build(); err == nil {

@@ -24,6 +24,7 @@ type node struct {
 	t      *Transaction
 	kind   *kind // nil for a container and for a type that is not native
 	parent *node // the container that its path goes through
+	origin *node // of a generated resource, the declared one that it comes from
 	end    *node // of a container, its closing node
 
 	id        graph.ID

@@ -35,6 +35,7 @@ func (p *pass) applyPart(ctx context.Context, t *applier.Transaction) {
 	defer p.state.Begin()()
 	p.apply(ctx, t)
 	p.concludePart(p.before.Good)
+	p.judgeMend()
 }
 
 func (p *pass) concludePart(good state.Good) {

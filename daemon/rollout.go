@@ -143,6 +143,8 @@ func (a *agent) tellProgress(node *mesh.Node) {
 		switch {
 		case t.Setback != "":
 			p.Failed = append(p.Failed, s.Good.ID())
+		case t.Lacks != "":
+			p.Note, p.Stalled = "is held up: "+t.Lacks, !t.Queued
 		case t.Sick != "":
 			p.Note = "is not healthy yet"
 		case t.Soaking() && terms.Gates:

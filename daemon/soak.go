@@ -123,9 +123,16 @@ func (a *agent) checkSoak(ctx context.Context) {
 	case running: // it is asked again if that run does not settle it
 	case after.Harm(terms) != "" && s.CanGoBack():
 		a.trigger(schedule.Trigger{Cause: schedule.Rollback})
-	case after.Soaking() && after.Left(terms) == 0 && !a.unwell():
+	case after.Soaking() && after.Left(terms) == 0 && lastRunApplied(s):
+		a.base.Printf(diag.Notice, "The soak of release %s is over, so a further run follows", release.Short(s.Good.ID()))
 		a.trigger(schedule.Trigger{Cause: schedule.SoakEnded})
 	}
+}
+
+// lastRunApplied reports whether runs get as far as an apply, and so can end a soak. They do
+// on a host that is stale because git is down, or a newer release cannot be fetched or compiled.
+func lastRunApplied(s state.State) bool {
+	return s.LastRun != nil && s.LastRun.ExitCode != state.ExitNothing
 }
 
 // updateTrial changes the record, unless another trial has begun meanwhile.
@@ -149,7 +156,10 @@ func (p *pass) beginTrial(c *candidate) {
 		}
 		return
 	}
-	founding := p.before.Good.Commit == "" || p.unproven || !p.isNew(c.good) || c.origin != fromGit
+	wasThere := !p.isNew(c.good) || c.origin != fromGit
+	// What a pin has put on a host of a wave is on trial once the pin ends, or its faults would pass for habits.
+	cameByPin := terms.Gates && p.before.Pin != "" && p.before.Trials.Trial.Content != ""
+	founding := p.before.Good.Commit == "" || p.unproven || wasThere && !cameByPin
 	p.update(func(s *state.State) { s.Trials = s.Trials.Begin(c.good.Content(), founding) })
 	p.afterSoak = p.state.Get().Trials.Over(p.glance(), terms)
 }
@@ -165,8 +175,14 @@ func (p *pass) judgeTrial(ctx context.Context) func(*state.State) {
 		Well: verdict.State == mesh.OK && p.outcome.Unpublished == "" && !p.recalled, Changed: history.Changed(applied.Resources),
 		AfterSoak: p.afterSoak, ByPeers: p.trigger.Cause == schedule.Exports, Look: p.glance(),
 	}
-	if verdict.State == mesh.Failed {
+	switch {
+	case verdict.State == mesh.Failed:
 		run.Failure = p.presentable(verdict.Reason)
+	case p.turnGate.LeftSick() != "":
+		run.Failure = p.presentable(p.turnGate.LeftSick())
+	case !run.Well:
+		run.Lacks = p.presentable(cmp.Or(verdict.Reason, p.outcome.Unpublished, "it no longer compiles"))
+		run.Queued = p.turnGate.Queued()
 	}
 	if run.Well && !t.Passed && (terms.Gates || !t.Founding) {
 		run.Look = p.lookAtHealth(ctx, terms.Health)
@@ -178,6 +194,18 @@ func (p *pass) judgeTrial(ctx context.Context) func(*state.State) {
 	return func(s *state.State) {
 		s.SetTrials(s.Trials.Ran(run, terms).Forget(func(content string) bool { return inUse[content] }))
 	}
+}
+
+// judgeMend is called after a partial apply.
+func (p *pass) judgeMend() {
+	changed := history.Changed(p.outcome.Applied.Resources)
+	s := p.state.Get()
+	if len(changed) == 0 || s.Trials.Trial.Content == "" || s.Trials.Trial.Passed {
+		return
+	}
+	terms := p.terms()
+	p.updateTrial(s.Good.Content(), func(r trial.Record) trial.Record { return r.Mended(changed, terms) })
+	p.announce()
 }
 
 // learnHabits finds out which resources change on every run, before a new release makes that impossible.

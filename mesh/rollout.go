@@ -49,6 +49,7 @@ type assignment struct {
 	policy    *policy.Policy
 	members   []policy.Member
 	waves     []int
+	undecided map[string]bool
 }
 
 // Rollout says whether this host may take a commit. A host with no good commit yet should not ask.
@@ -163,7 +164,7 @@ func (n *Node) provenSince(h known, now time.Time) time.Time {
 
 // rolloutFleet reads the ledger, and gives this host's wave. With no hosts it reads those too. The caller holds mu.
 func (n *Node) rolloutFleet(hosts []known) (f *rollout.Fleet, wave int) {
-	f = &rollout.Fleet{Policy: n.ledger.Policy().Rollout, Retired: n.ledger.IsRetired, Warm: n.ledger.Warm(), Now: n.clock.now()}
+	f = &rollout.Fleet{Policy: n.ledger.Policy().Rollout, Self: n.cfg.Name, Retired: n.ledger.IsRetired, Warm: n.ledger.Warm(), Now: n.clock.now()}
 	if len(f.Policy.Waves) == 0 {
 		return f, 0
 	}
@@ -178,6 +179,7 @@ func (n *Node) rolloutFleet(hosts []known) (f *rollout.Fleet, wave int) {
 		f.Hosts[i] = rollout.Host{
 			Name: h.Name, Branch: h.Branch, Wave: waves[i],
 			OK: h.State == OK, Failed: h.State == Failed, Noop: h.Noop, Pinned: h.Pin != "", Held: h.Held,
+			Visiting: h.Pin != "" && (h.Pin == h.Branch || !release.IsName(h.Pin)), Undecided: n.rollouts.waves.undecided[h.Name],
 			WantedCommit: h.WantedCommit, WantedRelease: h.WantedRelease, Sighted: h.Sighted,
 			AppliedCommit: h.AppliedCommit, AppliedRelease: h.AppliedRelease,
 			Progress: h.progress, Proven: n.provenSince(h, f.Now),
@@ -203,7 +205,7 @@ func (n *Node) assignWaves(hosts []known) (waves []int, own int) {
 	a := &n.rollouts.waves
 	inventory := n.ledger.Snapshot()
 	if a.inventory != inventory || a.policy != rules || !slices.Equal(a.members, members) {
-		*a = assignment{inventory, rules, members, rules.Rollout.Assign(members, inventory.Hosts)}
+		*a = assignment{inventory, rules, members, rules.Rollout.Assign(members, inventory.Hosts), rules.Rollout.Undecided(inventory.Hosts)}
 	}
 	i := slices.IndexFunc(hosts, func(h known) bool { return h.Name == n.cfg.Name })
 	if i >= 0 && n.ledger.Warm() {

@@ -12,8 +12,10 @@ type Progress struct {
 	Soaking bool      `json:"soaking,omitempty"`
 	Until   time.Time `json:"until,omitzero"`
 	// Note says what is amiss with Content, or what it still waits for.
-	Note   string   `json:"note,omitempty"`
-	Passed []string `json:"passed,omitempty"`
+	Note string `json:"note,omitempty"`
+	// Stalled says that it cannot apply Content whole, for a reason that may last, so that no soak is coming.
+	Stalled bool     `json:"stalled,omitempty"`
+	Passed  []string `json:"passed,omitempty"`
 	// Failed lists, by ID, the releases that did not compile there, did harm, or have had a setback.
 	Failed []string `json:"failed,omitempty"`
 }

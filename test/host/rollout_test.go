@@ -47,22 +47,32 @@ func motd(content string) string {
 	return fmt.Sprintf("file { \"${dir}/motd\": content => '%s' }\n", content)
 }
 
+// output gives what a command prints, whatever its exit code.
+func (h *host) output(args ...string) string {
+	out, _ := h.command(args...).Output()
+	return string(out)
+}
+
+// rollout gives the one that the host sees, or else an empty one.
+func (h *host) rollout() release.Rollout {
+	var all api.Rollouts
+	if json.Unmarshal([]byte(h.output("rollout", "--json")), &all) != nil || len(all.Rollouts) != 1 {
+		return release.Rollout{}
+	}
+	return all.Rollouts[0]
+}
+
 // rolloutIs waits until the host sees the first wave in a state, with each phrase in the reason.
 func (h *host) rolloutIs(state, commit string, phrases ...string) (r release.Rollout) {
 	h.Helper()
 	if !eventually(func() bool {
-		var all api.Rollouts
-		out, _ := h.command("rollout", "--json").Output()
-		if json.Unmarshal(out, &all) != nil || len(all.Rollouts) != 1 {
-			return false
-		}
-		r = all.Rollouts[0]
+		r = h.rollout()
 		for _, phrase := range phrases {
 			if !strings.Contains(r.Reason, phrase) {
 				return false
 			}
 		}
-		return r.Waves[0].State == state && release.Matches(r.Waves[0].Release, commit)
+		return len(r.Waves) > 0 && r.Waves[0].State == state && release.Matches(r.Waves[0].Release, commit)
 	}) {
 		h.Fatalf("the rollout is %+v\nwant %s on %s with %q\n%s", r, state, commit, phrases, h.read("daemon.log"))
 	}
@@ -210,6 +220,41 @@ func TestWavesByFactAndHostsWithATimer(t *testing.T) {
 			t.Errorf("with a host in %s:\n%s", site, out)
 		}
 	}
+}
+
+func TestAHostWithATimerGoesBack(t *testing.T) {
+	rest := newHost(t)
+	first := rest.site(motd("one"), "pullet.yaml", policy("1ms", healthy, "rollback: true", "grace: 1ms"))
+	canary := rest.peer()
+	rest.enrol("rest.example.test", rest)
+	canary.enrol("canary.example.test", rest)
+	rest.daemon()
+	rest.becomes("ok", first)
+	canary.pullet("run", 2)
+
+	// Its next run is far off, so the one that fails also goes back.
+	failing := rest.site(motd("failing") + `exec { '/bin/false': }`)
+	canary.pullet("run", 14, "Going back")
+	canary.holds("motd", "one")
+	canary.pullet("run", 12, "is not tried again")
+	canary.is("failed", first, "rolled back", "/bin/false")
+	rest.rolloutIs("failed", failing)
+
+	// Health has its grace from one run to the next.
+	sick := rest.site(motd("sick") + `file { "${dir}/sick": content => "port 80 is closed\n" }`)
+	canary.pullet("run", 2)
+	canary.pullet("run", 14, "Going back", "port 80 is closed")
+	canary.holds("motd", "one")
+	canary.is("failed", first, "rolled back", "port 80 is closed")
+	rest.rolloutIs("failed", sick)
+
+	canary.check(os.Remove(canary.path("sick")))
+	mended := rest.motd("mended")
+	canary.pullet("run", 2)
+	canary.pullet("run", 0)
+	rest.becomes("ok", mended)
+	rest.neverApplied(failing)
+	rest.neverApplied(sick)
 }
 
 func TestAShareOfTheHostsGoesFirst(t *testing.T) {

@@ -35,6 +35,9 @@ type Trial struct {
 	Failure string `json:"failure,omitempty"` // of the last run
 	Sick    string `json:"sick,omitempty"`    // why the last check of health failed
 	Healthy bool   `json:"healthy,omitempty"` // a check has passed, at some time
+	// Lacks and Queued are those of the last run.
+	Lacks  string `json:"lacks,omitempty"`
+	Queued bool   `json:"queued,omitempty"`
 	// Setback is why the soak last had to start again. It stands until the release has passed.
 	Setback  string `json:"setback,omitempty"`
 	Setbacks int    `json:"setbacks,omitempty"` // by resources that would not stay put
@@ -43,9 +46,9 @@ type Trial struct {
 	Unhealthy time.Duration `json:"unhealthy,omitempty"` // in all
 	Seen      Reading       `json:"seen,omitzero"`
 
-	Runs    int      `json:"runs,omitempty"`
-	Always  []string `json:"always,omitempty"`  // the resources that each of its runs changed
-	Touched []string `json:"touched,omitempty"` // and that any did
+	Runs    int      `json:"runs,omitempty"`    // that applied it whole, counted up to 2
+	Always  []string `json:"always,omitempty"`  // the resources that each of those changed
+	Touched []string `json:"touched,omitempty"` // and that any run did
 }
 
 // Look is a moment at which the host was seen.
@@ -62,6 +65,9 @@ type Run struct {
 	Look
 	Well    bool
 	Failure string
+	// Lacks says why a run with no failure is not well. Queued says that it waits for a place that others hold.
+	Lacks   string
+	Queued  bool
 	Changed []string
 	// AfterSoak says that the soak was over when it began.
 	AfterSoak bool
@@ -77,8 +83,19 @@ func (t Trial) KnowsHabits() bool { return t.Runs >= 2 }
 
 // WithHabits takes what a run in noop found would change, in place of a second run.
 func (r Record) WithHabits(pending []string) Record {
-	r.Trial.Always, r.Trial.Runs = bounded(pending), 2
+	r.Trial.countRun(pending)
+	r.Trial.Runs = 2
 	return r
+}
+
+// countRun takes in what a whole run changed.
+func (t *Trial) countRun(changed []string) {
+	if t.Runs == 0 {
+		t.Always = bounded(changed)
+	} else {
+		t.Always = common(t.Always, changed)
+	}
+	t.Runs = min(t.Runs+1, 2)
 }
 
 // Begin starts the trial of some content, unless that is on trial already.
@@ -127,15 +144,14 @@ func (r Record) Looked(l Look, terms release.Terms) Record {
 // Ran takes in a run. It is the only way to pass.
 func (r Record) Ran(run Run, terms release.Terms) Record {
 	first := r.Trial.Runs == 0
+	resumes := !r.Trial.Well // it finishes what the run before left, and the soak begins only now
 	r = r.Looked(run.Look, terms)
 	t := &r.Trial
 	t.Well, t.Failure = run.Well, run.Failure
+	t.Lacks, t.Queued = run.Lacks, run.Queued
 	t.Healthy = t.Healthy || run.Well && run.Sick == ""
-	t.Runs = min(t.Runs+1, 2)
-	if first {
-		t.Always = bounded(run.Changed)
-	} else {
-		t.Always = common(t.Always, run.Changed)
+	if run.Well { // any other may have skipped a resource that always changes
+		t.countRun(run.Changed)
 	}
 	if t.Passed {
 		return r
@@ -151,15 +167,33 @@ func (r Record) Ran(run Run, terms release.Terms) Record {
 		t.Soaked = 0
 	case terms.Promoted, t.Founding && !terms.Gates: // or nobody waits for it, and there is no going back
 		return r.pass()
-	case terms.Gates && unsettled != "":
-		t.Setback, t.Soaked = fmt.Sprintf("a further run changed %s", unsettled), 0
-		t.Setbacks++
+	case terms.Gates && unsettled != "" && !resumes:
+		t.setBackBy(unsettled)
 	case t.Sick == "" && t.Left(terms) == 0 && (atEnd || !terms.Gates):
 		return r.pass()
 	case t.Founding && t.Setback == "":
 		r.Had = remember(r.Had, t.Content)
 	}
 	return r
+}
+
+// Mended takes in the changes of a run that only mended drift. Otherwise a watch that
+// starts a dying service each time would hide it from the run at the end of the soak.
+func (r Record) Mended(changed []string, terms release.Terms) Record {
+	if r.Trial.Passed || !r.Trial.Well || !terms.Gates {
+		return r
+	}
+	if unsettled := r.unsettled(Run{Changed: changed}, false); unsettled != "" {
+		r.Trial.setBackBy(unsettled)
+	}
+	r.Trial.Touched = bounded(slices.Concat(r.Trial.Touched, changed))
+	return r
+}
+
+// setBackBy starts the soak again, for a resource that would not stay put.
+func (t *Trial) setBackBy(resource string) {
+	t.Setback, t.Soaked = fmt.Sprintf("a further run changed %s", resource), 0
+	t.Setbacks++
 }
 
 // unsettled names a resource that shows that the release does not stay put: one that

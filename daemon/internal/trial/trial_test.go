@@ -8,7 +8,8 @@ import (
 	"example.com/pullet/internal/release"
 )
 
-// play follows a story, a word every 10 seconds: "run", "run:RESOURCE", "fail", "well", "sick", "reboot", "away" and "release".
+// play follows a story, a word every 10 seconds: "run", "wait" or "mend", each perhaps with
+// ":RESOURCE", and "fail", "well", "sick", "reboot", "away" and "release".
 func play(story string, terms release.Terms) Record {
 	r, now := Record{}.Begin("first", false), Reading{"boot", time.Hour}
 	for word := range strings.FieldsSeq(story) {
@@ -17,6 +18,10 @@ func play(story string, terms release.Terms) Record {
 		switch verb, changed, _ := strings.Cut(word, ":"); verb {
 		case "run":
 			r = r.Ran(Run{Look: look, Well: true, Changed: strings.Fields(changed), AfterSoak: r.Over(look, terms)}, terms)
+		case "wait":
+			r = r.Ran(Run{Look: look, Lacks: "it waits", Changed: strings.Fields(changed)}, terms)
+		case "mend":
+			r = r.Mended(strings.Fields(changed), terms)
 		case "fail":
 			r = r.Ran(Run{Look: look, Failure: "it failed"}, terms)
 		case "sick":
@@ -49,6 +54,11 @@ func TestTrial(t *testing.T) {
 		"run:a well well run:b":                       {setback: "changed b"},
 		"run:a run:a well run":                        {setback: "changed a"},
 		"run:a well well run:b well well run":         {passed: true},
+		"run:a well mend:a well run":                  {setback: "changed a"},
+		"run well mend:a well run":                    {passed: true},
+		"run mend:a well mend:a well run":             {setback: "changed a"},
+		"wait:a run:a well":                           {},
+		"wait:a run:a well well run:a":                {setback: "changed a"},
 		"run away run":                                {},
 		"run well reboot well run":                    {},
 		"run well well sick well run":                 {setback: "sick"},
@@ -76,6 +86,17 @@ func TestAHabitOfAnAcceptedReleaseDoesNotCount(t *testing.T) {
 	}
 	if !r.Trial.Passed {
 		t.Errorf("%+v", r.Trial)
+	}
+}
+
+func TestWhatCountsAsAHabit(t *testing.T) {
+	terms := release.Terms{Active: true, Gates: true, Promoted: true}
+	if r := play("wait run:exec fail run:exec release", terms); !has(r.Restless, "exec") {
+		t.Errorf("runs that were not whole ended a habit: %+v", r)
+	}
+	r := play("run:exec", terms).WithHabits([]string{"exec", "drifted"}).Begin("next", false)
+	if !has(r.Restless, "exec") || has(r.Restless, "drifted") {
+		t.Errorf("after one run and one in noop, the habits are %v", r.Restless)
 	}
 }
 

@@ -31,7 +31,15 @@ type Gate struct {
 	patience  map[string]time.Duration // by lock, for the places that this run took
 	waiting   map[string]turn.Claim
 	inherited map[string]bool // by lock, for the places that an earlier run used and kept
+	queued    bool
+	leftSick  string
 }
+
+// Queued reports whether the run found every place of some turn taken.
+func (g *Gate) Queued() bool { return g.queued }
+
+// LeftSick says how the host is unwell, if this run took a place and health then failed for the whole timeout.
+func (g *Gate) LeftSick() string { return g.leftSick }
 
 // Enter takes a place in each turn that lists the resource.
 func (g *Gate) Enter(ctx context.Context, step applier.Step) error {
@@ -43,7 +51,7 @@ func (g *Gate) Enter(ctx context.Context, step applier.Step) error {
 		g.inherited = map[string]bool{}
 	}
 	for _, rule := range g.Rules() {
-		if !rule.Member || !rule.Lists(step.Resource, step.Name) {
+		if !rule.Member || !covers(rule, step) {
 			continue
 		}
 		if rule.Unreadable != "" {
@@ -64,6 +72,11 @@ func (g *Gate) Enter(ctx context.Context, step applier.Step) error {
 		}
 	}
 	return nil
+}
+
+// covers reports whether a rule lists the resource of a step, or the one that it was generated from.
+func covers(rule turn.Rule, step applier.Step) bool {
+	return rule.Lists(step.Resource, step.Name) || rule.Lists(step.Origin, step.OriginName)
 }
 
 // Leave keeps the place, since the turn may list further resources. Settle gives it back.
@@ -89,6 +102,7 @@ func (g *Gate) take(ctx context.Context, rule turn.Rule, claim turn.Claim) error
 		for _, holder := range holders {
 			names = append(names, holder.Host)
 		}
+		g.queued = true
 		return fmt.Errorf("the turn '%s' is held by %s", rule.Name, strings.Join(names, ", "))
 	}
 	g.patience[rule.Lock] = rule.Timeout

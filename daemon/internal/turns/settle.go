@@ -84,6 +84,9 @@ func (g *Gate) giveBack(ctx context.Context, lock Lock, place Place, applied *ap
 	switch {
 	case place.Health != "":
 		unwell = g.awaitHealth(ctx, place, patience)
+		if unwell != nil && takenNow && ctx.Err() == nil {
+			g.leftSick = fmt.Sprintf("after its change in the turn '%s', %v", place.Turn, unwell)
+		}
 	case len(place.Entered) > 0 && (!ranThrough || hasFailed(applied, place, rule)):
 		unwell = errors.New("it has no health command, and no run has yet left its resources well")
 	}

@@ -125,6 +125,17 @@ func (r Rollout) Assign(members []Member, inventory []*record.Record) []int {
 	return waves
 }
 
+// Undecided names the hosts whose records lack a fact that some wave's 'where' reads, as all do when it is new.
+func (r Rollout) Undecided(inventory []*record.Record) map[string]bool {
+	names := map[string]bool{}
+	for _, host := range inventory {
+		if slices.ContainsFunc(r.Waves, func(w Wave) bool { return w.Where.Unsure(host) }) {
+			names[host.Name] = true
+		}
+	}
+	return names
+}
+
 // draw picks by a hash of the name, so that every host picks the same ones, and a host that joins displaces at most one.
 func draw(among []int, members []Member, n int) []int {
 	lots := make(map[int][]byte, len(among))

@@ -36,10 +36,18 @@ func (f *Fleet) Choose(wave int, q release.Question) (release.Choice, Verdict) {
 	if r, found := c.newestPassed(); found {
 		return release.Choice{Release: r, Hold: v.Reason}, v
 	}
-	if c.Current.Commit == "" && v.State != release.Aborted {
-		return release.Choice{Release: c.Tip, Unproven: true}, Verdict{State: release.Passed}
+	if c.Current.Commit != "" {
+		return release.Choice{Release: c.Current, Hold: v.Reason}, v
 	}
-	return release.Choice{Release: c.Current, Hold: v.Reason}, v
+
+	// A new host has nothing to stay on.
+	if r, found := c.newestOfPeers(); found && r.ID() != c.Tip.ID() {
+		return release.Choice{Release: r, Hold: v.Reason, Unproven: true}, v
+	}
+	if v.State == release.Aborted {
+		return release.Choice{Release: c.Current, Hold: v.Reason}, v
+	}
+	return release.Choice{Release: c.Tip, Unproven: true}, Verdict{State: release.Passed}
 }
 
 // chooser is one Question.
@@ -107,6 +115,10 @@ func (c *chooser) soakToFinish() (release.Release, bool) {
 		if r.ID() == c.Tip.ID() || !isCurrent && r.Rank <= c.Current.Rank {
 			continue
 		}
+		// A wave may tolerate this host's failure and soak on, but the host itself needs the fix.
+		if self := c.host(c.Self); self != nil && self.isStuckOn(refOf(r)) {
+			continue
+		}
 		if c.admits(c.wave, refOf(r)).Go() && c.isFinishing(c.wave, r, refOf(c.Tip)) {
 			return r, true
 		}
@@ -120,7 +132,7 @@ func (f *Fleet) isFinishing(wave int, r release.Release, tip ref) bool {
 	soaking, able := 0, 0
 	for _, h := range f.members(wave, r.Branch) {
 		s := h.standing(name, f.Policy.Waves[wave].Soak, f.Now)
-		willing := h.follows() && !h.Noop && h.knowsReleases() && s.state != release.Failed
+		willing := h.follows() && !h.Noop && h.knowsReleases() && !h.isStuckOn(name)
 		if willing && h.isOn(name) && s.state != release.Passed {
 			soaking++
 		}
@@ -144,6 +156,24 @@ func (c *chooser) newestPassed() (release.Release, bool) {
 		}
 		// The first wave has nobody's word to go by, so it takes only the tip or its own soak.
 		if c.wave > 0 && c.admits(c.wave, refOf(r)).Go() {
+			return r, true
+		}
+	}
+	return release.Release{}, false
+}
+
+// newestOfPeers finds the newest release that a host of this wave, or of a later one, runs with no failure.
+// It is for a new host while an earlier wave is away, and so vouches for nothing: the tip may be what it went away over.
+func (c *chooser) newestOfPeers() (release.Release, bool) {
+	if c.wave == 0 {
+		return release.Release{}, false
+	}
+	for _, r := range c.known {
+		name := refOf(r)
+		runsIt := func(h Host) bool {
+			return h.Wave >= c.wave && h.Branch == r.Branch && !h.Pinned && !h.Noop && h.isOn(name) && !h.failedOn(name)
+		}
+		if !c.aborted(name) && slices.ContainsFunc(c.Hosts, runsIt) {
 			return r, true
 		}
 	}

@@ -35,6 +35,7 @@ func (h Host) with(change func(*Host)) Host {
 func TestChoose(t *testing.T) {
 	failed := func(h *Host) { h.Failed, h.OK = true, false }
 	silent := func(h *Host) { h.Away = "silent" }
+	stalled := func(h *Host) { h.Progress.Soaking, h.Progress.Stalled = false, true }
 	order := func(abort bool, n int) []release.Order {
 		return []release.Order{{Abort: abort, Branch: "production", Content: numbered(n).Content(), By: "ops"}}
 	}
@@ -59,11 +60,13 @@ func TestChoose(t *testing.T) {
 		"a revert needs no canary":         {a: on("a", 0, 3).with(silent), b: on("b", 0, 3), wave: rest, current: 3, had: tip, want: tip},
 		"a new host takes what passed":     {a: on("a", 0, 4, 2), b: on("b", 0, 4, 2), wave: rest, want: 2, hold: "to soak"},
 		"or else the tip":                  {a: on("a", 0, 4), b: on("b", 0, 4), wave: rest, want: tip},
+		"unless its peers run another":     {a: on("a", 0, 4, 2).with(silent), b: on("b", 0, 4, 2), z: on("z", 1, 2), wave: rest, want: 2, hold: "a is silent"},
 		"a soak that is waited for ends":   {a: on("a", 0, 2), b: on("b", 0, 2), z: on("z", 1, 1), wave: canary, current: 2, want: 2, hold: "finishing"},
 		"also by a host that is done":      {a: on("a", 0, 2, 2), b: on("b", 0, 2), z: on("z", 1, 1), wave: canary, current: 2, want: 2, hold: "finishing"},
 		"or late":                          {a: on("a", 0, 1), b: on("b", 0, 2), z: on("z", 1, 1), wave: canary, current: 1, want: 2, hold: "finishing"},
 		"but not if nobody waits":          {a: on("a", 0, 2), b: on("b", 0, 2), z: on("z", 1, 2), wave: canary, current: 2, want: tip},
 		"nor if it has failed":             {a: on("a", 0, 2), b: on("b", 0, 2).with(failed), z: on("z", 1, 1), wave: canary, current: 2, want: tip},
+		"or cannot begin":                  {a: on("a", 0, 2), b: on("b", 0, 2).with(stalled), z: on("z", 1, 1), wave: canary, current: 2, want: tip},
 		"one that was skipped gives way":   {a: on("a", 0, 2), b: on("b", 0, 3), z: on("z", 1, 1), wave: canary, current: 2, want: 3, hold: "finishing"},
 		"a promotion passes it":            {a: on("a", 0, 4).with(failed), b: on("b", 0, 4), wave: rest, current: 1, orders: order(false, 4), want: tip},
 		"an abort stops even the canary":   {a: on("a", 0, 1), b: on("b", 0, 1), wave: canary, current: 1, orders: order(true, 4), want: 1, hold: "aborted by ops"},
@@ -81,6 +84,16 @@ func TestChoose(t *testing.T) {
 		got, _ := f.Choose(c.wave, q)
 		if got.Release.ID() != numbered(c.want).ID() || !strings.Contains(got.Hold, c.hold) || (got.Hold == "") != (c.hold == "") {
 			t.Errorf("%s: got %.4s, held by %q", name, got.Release.ID(), got.Hold)
+		}
+	}
+}
+
+func TestAToleratedHostTakesTheFixWhileItsWaveSoaksOn(t *testing.T) {
+	a, b := on("a", 0, 2), on("b", 0, 2).with(func(h *Host) { h.Failed = true })
+	for self, want := range map[string]int{"a": 2, "b": 3} {
+		f := &Fleet{Policy: policy.Rollout{Waves: []policy.Wave{{Name: "canary", Tolerate: 1}}}, Self: self, Hosts: []Host{a, b, on("z", 1, 1)}, Warm: true}
+		if got, _ := f.Choose(0, release.Question{Tip: numbered(3), Current: numbered(2)}); got.Release.ID() != numbered(want).ID() {
+			t.Errorf("%s takes %+v", self, got)
 		}
 	}
 }

@@ -139,16 +139,17 @@ func (f *Fleet) judge(wave int, r ref) Verdict {
 	t := f.tally(wave, r)
 	needed := f.needed(wave, t)
 	v := Verdict{State: release.Waiting, Wave: name, passed: t.passed}
-	onOtherBranches := slices.ContainsFunc(f.Hosts, func(h Host) bool { return h.Wave == wave })
 	switch {
 	case f.promoted(wave, r):
 		v.State = release.Promoted
 	case !f.Warm:
 		v.Reason = fmt.Sprintf("waiting for %s: this host is not synced with the mesh", name)
-	case t.total() == 0 && onOtherBranches && len(f.Policy.Branches) == 0:
-		v.State = release.Passed // a branch that the wave does not follow, and that the policy does not name
 	case t.total() == 0:
-		v.Reason = fmt.Sprintf("waiting for %s: none of its hosts is known to follow %s", name, r.branch)
+		if why := f.whyNotSkipped(wave, r.branch); why != "" {
+			v.Reason = fmt.Sprintf("waiting for %s: %s", name, why)
+		} else {
+			v.State = release.Passed
+		}
 	case t.passed >= needed:
 		v.State = release.Passed
 	case t.passed+len(t.soaking) >= needed:
@@ -162,6 +163,24 @@ func (f *Fleet) judge(wave int, r ref) Verdict {
 		}
 	}
 	return v
+}
+
+// whyNotSkipped says why a wave holds a branch on which it has no host, or gives "". It is skipped only on
+// a branch that the policy does not name, and only once it is certain that its hosts all belong to others.
+func (f *Fleet) whyNotSkipped(wave int, branch string) string {
+	onOtherBranches := slices.ContainsFunc(f.Hosts, func(h Host) bool { return h.Wave == wave })
+	if !onOtherBranches || len(f.Policy.Branches) > 0 {
+		return "none of its hosts is known to follow " + branch
+	}
+	for _, h := range f.Hosts {
+		switch {
+		case h.Wave == wave && h.Visiting:
+			return fmt.Sprintf("%s is pinned to %s", h.Name, h.Branch)
+		case h.Wave > wave && h.Branch == branch && h.Undecided && f.Policy.Waves[wave].Where.IsSet():
+			return h.Name + " has yet to publish the facts that may put it in that wave"
+		}
+	}
+	return ""
 }
 
 // standing is where one host stands with a release.
@@ -210,6 +229,11 @@ func (h *Host) failedOn(r ref) bool {
 		return h.WantedCommit == r.commit && !h.OK && !h.Held
 	}
 	return slices.Contains(h.Progress.Failed, r.id) || h.isOn(r) && h.Failed
+}
+
+// isStuckOn reports whether waiting will not bring the host to pass a release.
+func (h *Host) isStuckOn(r ref) bool {
+	return h.failedOn(r) || h.isOn(r) && h.Progress.Stalled
 }
 
 func some(texts []string) string {

@@ -22,6 +22,10 @@ type Host struct {
 	// Away is "silent" or "paused" for a host that is not to be counted on, and otherwise empty.
 	Away                           string
 	OK, Failed, Noop, Pinned, Held bool
+	// Visiting says that a pin has it on Branch. Which branch it belongs to is then not known.
+	Visiting bool
+	// Undecided says that it has yet to publish a fact that some wave's 'where' reads.
+	Undecided bool
 
 	WantedCommit, WantedRelease   string
 	AppliedCommit, AppliedRelease string
@@ -53,6 +57,7 @@ func refOf(r release.Release) ref { return ref{r.Branch, r.Commit, r.ID(), r.Con
 // Fleet is one reading of the mesh.
 type Fleet struct {
 	Policy  policy.Rollout
+	Self    string          // the host that has read it
 	Hosts   []Host          // by name
 	Orders  []release.Order // oldest first
 	Retired func(name string) bool

@@ -1,0 +1,189 @@
+//go:build lab
+
+package host
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestWhenAPeerJoinsTheMembersRestartOneAtATime(t *testing.T) {
+	const site = `
+		define member () { file { "${dir}/member-${title}": content => 'in', notify => Service['db'] } }
+		if $trusted['certname'] == 'newcomer' { @@member { 'newcomer': } } else { Member <<| |>>` + database + `}`
+	c := newCluster(t, 3)
+	c.start(turnPolicy(everyDB, healthOfTurn))
+	commit := c.site(fmt.Sprintf(site, "1"))
+	c.allReach(commit, "1")
+
+	c.writeAll("sick", "not in sync")
+	newcomer := c.peer()
+	newcomer.enrol("newcomer", c.host)
+	newcomer.daemon()
+	down, waiters := c.awaitDown(1)
+	for _, h := range waiters {
+		h.becomes("stale", commit, "Service[db] waits", "held by "+c.name(down[0]))
+		h.holds("member-newcomer", "in")
+		h.holds("restarts", "1")
+		h.pullet("history", 0, "exports changed")
+	}
+	c.removeAll("sick")
+	c.allReach(commit, "11")
+	c.hadDownAtOnce(1)
+}
+
+func TestWatchMendsEveryMemberInTurn(t *testing.T) {
+	c := newCluster(t, 2)
+	// The file is listed too, so that a waiter has to leave its drift as it is.
+	listed := fmt.Sprintf("'File[%s]', 'File[%s]', 'Service[mariadb]'", c.members[0].path("conf"), c.members[1].path("conf"))
+	c.start(strings.Replace(turnPolicy(everyDB, healthOfTurn), "'Service[mariadb]'", listed, 1), "watch: true")
+	commit := c.status().AppliedCommit
+
+	c.writeAll("sick", "not in sync")
+	c.writeAll("conf", "edited")
+	down, up := c.awaitDown(1)
+	up[0].becomes("stale", commit, "held by "+c.name(down[0]))
+	up[0].holds("conf", "edited")
+	up[0].write("motd", "edited")
+	up[0].comesToHold("motd", "1") // what is not listed is still mended
+
+	c.removeAll("sick")
+	c.allReach(commit, "11")
+	c.hadDownAtOnce(1)
+	for _, h := range c.members {
+		h.pullet("history", 0, "drift")
+	}
+}
+
+func TestTurnsBindAHostOnAnotherBranchAndNeedNoGossip(t *testing.T) {
+	c := newCluster(t, 2)
+	other := c.members[1]
+	c.commit("1")
+	c.repo.Git("checkout", "-b", "staging")
+	staging := c.commit("2", "pullet.yaml", "turns: []\n") // its own branch's policy has no say
+	c.repo.Git("checkout", "production")
+	c.repo.Commit("pullet.yaml", turnPolicy(everyDB, healthOfTurn))
+	c.write("sick", "not in sync")
+	c.pullet("run", 10, "keeps its place")
+
+	other.env = []string{"PULLET_ENVIRONMENT=staging"}
+	other.daemon()
+	other.becomes("stale", staging, "held by db1")
+	other.holds("restarts", "")
+
+	t.Log("pullet resource takes no place, and says so")
+	other.pullet("resource service mariadb ensure=stopped provider=base status=/bin/true stop=/bin/true", 0,
+		"Service[mariadb] is changed with no place in the turn 'database'")
+	if out := other.pullet("resource service mariadb ensure=running provider=base status=/bin/false start=/bin/true", 0, "'stopped' to 'running'"); strings.Contains(out, "no place") {
+		t.Errorf("a start needs no place:\n%s", out)
+	}
+
+	t.Log("with no mesh to tell it, the daemon sees in Vault that the place is free")
+	c.removeAll("sick")
+	c.pullet("run", 0, "Gave back")
+	other.becomes("ok", staging)
+	other.holds("restarts", "2")
+	c.hadDownAtOnce(1)
+}
+
+func TestATurnCoversTheFilesOfAListedDirectory(t *testing.T) {
+	c := newCluster(t, 1)
+	policy := strings.Replace(turnPolicy(everyDB, healthOfTurn), "Service[mariadb]", "File["+c.path("parts")+"]", 1)
+	c.site(`file { 'parts': path => "${dir}/parts", ensure => directory, recurse => true, purge => true }`, "pullet.yaml", policy)
+	c.pullet("run", 2, "Took a place")
+
+	c.write("parts/stray", "stray")
+	unseal := c.vault.seal()
+	c.pullet("run", 8, "needs its lock in Vault")
+	c.holds("parts/stray", "stray")
+	unseal()
+	c.pullet("run", 2, "Took a place", "Gave back")
+	c.holds("parts/stray", "")
+}
+
+func TestAHostThatMayNotWriteTheLockBacksOff(t *testing.T) {
+	c := newCluster(t, 1)
+	c.vault.policy("secret/data/pullet/*") // to read only
+	commit := c.commit("1", "pullet.yaml", turnPolicy(everyDB, healthOfTurn))
+	c.daemon()
+	c.becomes("stale", commit, "needs its lock in Vault")
+
+	var tries []time.Time
+	triedThrice := func() bool {
+		run := c.status().LastRun
+		if run.Trigger == "turn" && !slices.ContainsFunc(tries, run.Started.Equal) {
+			tries = append(tries, run.Started)
+		}
+		return len(tries) == 3
+	}
+	// A routine retry can take a try's place, and the next is then further off than one wait lasts.
+	if !eventually(triedThrice) && !eventually(triedThrice) {
+		t.Fatalf("it tried at %v", tries)
+	}
+	// It looks at the lock every 5 s, and each time sees a free place. The gap is to be 10 s by now.
+	if gap := tries[2].Sub(tries[1]); gap < 7*time.Second {
+		t.Errorf("its third try came %s after the second", gap)
+	}
+	c.holds("restarts", "")
+
+	c.vault.write("sys/policies/acl/host", fmt.Sprintf(`{"policy": %q}`, `path "secret/*" { capabilities = ["create", "read", "update"] }`))
+	_ = c.command("run").Run() // a run of its own may come first
+	c.allReach(commit, "1")
+}
+
+// canaryFirst has db1 go before the rest, and a turn whose health fails on the version "bad".
+func canaryFirst(settings string) string {
+	const health = `health: 'cd "$FACTER_dir"; ! grep bad conf && sh health "$FACTER_dir"'`
+	return "rollout: { waves: [{ name: canary, hosts: db1, soak: 1ms }], " + settings + " }\n" + turnPolicy(everyDB, health)
+}
+
+func TestAReleaseThatLeavesAHolderSickHasFailed(t *testing.T) {
+	c := newCluster(t, 2)
+	c.start(canaryFirst("rollback: false"))
+	rest := c.members[1]
+
+	bad := c.commit("bad")
+	c.becomes("stale", bad, "keeps its place")
+	rest.rolloutIs("failed", bad, "the turn 'database'")
+
+	t.Log("so the canary takes the fix")
+	mended := c.commit("2")
+	c.becomes("ok", mended)
+	rest.becomes("ok", mended)
+	rest.holds("restarts", "12")
+
+	t.Log("with rollback it goes back, and frees the place")
+	bad = c.commit("bad", "pullet.yaml", canaryFirst("rollback: true"))
+	c.becomes("failed", mended, "rolled back", "the turn 'database'")
+	c.comesToHold("restarts", "1bad2bad2")
+	c.pullet("turns", 0, "0 of 1 taken")
+	rest.neverApplied(bad)
+	c.hadDownAtOnce(1)
+}
+
+func TestACanaryWithoutVaultMovesOnAndKeepsItsHabits(t *testing.T) {
+	c := newCluster(t, 2)
+	c.start(canaryFirst("rollback: true"))
+	rest := c.members[1]
+	commit := func(version string) string {
+		return c.site(fmt.Sprintf(database, version) + `exec { 'restless': command => '/bin/true', require => Service['db'] }`)
+	}
+	restless := commit("1")
+	c.rolloutIs("failed", restless, "Exec[restless]")
+	c.pullet("rollout promote", 0)
+	c.allReach(restless, "1")
+
+	unseal := c.vault.seal()
+	rest.rolloutIs("waiting", commit("2"), "db1", "needs its lock in Vault")
+	third := commit("3")
+	c.becomes("stale", third, "needs its lock in Vault")
+	unseal()
+	c.allReach(third, "13")
+
+	// The runs that waited skipped the exec, which is a habit all the same.
+	c.allReach(commit("4"), "134")
+	c.hadDownAtOnce(1)
+}
