@@ -17,6 +17,7 @@ import (
 	"example.com/pullet/internal/app/run"
 	"example.com/pullet/internal/config"
 	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/sys/aptstate"
 	"example.com/pullet/mesh"
 )
 
@@ -45,6 +46,7 @@ type agent struct {
 	trialChanged chan struct{} // wakes watchSoak
 	turnsSettled chan struct{} // wakes tendTurns
 	turnTries    turnTries     // only tendTurns touches it
+	lastPolicy   policyText    // only whoever has the turn touches it
 
 	tenure
 }
@@ -97,7 +99,7 @@ func newAgent(c *config.Config, o Options, mode mesh.Mode, before *agent) (*agen
 	a.events = a.newNotifier()
 	a.codeFleet = newCodeFleet(a)
 	if mode == mesh.Daemon {
-		a.host.Cache = &compiler.Cache{}
+		a.host.Cache, a.host.Apt = &compiler.Cache{}, &aptstate.Answers{}
 	}
 	if mode == mesh.Daemon && c.Watch {
 		a.drift = a.newDriftWatch()

@@ -14,7 +14,7 @@ func (p *pass) keepTurnPolicy(ctx context.Context) {
 	if p.policyCommit == "" {
 		return
 	}
-	text, err := p.source.ReadFile(ctx, p.policyCommit, policyFile)
+	text, err := p.readPolicyText(ctx)
 	if err != nil {
 		p.log.Printf(diag.Warning, "Any turns stay as they were, since %s cannot be read: %v", policyFile, err)
 		return
@@ -37,6 +37,24 @@ func (p *pass) keepTurnPolicy(ctx context.Context) {
 	if err := next.Write(p.config.StateDir); err != nil {
 		p.log.Printf(diag.Warning, "The policy's turns could not be saved: %v", err)
 	}
+}
+
+// policyText is the policy file of a commit.
+type policyText struct {
+	commit string
+	text   []byte
+}
+
+// readPolicyText opens the git store only for a commit that it has not just read. The caller has the turn.
+func (p *pass) readPolicyText(ctx context.Context) ([]byte, error) {
+	if p.lastPolicy.commit == p.policyCommit {
+		return p.lastPolicy.text, nil
+	}
+	text, err := p.source.ReadFile(ctx, p.policyCommit, policyFile)
+	if err == nil {
+		p.lastPolicy = policyText{p.policyCommit, text}
+	}
+	return text, err
 }
 
 // turnRules gives the turns in force.

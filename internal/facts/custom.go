@@ -30,7 +30,7 @@ func (s *Set) interp() *ruby.Interp {
 		return s.scripts.interp
 	}
 	c := rubypuppet.Context{
-		Settings: s.host.settings, Facts: s.factForRuby, Log: s.logForRuby,
+		Settings: s.host.settings, Facts: s.factForRuby, Log: s.logForRuby, Apt: s.options.Apt,
 		System: &ruby.Machine{Commands: true, Env: s.options.Environ, Writable: []string{"/"}},
 	}
 	for _, dir := range s.options.Modules {
@@ -41,7 +41,7 @@ func (s *Set) interp() *ruby.Interp {
 	always := in.Require
 	in.Require = func(name string) bool {
 		library, _, _ := strings.Cut(name, "/")
-		return always(name) || (library == "facter" || library == "puppet") && findFeature(name, in.LoadPath) == ""
+		return always(name) || (library == "facter" || library == "puppet") && s.findFeature(name, in.LoadPath) == ""
 	}
 	addDefining(in)
 	s.scripts.interp = in

@@ -39,13 +39,13 @@ func (s *Set) readExternal() {
 		return // an external fact has run us, and would be run again without end
 	}
 	for _, dir := range s.externalDirs() {
-		entries, err := os.ReadDir(dir)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+		names, err := s.folder(dir).Names()
+		if err != nil && !errors.Is(err, syscall.ENOTDIR) {
 			s.options.Log.Printf(diag.Warning, "Could not read external facts: %v", err)
 		}
-		for _, entry := range slices.Backward(entries) { // within a folder the last name wins
-			if path := filepath.Join(dir, entry.Name()); entry.Name()[0] != '.' {
-				s.addExternal(path)
+		for _, name := range slices.Backward(names) { // within a folder the last name wins
+			if name[0] != '.' {
+				s.addExternal(filepath.Join(dir, name))
 			}
 		}
 	}

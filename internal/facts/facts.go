@@ -16,6 +16,8 @@ import (
 	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/puppet/psych"
 	"example.com/pullet/internal/puppet/settings"
+	"example.com/pullet/internal/sys/aptstate"
+	"example.com/pullet/internal/sys/listing"
 )
 
 // Options says where a host's facts come from.
@@ -33,7 +35,8 @@ type Options struct {
 	StateDir     string   // puppet_vardir on a host that never had Puppet
 	Environ      []string // nil for the process's own
 	Log          diag.Log
-	Root         string // read the host's files under this folder, and ask no name server
+	Apt          *aptstate.Answers // if set, keeps apt's answers to custom facts for later sets
+	Root         string            // read the host's files under this folder, and ask no name server
 }
 
 // Set is the facts of one run. It is safe for concurrent use.
@@ -55,6 +58,7 @@ type Set struct {
 	results  map[string]result
 	defined  map[string]*definition // nil until the environment, external facts and index are read
 	scripts  scripts
+	folders  map[string]*listing.Folder // see folder
 	sequence int
 }
 

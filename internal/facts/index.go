@@ -1,12 +1,14 @@
 package facts
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
-	"example.com/pullet/internal/puppet/psych"
+	"example.com/pullet/internal/sys/listing"
 )
 
 // script is a file of Ruby facts, with what its text shows that it can define.
@@ -36,22 +38,44 @@ func (s *Set) loadPath() []string {
 	return dirs
 }
 
+// folder gives this set's one look at a folder. Those of a module are reached through its listings, since most are missing.
+func (s *Set) folder(path string) *listing.Folder {
+	if s.folders == nil {
+		s.folders = map[string]*listing.Folder{}
+		for _, dir := range s.options.Modules {
+			module := listing.At(dir)
+			for _, inside := range []string{"facts.d", "lib", "lib/facter"} {
+				s.folders[dir+"/"+inside] = module.Below(inside)
+			}
+		}
+	}
+	folder, known := s.folders[path]
+	if !known {
+		folder = listing.At(path)
+		s.folders[path] = folder
+	}
+	return folder
+}
+
 // indexScripts reads each file of facts, which costs far less than parsing and running it.
 func (s *Set) indexScripts() {
 	order := 0
 	loadPath := s.loadPath()
 	for _, dir := range s.scriptDirs() {
-		entries, _ := os.ReadDir(dir) // most modules have none
-		for _, entry := range entries {
-			if name := entry.Name(); !strings.HasSuffix(name, ".rb") || name[0] == '.' || entry.IsDir() {
+		names, _ := s.folder(dir).Names() // one that cannot be read has no facts
+		for _, name := range names {
+			path := filepath.Join(dir, name)
+			if !strings.HasSuffix(name, ".rb") || name[0] == '.' {
 				continue
 			}
 			order++
-			file := &script{path: filepath.Join(dir, entry.Name()), order: order}
-			if s.defineNative(file.path, order) {
+			if s.defineNative(path, order) {
 				continue
 			}
-			file.scan(file.path, loadPath, map[string]bool{})
+			file := &script{path: path, order: order}
+			if err := s.scan(file, path, loadPath, map[string]bool{}); errors.Is(err, syscall.EISDIR) {
+				continue
+			}
 			if len(file.names)+len(file.prefixes) == 0 {
 				file.prefixes = []string{""} // a helper, or it defines its facts by some other route
 			}
@@ -62,116 +86,41 @@ func (s *Set) indexScripts() {
 
 // scan notes the facts that the file at path, and those that it requires, can define.
 // Whatever it cannot follow makes it assume that they may be any.
-func (f *script) scan(path string, loadPath []string, seen map[string]bool) {
+func (s *Set) scan(f *script, path string, loadPath []string, seen map[string]bool) error {
 	if seen[path] {
-		return
+		return nil
 	}
 	seen[path] = true
-	src, err := psych.ReadFile(path)
+	shown, err := outlineOf(path)
 	if err != nil {
 		f.prefixes = append(f.prefixes, "")
-		return
+		return err
 	}
-	for line := range strings.Lines(src.Text) {
-		line = strings.TrimSpace(line)
-		if strings.HasPrefix(line, "#") && !strings.Contains(line, "#{") {
-			continue
+	f.names = append(f.names, shown.names...)
+	f.prefixes = append(f.prefixes, shown.prefixes...)
+	for _, required := range shown.requires {
+		places := loadPath
+		if required.relative {
+			places = append([]string{filepath.Dir(path)}, loadPath...)
 		}
-		f.scanCalls(line)
-		for _, verb := range []string{"require_relative", "require", "load", "eval"} {
-			for rest := range wordsAfter(line, verb) {
-				f.scanRequire(verb, rest, path, loadPath, seen)
-			}
-		}
-	}
-}
-
-// wordsAfter yields the rest of line after each place where it has word, other than as a method or a flag.
-func wordsAfter(line, word string) func(func(string) bool) {
-	return func(yield func(string) bool) {
-		for at := 0; ; {
-			i := strings.Index(line[at:], word)
-			if i < 0 {
-				return
-			}
-			before, rest := line[:at+i], line[at+i+len(word):]
-			at += i + len(word)
-			joined := before != "" && strings.Contains(wordCharacters+".-", before[len(before)-1:]) && !strings.HasSuffix(before, "Kernel.")
-			if !joined && leading(rest, wordCharacters) == "" && !yield(rest) {
-				return
-			}
+		if found := s.findFeature(required.name, places); found != "" {
+			_ = s.scan(f, found, places, seen) // a failure is noted in f
 		}
 	}
-}
-
-func (f *script) scanCalls(line string) {
-	for rest := range wordsAfter(line, "Facter") {
-		call, isCall := strings.CutPrefix(rest, ".")
-		if !isCall {
-			call, isCall = strings.CutPrefix(rest, "::")
-		}
-		switch method := leading(call, wordCharacters); {
-		case strings.HasPrefix(rest, "["):
-		case isCall && (method == "add" || method == "define_fact"):
-			if name, whole := literalName(call[len(method):]); whole {
-				f.names = append(f.names, strings.ToLower(name))
-			} else {
-				f.prefixes = append(f.prefixes, strings.ToLower(name))
-			}
-		case isCall && method != "" && method[0] >= 'A' && method[0] <= 'Z':
-		case isCall && slices.Contains([]string{"value", "fact", "version", "debug", "debugonce", "warn", "warnonce", "log_exception"}, method):
-		default: // passed on, reopened or sent to
-			f.prefixes = append(f.prefixes, "")
-		}
-	}
-}
-
-// literalName reads the first argument of a call. If that is not wholly a
-// literal, it returns the text that the argument is sure to start with.
-func literalName(arguments string) (name string, whole bool) {
-	rest, symbol := strings.CutPrefix(strings.TrimLeft(arguments, "( \t"), ":")
-	quote := ""
-	if rest != "" && (rest[0] == '"' || rest[0] == '\'') {
-		quote, rest = rest[:1], rest[1:]
-		name = leading(rest, wordCharacters+"-.:/ ")
-	} else if symbol {
-		name = leading(rest, wordCharacters)
-	}
-	rest, closed := strings.CutPrefix(rest[len(name):], quote)
-	if !closed {
-		return name, false
-	}
-	rest = strings.TrimSpace(rest)
-	if name != "" && (rest == "" || strings.ContainsAny(rest[:1], "),{#") || word(rest, 0) == "do") {
-		return name, true
-	}
-	return "", false
-}
-
-func (f *script) scanRequire(verb, arguments, path string, loadPath []string, seen map[string]bool) {
-	if arguments == "" || !strings.ContainsAny(arguments[:1], `( '"`) || strings.HasPrefix(arguments, " =") {
-		return // a key or a variable
-	}
-	name, whole := literalName(arguments)
-	if !whole || verb == "eval" {
-		f.prefixes = append(f.prefixes, "")
-		return
-	}
-	if verb == "require_relative" {
-		loadPath = append([]string{filepath.Dir(path)}, loadPath...)
-	}
-	if found := findFeature(name, loadPath); found != "" {
-		f.scan(found, loadPath, seen)
-	}
+	return nil
 }
 
 // findFeature returns the file that require would load, or "".
-func findFeature(name string, loadPath []string) string {
+func (s *Set) findFeature(name string, loadPath []string) string {
+	file := strings.TrimSuffix(name, ".rb") + ".rb"
 	if filepath.IsAbs(name) {
-		loadPath = []string{""}
+		loadPath, file = []string{"/"}, file[1:]
 	}
 	for _, dir := range loadPath {
-		path := filepath.Join(dir, strings.TrimSuffix(name, ".rb")+".rb")
+		if s.folder(dir).Lacks(filepath.Clean(file)) {
+			continue
+		}
+		path := filepath.Join(dir, file)
 		if _, err := os.Stat(path); err == nil {
 			return path
 		}

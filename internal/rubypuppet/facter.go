@@ -118,14 +118,31 @@ func runForFact(in *ruby.Interp, command string, mustExist bool, limit time.Dura
 		return "", fmt.Errorf("Could not execute '%s': command not found", command)
 	}
 	limit = cmp.Or(limit, factTimeout)
-	result, err := lib.Run(in, lib.Command{Argv: lib.ShellWords(line), Env: cLocale(), Timeout: limit})
+	output, err := runUnlessKnown(in, line, limit)
 	if errors.Is(err, lib.ErrTimeout) {
 		err = fmt.Errorf("timed out after %s", limit)
 	}
 	if err != nil {
 		return "", fmt.Errorf("Failed while executing '%s': %w", command, err)
 	}
-	return strings.Trim(result.Stdout, " \t\n\v\f\r\x00"), nil
+	return strings.Trim(output, " \t\n\v\f\r\x00"), nil
+}
+
+// runUnlessKnown gives a command line's standard output, and sets $?.
+func runUnlessKnown(in *ruby.Interp, line string, limit time.Duration) (output string, err error) {
+	run := func() (string, bool) {
+		var result lib.Result
+		result, err = lib.Run(in, lib.Command{Argv: lib.ShellWords(line), Env: cLocale(), Timeout: limit})
+		return result.Stdout, err == nil && result.Code == 0
+	}
+	apt := stateOf(in).Apt
+	if apt == nil {
+		output, _ = run()
+		return output, err
+	}
+	lib.SetStatus(in, 0) // that of an answer which is known
+	output = apt.Ask(line, lib.Environ(in), run)
+	return output, err
 }
 
 func defineFacterExecution(t *ruby.Table) {

@@ -15,6 +15,7 @@ import (
 	"example.com/pullet/internal/ruby"
 	"example.com/pullet/internal/ruby/lib"
 	"example.com/pullet/internal/rubypuppet/rubybridge"
+	"example.com/pullet/internal/sys/aptstate"
 )
 
 // Context is all that the API knows of where it runs. Any field may be left out.
@@ -32,6 +33,8 @@ type Context struct {
 	Types pcore.Resolver
 	// At gives the place in a manifest on whose behalf the code runs.
 	At func() diag.Pos
+	// Apt, if set, may answer in the place of a command that Facter runs.
+	Apt *aptstate.Answers
 }
 
 // Module is one folder on the module path.

@@ -1,15 +1,17 @@
 package loader
 
 import (
+	"example.com/pullet/compiler/internal/input"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/syntax"
 	"example.com/pullet/internal/sys/memo"
+	"example.com/pullet/internal/sys/stamp"
 )
 
 // Cache keeps trees by their text, so that a new commit parses only the files that it changes.
 // The zero value is ready, and safe for concurrent use.
 type Cache struct {
-	sums  sums
+	sums  stamp.ByPath[input.Digest] // spare a daemon the reading of all its code on every run
 	trees memo.Cache[content, parsed]
 }
 

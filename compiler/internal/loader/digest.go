@@ -88,7 +88,7 @@ func (e *Environment) digestPath(d *input.Digester, kind input.Kind, name string
 	case input.File, input.Code:
 		return e.digestContent(d, path)
 	case input.Presence:
-		info, err := os.Stat(path)
+		info, err := e.stat(path)
 		if digestError(d, err) {
 			d.Number(int64(info.Mode().Type()))
 		}
@@ -165,7 +165,7 @@ var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
 func (e *Environment) digestContent(d *input.Digester, path string) bool {
 	// To open a device or a pipe can itself have an effect.
-	info, err := os.Stat(path)
+	info, err := e.stat(path)
 	if !digestError(d, err) {
 		return true
 	}
@@ -173,23 +173,45 @@ func (e *Environment) digestContent(d *input.Digester, path string) bool {
 	if !info.Mode().IsRegular() || info.Size() > largestDigested {
 		return info.IsDir()
 	}
-	sum, ok := e.cache.sums.of(info, func() (input.Digest, bool) { return digestBytes(path) })
+	sum, err := e.sumOf(path, info)
 	d.Number(int64(sum))
-	return ok
+	return err == nil
 }
 
-func digestBytes(path string) (input.Digest, bool) {
+// stat is os.Stat, but spares the kernel the many places in modules where a search finds nothing.
+func (e *Environment) stat(path string) (fs.FileInfo, error) {
+	if e.lacks(path) {
+		return nil, syscall.ENOENT
+	}
+	return os.Stat(path)
+}
+
+func (e *Environment) sumOf(path string, info fs.FileInfo) (input.Digest, error) {
+	onDisk := info.Sys().(*syscall.Stat_t).Blocks > 0 // a file in /proc or /sys changes and keeps its stamp
+	if !onDisk {
+		return digestBytes(path)
+	}
+	return e.cache.sums.Get(path, info, func() (input.Digest, error) { return digestBytes(path) })
+}
+
+func digestBytes(path string) (input.Digest, error) {
 	d := input.NewDigester()
 	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if !digestError(d, err) {
-		return d.Sum(), errors.Is(err, fs.ErrPermission) // that lasts until the file's stamp changes
+	digestError(d, err)
+	if errors.Is(err, fs.ErrPermission) {
+		return d.Sum(), nil // that lasts until the file's stamp changes
+	} else if err != nil {
+		return 0, err
 	}
 	defer f.Close()
 	buffer := buffers.Get().(*[32 << 10]byte)
 	defer buffers.Put(buffer)
 	size, err := io.CopyBuffer(d, io.LimitReader(f, largestDigested+1), buffer[:])
+	if size > largestDigested {
+		return 0, syscall.EFBIG
+	}
 	d.Number(size)
-	return d.Sum(), err == nil && size <= largestDigested
+	return d.Sum(), err
 }
 
 func digestStatus(d *input.Digester, path string) {

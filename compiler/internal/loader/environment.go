@@ -12,10 +12,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 
 	"example.com/pullet/compiler/internal/call"
 	"example.com/pullet/internal/puppet/syntax"
+	"example.com/pullet/internal/sys/listing"
 )
 
 // Options override or complete what environment.conf says.
@@ -47,14 +47,14 @@ type Environment struct {
 
 	code    string
 	cache   *Cache
-	modules map[string]string // name to folder
+	modules map[string]string          // name to folder
+	roots   map[string]*listing.Folder // of the environment and of each module, by path
 	main    func() ([]*Unit, error)
 
-	mu      sync.Mutex
-	folders map[string]map[string]bool
-	units   map[unitKey]func() (*Unit, error)
-	texts   sync.Map // by path: see Text
-	found   sync.Map // the paths of modules' templates that are known to exist
+	mu    sync.Mutex
+	units map[unitKey]func() (*Unit, error)
+	texts sync.Map // by path: see Text
+	found sync.Map // the paths of modules' templates that are known to exist
 
 	isRuby, rubyTrees sync.Map // by path: see rubycode.go
 
@@ -67,7 +67,7 @@ func Open(dir string, o Options) (*Environment, error) {
 	e := &Environment{
 		Name: cmp.Or(o.Name, "production"), Environmentpath: o.Environmentpath, Basemodulepath: absolute(o.Basemodulepath),
 		code: o.Code, cache: cmp.Or(o.Cache, &Cache{}),
-		modules: map[string]string{}, folders: map[string]map[string]bool{}, units: map[unitKey]func() (*Unit, error){},
+		modules: map[string]string{}, roots: map[string]*listing.Folder{}, units: map[unitKey]func() (*Unit, error){},
 	}
 	e.digests = map[digestKey]digest{}
 	e.main = sync.OnceValues(e.parseMain)
@@ -76,6 +76,7 @@ func Open(dir string, o Options) (*Environment, error) {
 		if err := e.configure(dir); err != nil {
 			return nil, err
 		}
+		e.roots[e.Dir] = listing.At(e.Dir)
 	}
 	if o.Modulepath != nil {
 		e.Modulepath = absolute(o.Modulepath)
@@ -123,45 +124,36 @@ func (e *Environment) listModules(folder string) error {
 				continue
 			}
 		}
-		e.modules[name] = dir
+		e.modules[name], e.roots[dir] = dir, listing.At(dir)
 		e.Modules = append(e.Modules, call.Module{Name: name, Dir: dir})
 	}
 	return nil
 }
 
-// has reports whether a folder holds a name. One listing answers for all the
-// names that a compile tries in that folder.
-func (e *Environment) has(folder, name string) bool {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	names, listed := e.folders[folder]
-	if !listed {
-		if dir, err := os.OpenFile(folder, os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NONBLOCK, 0); err == nil {
-			list, _ := dir.Readdirnames(-1) // what cannot be listed holds nothing
-			_ = dir.Close()
-			names = make(map[string]bool, len(list))
-			for _, entry := range list {
-				names[entry] = true
-			}
-		}
-		e.folders[folder] = names
-	}
-	return names[name]
-}
-
-// find gives the file below a folder that a qualified name stands for, or "".
-func (e *Environment) find(folder, name, extension string) string {
+// find gives the file that a qualified name stands for, in a folder of the environment or of a module, or "".
+func (e *Environment) find(dir, subfolder, name, extension string) string {
+	folder := e.roots[dir].Below(subfolder)
 	for {
 		first, rest, deeper := strings.Cut(name, "::")
 		if !deeper {
 			first += extension
 		}
-		if !e.has(folder, first) {
+		if !folder.Has(first) {
 			return ""
 		}
-		folder, name = folder+"/"+first, rest
 		if !deeper {
-			return folder
+			return folder.Path(first)
+		}
+		folder, name = folder.Below(first), rest
+	}
+}
+
+// lacks reports whether a path lies in a module whose listings show that it leads nowhere.
+func (e *Environment) lacks(path string) bool {
+	for _, m := range e.Modules {
+		if inside, ok := strings.CutPrefix(path, m.Dir); ok && strings.HasPrefix(inside, "/") {
+			return e.roots[m.Dir].Lacks(inside[1:])
 		}
 	}
+	return false
 }

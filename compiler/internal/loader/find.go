@@ -21,11 +21,11 @@ func (e *Environment) Autoload(name string) [][]Place {
 	}
 	var steps [][]Place
 	var step []Place
-	if path := e.find(dir+"/manifests", "init", ".pp"); path != "" {
+	if path := e.find(dir, "manifests", "init", ".pp"); path != "" {
 		step = append(step, Place{path, module, module})
 	}
 	for ; name != module; name = name[:strings.LastIndex(name, "::")] {
-		if path := e.find(dir+"/manifests", name[len(module)+2:], ".pp"); path != "" && name != module+"::init" {
+		if path := e.find(dir, "manifests", name[len(module)+2:], ".pp"); path != "" && name != module+"::init" {
 			step = append(step, Place{path, module, name})
 		}
 		steps, step = append(steps, step), nil
@@ -62,12 +62,12 @@ func (e *Environment) search(name string, look func(dir, inner string) string) P
 // Function finds a function's file, in Puppet or in either Ruby API.
 func (e *Environment) Function(name string) Place {
 	return e.search(name, func(dir, inner string) string {
-		path := e.find(dir+"/lib/puppet/functions", name, ".rb")
+		path := e.find(dir, "lib/puppet/functions", name, ".rb")
 		if path == "" && inner != "" {
-			path = e.find(dir+"/functions", inner, ".pp")
+			path = e.find(dir, "functions", inner, ".pp")
 		}
 		if path == "" && !strings.Contains(name, "::") {
-			path = e.find(dir+"/lib/puppet/parser/functions", name, ".rb")
+			path = e.find(dir, "lib/puppet/parser/functions", name, ".rb")
 		}
 		return path
 	})
@@ -76,12 +76,12 @@ func (e *Environment) Function(name string) Place {
 // DataType finds the file of a data type, in Ruby or in Puppet, by its lower-case name.
 func (e *Environment) DataType(name string) Place {
 	return e.search(name, func(dir, inner string) string {
-		path := e.find(dir+"/lib/puppet/datatypes", name, ".rb")
+		path := e.find(dir, "lib/puppet/datatypes", name, ".rb")
 		if path == "" && inner != "" {
-			path = e.find(dir+"/types", inner, ".pp")
+			path = e.find(dir, "types", inner, ".pp")
 		}
 		if path == "" && dir == e.modules[name] {
-			path = e.find(dir+"/types", "init_typeset", ".pp")
+			path = e.find(dir, "types", "init_typeset", ".pp")
 		}
 		return path
 	})
@@ -90,7 +90,7 @@ func (e *Environment) DataType(name string) Place {
 // ResourceType finds the Ruby declaration of a resource type. It looks first in the
 // module that is likely to have it, if one is named.
 func (e *Environment) ResourceType(name, likely string) Place {
-	look := func(dir, _ string) string { return e.find(dir+"/lib/puppet/type", name, ".rb") }
+	look := func(dir, _ string) string { return e.find(dir, "lib/puppet/type", name, ".rb") }
 	if dir := e.modules[likely]; dir != "" {
 		if path := look(dir, ""); path != "" {
 			return Place{Path: path, Module: likely}

@@ -16,6 +16,7 @@ import (
 	"example.com/pullet/internal/mask"
 	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/sys/aptstate"
 	"example.com/pullet/secrets"
 )
 
@@ -26,7 +27,8 @@ type Host struct {
 	Log      diag.Log
 	Mask     *mask.Set
 	Secrets  *secrets.Store
-	Cache    *compiler.Cache // may be nil
+	Cache    *compiler.Cache   // may be nil
+	Apt      *aptstate.Answers // may be nil
 
 	certificate *identity.Cache
 }
@@ -102,7 +104,7 @@ func (h *Host) Facts(ctx context.Context, modules []compiler.Module, noop bool) 
 	}
 	return facts.New(facts.Options{
 		Context: ctx, Certname: h.Certname, Noop: noop, Modules: dirs,
-		Legacy: h.Config.IncludeLegacyFacts, Cloud: h.Config.CloudFacts, StateDir: h.Config.StateDir, Log: h.Log,
+		Legacy: h.Config.IncludeLegacyFacts, Cloud: h.Config.CloudFacts, StateDir: h.Config.StateDir, Log: h.Log, Apt: h.Apt,
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync"
 	"syscall"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -26,7 +27,9 @@ func ReadFile(path string) (*diag.Source, error) {
 	} else if err == nil {
 		text.Grow(int(min(info.Size(), MaxSize)))
 	}
-	if _, err := io.CopyBuffer(&text, io.LimitReader(f, MaxSize+1), make([]byte, 8192)); err != nil {
+	buffer := readBuffers.Get().(*[8192]byte)
+	defer readBuffers.Put(buffer)
+	if _, err := io.CopyBuffer(&text, io.LimitReader(f, MaxSize+1), buffer[:]); err != nil {
 		return nil, err
 	}
 	if text.Len() > MaxSize {
@@ -34,6 +37,8 @@ func ReadFile(path string) (*diag.Source, error) {
 	}
 	return &diag.Source{Path: path, Text: text.String()}, nil
 }
+
+var readBuffers = sync.Pool{New: func() any { return new([8192]byte) }}
 
 // decode returns src as UTF-8 with no byte-order mark.
 func decode(src *diag.Source) (*diag.Source, error) {

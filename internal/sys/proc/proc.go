@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os/exec"
 	"syscall"
 	"time"
@@ -59,9 +60,16 @@ type capped struct {
 }
 
 func (c *capped) Write(p []byte) (int, error) {
-	if c.buf.Len()+len(p) > MaxOutput {
+	size, err := c.ReadFrom(bytes.NewReader(p))
+	return int(size), err
+}
+
+// ReadFrom is what os/exec uses. Without it, each stream would cost a buffer of 32 KiB.
+func (c *capped) ReadFrom(r io.Reader) (int64, error) {
+	size, err := c.buf.ReadFrom(io.LimitReader(r, int64(MaxOutput+1-c.buf.Len())))
+	if c.buf.Len() > MaxOutput {
 		c.full = true
-		return 0, bytes.ErrTooLarge
+		return size, bytes.ErrTooLarge
 	}
-	return c.buf.Write(p)
+	return size, err
 }
