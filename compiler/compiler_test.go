@@ -193,6 +193,22 @@ func TestVersion(t *testing.T) {
 	same(t, try(t, script+"echo v", options, req).Catalog.Version, "fallback")
 }
 
+func TestAKeptCatalogKeepsItsVersionOnlyForTheSameCommit(t *testing.T) {
+	env := open(t, "\n-- environment.conf --\nconfig_version = v.sh\n-- v.sh --\n#!/bin/sh\necho >>calls; grep -c '' calls", compiler.Options{})
+	last, err := env.Compile(t.Context(), compiler.Request{Version: "a", Record: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, step := range [][2]string{{"a", "1"}, {"b", "2"}, {"b", "2"}, {"", "3"}, {"", "4"}} {
+		kept, whyNot := env.Reuse(t.Context(), compiler.Request{Version: step[0]}, last)
+		if kept == nil {
+			t.Fatal(whyNot)
+		}
+		same(t, kept.Catalog.Version, step[1])
+		last = kept
+	}
+}
+
 func TestCodeAndModulepathOverride(t *testing.T) {
 	other := unpack(t, "-- a/manifests/init.pp --\nclass a { notice('other') }")
 	o := try(t, "fail('unused')\n-- modules/a/manifests/init.pp --\nclass a { }", compiler.Options{Code: "include a", Modulepath: []string{other}}, compiler.Request{})

@@ -72,8 +72,8 @@ func (e *Environment) Compile(ctx context.Context, req Request) (_ *Result, err 
 	if err != nil {
 		return nil, err
 	}
-	catalog.Version = e.version(ctx, req)
 	result := &Result{Catalog: catalog, Exports: exports, Queries: c.Queries(), Reached: c.Reached(), compile: c, calls: c.DeferredCalls(catalog)}
+	catalog.Version, result.commit = e.version(ctx, req)
 	result.resolver, result.log = eval.NewResolver(ctx, e.input(req), result.calls), req.Log
 	return result, nil
 }
@@ -83,6 +83,7 @@ func (e *Environment) Compile(ctx context.Context, req Request) (_ *Result, err 
 //
 // It asks the facts, the mesh and the backends again, and repeats what the compile logged. Last may be from
 // another version of the environment, in another folder. Paths in the result then still lead to that folder.
+// config_version runs again only for another Request.Version.
 func (e *Environment) Reuse(ctx context.Context, req Request, last *Result) (_ *Result, whyNot string) {
 	record := last.compile.Record()
 	switch {
@@ -99,7 +100,11 @@ func (e *Environment) Reuse(ctx context.Context, req Request, last *Result) (_ *
 		req.Log.Emit(entry)
 	}
 	result, catalog := *last, *last.Catalog
-	catalog.Version = e.version(ctx, req)
+	// config_version labels a compile, so a catalog of the same commit keeps its label.
+	keepsLabel := req.Version != "" && req.Version == last.commit && !req.SkipConfigVersion
+	if !keepsLabel {
+		catalog.Version, result.commit = e.version(ctx, req)
+	}
 	result.Catalog, result.resolver, result.log = &catalog, eval.NewResolver(ctx, e.input(req), last.calls), req.Log
 	return &result, ""
 }
@@ -147,16 +152,17 @@ func (e *Environment) input(req Request) eval.Input {
 	return in
 }
 
-func (e *Environment) version(ctx context.Context, req Request) string {
+// version gives the catalog's version and, if config_version made it, the Request.Version that it was made for.
+func (e *Environment) version(ctx context.Context, req Request) (version, commit string) {
 	if e.files.ConfigVersion != "" && !req.SkipConfigVersion {
 		version, err := e.files.Version(ctx)
 		if err != nil {
 			req.Log.Printf(diag.Info, "%v", err)
 		} else if version != "" {
-			return version
+			return version, req.Version
 		}
 	}
-	return cmp.Or(req.Version, strconv.FormatInt(time.Now().Unix(), 10))
+	return cmp.Or(req.Version, strconv.FormatInt(time.Now().Unix(), 10)), ""
 }
 
 // Template is an EPP template with its arguments.

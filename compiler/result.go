@@ -21,6 +21,7 @@ type Result struct {
 	// A call of one of the Request's Functions counts, as "function NAME".
 	Reached []string
 
+	commit   string // the Request.Version for which config_version gave the catalog's version, or ""
 	compile  *eval.Compile
 	calls    []*pcore.Deferred
 	resolver *eval.Resolver
