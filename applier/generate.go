@@ -119,6 +119,9 @@ func (n *node) failToGenerate(method string, err error) {
 // expand adds what a resource contains, and makes its dependents wait for that too.
 func (t *Transaction) expand(ctx context.Context, n *node, expander resource.Expander) {
 	made, err := guard(func() ([]*catalog.Resource, error) { return expander.Expand(ctx, &t.host, view{t}) })
+	if err == nil && len(made) == 0 {
+		return
+	}
 	if _, ok := errors.AsType[*deferredError](err); ok {
 		n.unresolved = err
 		return

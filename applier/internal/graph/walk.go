@@ -1,9 +1,6 @@
 package graph
 
-import (
-	"container/heap"
-	"slices"
-)
+import "slices"
 
 // Walk is one run's way through a Graph. It hands out each vertex once all before it are done,
 // earliest in the manifest first. What a run adds on the way stays in the Walk.
@@ -29,7 +26,8 @@ type state struct {
 
 // Walk starts a run.
 func (g *Graph) Walk() *Walk {
-	w := &Walk{graph: g, states: make([]state, g.Len()), rewired: map[ID][]Edge{}, ready: make(queue, 0, g.Len())}
+	w := &Walk{graph: g, states: make([]state, g.Len()), rewired: map[ID][]Edge{}}
+	w.ready.inOrder = make([]queued, 0, g.Len())
 	for i := range w.states {
 		w.states[i] = state{place: place{position: ID(i)}, waiting: g.inDegree[i]}
 		w.Offer(ID(i))
@@ -39,7 +37,7 @@ func (g *Graph) Walk() *Walk {
 
 // Next hands out a vertex, which the caller must give to Finish or to Offer. It returns false if none is ready.
 func (w *Walk) Next() (ID, bool) {
-	for len(w.ready) > 0 {
+	for !w.ready.empty() {
 		next := w.ready.pop()
 		now := w.states[next.id]
 		movedByNest := now.place != next.place
@@ -128,40 +126,4 @@ func (w *Walk) placeBehind(parent, id ID) {
 func (w *Walk) connect(from ID, e Edge) {
 	w.rewired[from] = append(w.Out(from), e)
 	w.states[e.To].waiting++
-}
-
-type queued struct {
-	place
-	id ID
-}
-
-// queue is a heap, earliest place first. Its own push and pop spare each entry the allocation of an interface value.
-type queue []queued
-
-func (q *queue) push(entry queued) {
-	*q = append(*q, entry)
-	heap.Fix(q, len(*q)-1)
-}
-
-func (q *queue) pop() queued {
-	first := (*q)[0]
-	heap.Pop(q)
-	return first
-}
-
-func (q *queue) Len() int       { return len(*q) }
-func (q *queue) Swap(i, j int)  { (*q)[i], (*q)[j] = (*q)[j], (*q)[i] }
-func (q *queue) Push(entry any) { *q = append(*q, entry.(queued)) }
-
-func (q *queue) Pop() any {
-	*q = (*q)[:len(*q)-1]
-	return nil
-}
-
-func (q *queue) Less(i, j int) bool {
-	a, b := (*q)[i], (*q)[j]
-	if a.position != b.position {
-		return a.position < b.position
-	}
-	return a.rank < b.rank
 }

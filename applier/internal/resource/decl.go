@@ -162,10 +162,13 @@ func (d *Decl) String(name string) string { return d.StringOr(name, "") }
 
 // StringOr is String with a default for an attribute that is not set.
 func (d *Decl) StringOr(name, fallback string) string {
-	v := d.Value(name)
+	v, set := d.Get(name)
 	if text, plain := v.(pcore.String); plain {
 		return string(text)
+	} else if !set {
+		return fallback
 	}
+	v = d.Value(name)
 	for {
 		list, ok := v.(pcore.Array)
 		if !ok {
@@ -193,7 +196,9 @@ func (d *Decl) text(name string, v pcore.Value) string {
 // Strings returns one value or an array of them, flattened. It is nil only if the attribute is not set.
 func (d *Decl) Strings(name string) []string {
 	v := d.Value(name)
-	if v == pcore.Undef {
+	if text, plain := v.(pcore.String); plain {
+		return []string{string(text)}
+	} else if v == pcore.Undef {
 		return nil
 	}
 	texts := []string{}

@@ -197,7 +197,8 @@ func (c *Compile) finalParams(r *resource) ([]catalog.Param, error) {
 		// In Puppet these titles are no strings, so they differ from the namevar.
 		params = append(params, catalog.Param{Name: namevar, Value: pcore.String(r.Title)})
 	}
-	for i := 0; len(parts) > 0 && i < len(r.kind.schema.Attributes); i++ {
+	impliesMore := len(parts) > 1 || len(parts) == 1 && (parts[0].Name != namevar || parts[0].Value != r.Title)
+	for i := 0; impliesMore && i < len(r.kind.schema.Attributes); i++ {
 		name := r.kind.schema.Attributes[i].Name
 		if part, ok := parts.Get(name); ok && (name != namevar || part != r.Title) {
 			params = append(params, catalog.Param{Name: name, Value: pcore.String(part), At: r.at})

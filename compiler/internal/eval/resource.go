@@ -246,7 +246,7 @@ func (c *Compile) claimNames(r *resource) error {
 	if err := c.claimAliases(r); err != nil {
 		return err
 	}
-	if r.def == nil && r.kind.schema.Shared {
+	if r.def == nil && r.kind.schema.Shared || r.goesByTitle() {
 		return nil
 	}
 	identity, err := r.identity()
@@ -254,6 +254,16 @@ func (c *Compile) claimNames(r *resource) error {
 		return err
 	}
 	return c.alias(r, identity)
+}
+
+// goesByTitle reports whether r's one namevar is just its title, as with most resources.
+func (r *resource) goesByTitle() bool {
+	if r.kind == nil || len(r.kind.keys) != 1 || r.params.find(r.kind.keys[0]) != nil {
+		return false
+	}
+	parts, _ := r.kind.parseTitle(r.Title) // identity reports a failure
+	name, implied := parts.Get(r.kind.keys[0])
+	return implied && name == r.Title
 }
 
 func (c *Compile) claimAliases(r *resource) error {

@@ -9,20 +9,29 @@ import (
 	"sync/atomic"
 )
 
-// StartLate puts the first collection off until the heap has 16 MB, four times Go's default. Most runs end before
+// usual is Go's own setting: a collection comes when the heap has doubled.
+const usual = 100
+
+// StartLate puts the first collection off until the heap has 32 MB, eight times Go's default. Most runs end before
 // that. Later collections come as usual, so a large run needs no more memory for it.
-func StartLate() {
-	if os.Getenv("GOGC") != "" {
+func StartLate() { postpone(800) }
+
+// postponements counts the calls of postpone, so that only the last one is undone.
+var postponements atomic.Uint64
+
+// postpone lets the heap grow by percent before the next collection, and that one alone.
+func postpone(percent int) {
+	if os.Getenv("GOGC") != "" || frugal.Load() > 0 {
 		return
 	}
-	const late = 400
-	usual := debug.SetGCPercent(late)
+	this := postponements.Add(1)
+	debug.SetGCPercent(percent)
 	type garbage struct{ _ *int } // with a pointer, it has an allocation to itself
-	runtime.AddCleanup(new(garbage), func(percent int) {
-		if frugal.Load() == 0 {
-			debug.SetGCPercent(percent)
+	runtime.AddCleanup(new(garbage), func(this uint64) {
+		if frugal.Load() == 0 && postponements.Load() == this {
+			debug.SetGCPercent(usual)
 		}
-	}, usual)
+	}, this)
 }
 
 // frugal counts the calls of Frugal that have not been undone.
@@ -34,7 +43,7 @@ func Frugal() (undo func()) {
 	if os.Getenv("GOGC") != "" {
 		return func() {}
 	}
-	const early, usual = 35, 100
+	const early = 35
 	frugal.Add(1)
 	debug.SetGCPercent(early)
 	return func() {
@@ -55,14 +64,16 @@ func FavourSpeed() {
 var allocatedAtRest atomic.Uint64
 
 // Rest gives memory back to the system before a long wait. That takes a whole collection,
-// which costs as much as a quiet run, so it is left out until there is something to give.
+// which costs a third of a quiet run, so it is left out until there is something to give.
 func Rest() {
 	const worthwhile = 4 << 20
 	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
 	metrics.Read(sample)
 	allocated := sample[0].Value.Uint64()
-	if allocated-allocatedAtRest.Load() >= worthwhile {
-		allocatedAtRest.Store(allocated)
-		debug.FreeOSMemory()
+	if allocated-allocatedAtRest.Load() < worthwhile {
+		return
 	}
+	allocatedAtRest.Store(allocated)
+	debug.FreeOSMemory()
+	postpone(200) // or quiet runs would bring on a collection just before the next one here
 }

@@ -199,7 +199,12 @@ func (f *file) Autorequire(l resource.Links) {
 }
 
 func numeric(text string) bool {
-	return text != "" && text[0] <= '9' && strings.Trim(text, "0123456789") == ""
+	for i := range len(text) {
+		if text[i] < '0' || text[i] > '9' {
+			return false
+		}
+	}
+	return text != ""
 }
 
 // shownSources lists the sources for a message, without their passwords.

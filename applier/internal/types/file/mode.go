@@ -28,6 +28,9 @@ func parseMode(d *resource.Decl) mode {
 
 // refusal is for "u=rwX", which chmod takes. Puppet fails that resource, so to apply it would change modes on migration.
 func (m mode) refusal() error {
+	if numeric(string(m)) {
+		return nil
+	}
 	var operator rune
 	for _, letter := range m {
 		if strings.ContainsRune("+-=", letter) {
