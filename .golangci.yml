@@ -83,6 +83,13 @@ linters:
             - example.com/pullet/internal/puppet/psych
             - example.com/pullet/internal/ruby$
             - example.com/pullet/internal/ruby/
+        augeas:
+          list-mode: lax
+          files: ["${config-path}/internal/augeas/**", "!$test"]
+          deny: [{ pkg: example.com/pullet, desc: against the import directions }]
+          allow:
+            - example.com/pullet/internal/ruby$
+            - example.com/pullet/internal/augeas
         rubypuppet:
           list-mode: lax
           files: ["${config-path}/internal/rubypuppet/**", "!$test"]
@@ -93,6 +100,7 @@ linters:
             - example.com/pullet/internal/sys
             - example.com/pullet/internal/puppet
             - example.com/pullet/internal/ruby
+            - example.com/pullet/internal/augeas
         facts:
           list-mode: lax
           files: ["${config-path}/internal/facts/**", "!$test"]
@@ -103,6 +111,7 @@ linters:
             - example.com/pullet/internal/sys
             - example.com/pullet/internal/puppet
             - example.com/pullet/internal/ruby
+            - example.com/pullet/internal/augeas
             - example.com/pullet/internal/identity$
             - example.com/pullet/internal/facts
         identity:

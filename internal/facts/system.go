@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/pullet/internal/augeas"
 	"example.com/pullet/internal/puppet/pcore"
 )
 
@@ -106,9 +107,6 @@ func (h *host) ruby() pcore.Value {
 	return record(field{"platform", text(word(out, 0))}, field{"sitedir", text(word(out, 1))}, field{"version", text(word(out, 2))})
 }
 
-// AugeasVersion is the release of Augeas whose behaviour the built-in one has.
-const AugeasVersion = "1.14.1"
-
 // augeas asks the Augeas tools for their version. Without them it gives our own, since modules test it before they use the type.
 func (h *host) augeas() pcore.Value {
 	program := "/opt/puppetlabs/puppet/bin/augparse"
@@ -118,7 +116,7 @@ func (h *host) augeas() pcore.Value {
 	stdout, stderr := h.run(program, "--version")
 	version := word(stdout+stderr, 1)
 	if version == "" {
-		version = AugeasVersion
+		version = augeas.Version
 	}
 	return record(field{"version", text(version)})
 }

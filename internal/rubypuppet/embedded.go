@@ -4,6 +4,7 @@ import (
 	"embed"
 	"strings"
 
+	"example.com/pullet/internal/augeas/rubyaugeas"
 	"example.com/pullet/internal/ruby"
 )
 
@@ -21,8 +22,23 @@ func requireOwn(in *ruby.Interp, name string) bool {
 	switch name {
 	case "puppet", "facter", "puppet_x", "semantic_puppet":
 		return true
+	case "augeas":
+		installAugeas(in)
+		return true
 	}
 	return false
+}
+
+// installAugeas serves code outside a provider. The applier has given providers a class of its own before they ask.
+func installAugeas(in *ruby.Interp) {
+	s := stateOf(in)
+	var dirs []string
+	for _, m := range s.Modules {
+		dirs = append(dirs, m.Dir)
+	}
+	rubyaugeas.InstallReader(in, dirs, func() string {
+		return in.ToS(in.Send(Facter, "value", ruby.Str("os.family")))
+	})
 }
 
 // runEmbedded runs a file of ruby/ unless that has been done, and reports whether there is one.

@@ -6,9 +6,10 @@ import (
 	"errors"
 	"fmt"
 
+	"example.com/pullet/applier/internal/augeashost"
 	"example.com/pullet/applier/internal/host"
-	"example.com/pullet/applier/internal/rubyaugeas"
 	"example.com/pullet/applier/internal/worker"
+	"example.com/pullet/internal/augeas/rubyaugeas"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/puppet/settings"
@@ -60,7 +61,7 @@ func (b *builtin) start() error {
 	if !c.Offline {
 		b.relax = gctune.Frugal()
 	}
-	rubyaugeas.Install(in, c.Host)
+	rubyaugeas.Install(in, augeashost.Of(c.Host))
 	own := in.Singleton(rubypuppet.Own())
 	in.Def(own, "ask", 2, 2, b.ask)
 	in.Def(own, "touched?", 0, 0, func(*ruby.Call) ruby.Value { return ruby.Bool(b.machine.takeTouched()) })

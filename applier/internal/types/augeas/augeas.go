@@ -11,9 +11,10 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"example.com/pullet/applier/internal/augeas"
+	"example.com/pullet/applier/internal/augeashost"
 	"example.com/pullet/applier/internal/host"
 	"example.com/pullet/applier/internal/resource"
+	"example.com/pullet/internal/augeas"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/pcore"
 )
@@ -78,7 +79,7 @@ func (t *task) contextFile() string {
 // open makes a session with the transforms that the resource needs.
 // It fails if it has no lens for its files because the host lacks the stock ones.
 func (t *task) open(h *host.Host) (*augeas.Session, error) {
-	s, err := augeas.Open(h, t.options)
+	s, err := augeas.Open(augeashost.Of(h), t.options)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +100,7 @@ func (t *task) open(h *host.Host) (*augeas.Session, error) {
 
 // Suitable holds the resource back while its lenses are missing, since the run may yet install them.
 func (t *task) Suitable(_ context.Context, h *host.Host) error {
-	if augeas.HasStockLenses(h, t.options) {
+	if augeas.HasStockLenses(augeashost.Of(h), t.options) {
 		return nil
 	}
 	_, err := t.open(h)
@@ -151,7 +152,7 @@ func (t *task) Plan(_ context.Context, h *host.Host) ([]resource.Change, error) 
 
 func write(h *host.Host, edits []augeas.Edit) error {
 	for _, edit := range edits {
-		if err := edit.Write(h, augeas.Overwrite); err != nil {
+		if err := augeashost.Of(h).Write(edit, augeas.Overwrite); err != nil {
 			return err
 		}
 	}

@@ -9,12 +9,12 @@ import (
 
 	"example.com/pullet/applier"
 	"example.com/pullet/applier/internal/applytest"
-	"example.com/pullet/applier/internal/augeas"
+	"example.com/pullet/internal/augeas"
 	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/puppet/pcore"
 )
 
-const lenses = "../../augeas/testdata"
+const lenses = "../../../../internal/augeas/testdata"
 
 func TestMain(m *testing.M) {
 	// Whatever lenses this machine has stay out of it.

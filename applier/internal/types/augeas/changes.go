@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"example.com/pullet/applier/internal/augeas"
+	"example.com/pullet/internal/augeas"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/mask"
 	"example.com/pullet/internal/ruby/rbfmt"

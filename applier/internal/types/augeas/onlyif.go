@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/pullet/applier/internal/augeas"
-	"example.com/pullet/applier/internal/augeas/paths"
+	"example.com/pullet/internal/augeas"
+	"example.com/pullet/internal/augeas/paths"
 	"example.com/pullet/internal/ruby/rbregexp"
 )
 
