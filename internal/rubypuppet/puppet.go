@@ -1,16 +1,12 @@
 package rubypuppet
 
 import (
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/puppet/settings"
 	"example.com/pullet/internal/ruby"
-	"example.com/pullet/internal/rubypuppet/rubybridge"
 )
 
 // Puppet is the module Puppet. A user of the package adds to it with Interp.SetConst and Interp.Def.
@@ -20,7 +16,6 @@ var (
 	extensionModule = module("PuppetX")
 	gettextModule   = module("FastGettext::Translation")
 	moduleClass     = class("Puppet::Module", ruby.ObjectClass)
-	settingsClass   = &ruby.Class{Name: "Puppet::Settings", Super: ruby.ObjectClass, Includes: []*ruby.Class{ruby.Enumerable}}
 )
 
 // LogLevels names the methods that log.
@@ -31,15 +26,13 @@ func init() {
 	extensionModule.Define(func(t *ruby.Table) { t.Namespace("", "") })
 	gettextModule.Define(defineGettext)
 	moduleClass.Define(defineModule)
-	settingsClass.Define(defineSettings)
 }
 
 func definePuppet(t *ruby.Table) {
 	t.Namespace("Application CompilableResourceType Concurrent Configurer ConfineCollection Context DataBinding DataTypes "+
 		"Defaults Environments Etc Face FileBucket FileServing Forge Functions Graph Indirector Interface Log MetaType Network "+
 		"Node Pal Parser Plugins Reports Runtime SSL SyntaxCheckers Transaction X509",
-		"[]= base_context clear format_backtrace format_exception initialize_facts initialize_settings override "+
-			"pop_context push_context")
+		"[]= clear format_backtrace format_exception initialize_facts initialize_settings pop_context push_context")
 	t.Nest(popsModule, moduleClass, settingsClass)
 	version := func(*ruby.Call) ruby.Value { return ruby.Str(settings.PuppetVersion) }
 	t.LazyConst("PUPPETVERSION", func(*ruby.Interp) ruby.Value { return version(nil) })
@@ -47,7 +40,7 @@ func definePuppet(t *ruby.Table) {
 	t.Static("[]", 1, 1, readSetting)
 	t.Static("settings", 0, 0, func(*ruby.Call) ruby.Value { return ruby.NewObject(settingsClass, nil) })
 	t.Static("features", 0, 0, func(c *ruby.Call) ruby.Value { return constant(c.Interp, "Puppet::Util::Feature::ALL") })
-	t.Static("runtime run_mode lookup", 0, 1, func(c *ruby.Call) ruby.Value {
+	t.Static("runtime run_mode lookup base_context override", 0, 2, func(c *ruby.Call) ruby.Value {
 		runEmbedded(c.Interp, "context")
 		return c.Forward(ownModule, c.Name, 0)
 	})
@@ -93,51 +86,6 @@ func (s *state) position() diag.Pos {
 		return diag.Pos{}
 	}
 	return s.At()
-}
-
-func (s *state) allSettings() settings.Settings {
-	switch {
-	case s.settings != nil:
-	case s.Settings != nil:
-		s.settings = s.Settings()
-	default:
-		s.settings = settings.Defaults(settings.Packaged(), "", "")
-	}
-	return s.settings
-}
-
-func readSetting(c *ruby.Call) ruby.Value {
-	name := c.ToName(c.Args[0])
-	v, ok := stateOf(c.Interp).allSettings()[name]
-	switch {
-	case name == "debug":
-		return ruby.False // pullet filters the log itself
-	case !ok:
-		c.Refuse("the setting %s", name)
-	case name == "strict", name == "default_file_terminus":
-		return ruby.Symbol(pcore.ToString(v))
-	}
-	return rubybridge.ToRuby(c.Interp, v)
-}
-
-func defineSettings(t *ruby.Table) {
-	t.Def("[] value interpolate", 1, 3, readSetting)
-	t.Def("values", 2, 2, func(c *ruby.Call) ruby.Value { return c.Self }) // the same in every environment and section
-	t.Def("set_by_cli? set_by_config?", 1, 3, always(ruby.False))
-	t.Def("use", 0, ruby.Many, always(nil)) // it makes the agent's folders
-	t.Def("valid? include?", 1, 1, func(c *ruby.Call) ruby.Value {
-		_, ok := stateOf(c.Interp).allSettings()[c.ToName(c.Args[0])]
-		return ruby.Bool(ok)
-	})
-	t.Def("each", 0, 0, func(c *ruby.Call) ruby.Value {
-		for _, name := range slices.Sorted(maps.Keys(stateOf(c.Interp).allSettings())) {
-			setting := c.Send(constant(c.Interp, "OpenStruct"), "new")
-			c.Send(setting, "[]=", ruby.Symbol("name"), ruby.Symbol(name))
-			c.Send(setting, "[]=", ruby.Symbol("value"), c.Send(c.Self, "[]", ruby.Symbol(name)))
-			c.Yield(ruby.NewArray(ruby.Symbol(name), setting))
-		}
-		return c.Self
-	})
 }
 
 func defineGettext(t *ruby.Table) {

@@ -2,7 +2,6 @@ package eval
 
 import (
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -51,14 +50,12 @@ func settingsOf(in *Input) settings.Settings {
 func (c *Compile) setting(name string) (pcore.Value, bool) {
 	c.recordSetting(name)
 	if name == "all_local" {
-		all := pcore.NewHash(len(c.world.Settings))
-		for _, name := range slices.Sorted(maps.Keys(c.world.Settings)) {
-			all.Set(pcore.String(name), c.world.Settings[name])
+		all := &pcore.Hash{}
+		for _, d := range settings.Definitions() {
+			v, _ := settings.Settings(c.world.Settings).Get(d.Name)
+			all.Set(pcore.String(d.Name), v)
 		}
 		return all, true
 	}
-	if v, ok := c.world.Settings[name]; ok {
-		return v, true
-	}
-	return pcore.Undef, false
+	return settings.Settings(c.world.Settings).Get(name)
 }

@@ -21,7 +21,7 @@ const defaultStateDir = "/var/lib/pullet"
 
 // Layout is where an agent keeps its files.
 type Layout struct {
-	Confdir, Codedir, Vardir, Ssldir, Logdir, Rundir, Publicdir, Vendormoduledir string
+	Confdir, Codedir, Vardir, Ssldir, Logdir, Rundir, Publicdir, Vendormoduledir, Cadir string
 }
 
 // Packaged is the layout of Puppet's and OpenVox's own packages.
@@ -30,6 +30,7 @@ func Packaged() Layout {
 		Confdir: "/etc/puppetlabs/puppet", Codedir: "/etc/puppetlabs/code", Vardir: "/opt/puppetlabs/puppet/cache",
 		Ssldir: "/etc/puppetlabs/puppet/ssl", Logdir: "/var/log/puppetlabs/puppet", Rundir: "/var/run/puppetlabs",
 		Publicdir: "/opt/puppetlabs/puppet/public", Vendormoduledir: "/opt/puppetlabs/puppet/vendor_modules",
+		Cadir: "/etc/puppetlabs/puppetserver/ca",
 	}
 }
 
@@ -39,6 +40,7 @@ func Debian() Layout {
 		Confdir: "/etc/puppet", Codedir: "/etc/puppet/code", Vardir: "/var/cache/puppet",
 		Ssldir: "/var/lib/puppet/ssl", Logdir: "/var/log/puppet", Rundir: "/run/puppet",
 		Publicdir: "/var/cache/puppet/public", Vendormoduledir: "/usr/share/puppet/vendor_modules",
+		Cadir: "/etc/puppet/puppetserver/ca",
 	}
 }
 
@@ -69,7 +71,7 @@ func WithVardir(vardir string) Layout {
 	return layout
 }
 
-// Settings are values by name.
+// Settings are values by name: those that a run decides or that code often reads. Get gives the others too.
 type Settings map[string]pcore.Value
 
 // SetText sets some settings to strings.
@@ -106,7 +108,7 @@ func (l Layout) paths(certname string) map[string]string {
 	state, pem := l.Vardir+"/state", "/"+certname+".pem"
 	return map[string]string{
 		"confdir": l.Confdir, "codedir": l.Codedir, "vardir": l.Vardir, "ssldir": l.Ssldir, "logdir": l.Logdir,
-		"rundir": l.Rundir, "publicdir": l.Publicdir, "vendormoduledir": l.Vendormoduledir,
+		"rundir": l.Rundir, "publicdir": l.Publicdir, "vendormoduledir": l.Vendormoduledir, "cadir": l.Cadir,
 		"config": l.Confdir + "/puppet.conf", "hiera_config": l.Confdir + "/hiera.yaml", "environmentpath": l.Codedir + "/environments",
 		"libdir": l.Vardir + "/lib", "plugindest": l.Vardir + "/lib", "pluginfactdest": l.Vardir + "/facts.d",
 		"reportdir": l.Vardir + "/reports", "clientbucketdir": l.Vardir + "/clientbucket", "client_datadir": l.Vardir + "/client_data",

@@ -57,7 +57,7 @@ func hidden(name string) ruby.Native {
 	}
 }
 
-func newRequest(ctx context.Context, c *call) *http.Request {
+func newRequest(ctx context.Context, c *call, limits *patience) *http.Request {
 	named, target := c.Options(), uriArg(c.Interp, c.Arg(0))
 	if !hasWord("http https", target["scheme"]) {
 		c.Refuse("opening a URL that is not http or https")
@@ -77,7 +77,7 @@ func newRequest(ctx context.Context, c *call) *http.Request {
 			request.Header.Set(header.Text(), c.ToS(v))
 		} else if key == ruby.Symbol("http_basic_authentication") {
 			request.SetBasicAuth(c.ToS(at(c.ToAry(v).Items, 0)), c.ToS(at(c.ToAry(v).Items, 1)))
-		} else {
+		} else if !limits.take(c, key, v) {
 			c.Refuse("the option %s of open-uri", c.Inspect(key))
 		}
 	}
@@ -99,10 +99,11 @@ func proxyOf(in *interp) func(*http.Request) (*url.URL, error) {
 func openURI(c *call) value {
 	ctx, cancel := context.WithTimeout(c.Ctx(), fetchLimit)
 	defer cancel()
-	request := newRequest(ctx, c)
+	var limits patience
+	request := newRequest(ctx, c, &limits)
 	request.Close = true
 	c.Note(ruby.Network, request.URL.Host)
-	response, err := (&http.Client{Transport: &http.Transport{Proxy: proxyOf(c.Interp), DialContext: c.System.Dial}}).Do(request)
+	response, err := (&http.Client{Transport: &http.Transport{Proxy: proxyOf(c.Interp), DialContext: limits.dialer(c.System)}}).Do(request)
 	var body []byte
 	if err == nil {
 		defer response.Body.Close()
@@ -113,6 +114,7 @@ func openURI(c *call) value {
 	}
 	if err != nil {
 		c.CheckStop()
+		raiseTimeout(c, err)
 	}
 	RaiseErrno(c.Interp, err, " - "+request.URL.Host)
 	c.Grow(len(body))

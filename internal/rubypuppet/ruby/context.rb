@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-# What Puppet.lookup, Puppet.runtime and Puppet.run_mode give.
+# What Puppet.lookup, Puppet.override, Puppet.runtime and Puppet.run_mode do.
 module Pullet
   # The environment, as code outside a compile sees it.
   class Environment
@@ -36,6 +36,16 @@ module Pullet
 
     def runtime
       Hash.new { |_, service| Puppet::HTTP::Client.new if service == :http }.update(facter: Facter)
+    end
+
+    # The environments that Puppet would load with some settings. pullet has only the one that is running.
+    def base_context(_settings)
+      { environments: nil }
+    end
+
+    def override(bindings, _description = '')
+      changed = bindings.compact.keys
+      changed.empty? ? yield : __refuse__("Puppet.override of #{changed.first.inspect}")
     end
 
     def run_mode
