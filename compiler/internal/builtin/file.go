@@ -123,6 +123,9 @@ func generate(c *call.Call, args []pcore.Value) (pcore.Value, error) {
 	}
 	output, err := c.Scope.World().Host.Run(argv)
 	if err != nil {
+		if _, err := os.Stat(filepath.Dir(argv[0])); errors.Is(err, os.ErrNotExist) {
+			return nil, fmt.Errorf("Working directory %s does not exist!", filepath.Dir(argv[0]))
+		}
 		return nil, fmt.Errorf("Failed to execute generator %s: %w", argv[0], err)
 	}
 	return pcore.String(output), nil

@@ -53,8 +53,8 @@ func (s scopeTypes) ResolveType(name string) (pcore.Type, error) {
 }
 
 func construct(c *call.Call, t pcore.Value, args []pcore.Value) (pcore.Value, error) {
-	if own, ok := t.(call.Constructor); ok {
-		return own.New(c, args)
+	if object, ok := t.(*pcore.ObjectType); ok && pcore.Name(object) == pcore.LookupContextName {
+		return c.Scope.World().NewLookupContext(c, args)
 	}
 	now := func() time.Time { return c.Scope.World().Host.Now() }
 	return pcore.New(t.(pcore.Type), args, now)

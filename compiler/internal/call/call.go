@@ -27,11 +27,6 @@ type Dispatcher interface {
 	Takes(args []pcore.Value) bool
 }
 
-// Constructor is a type whose instances only a compile can make.
-type Constructor interface {
-	New(c *Call, args []pcore.Value) (pcore.Value, error)
-}
-
 // Call is one invocation.
 type Call struct {
 	Scope Scope
@@ -103,6 +98,8 @@ type World struct {
 	Log         diag.Log
 	RubyCode    ruby.CodeCache     // may be nil
 	Ruby        *rubypuppet.Shared // nil unless a test suite lends its interpreter
+	// NewLookupContext is Puppet::LookupContext.new, whose instances only Hiera can make.
+	NewLookupContext func(c *Call, args []pcore.Value) (pcore.Value, error)
 	// Secret is told of each plain string that a secret backend returns.
 	Secret func(string)
 

@@ -112,6 +112,7 @@ func New(ctx context.Context, in Input) *Compile {
 	}
 	in.Hiera.World, in.Hiera.Function = &c.world, c.function
 	c.data = hiera.New(in.Hiera)
+	c.world.NewLookupContext = c.data.NewContext
 	c.facts = newFactSource(c)
 	c.top = c.newTopScope()
 	c.recordPremises()

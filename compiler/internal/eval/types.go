@@ -131,7 +131,7 @@ func (c *Compile) ResolveType(name string) (pcore.Type, error) {
 	if t == nil && err == nil {
 		var k *kind
 		k, err = c.findKind(name)
-		if k != nil || name == "node" {
+		if k != nil || isUndeclarable(name) {
 			t = pcore.NewResourceType(name, "")
 		}
 	}
@@ -145,12 +145,12 @@ func (c *Compile) ResolveType(name string) (pcore.Type, error) {
 	return t, nil
 }
 
+// isUndeclarable reports whether a name is that of a resource type which only Puppet itself makes resources of.
+func isUndeclarable(name string) bool { return name == "node" || name == "component" || name == "whit" }
+
 func (c *Compile) namedType(name string) (pcore.Type, error) {
 	if a, ok := c.aliases[name]; ok {
 		return c.evaluateAlias(a)
-	}
-	if name == "puppet::lookupcontext" {
-		return c.data.ContextType(), nil
 	}
 	if isCoreKind(name) {
 		return nil, nil
@@ -269,7 +269,13 @@ func (s *scope) defineObject(object *pcore.ObjectType, parent *syntax.TypeName, 
 		}
 		hash.Set(pcore.String("parent"), t)
 	}
-	return object.Define(hash)
+	if err := object.Define(hash); err != nil {
+		return err
+	}
+	if len(object.RubyMethods()) > 0 {
+		object.Implement(s.c.ruby().AnnotatedMethods())
+	}
+	return nil
 }
 
 func (s *scope) defineTypeSet(set *pcore.TypeSet, name string, n *syntax.Hash) error {

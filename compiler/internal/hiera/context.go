@@ -11,15 +11,10 @@ import (
 	"example.com/pullet/internal/puppet/psych"
 )
 
-const contextName = "Puppet::LookupContext"
+const contextName = pcore.LookupContextName
 
-// ContextType gives the type of the context that a backend function gets.
-func (h *Hiera) ContextType() pcore.Type { return contextType{h} }
-
-type contextType struct{ hiera *Hiera }
-
-// New implements call.Constructor, by which a manifest can call a backend itself.
-func (t contextType) New(c *call.Call, args []pcore.Value) (pcore.Value, error) {
+// NewContext is Puppet::LookupContext.new, by which a manifest can call a backend itself.
+func (h *Hiera) NewContext(c *call.Call, args []pcore.Value) (pcore.Value, error) {
 	if len(args) != 1 {
 		return nil, fmt.Errorf("'new_%s' expects 1 argument, got %d", contextName, len(args))
 	}
@@ -32,15 +27,7 @@ func (t contextType) New(c *call.Call, args []pcore.Value) (pcore.Value, error) 
 		return nil, fmt.Errorf("'new_%s' parameter 'module_name' expects a value of type Undef or String[1], got %s", contextName, given.TypeName())
 	}
 	only := &level{entry: &entry{}, layer: &layer{module: string(module)}}
-	return &lookupContext{t.hiera.begin(c.Scope), &location{level: only}}, nil
-}
-
-func (contextType) TypeName() string { return "Type" }
-func (contextType) String() string   { return contextName }
-
-func (contextType) Accepts(v pcore.Value) bool {
-	_, ok := v.(*lookupContext)
-	return ok
+	return &lookupContext{h.begin(c.Scope), &location{level: only}}, nil
 }
 
 // lookupContext is both a call.Receiver, for functions, and a BackendContext.
@@ -50,7 +37,7 @@ type lookupContext struct {
 }
 
 func (*lookupContext) TypeName() string { return contextName }
-func (*lookupContext) String() string   { return contextName + "()" }
+func (*lookupContext) String() string   { return contextName + "({})" }
 
 func (c *lookupContext) Context() context.Context {
 	if ctx := c.search.World.Context; ctx != nil {

@@ -207,18 +207,8 @@ func (r *resolver) ResolveType(name string) (pcore.Type, error) {
 		}
 		return alias.Alias, nil
 	}
-	if name == (contextType{}).String() {
-		return contextType{}, nil
-	}
 	if t, err := r.rt.top.Type(name); err == nil {
 		return t, nil
 	}
 	return pcore.Unresolved(name), nil
 }
-
-// contextType is the type of what a Hiera backend is given.
-type contextType struct{}
-
-func (contextType) TypeName() string             { return "Type" }
-func (contextType) String() string               { return "Puppet::LookupContext" }
-func (t contextType) Accepts(v pcore.Value) bool { return v.TypeName() == t.String() }

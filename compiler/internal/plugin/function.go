@@ -112,7 +112,7 @@ func (f *function) run(inv *invocation) (v ruby.Value, result pcore.Value) {
 		return nil
 	}
 	// A backend may say "not found" in the way that its context does.
-	if !slices.ContainsFunc(inv.checked, contextType{}.Accepts) {
+	if !slices.ContainsFunc(inv.checked, pcore.IsLookupContext) {
 		body()
 	} else if _, thrown := rt.in.Catch(ruby.Symbol("no_such_key"), body); thrown {
 		rt.in.Abort(call.ErrNotFound)
@@ -161,8 +161,9 @@ func (f *function) dispatch(inv *invocation) (ruby.Value, pcore.Value) {
 			return result, nil
 		}
 		converted := rt.fromRuby(result)
-		if t := f.types.parse(d.returns); !t.Accepts(converted) {
-			rt.check(pcore.Assert("value returned from function '"+d.method+"'", t, converted))
+		checked := rt.withSymbols(result, converted, symbolDepth)
+		if t := f.types.parse(d.returns); !t.Accepts(checked) {
+			rt.check(pcore.Assert("value returned from function '"+d.method+"'", t, checked))
 		}
 		return result, converted
 	}

@@ -78,7 +78,7 @@ func (rt *Runtime) callFunction(s *scope, name string, args []ruby.Value, block 
 	if h.answered {
 		return h.result
 	}
-	if text, ok := result.(pcore.String); ok && holdsSymbol(args, string(text), 3) {
+	if text, ok := result.(pcore.String); ok && holdsSymbol(args, string(text)) {
 		return ruby.Symbol(text)
 	}
 	return rt.toRuby(result)
@@ -86,25 +86,60 @@ func (rt *Runtime) callFunction(s *scope, name string, args []ruby.Value, block 
 
 // holdsSymbol reports whether text is not merely equal to a Symbol among values, but was made of it.
 // Code hands lookup a Symbol as its default so that no String from Hiera can be taken for it.
-func holdsSymbol(values []ruby.Value, text string, depth int) bool {
+func holdsSymbol(values []ruby.Value, text string) bool {
+	return text != "" && anySymbol(values, 3, func(s ruby.Symbol) bool {
+		return string(s) == text && unsafe.StringData(string(s)) == unsafe.StringData(text)
+	})
+}
+
+// anySymbol searches values, and the values of their Arrays and Hashes down to a depth.
+func anySymbol(values []ruby.Value, depth int, matches func(ruby.Symbol) bool) bool {
 	return depth > 0 && slices.ContainsFunc(values, func(v ruby.Value) bool {
 		switch v := v.(type) {
 		case ruby.Symbol:
-			return text != "" && string(v) == text && unsafe.StringData(string(v)) == unsafe.StringData(text)
+			return matches(v)
 		case *ruby.Array:
-			return holdsSymbol(v.Items, text, depth-1)
+			return anySymbol(v.Items, depth-1, matches)
 		case *ruby.Hash:
 			if v.Source() != nil {
 				break
 			}
 			for _, value := range v.All() {
-				if holdsSymbol([]ruby.Value{value}, text, depth-1) {
+				if anySymbol([]ruby.Value{value}, depth-1, matches) {
 					return true
 				}
 			}
 		}
 		return false
 	})
+}
+
+// symbolDepth is how far into a result Symbols are sought.
+const symbolDepth = 4
+
+// withSymbols gives converted with each Symbol among its values put back, for a check of its type: to Puppet, a Symbol is no String.
+func (rt *Runtime) withSymbols(v ruby.Value, converted pcore.Value, depth int) pcore.Value {
+	if !anySymbol([]ruby.Value{v}, depth, func(ruby.Symbol) bool { return true }) {
+		return converted
+	}
+	switch converted := converted.(type) {
+	case pcore.String:
+		return rubybridge.Foreign{In: rt.in, Value: v}
+	case pcore.Array:
+		list := slices.Clone(converted)
+		for i, item := range v.(*ruby.Array).Items {
+			list[i] = rt.withSymbols(item, list[i], depth-1)
+		}
+		return list
+	case *pcore.Hash:
+		hash := converted.Clone()
+		for key, value := range v.(*ruby.Hash).All() {
+			name := rt.fromRuby(key)
+			hash.Set(name, rt.withSymbols(value, rt.fromRuby(value), depth-1))
+		}
+		return hash
+	}
+	return converted
 }
 
 // toProc makes a Ruby block of a lambda, or gives nil for none.

@@ -169,12 +169,19 @@ func predefined(name string) (Type, bool) {
 		return errorType(), true
 	case strings.EqualFold(name, "Annotation"):
 		return &builtinObjects.annotation, true
+	case strings.EqualFold(name, "RubyMethod"):
+		return rubyMethodType(), true
+	case strings.EqualFold(name, LookupContextName):
+		return lookupContextType(), true
 	case name == "Pcore":
 		return &builtinObjects.pcore, true
 	case strings.EqualFold(name, "Puppet::Resource::Param"):
 		return resourceDescriptions()[0], true
 	case strings.EqualFold(name, "Puppet::Resource::ResourceType3"):
 		return resourceDescriptions()[1], true
+	}
+	if t := selfDescription(name); t != nil {
+		return t, true
 	}
 	b := &builtinAliases
 	b.once.Do(makeAliases)

@@ -50,6 +50,9 @@ func Infer(v Value) Type {
 	case RuntimeValue:
 		return &basic{kind: kRuntime, args: Array{String("ruby"), String(v.ClassName())}}
 	}
+	if IsLookupContext(v) {
+		return lookupContextType()
+	}
 	return &basic{kind: kRuntime, args: Array{String("ruby"), String(v.TypeName())}}
 }
 

@@ -112,6 +112,9 @@ func (t *ObjectType) signatureByPlace() *Signature {
 }
 
 func (t *ObjectType) construct(args Array) (Value, error) {
+	if t.internal {
+		return nil, fmt.Errorf("pullet cannot make an instance of %s, by which Puppet describes its own types and syntax", t.name)
+	}
 	form, err := Dispatch("new_"+t.name, t.signatures(), args, nil)
 	if err != nil {
 		return nil, err

@@ -21,6 +21,7 @@ type ObjectType struct {
 	impl        Implementation
 	annotations *Hash // the init hash of each, by its type
 	depth       int   // see CheckSize
+	internal    bool  // only Puppet's own Ruby makes instances
 }
 
 // Implementation supplies the behaviour of an Object type that is written in another language.
@@ -39,6 +40,7 @@ type member struct {
 	typ             Type
 	kind            String // "constant", "derived", "given_or_derived", "reference" or none
 	value           Value  // nil if there is none
+	annotations     *Hash
 	final, override bool
 }
 
@@ -71,8 +73,10 @@ func (t *ObjectType) Accepts(v Value) bool {
 		return t.isAncestorOf(v.class)
 	case *Deferred:
 		return t.name == "Deferred"
+	case Type:
+		return t.internal && t.isAncestorOf(metaTypeOf(v))
 	}
-	return false
+	return t.name == LookupContextName && IsLookupContext(v)
 }
 
 // Annotation returns the attributes that the type's declaration gives for a type of annotation.
@@ -245,6 +249,7 @@ func (m *member) read(spec Value) error {
 	m.typ, m.kind = fieldOr(hash, "type", nil).(Type), fieldOr(hash, "kind", String("")).(String)
 	m.final = Truthy(fieldOr(hash, "final", Boolean(m.kind == "constant")))
 	m.override = Truthy(fieldOr(hash, "override", Undef))
+	m.annotations = hashField(hash, "annotations")
 	value, given := hash.Field("value")
 	switch {
 	case m.name == typeKey || m.name == valueKey:
@@ -350,6 +355,9 @@ func (t *ObjectType) initHash() *Hash {
 
 func (m *member) spec() Value {
 	spec := HashOf(String("type"), m.typ)
+	if m.annotations != nil {
+		spec.Set(String("annotations"), m.annotations)
+	}
 	if m.final && m.kind != "constant" {
 		spec.Set(String("final"), Boolean(true))
 	}

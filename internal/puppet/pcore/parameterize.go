@@ -122,12 +122,15 @@ func (b brackets) arity(least, most int) error {
 }
 
 func (b brackets) expect(least, most int, typeNames ...string) error {
+	if err := b.arity(least, most); err != nil {
+		return err
+	}
 	for _, arg := range b.args {
 		if !slices.Contains(typeNames, arg.TypeName()) {
 			return b.cannotUse(arg, strings.ReplaceAll(strings.Join(typeNames, " or "), "Type", "Any-Type"))
 		}
 	}
-	return b.arity(least, most)
+	return nil
 }
 
 func (b brackets) cannotUse(arg Value, expected string) error {

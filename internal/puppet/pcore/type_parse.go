@@ -26,6 +26,16 @@ func mustParseType(text string) Type {
 	return t
 }
 
+// mustParseValue is for the literals that are written in Go source.
+func mustParseValue(text string, resolver Resolver) Value {
+	p := typeParser{text: text, rest: text, resolver: resolver}
+	v, err := p.value()
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
 type typeParser struct {
 	text, rest string
 	resolver   Resolver

@@ -53,7 +53,7 @@ func (l *lexer) heredocSpec(spec string) (tag, syntax string, q quoting) {
 	syntax, escapes = strings.Trim(syntax, blanks), strings.TrimRight(escapes, blanks)
 	if tag == "" || strings.ContainsAny(spec, "\r\n") || !wordsAnd(escapes, '$') ||
 		checked && (len(syntax) < 2 || !isLower(syntax[0]) || !wordsAnd(syntax, '+')) {
-		l.fail(l.i, "Invalid syntax in heredoc expected @(endtag[:syntax][/escapes])")
+		l.fail(l.i+len(spec)+3, "Invalid syntax in heredoc expected @(endtag[:syntax][/escapes])")
 	}
 	tag = strings.TrimSpace(tag)
 	if len(tag) >= 2 && tag[0] == '"' && tag[len(tag)-1] == '"' {

@@ -1,8 +1,12 @@
 package syntax
 
+import "cmp"
+
 // statements parses up to and including end. The first may have been parsed already.
 func (p *parser) statements(first Node, end Token) []Node {
 	var body []Node
+	// A list that no call takes is reported at the end of its block, after any mistake of syntax there.
+	var strayList *refusal
 	for first != nil || p.tok.kind != end {
 		if first == nil {
 			if len(body) > 0 {
@@ -25,17 +29,26 @@ func (p *parser) statements(first Node, end Token) []Node {
 			continue
 		}
 		if p.tok.kind == comma {
-			at := p.advance().Pos
-			p.assignment()
-			if callee != nil {
-				p.fail(at, "attempt to pass argument list to the function '%s' which cannot be called without parentheses", callee.Value)
+			strayList = cmp.Or(strayList, listRefusal(p.tok.Pos, callee))
+			for p.accept(comma) {
+				p.assignment()
 			}
-			p.fail(at, "illegal comma separated argument list")
 		}
 		body = append(body, statement)
 	}
+	if strayList != nil {
+		panic(strayList)
+	}
 	p.advance()
 	return body
+}
+
+// listRefusal is for values with commas between them. The callee is the bare word before them, or nil.
+func listRefusal(at Pos, callee *Name) *refusal {
+	if callee == nil {
+		return &refusal{at: at, message: "illegal comma separated argument list"}
+	}
+	return &refusal{at: at, message: "attempt to pass argument list to the function '" + callee.Value + "' which cannot be called without parentheses"}
 }
 
 func takesBareArguments(function string) bool {
