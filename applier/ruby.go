@@ -28,7 +28,7 @@ func (t *Transaction) rubyTypes() *rubytypes.Types {
 	config := rubytypes.Config{
 		Catalog: t.catalog, Settings: t.puppetSettings(), Facter: cmp.Or[Facter](t.options.Facter, fixedFacts{t.options.Facts}),
 		WorkerTypes: t.options.WorkerTypes, Offline: t.options.Offline, Timeout: t.options.WorkerTimeout,
-		Log: t.emit, Host: &t.host, Engine: view{t},
+		Log: t.emit, Host: &t.host, Engine: view{t}, Reads: t.options.Reads,
 	}
 	for _, m := range t.options.Modules {
 		config.Modules = append(config.Modules, rubypuppet.Module(m))

@@ -50,10 +50,10 @@ type FactRead = eval.FactRead
 // FactsRead is empty unless the Request had Lint set.
 func (r *Result) FactsRead() []FactRead { return r.compile.FactsRead() }
 
-// Footprint describes a compile that only adds what it collects to its catalog.
+// Footprint describes the types that a compile only adds to its catalog when it collects them.
 type Footprint = eval.Footprint
 
-// Footprint is nil for any other compile, and unless the Request had Record set.
+// Footprint is nil for a compile that has no such type, and unless the Request had Record set.
 func (r *Result) Footprint() *Footprint { return r.compile.Footprint() }
 
 // Hiera says which keys were read from which data files. It is empty unless the Request had Lint set.

@@ -22,6 +22,9 @@ type machine struct {
 // Note implements ruby.System.
 func (m *machine) Note(input ruby.Input) {
 	m.touched = m.touched || input.Kind != ruby.Code
+	if m.config.Reads != nil {
+		m.config.Reads(string(input.Kind), input.Name)
+	}
 }
 
 func (m *machine) takeTouched() bool {

@@ -39,6 +39,7 @@ type Config struct {
 	Log    diag.Log
 	Host   *host.Host
 	Engine Engine
+	Reads  func(kind, name string) // may be nil
 }
 
 // Facter is applier.Facter.

@@ -132,7 +132,7 @@ func (c *Compile) Run() (*catalog.Catalog, error) {
 		return nil, c.uncaught(err)
 	}
 	if c.record != nil {
-		c.record.passive = c.collectsPassively()
+		c.record.passive = c.passiveTypes()
 	}
 	return result, nil
 }

@@ -20,14 +20,15 @@ import (
 // One that cannot be read counts as changed, so that a real compile reports the failure in its place.
 func (c *Compile) Changed(inputs []input.Input) (input.Input, bool) {
 	for _, i := range inputs {
-		if now, ok := c.askAgain(i); !ok || now != i.Digest {
+		if now, ok := c.AskAgain(i); !ok || now != i.Digest {
 			return i, true
 		}
 	}
 	return input.Input{}, false
 }
 
-func (c *Compile) askAgain(i input.Input) (input.Digest, bool) {
+// AskAgain gives the digest that an input has for this compile, which has not run.
+func (c *Compile) AskAgain(i input.Input) (input.Digest, bool) {
 	switch i.Kind {
 	case input.Settings:
 		return c.settingsDigest(), true

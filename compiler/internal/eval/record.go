@@ -21,7 +21,7 @@ type Record struct {
 	// What the code has asked about the catalog since collecting began. See Footprint.
 	sought  map[string]bool // the types of resources that were not found
 	listed  bool
-	passive bool
+	passive []string
 }
 
 type recordKey struct {

@@ -3,10 +3,10 @@
 package input
 
 import (
+	"crypto/sha256"
 	"encoding/binary"
-	"hash/maphash"
+	"hash"
 	"strings"
-	"sync"
 
 	"example.com/pullet/internal/puppet/pcore"
 )
@@ -58,29 +58,53 @@ type Input struct {
 
 func (i Input) String() string { return strings.TrimSpace(string(i.Kind) + " " + i.Name) }
 
-// Digest stands for a content. It is keyed anew in each process, so it gives no secret away and must not be stored.
+// Digest stands for a content, alike in every process. It has no key and the content
+// may be a secret, so it must not be stored as it is.
 type Digest uint64
 
-var key = sync.OnceValue(maphash.MakeSeed)
-
 // Digester makes a Digest of several parts.
-type Digester struct{ maphash.Hash }
+type Digester struct {
+	hash hash.Hash
+	// Most parts are a few bytes, and the hash is quicker when it gets them together.
+	pending []byte
+	room    [256]byte
+}
 
 // NewDigester starts a digest.
 func NewDigester() *Digester {
 	d := &Digester{}
-	d.SetSeed(key())
+	d.pending = d.room[:0]
 	return d
 }
 
+// Write adds bytes. It cannot fail.
+func (d *Digester) Write(bytes []byte) (int, error) {
+	if d.hash == nil {
+		d.hash = sha256.New()
+	}
+	_, _ = d.hash.Write(d.pending)
+	d.pending = d.pending[:0]
+	return d.hash.Write(bytes)
+}
+
+func (d *Digester) flush() { _, _ = d.Write(nil) }
+
 // Sum gives the digest of what has been added.
-func (d *Digester) Sum() Digest { return Digest(d.Sum64()) }
+func (d *Digester) Sum() Digest {
+	if d.hash == nil {
+		sum := sha256.Sum256(d.pending)
+		return Digest(binary.LittleEndian.Uint64(sum[:]))
+	}
+	d.flush()
+	return Digest(binary.LittleEndian.Uint64(d.hash.Sum(d.pending)))
+}
 
 // Number adds a number.
 func (d *Digester) Number(n int64) {
-	var bytes [8]byte
-	binary.LittleEndian.PutUint64(bytes[:], uint64(n))
-	_, _ = d.Write(bytes[:]) // it cannot fail
+	if len(d.pending)+binary.MaxVarintLen64 > len(d.room) {
+		d.flush()
+	}
+	d.pending = binary.AppendVarint(d.pending, n)
 }
 
 // Text adds texts, such that no other way to cut them up gives the same.
@@ -88,7 +112,12 @@ func (d *Digester) Text(texts ...string) {
 	d.Number(int64(len(texts)))
 	for _, text := range texts {
 		d.Number(int64(len(text)))
-		_, _ = d.WriteString(text) // it cannot fail
+		for len(d.pending)+len(text) > len(d.room) {
+			fits := len(d.room) - len(d.pending)
+			d.pending, text = append(d.pending, text[:fits]...), text[fits:]
+			d.flush()
+		}
+		d.pending = append(d.pending, text...)
 	}
 }
 
