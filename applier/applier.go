@@ -34,7 +34,7 @@ type Options struct {
 	Offline bool
 	// SkipSources leaves out of Offline what Puppet finds only on applying: missing sources and schedules.
 	SkipSources bool
-	// Reads, if set, is told of each file, folder or other part of this machine that a type in Ruby is about to read.
+	// Reads, if set, is told of each file, folder or other part of this machine that a type in Ruby, or Offline, is about to read.
 	Reads func(kind, name string)
 
 	Modules []Module // in order of precedence

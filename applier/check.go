@@ -27,11 +27,32 @@ func (t *Transaction) checkOffline(context.Context) (errs []error) {
 			continue
 		}
 		sources := sourced.Sources()
+		t.noteSources(n, sources)
 		if len(sources) > 0 && !slices.ContainsFunc(sources, t.mayExist) {
 			errs = append(errs, diag.Errorf(n.At, "%s: Could not retrieve information from source(s) %s", n, strings.Join(sources, ", ")))
 		}
 	}
 	return errs
+}
+
+// noteSources tells Options.Reads of the files that are looked for. Assemble reads those of a fragment.
+func (t *Transaction) noteSources(n *node, sources []string) {
+	if t.options.Reads == nil {
+		return
+	}
+	kind := "presence of"
+	if n.Type == "Concat_fragment" {
+		kind = "file"
+	}
+	for _, folder := range t.options.Mounts {
+		t.options.Reads("presence of", folder)
+	}
+	for _, source := range sources {
+		path, err := t.host.SourcePath(source)
+		if err == nil && strings.HasPrefix(source, "puppet:") {
+			t.options.Reads(kind, path)
+		}
+	}
 }
 
 // mayExist is false only for a source in the repo that is not there. Others are the host's to find.

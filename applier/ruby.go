@@ -103,6 +103,14 @@ func (t *Transaction) RubyTypes() []string {
 	return slices.Sorted(maps.Keys(t.ruby.Reasons()))
 }
 
+// UncheckedTypes lists the types, in lower case, whose validation has failed Offline in a way that only the host could confirm.
+func (t *Transaction) UncheckedTypes() []string {
+	if t.ruby == nil {
+		return nil
+	}
+	return slices.Sorted(maps.Keys(t.ruby.Unchecked()))
+}
+
 // Route says how a module's resource type is applied.
 type Route struct {
 	// Worker is true if the built-in interpreter cannot run it.

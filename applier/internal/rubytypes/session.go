@@ -65,6 +65,7 @@ func (s *session) declare(ctx context.Context, decls []*resource.Decl) (errs []e
 	for i, d := range own {
 		switch {
 		case err != nil && s.types.Offline, err == nil && found[i].flag("unchecked"):
+			s.types.unchecked[strings.ToLower(d.Type)] = true
 		case err != nil:
 			d.Impl = failure{fmt.Errorf("pullet cannot apply this %s: %w", strings.ToLower(d.Type), err)}
 		case found[i].has("error"):

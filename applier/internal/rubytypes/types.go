@@ -72,6 +72,8 @@ type Types struct {
 	made     map[catalog.Ref]traits // what Ruby has generated and will apply itself
 	// reasons says why each type that is not run in process is not.
 	reasons map[string]error
+	// unchecked has the types, in lower case, of which a resource could not be validated away from its host.
+	unchecked map[string]bool
 }
 
 // New makes the Ruby side of a run.
@@ -79,7 +81,7 @@ func New(config Config) *Types {
 	if config.Timeout == 0 {
 		config.Timeout = DefaultTimeout
 	}
-	t := &Types{Config: config, sessions: map[catalog.Ref]*session{}, made: map[catalog.Ref]traits{}, reasons: map[string]error{}}
+	t := &Types{Config: config, sessions: map[catalog.Ref]*session{}, made: map[catalog.Ref]traits{}, reasons: map[string]error{}, unchecked: map[string]bool{}}
 	t.inside, t.outside = &session{types: t}, &session{types: t, seesAll: true}
 	t.builtin = newBuiltin(&t.Config, t.inside.answer)
 	t.inside.runtime = t.builtin
@@ -159,6 +161,9 @@ func (t *Types) Judge(ctx context.Context, typ string) (worker bool, reason erro
 
 // Reasons says, for each type that is not run in process, why not.
 func (t *Types) Reasons() map[string]error { return t.reasons }
+
+// Unchecked gives the types of which, offline, some resource's validation has failed for want of the host.
+func (t *Types) Unchecked() map[string]bool { return t.unchecked }
 
 // Show tells Ruby of native resources that have been generated since Declare.
 func (t *Types) Show(ctx context.Context, generated []*resource.Decl) []error {

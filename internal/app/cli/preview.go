@@ -18,7 +18,7 @@ import (
 // fleetFlags say which hosts to compile a checkout for, and with what.
 type fleetFlags struct {
 	fleet.Selection
-	installed, vault bool
+	installed, vault, all bool
 }
 
 func (f *fleetFlags) bind(cmd *cobra.Command) {
@@ -48,7 +48,7 @@ func (a *app) workspace(f fleetFlags) (*fleet.Workspace, error) {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(400)
 	}
-	return fleet.NewWorkspace(fleet.Options{Config: c, Mask: a.mask, Log: a.log(), Progress: a.progress, Installed: f.installed, Vault: f.vault}), nil
+	return fleet.NewWorkspace(fleet.Options{Config: c, Mask: a.mask, Log: a.log(), Progress: a.progress, Installed: f.installed, Vault: f.vault, CompileAll: f.all}), nil
 }
 
 // withFleet opens the checkout in dir and finds its hosts.

@@ -20,7 +20,10 @@ module Pullet
     Pullet.touched?
     yield
   rescue StandardError, ScriptError => e
-    raise unless Pullet.touched? || [e, e.cause].any?(Puppet::DevError)
+    causes = [e, e.cause, e.cause&.cause]
+    # Puppet makes a DevError of a bare raise, which is a type's own verdict, and also of a call on a provider that was not chosen.
+    accidental = causes.any?(Puppet::DevError) && causes.none? { |cause| cause.instance_of?(RuntimeError) }
+    raise unless Pullet.touched? || accidental
 
     { unchecked: true }
   end

@@ -7,9 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
-	"example.com/pullet/compiler"
 	"example.com/pullet/gitsync"
 	"example.com/pullet/internal/app/preview/fleet"
 	"example.com/pullet/internal/diag"
@@ -23,68 +21,77 @@ type Report struct {
 	Passed   int             `json:"passed"`
 	MadeUp   bool            `json:"made_up"`
 	Findings []fleet.Finding `json:"findings"`
+	// Skipped counts the hosts that were not compiled, since nothing that they read has changed since they passed.
+	Skipped int `json:"skipped,omitempty"`
 	// RubyTypes gives the hosts whose catalog needs the Ruby worker, by type. Those resources are not validated.
 	RubyTypes map[string][]string `json:"ruby_types,omitempty"`
 	// Notes say what the check went without.
 	Notes []string `json:"notes,omitempty"`
 }
 
-// verdict is what is kept of one host.
-type verdict struct {
-	errors, warnings []fleet.Finding
-	rubyTypes        []string
-}
-
-// Run compiles and validates every host. Its error is for a check that could not be made.
-func Run(ctx context.Context, t *fleet.Tree, roster fleet.Roster) (Report, error) {
-	var mu sync.Mutex
+// Run compiles and validates every host, but for those that memory, which may be nil, knows
+// to pass. Its error is for a check that could not be made.
+func Run(ctx context.Context, t *fleet.Tree, roster fleet.Roster, memory *fleet.Memory) (Report, error) {
 	var tally fleet.Tally
-	verdicts, data := map[*fleet.Host]verdict{}, newData(t)
-	read, outside := factsRead{}, borrowed{}
-	inventory := map[string]mesh.Publication{}
-	turns := t.NewTurnUse()
+	court := fleet.Judge[verdict]{Memory: memory, Decide: func(c *fleet.Compiled) (verdict, bool) {
+		v := judge(ctx, c)
+		return v, v.errors == nil
+	}}
+	judged := map[*fleet.Host]fleet.Judged[verdict]{}
 	for _, hosts := range roster.Fleets {
-		err := t.Settle(ctx, hosts, true, func(c *fleet.Compiled) {
-			v := judge(ctx, c)
-			mu.Lock()
-			defer mu.Unlock()
-			verdicts[c.Host] = v
-			inventory[c.Host.Name] = c.Inventory()
-			turns.Add(c)
-			if c.Err == nil {
-				outside.add(c)
-				read.add(c.Result.FactsRead())
-				data.add(c.Result.Hiera())
-			}
-		})
+		results, err := court.Settle(ctx, t, hosts)
 		if ctx.Err() != nil {
-			return Report{}, err
+			return Report{}, context.Cause(ctx)
 		} else if err != nil {
 			tally.Add(nil, t.Paths().Findings(fleet.Error, "exports", err)...)
+		}
+		for i, h := range hosts {
+			judged[h] = results[i]
 		}
 	}
 
 	report := Report{Version: fleet.Format, MadeUp: roster.MadeUp(), RubyTypes: map[string][]string{}, Notes: t.StandIns()}
-	works := func(h *fleet.Host) bool { v, visited := verdicts[h]; return visited && v.errors == nil }
+	texts := sources{t, map[string]*diag.Source{}}
+	data, read, outside, turns := newData(texts), factsRead{}, borrowed{}, t.NewTurnUse()
+	inventory := map[string]mesh.Publication{}
+	works := func(h *fleet.Host) bool { return judged[h].Verdict.errors == nil }
 	complete := true
+	unchecked := map[string]bool{}
 	for _, h := range roster.Hosts() {
-		v := verdicts[h]
-		switch report.Hosts++; {
+		v := judged[h].Verdict
+		inventory[h.Name] = judged[h].Inventory
+		turns.Add(h, v.Turns)
+		outside.add(v.Borrowed)
+		read.add(texts, v.Facts)
+		data.add(v)
+		report.Hosts++
+		if judged[h].Skipped {
+			report.Skipped++
+		}
+		switch {
 		case works(h):
 			report.Passed++
 		case roster.MadeUp() && roster.Excused(h, works):
-			v = verdict{warnings: fleet.Excuse(v.errors)}
+			tally.Add(h, fleet.Excuse(v.errors)...)
+			continue
 		default:
 			complete = false
 		}
 		tally.Add(h, v.errors...)
-		tally.Add(h, v.warnings...)
-		for _, typ := range v.rubyTypes {
+		tally.Add(h, texts.findings(v.Warnings)...)
+		for _, typ := range v.Unchecked {
+			unchecked[typ] = true
+		}
+		for _, typ := range v.RubyTypes {
 			report.RubyTypes[typ] = append(report.RubyTypes[typ], h.Label())
 		}
 	}
 	if len(report.RubyTypes) > 0 {
 		report.Notes = append(report.Notes, "Only a host can validate the values of types that need the Ruby worker: "+strings.Join(slices.Sorted(maps.Keys(report.RubyTypes)), ", "))
+	}
+	if len(unchecked) > 0 {
+		report.Notes = append(report.Notes, "The validation of these types could not finish on this machine, so only a host can tell whether their values are valid: "+
+			strings.Join(slices.Sorted(maps.Keys(unchecked)), ", "))
 	}
 	report.Notes = append(report.Notes, outside.notes()...)
 	refused, absent := read.unverified(ctx, t)
@@ -122,42 +129,4 @@ func Refused(err error) (Report, bool) {
 		return Report{}, false
 	}
 	return Report{Version: fleet.Format, Findings: fleet.Paths{Dir: "\x00"}.Findings(fleet.Error, "repo", problem)}, true
-}
-
-func judge(ctx context.Context, c *fleet.Compiled) (v verdict) {
-	transaction, err := c.Prepare()
-	if err == nil {
-		v.rubyTypes = transaction.RubyTypes()
-		_, err = transaction.Assemble(ctx)
-	}
-	if err != nil {
-		v.errors = c.Failure(err)
-	}
-	paths := c.Tree.Paths()
-	for _, e := range c.Warnings {
-		if !worthTelling(c.Tree, e) {
-			continue
-		}
-		problem := diag.Error{Message: e.Message, At: e.At}
-		if e.Detail != nil {
-			problem.Hint = e.Detail.Hint
-		}
-		v.warnings = append(v.warnings, paths.Findings(fleet.Warning, e.Code, &problem)...)
-	}
-	if c.Err != nil {
-		return v
-	}
-	for _, k := range c.Result.Hiera().Knockouts {
-		problem := diag.Errorf(k.At, "The knockout '%s' in %s removes nothing", k.Item, k.Key)
-		problem.Hint = "No lower level of the hierarchy gives that item."
-		v.warnings = append(v.warnings, paths.Findings(fleet.Warning, "idle-knockout", problem)...)
-	}
-	return v
-}
-
-// worthTelling leaves out mere style in other people's modules, which the repo's owner cannot mend.
-func worthTelling(t *fleet.Tree, e diag.Entry) bool {
-	return t.Owns(e.At.File()) || e.Code == compiler.CodeDeferred || e.Code == compiler.CodeExport || e.Code == compiler.CodeKept || e.Code == compiler.CodeServerOnly ||
-
-		e.Code == compiler.CodeNoExtensions || e.Code == compiler.CodeFalseString || e.Code == compiler.CodeLegacyFact
 }

@@ -18,28 +18,23 @@ import (
 // data is what the whole fleet made of the repo's Hiera files.
 type data struct {
 	tree  *fleet.Tree
+	texts sources
 	read  map[string]bool
-	files map[string][]key // those that some host consulted
+	files map[string][]key // those of the repo's own that some host consulted
 }
 
-type key struct {
-	name string
-	at   diag.Pos
+func newData(texts sources) *data {
+	return &data{tree: texts.tree, texts: texts, read: map[string]bool{"lookup_options": true}, files: map[string][]key{}}
 }
 
-func newData(t *fleet.Tree) *data {
-	return &data{tree: t, read: map[string]bool{"lookup_options": true}, files: map[string][]key{}}
-}
-
-func (d *data) add(usage compiler.Usage) {
-	maps.Copy(d.read, usage.Read)
-	for path, keys := range usage.Files {
-		if _, known := d.files[path]; known {
-			continue
-		}
-		d.files[path] = nil
-		for _, k := range keys {
-			d.files[path] = append(d.files[path], key{k.Name, k.At})
+func (d *data) add(v verdict) {
+	for _, name := range v.KeysRead {
+		d.read[name] = true
+	}
+	for name, keys := range v.DataFiles {
+		path := d.tree.Dir + "/" + name
+		if _, known := d.files[path]; !known {
+			d.files[path] = keys
 		}
 	}
 }
@@ -50,25 +45,23 @@ func (d *data) unread(complete, madeUp bool) (found []fleet.Finding) {
 	known := slices.Collect(maps.Keys(d.read))
 	examine := func(keys []key, sure bool) {
 		for _, k := range keys {
-			if d.read[k.name] {
+			if d.read[k.Name] {
 				continue
 			}
-			hint, mistaken, parameter := d.diagnose(k.name, known)
+			hint, mistaken, parameter := d.diagnose(k.Name, known)
 			if mistaken || sure && (!parameter || !madeUp) {
-				problem := &diag.Error{Message: "Nothing reads the Hiera key '" + k.name + "'", At: k.at, Hint: hint}
+				problem := &diag.Error{Message: "Nothing reads the Hiera key '" + k.Name + "'", At: d.texts.position(k.At), Hint: hint}
 				found = append(found, d.tree.Paths().Findings(fleet.Warning, "unread-key", problem)...)
 			}
 		}
 	}
 	for path, keys := range d.files {
 		inModule := func(m compiler.Module) bool { return strings.HasPrefix(path, m.Dir+"/") }
-		if d.tree.Owns(path) {
-			// A module's defaults are there for whoever may include its classes.
-			examine(keys, complete && !slices.ContainsFunc(d.tree.Env.Modules(), inModule))
-		}
+		// A module's defaults are there for whoever may include its classes.
+		examine(keys, complete && !slices.ContainsFunc(d.tree.Env.Modules(), inModule))
 	}
 	for _, path := range d.unconsulted() {
-		keys, err := keysOf(path)
+		keys, err := d.keysOf(path)
 		if err != nil && complete {
 			found = append(found, d.tree.Paths().Findings(fleet.Warning, "bad-data", diag.Locate(err, diag.At(path, 0)))...)
 		}
@@ -138,11 +131,11 @@ func load(path string) (psych.Node, error) {
 	return psych.Load(source, psych.Options{Symbols: true, Times: true, Dates: true})
 }
 
-func keysOf(path string) (keys []key, err error) {
+func (d *data) keysOf(path string) (keys []key, err error) {
 	root, err := load(path)
 	if hash, ok := root.Value.(*pcore.Hash); ok && err == nil {
 		for i, entry := range hash.Entries() {
-			keys = append(keys, key{pcore.ToString(entry.Key), root.Children[i].At})
+			keys = append(keys, key{pcore.ToString(entry.Key), spotOf(d.tree, root.Children[i].At)})
 		}
 	}
 	return keys, err

@@ -22,12 +22,11 @@ const (
 // factsRead is the facts that any host's compile asked for by name. Found is set if every one of those hosts had it.
 type factsRead map[string]compiler.FactRead
 
-func (all factsRead) add(reads []compiler.FactRead) {
+func (all factsRead) add(texts sources, reads []factRead) {
 	for _, read := range reads {
 		first, known := all[read.Name]
-		// Hosts finish in any order, and the report must not depend on it.
-		if !known || read.At.String() < first.At.String() {
-			first.Name, first.At = read.Name, read.At
+		if !known {
+			first.Name, first.At = read.Name, texts.position(read.At)
 		}
 		first.Found = read.Found && (first.Found || !known)
 		first.AsVariable = read.AsVariable && (first.AsVariable || !known)
@@ -76,12 +75,19 @@ func (all factsRead) unverified(ctx context.Context, t *fleet.Tree) (found []fle
 // borrowed is the files and commands of this machine's own that any compile has used.
 type borrowed map[string]bool
 
-func (b borrowed) add(c *fleet.Compiled) {
+func (b borrowed) add(ways []string) {
+	for _, how := range ways {
+		b[how] = true
+	}
+}
+
+func borrowedBy(c *fleet.Compiled) (ways []string) {
 	for _, how := range c.Result.Reached {
 		if kind, _, _ := strings.Cut(how, " "); slices.Contains([]string{"file", "command", "network", "environment"}, kind) {
-			b[c.Tree.Paths().Text(how)] = true
+			ways = append(ways, c.Tree.Paths().Text(how))
 		}
 	}
+	return ways
 }
 
 // notes says what a check on a Puppet Server, say, has found there, and a host may lack.

@@ -41,7 +41,7 @@ func Repo(ctx context.Context, t *fleet.Tree, roster fleet.Roster) (r RepoReport
 		r.Plugins = append(r.Plugins, Plugin{p.Kind, p.Name, p.Module, p.Verdict, t.Paths().Text(p.Reason), t.Paths().Text(p.Path), int(p.At.Line)})
 	}
 	routeTypes(ctx, t, roster, r.Plugins)
-	r.Check, err = check.Run(ctx, t, roster)
+	r.Check, err = check.Run(ctx, t, roster, nil)
 	r.Check.Findings = slices.DeleteFunc(r.Check.Findings, func(f fleet.Finding) bool {
 		if leavesDoubt(t, f) {
 			r.Unverified++

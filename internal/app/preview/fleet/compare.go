@@ -3,12 +3,8 @@ package fleet
 import (
 	"bytes"
 	"context"
+	"reflect"
 	"slices"
-	"strings"
-
-	"example.com/pullet/compiler"
-	"example.com/pullet/internal/app/run"
-	"example.com/pullet/internal/facts"
 )
 
 // Visitor is shown a host's catalogs on two trees, and reports whether they are valid and the same.
@@ -19,18 +15,21 @@ type comparison struct {
 	before, after *exchange
 	visit         Visitor
 	stale         []bool
-	// footprints are those of the hosts that have been compared only as they are with nothing collected.
-	footprints []*compiler.Footprint
+	samePolicy    bool
+	// alone describes each host's compile at base with nothing collected. Those that are spared have been compared only so.
+	alone  []passivity
+	spared []bool
 }
 
-// Compare is Settle for two trees, and visits each host's two catalogs together.
+// Compare compiles a fleet on two trees until each host has seen the others' exports, and visits each host's two catalogs together.
 //
 // A host is compiled at head only if one of its inputs differs there. If what it collects has no effect on
 // the rest of its catalog, and the change leaves that alone too, it is compiled just once, collecting nothing.
 func Compare(ctx context.Context, base, head *Tree, hosts []*Host, visit Visitor) error {
 	c := &comparison{
 		before: base.newExchange(hosts, false), after: head.newExchange(hosts, false), visit: visit,
-		stale: make([]bool, len(hosts)), footprints: make([]*compiler.Footprint, len(hosts)),
+		stale: make([]bool, len(hosts)), alone: make([]passivity, len(hosts)), spared: make([]bool, len(hosts)),
+		samePolicy: samePolicy(base, head),
 	}
 	c.after.seed, c.before.how.record = c.before.seed, !base.CompileAll
 	all := func() []bool { return slices.Repeat([]bool{true}, len(hosts)) }
@@ -50,7 +49,7 @@ func Compare(ctx context.Context, base, head *Tree, hosts []*Host, visit Visitor
 	if err := c.after.advance(all()); err != nil {
 		return err
 	}
-	c.checkFootprints(ctx)
+	c.checkSpared(ctx)
 	for i, r := range surveyed {
 		if r.next != nil && r.asked.none() {
 			c.after.rows[i].next = r.next
@@ -59,29 +58,59 @@ func Compare(ctx context.Context, base, head *Tree, hosts []*Host, visit Visitor
 	if err := c.after.advance(c.stale); err != nil {
 		return err
 	}
-	return converge(ctx, "Comparing", c.stale, func(i int) { c.compare(ctx, i, c.before.compile(ctx, i)) }, c.before, c.after)
+	return converge(ctx, "Comparing", c.stale, func(i int) { c.amongPeers(ctx, i) }, c.before, c.after)
 }
 
 // survey learns what a host exports at base when it collects nothing. It marks the host as stale unless that settles it.
 func (c *comparison) survey(ctx context.Context, i int) {
 	base := c.before.compile(ctx, i)
-	c.stale[i] = true
+	c.stale[i], c.alone[i] = true, base.passivity()
 	switch {
 	case base.Tree.CompileAll:
 	case base.asked.none():
 		c.stale[i] = !c.compare(ctx, i, base).asked.none()
-	case base.Err == nil && len(base.asked.queries) == 0:
-		footprint := base.Result.Footprint()
-		if footprint != nil && c.reuse(ctx, i, base) != nil {
-			c.footprints[i], c.stale[i] = footprint, false
-		}
+	case c.alone[i].Whole:
+		c.spared[i] = c.reuse(ctx, i, base, nil) != nil
+		c.stale[i] = !c.spared[i]
 	}
+}
+
+// amongPeers compares a host with what the others export now.
+func (c *comparison) amongPeers(ctx context.Context, i int) {
+	if !c.compareLean(ctx, i) {
+		c.compare(ctx, i, c.before.compile(ctx, i))
+	}
+}
+
+// compareLean compares a host without the bystanders that it collects alike on both trees. It is false if it cannot.
+func (c *comparison) compareLean(ctx context.Context, i int) bool {
+	omit := slices.DeleteFunc(c.before.omissible(ctx, i, c.alone[i]), func(typ string) bool { return !c.same(ctx, typ) })
+	if len(omit) == 0 {
+		return false
+	}
+	compile := func(x *exchange) (lean *Compiled, ok bool) {
+		lean = x.tree.compile(ctx, x.hosts[i], x.snapshot, method{record: true, omit: omit})
+		return lean, x.mayOmit(ctx, i, lean.passivity(), omit)
+	}
+	base, ok := compile(c.before)
+	if !ok {
+		return false
+	}
+	if c.reuse(ctx, i, base, omit) == nil {
+		head, ok := compile(c.after)
+		if !ok || !reflect.DeepEqual(base.asked.ofTypes(omit), head.asked.ofTypes(omit)) {
+			return false
+		}
+		c.after.note(ctx, i, head)
+		c.visit(base, head)
+	}
+	c.before.note(ctx, i, base)
+	return true
 }
 
 // compare visits a host with its catalog at head, and gives that.
 func (c *comparison) compare(ctx context.Context, i int, base *Compiled) *Compiled {
-	c.footprints[i] = nil
-	if head := c.reuse(ctx, i, base); head != nil {
+	if head := c.reuse(ctx, i, base, nil); head != nil {
 		return head
 	}
 	head := c.after.compile(ctx, i)
@@ -90,11 +119,11 @@ func (c *comparison) compare(ctx context.Context, i int, base *Compiled) *Compil
 }
 
 // reuse visits a host with base's catalog for both trees, if that is right for head too. Otherwise it gives nil.
-func (c *comparison) reuse(ctx context.Context, i int, base *Compiled) *Compiled {
+func (c *comparison) reuse(ctx context.Context, i int, base *Compiled, omit []string) *Compiled {
 	if base.Err != nil || base.Tree.CompileAll {
 		return nil
 	}
-	head := c.after.tree.compile(ctx, base.Host, c.after.snapshot, method{reuse: base})
+	head := c.after.tree.compile(ctx, base.Host, c.after.snapshot, method{reuse: base, omit: omit})
 	// The files behind its sources may still differ. To show that takes a catalog with head's own paths.
 	if head.Result == nil || !c.visit(base, head) {
 		return nil
@@ -103,57 +132,25 @@ func (c *comparison) reuse(ctx context.Context, i int, base *Compiled) *Compiled
 	return head
 }
 
-// checkFootprints marks as stale each host that could fail for what it collects, and so needs a whole compile.
-func (c *comparison) checkFootprints(ctx context.Context) {
-	offers := map[string]*compiler.Footprint{}
-	for i, own := range c.footprints {
-		if own == nil {
+// checkSpared marks as stale each spared host that could fail for what it collects, and so needs a whole compile.
+func (c *comparison) checkSpared(ctx context.Context) {
+	for i, own := range c.alone {
+		if !c.spared[i] {
 			continue
 		}
-		key := strings.Join(own.Types, " ")
-		offered, known := offers[key]
-		if !known {
-			offered = c.offered(ctx, own.Types)
-			offers[key] = offered
-		}
-		c.stale[i] = offered == nil || clashes(c.before.hosts[i].Name, own, offered)
+		name := c.before.hosts[i].Name
+		c.stale[i] = slices.ContainsFunc(own.Types, func(typ string) bool { return !c.same(ctx, typ) || !c.before.offer(ctx, typ).admits(name, own.Names) })
 	}
 }
 
-// offered collects every export of some types at once, on both trees. It gives nil unless that goes without a word.
-// Any host's share of those exports is then valid too.
-func (c *comparison) offered(ctx context.Context, types []string) (footprint *compiler.Footprint) {
-	oldPolicy, err1 := c.before.tree.readIfThere(policyFile)
-	newPolicy, err2 := c.after.tree.readIfThere(policyFile)
-	if err1 != nil || err2 != nil || !bytes.Equal(oldPolicy, newPolicy) {
-		return nil
-	}
-	for _, x := range []*exchange{c.before, c.after} {
-		collector := *x.tree
-		options := run.CompilerOptions(collector.Config, collector.name)
-		options.Code = strings.Join(types, " <<| |>>\n") + " <<| |>>"
-		var err error
-		if collector.Env, err = compiler.Open(collector.Dir, options); err != nil {
-			return nil
-		}
-		all := collector.compile(ctx, &Host{Name: "every export", Facts: facts.Fixed(nil)}, x.snapshot, method{record: true})
-		if all.Err != nil || len(all.Warnings) > 0 {
-			return nil
-		}
-		footprint = all.Result.Footprint()
-		if footprint == nil {
-			return nil
-		}
-	}
-	return footprint
+// same reports whether both trees offer the same exports of a type, and those are valid on both.
+func (c *comparison) same(ctx context.Context, typ string) bool {
+	before, after := c.before.offer(ctx, typ), c.after.offer(ctx, typ)
+	return c.samePolicy && before.names != nil && after.names != nil && before.digest == after.digest
 }
 
-// clashes reports whether another host exports something under a name that a host uses itself.
-func clashes(host string, own, offered *compiler.Footprint) bool {
-	for name := range own.Names {
-		if exporter, taken := offered.Names[name]; taken && exporter != host {
-			return true
-		}
-	}
-	return false
+func samePolicy(base, head *Tree) bool {
+	before, err1 := base.readIfThere(policyFile)
+	after, err2 := head.readIfThere(policyFile)
+	return err1 == nil && err2 == nil && bytes.Equal(before, after)
 }

@@ -26,6 +26,9 @@ type Compiled struct {
 	Warnings []diag.Entry
 
 	asked questions
+	read  readings
+	// recorded is set if it may be kept as a pass, so that read is worth filling.
+	recorded bool
 }
 
 // questions is what a compile asked of the other hosts.
@@ -36,14 +39,22 @@ type questions struct {
 
 func (q questions) none() bool { return len(q.collectors)+len(q.queries) == 0 }
 
+func (q questions) ofTypes(types []string) []catalog.Query {
+	return slices.DeleteFunc(slices.Clone(q.collectors), func(query catalog.Query) bool { return !slices.Contains(types, query.Type) })
+}
+
 // peers notes the questions, which the Result of a failed compile cannot tell.
 type peers struct {
 	view  *mesh.View
 	asked *questions
+	omit  []string
 }
 
 func (p peers) Collect(q catalog.Query) ([]catalog.Export, error) {
 	p.asked.collectors = append(p.asked.collectors, q)
+	if slices.Contains(p.omit, q.Type) {
+		return nil, nil
+	}
 	return p.view.Collect(q)
 }
 
@@ -68,25 +79,20 @@ func (t *Tree) EnvironmentName() string { return t.name }
 // method is how to come by a catalog.
 type method struct {
 	lint, record bool
+	// omit has the types of which nothing is to be collected. See bystanders.go.
+	omit []string
 	// reuse, if set, is the same host's recorded compile on another tree. If an input differs, the Compiled has neither Result nor Err.
 	reuse *Compiled
 }
 
 func (t *Tree) compile(ctx context.Context, h *Host, snapshot *mesh.Snapshot, how method) (c *Compiled) {
-	c = &Compiled{Tree: t, Host: h}
+	c = &Compiled{Tree: t, Host: h, recorded: how.record && how.lint}
 	defer func() {
 		if bug := recover(); bug != nil { // the other hosts still deserve their answer
 			c.Result, c.Err = nil, fmt.Errorf("internal error: %v", bug)
 		}
 	}()
-	view := snapshot.View(h.Name, mesh.ViewOptions{Environment: t.name, Log: c.log})
-	request := run.NewRequest(t.Env, run.Subject{
-		Certname: h.Name, Trusted: h.Trusted, Facts: h.Facts, Node: h.Node,
-		Peers: peers{view, &c.asked}, Secrets: t.secrets, Log: c.log, Mask: t.Mask,
-	})
-	request.Version, request.SkipConfigVersion, request.Lint, request.Record = "preview", true, how.lint, how.record
-	request.KeepIn = filepath.Join(t.kept, url.PathEscape(h.Label()))
-	c.useStandIns(&request)
+	request, _ := c.request(snapshot, how)
 	ctx, cancel := run.WithCompileLimit(ctx)
 	defer cancel()
 	if how.reuse != nil {
@@ -97,6 +103,19 @@ func (t *Tree) compile(ctx context.Context, h *Host, snapshot *mesh.Snapshot, ho
 	return c
 }
 
+func (c *Compiled) request(snapshot *mesh.Snapshot, how method) (compiler.Request, peers) {
+	t, h := c.Tree, c.Host
+	others := peers{snapshot.View(h.Name, mesh.ViewOptions{Environment: t.name, Log: c.log}), &c.asked, how.omit}
+	request := run.NewRequest(t.Env, run.Subject{
+		Certname: h.Name, Trusted: h.Trusted, Facts: h.Facts, Node: h.Node,
+		Peers: others, Secrets: t.secrets, Log: c.log, Mask: t.Mask,
+	})
+	request.Version, request.SkipConfigVersion, request.Lint, request.Record = "preview", true, how.lint, how.record
+	request.KeepIn = filepath.Join(t.kept, url.PathEscape(h.Label()))
+	c.useStandIns(&request)
+	return request, others
+}
+
 func (c *Compiled) log(e diag.Entry) {
 	if e.Level >= diag.Warning {
 		c.Warnings = append(c.Warnings, e)
@@ -105,20 +124,23 @@ func (c *Compiled) log(e diag.Entry) {
 
 func (c *Compiled) useStandIns(request *compiler.Request) {
 	t := c.Tree
-	standIn := secrets.StandIn{Store: t.secrets, Used: t.noteStandIn}
-	request.Backends["eyaml_lookup_key"] = standIn.Eyaml
-	if !t.Vault {
-		request.Backends["hiera_vault"] = standIn.HieraVault
-		request.Functions["vault_lookup::lookup"] = compiler.Function{Call: standIn.VaultLookup, Returns: "Sensitive"}
+	standIn := secrets.StandIn{Store: t.secrets, Used: func(why string) {
+		c.read.standIns = appendNew(c.read.standIns, why)
+		t.noteStandIn(why)
+	}}
+	request.Backends["eyaml_lookup_key"] = c.noteCiphers(standIn.Eyaml)
+	if t.Vault {
+		c.read.unrepeatable = true // nothing that is stored may depend on what Vault holds
+		return
 	}
+	request.Backends["hiera_vault"] = standIn.HieraVault
+	request.Functions["vault_lookup::lookup"] = compiler.Function{Call: standIn.VaultLookup, Returns: "Sensitive"}
 }
 
 func (w *Workspace) noteStandIn(why string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if !slices.Contains(w.standIns, why) {
-		w.standIns = append(w.standIns, why)
-	}
+	w.standIns = appendNew(w.standIns, why)
 }
 
 // StandIns says which secrets the compiles so far have gone without.
@@ -133,11 +155,16 @@ func (c *Compiled) Prepare() (*applier.Transaction, error) {
 	if c.Err != nil {
 		return nil, c.Err
 	}
-	return applier.Prepare(c.Result.Catalog, applier.Options{
-		Facter: c.Host.Facts, WorkerTypes: c.Tree.Config.WorkerTypes, Strict: c.Tree.Config.Strict,
-		Offline: true, Modules: c.Tree.Modules, Mounts: run.Mounts(c.Tree.Config, c.Tree.Dir, c.Host.Name),
-		Facts: run.LazyFacts(c.Host.Facts), Log: c.log, Mask: c.Tree.Mask,
-	})
+	t, facts := c.Tree, notedFacts{c.Host.Facts, &c.read}
+	options := applier.Options{
+		Facter: facts, WorkerTypes: t.Config.WorkerTypes, Strict: t.Config.Strict,
+		Offline: true, Modules: t.Modules, Mounts: run.Mounts(t.Config, t.Dir, c.Host.Name),
+		Facts: pcore.NewLazyHash(facts), Log: c.log, Mask: t.Mask,
+	}
+	if c.recorded {
+		options.Reads = c.noteRead
+	}
+	return applier.Prepare(c.Result.Catalog, options)
 }
 
 // Failure gives an error of the compile or of Prepare as findings.

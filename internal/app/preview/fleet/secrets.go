@@ -23,6 +23,8 @@ func NewSecrets(shared *mask.Set, catalogs ...*catalog.Catalog) *Secrets {
 	return s
 }
 
+func (s *Secrets) none() bool { return s.shared.Empty() && s.own.Empty() }
+
 // InText reports whether text has a secret in it.
 func (s *Secrets) InText(text string) bool {
 	return s.shared.MayHold(text) || s.own.In(text)

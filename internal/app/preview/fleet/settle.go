@@ -32,6 +32,7 @@ type exchange struct {
 	snapshot *mesh.Snapshot
 	rows     []row
 	seed     maphash.Seed
+	offers   offers
 }
 
 type row struct {
@@ -66,19 +67,31 @@ func (x *exchange) note(ctx context.Context, i int, c *Compiled) {
 	}
 	r.inherited = false
 	if source.Err == nil {
-		p := run.Publication(source.Result, run.LazyFacts(c.Host.Facts), "")
-		r.next = &publication{p, x.digest(p.Exports, p.Classes...)}
+		x.propose(i, run.Publication(source.Result, run.LazyFacts(c.Host.Facts), ""))
 	}
+}
+
+// propose sets what a host is to show in the next round.
+func (x *exchange) propose(i int, p mesh.Publication) {
+	x.rows[i].next = &publication{p, x.digest(p.Exports, p.Classes...)}
 }
 
 // digest covers what a collector can see, which leaves out the place of a declaration.
 func (x *exchange) digest(exports []catalog.Export, more ...string) uint64 {
 	var h maphash.Hash
 	h.SetSeed(x.seed)
-	for _, e := range exports {
-		_, _ = fmt.Fprintf(&h, "%q %q %q %s", e.Host, e.Ref, e.Tags, pcore.JSON(e.Params))
+	texts := func(texts ...string) {
+		maphash.WriteComparable(&h, len(texts))
+		for _, text := range texts {
+			maphash.WriteComparable(&h, len(text))
+			_, _ = h.WriteString(text) // it cannot fail
+		}
 	}
-	_, _ = fmt.Fprintf(&h, "%q", more)
+	for _, e := range exports {
+		texts(e.Host, e.Type, e.Title, string(pcore.JSON(e.Params)))
+		texts(e.Tags...)
+	}
+	texts(more...)
 	return h.Sum64()
 }
 
@@ -201,18 +214,13 @@ func (x *exchange) survey(ctx context.Context, visit func(*Compiled)) (collector
 	return collectors, x.advance(slices.Repeat([]bool{true}, len(x.hosts)))
 }
 
+// settle visits hosts side by side, and may visit one again: the last visit counts.
 func (x *exchange) settle(ctx context.Context, visit func(*Compiled)) error {
 	stale, err := x.survey(ctx, visit)
 	if err != nil {
 		return err
 	}
 	return converge(ctx, "Compiling", stale, func(i int) { visit(x.compile(ctx, i)) }, x)
-}
-
-// Settle compiles a fleet until each host has seen the others' exports. It visits hosts side by side,
-// and may visit one again: the last visit counts. No catalog is kept.
-func (t *Tree) Settle(ctx context.Context, hosts []*Host, lint bool, visit func(*Compiled)) error {
-	return t.newExchange(hosts, lint).settle(ctx, visit)
 }
 
 // Pick compiles the named host, or with no name the first whose catalog is wanted, and lists the others that are.

@@ -38,7 +38,7 @@ type Options struct {
 	Installed bool
 	// Vault lets hiera_vault, and lookups that are not deferred, ask Vault.
 	Vault bool
-	// CompileAll makes Compare compile every host on both trees, also those that the change cannot reach.
+	// CompileAll compiles every host in full, also those that a change cannot reach.
 	CompileAll bool
 }
 

@@ -15,24 +15,28 @@ import (
 type TurnUse struct {
 	tree  *Tree
 	rules []turn.Rule
-	has   map[string]map[catalog.Ref]bool // by host
+	has   map[string][]catalog.Ref // by host
 }
 
 // NewTurnUse gives one that has seen no host.
 func (t *Tree) NewTurnUse() *TurnUse {
-	return &TurnUse{tree: t, rules: t.policy.Turns(""), has: map[string]map[catalog.Ref]bool{}}
+	return &TurnUse{tree: t, rules: t.policy.Turns(""), has: map[string][]catalog.Ref{}}
 }
 
-// Add takes in a host's catalog.
-func (u *TurnUse) Add(c *Compiled) {
-	has := map[catalog.Ref]bool{}
-	u.has[c.Host.Name] = has
-	for _, rule := range u.rules {
+// Add takes in a host's TurnResources.
+func (u *TurnUse) Add(h *Host, has []catalog.Ref) { u.has[h.Name] = has }
+
+// TurnResources gives those of the resources that turns list which the catalog has.
+func (c *Compiled) TurnResources() (has []catalog.Ref) {
+	for _, rule := range c.Tree.policy.Turns("") {
 		for _, listed := range rule.Resources {
 			// A host that does not compile may well have it.
-			has[listed] = c.Err != nil || slices.ContainsFunc(c.Result.Catalog.Resources, func(r *catalog.Resource) bool { return answersTo(r, listed) })
+			if c.Err != nil || slices.ContainsFunc(c.Result.Catalog.Resources, func(r *catalog.Resource) bool { return answersTo(r, listed) }) {
+				has = append(has, listed)
+			}
 		}
 	}
+	return has
 }
 
 // answersTo reports whether a reference gives a resource's title or its name.
@@ -78,7 +82,7 @@ func (u *TurnUse) Idle(hosts []mesh.Publication) (findings []Finding) {
 			continue
 		}
 		for _, listed := range rule.Resources {
-			if !slices.ContainsFunc(members, func(host string) bool { return u.has[host][listed] }) {
+			if !slices.ContainsFunc(members, func(host string) bool { return slices.Contains(u.has[host], listed) }) {
 				warn(diag.Errorf(at, "The turn '%s' lists %s, which is in no member's catalog", rule.Name, listed))
 			}
 		}

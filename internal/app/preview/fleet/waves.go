@@ -1,21 +1,9 @@
 package fleet
 
 import (
-	"example.com/pullet/internal/app/run"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/mesh"
 )
-
-// Inventory is what the host would tell its peers of itself.
-func (c *Compiled) Inventory() mesh.Publication {
-	facts := run.LazyFacts(c.Host.Facts)
-	if c.Err != nil {
-		return mesh.Publication{Host: c.Host.Name, Environment: c.Tree.name, Facts: facts, Trusted: c.Host.Trusted}
-	}
-	p := run.Publication(c.Result, facts, "")
-	p.Exports = nil
-	return p
-}
 
 // EmptyWaves warns of each wave of the rollout that chooses none of these hosts.
 func (t *Tree) EmptyWaves(hosts []mesh.Publication) (findings []Finding) {

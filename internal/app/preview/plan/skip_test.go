@@ -32,7 +32,7 @@ func variants() map[string][]string {
 		"hiera.yaml":                   {`{ version: 5, hierarchy: [{ name: all, paths: ["%{trusted.hostname}.yaml", common.yaml] }] }`},
 		"pullet.yaml":                  {"", "", "", "collect: { host: { from: ['web*'] } }"},
 		"data/common.yaml":             {"{ ip: 10.0.0.1, weight: 1 }", "{ ip: 10.0.0.1, weight: 2 }"},
-		"data/web1.yaml":               {"", "weight: 7", "ip: 10.0.0.7", "alias: web2.test", "needs: 'Notify[db]'"},
+		"data/web1.yaml":               {"", "weight: 7", "ip: 10.0.0.7", "alias: web2.test", "needs: 'Notify[db]'", "ip: nonsense"},
 		"data/db1.yaml":                {"", "ip: 10.0.0.9", "weight: 9"},
 		"modules/app/files/motd":       {"one", "two"},
 		"modules/app/templates/db.epp": {"one", "two"},
@@ -41,6 +41,7 @@ func variants() map[string][]string {
 		"modules/app/manifests/member.pp": {
 			"define app::member($weight) { notify { $title: message => $weight } }",
 			"define app::member($weight) { notify { $title: message => $weight * 2 } }",
+			"define app::member($weight) { notify { $title: message => [$weight, defined(Host['web2.test'])] } }",
 		},
 		"modules/app/manifests/late.pp": {
 			"define app::late { if defined(Host['db1.test']) { notify { 'late': message => epp('app/db.epp') } } }",
@@ -52,7 +53,15 @@ func variants() map[string][]string {
 			"include app::own host { 'db1.test': ip => '10.9.9.9' } "+addresses,
 			"include app::own "+addresses+" { comment => lookup(weight) }",
 			"include app::own Host { require => Notify['missing'] } "+addresses),
-		"modules/app/manifests/lb.pp": class("lb", "App::Member <<| |>>", "App::Member <<| |>> "+addresses, addresses),
+		"modules/app/manifests/lb.pp": class("lb",
+			"App::Member <<| |>> "+addresses, "App::Member <<| |>>", addresses,
+			"App::Member <<| |>> Host <<| title == 'web2.test' |>>",
+			"App::Member <<| |>> app::all { 'x': }",
+			"App::Member <<| |>> app::all { 'x': noop => true }",
+			"App::Member <<| |>> host { 'web2.test': ip => '10.9.9.9' } "+addresses,
+			"App::Member <<| |>> notify { 'after': require => Host['web3.test'] } "+addresses,
+			"App::Member <<| |>> notify { 'loop': require => Class['app::lb'], before => Class['app::lb'] } "+addresses),
+		"modules/app/manifests/all.pp": {"define app::all { " + addresses + " }"},
 		"modules/app/manifests/db.pp": class("db",
 			"include app::own notify { 'db': message => epp('app/db.epp') }", "include app::own notify { 'db': } "+addresses, "fail('broken')"),
 	}
@@ -114,7 +123,7 @@ func TestSkippingHostsChangesNoPlan(t *testing.T) {
 		for name, contents := range choices {
 			files[name] = contents[0]
 		}
-		for range random.IntN(8) {
+		for range random.IntN(12) {
 			change(files)
 		}
 		base := writeTree(t, files)
