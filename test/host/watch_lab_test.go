@@ -21,6 +21,9 @@ file { '/etc/systemd/system/nap.service':
 -> service { 'nap': ensure => running, enable => true }
 service { 'cron': ensure => running, enable => true }
 user { 'ada': ensure => present }
+group { 'bo': ensure => present }
+user { 'bo': ensure => present, gid => 'bo', managehome => true }
+file { '/home/bo/keys': content => 'managed', owner => 'bo' }
 package { 'hello': ensure => installed }
 host { 'db.example.test': ip => '192.0.2.7' }
 resources { 'mailalias': purge => true }
@@ -62,6 +65,7 @@ func TestWatchOnABootedHost(t *testing.T) {
 		test "$(systemctl show -P MainPID nap)" != "$pid"
 		mends 'a stopped service' 3 'systemctl stop doze' 'systemctl is-active nap'
 		mends 'a deleted user' 3 'userdel ada' 'grep ^ada: /etc/passwd'
+		mends 'a user with its group and home' 1 'userdel -r bo' 'test -s /home/bo/keys'
 		mends 'a deleted entry' 1 'sed -i /db.example/d /etc/hosts || { grep -v db.example /etc/hosts >/tmp/h; cat /tmp/h >/etc/hosts; }' 'grep db.example /etc/hosts'
 		mends 'a stray entry' 1 'echo stray: root >>/etc/aliases' '! grep stray /etc/aliases'
 		mends 'a removed package' 1 'dpkg -r hello' 'test -x /usr/bin/hello'

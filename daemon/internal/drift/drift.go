@@ -154,8 +154,9 @@ func (w *Watcher) review(now time.Time) (next time.Time) {
 	}
 
 	var changed []string
+	lastEvent := w.lastEvent(now)
 	for p := range w.disturbed {
-		switch due := p.dueAt(); {
+		switch due := p.dueAt(lastEvent); {
 		case due.After(now):
 			neededAt(due)
 		case w.stands(p):
@@ -173,6 +174,16 @@ func (w *Watcher) review(now time.Time) (next time.Time) {
 		w.hooks.Due(changed)
 	}
 	return next
+}
+
+// lastEvent leaves out the places that are put off, so that a noisy log delays nothing else.
+func (w *Watcher) lastEvent(now time.Time) (last time.Time) {
+	for p := range w.disturbed {
+		if p.last.After(last) && !p.notBefore.After(now) {
+			last = p.last
+		}
+	}
+	return last
 }
 
 // busyPoll is how often the locks are tried while another program has one.
@@ -217,8 +228,9 @@ func (w *Watcher) Take() (resources []catalog.Ref) {
 		return nil
 	}
 	now := time.Now()
+	lastEvent := w.lastEvent(now)
 	for p := range w.disturbed {
-		if p.dueAt().After(now) {
+		if p.dueAt(lastEvent).After(now) {
 			continue
 		}
 		if !w.stands(p) {

@@ -57,9 +57,14 @@ func (p pace) afterEvent(how writing, now time.Time) pace {
 	return p
 }
 
-// dueAt is when a disturbed place is to be looked at.
-func (p pace) dueAt() time.Time {
-	due := earlier(p.last.Add(quietTime), p.first.Add(longestSettle))
+// dueAt is when a disturbed place is to be looked at. It also waits for quiet after lastNearby, the last event at any
+// other, since one act may change several: a user cannot be put back without the group that went with it.
+func (p pace) dueAt(lastNearby time.Time) time.Time {
+	last := p.last
+	if lastNearby.After(last) {
+		last = lastNearby
+	}
+	due := earlier(last.Add(quietTime), p.first.Add(longestSettle))
 	if !p.opened.IsZero() {
 		due = p.opened.Add(longestWrite)
 	}

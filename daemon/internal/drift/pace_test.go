@@ -28,8 +28,18 @@ func TestAPlaceIsDueOnceItHasSettled(t *testing.T) {
 		for _, e := range c.events {
 			p = p.afterEvent(e.how, at(e.when))
 		}
-		if got := p.dueAt().Sub(at(0)); got != c.want {
+		if got := p.dueAt(time.Time{}).Sub(at(0)); got != c.want {
 			t.Errorf("%s: due after %v, want %v", name, got, c.want)
+		}
+	}
+}
+
+func TestAPlaceWaitsForTheRestOfTheSameAct(t *testing.T) {
+	const ms = time.Millisecond
+	p := pace{}.afterEvent(ended, at(0))
+	for nearby, want := range map[time.Duration]time.Duration{-50 * ms: 100 * ms, 90 * ms: 190 * ms, 590 * ms: 600 * ms} {
+		if got := p.dueAt(at(nearby)).Sub(at(0)); got != want {
+			t.Errorf("with an event elsewhere at %v: due after %v, want %v", nearby, got, want)
 		}
 	}
 }
@@ -38,7 +48,7 @@ func TestAPlaceIsDueOnceItHasSettled(t *testing.T) {
 func mendsWithin(span, delay time.Duration) (times []time.Duration, p pace) {
 	for now := at(0); ; {
 		p = p.afterEvent(ended, now)
-		now = p.dueAt()
+		now = p.dueAt(time.Time{})
 		if now.After(at(span)) {
 			return times, p
 		}
@@ -66,7 +76,7 @@ func TestANoisyPlaceIsCheckedLessOften(t *testing.T) {
 	var p pace
 	checks := 0
 	for now := at(0); now.Before(at(time.Minute)); checks++ {
-		now = p.afterEvent(ended, now).dueAt()
+		now = p.afterEvent(ended, now).dueAt(time.Time{})
 		p = p.afterFruitlessCheck(now)
 	}
 	if checks > 25 || p.inFight() {
