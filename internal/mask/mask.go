@@ -7,6 +7,7 @@
 package mask
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"net/url"
@@ -31,6 +32,9 @@ type Set struct {
 
 	exact     index // the forms that output is known to give them
 	unescaped index // their lines, as unescape leaves them
+	// remarks are the comments in secrets of several lines. They are hidden too, but
+	// they do not make a text secret: "# Managed by Puppet" is in most files.
+	remarks *Set
 }
 
 // Add records a secret.
@@ -54,8 +58,14 @@ func (s *Set) learn(secret string) {
 		s.short = append(s.short, text)
 	}
 	s.exact.add(secret)
+	severalLines := strings.Contains(strings.TrimSpace(secret), "\n")
 	for line := range strings.Lines(secret) {
 		line = strings.TrimSpace(line)
+		if severalLines && isRemark(line) {
+			s.remarks = cmp.Or(s.remarks, &Set{})
+			s.remarks.Add(line)
+			continue
+		}
 		s.exact.add(line)
 		s.exact.addParts(line)
 		for _, form := range quotedForms(line) {
@@ -65,6 +75,12 @@ func (s *Set) learn(secret string) {
 		s.unescaped.add(plain)
 		s.unescaped.addParts(plain)
 	}
+}
+
+// isRemark needs a space after the marks, or nothing at all, since a password may start with one.
+func isRemark(line string) bool {
+	rest := strings.TrimLeft(line, "#;/")
+	return rest != line && (rest == "" || rest[0] == ' ')
 }
 
 // quotedForms gives a line as the commonest kinds of quoting have it.
@@ -94,7 +110,7 @@ func (s *Set) Age() {
 	if len(s.secrets) == before {
 		return
 	}
-	s.short, s.exact, s.unescaped = nil, index{}, index{}
+	s.short, s.exact, s.unescaped, s.remarks = nil, index{}, index{}, nil
 	for secret := range s.secrets {
 		s.learn(secret)
 	}
@@ -110,7 +126,7 @@ func (s *Set) Empty() bool {
 	return len(s.secrets) == 0
 }
 
-// In reports whether text holds a whole secret, or a whole line of one.
+// In reports whether text holds a whole secret, or a whole line of one that is no comment.
 func (s *Set) In(text string) bool { return len(s.find(text, false)) > 0 }
 
 // MayHold is In, but also counts secrets shorter than MinLength. It is for a caller that can withhold the whole text.
@@ -155,6 +171,7 @@ func (s *Set) find(text string, pieces bool) []span {
 	spans := s.exact.whole(text)
 	if pieces {
 		spans = append(spans, s.exact.pieces(text, text, asItIs)...)
+		spans = append(spans, s.remarks.find(text, true)...)
 	}
 	if !looksEscaped(text) {
 		return spans
