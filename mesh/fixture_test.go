@@ -3,6 +3,7 @@ package mesh
 import (
 	"errors"
 	"flag"
+	"fmt"
 	"net/netip"
 	"os"
 	"path/filepath"
@@ -12,7 +13,9 @@ import (
 	"testing"
 	"time"
 
+	"example.com/pullet/internal/identity/identitytest"
 	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/release"
 	"example.com/pullet/mesh/internal/frame"
 	"example.com/pullet/mesh/internal/ledger"
 	"example.com/pullet/mesh/internal/policy"
@@ -33,7 +36,10 @@ func TestRecordRelease(t *testing.T) {
 	}
 	simulate(t, 1, func(w *world) {
 		h := w.fleet(4)
-		w.setPolicy("mesh: { facts: [role] }")
+		authority := identitytest.NewCA(w, "Fleet CA")
+		w.trustCA(authority, "  facts: [role]\nrollout: { waves: [{ name: canary, hosts: h0, soak: 1h }] }\n")
+		h[2].SetIdentity(authority.Identity("h2", "web", time.Now()))
+		postEachKind(h[0])
 		w.must(h[2].Publish(typical("h2", "check")))
 		w.must(h[0].order(Request{Action: Retire, Host: "h3", Force: true}, nil))
 		h[3].stop()
@@ -64,6 +70,53 @@ func TestRecordRelease(t *testing.T) {
 		}
 	})
 	checkRelease(t, dir)
+}
+
+// canarys is the release that the canary has passed, and unwanted is one that was aborted.
+var (
+	canarys  = release.Release{Branch: "production", Commit: "cafe0001", Tree: "t1", Modules: map[string]string{"m": "1.0.0"}, Following: []string{"m"}, Rank: 1}
+	unwanted = release.Release{Branch: "production", Commit: "cafe0002", Tree: "t2", Rank: 2}
+)
+
+// unreadKinds are those that a host posts, and that the mesh carries without reading. test/host has real ones stored.
+var unreadKinds = []NoteKind{Sightings, TurnNotes, Notifiers}
+
+// postEachKind has the canary sign each kind of record that came after release 1, bar its certificate.
+func postEachKind(h *host) {
+	w := h.w
+	w.must(h.SetProgress(release.Progress{Content: canarys.Content(), Rank: 1, Passed: []string{canarys.Content()}}, []release.Release{unwanted, canarys}))
+	h.applied(canarys.Commit)
+	for _, kind := range unreadKinds {
+		w.must(h.Post(kind, fmt.Appendf(nil, "of kind %d", kind)))
+	}
+	_, abort, err := h.PrepareRolloutOrder(release.OrderRequest{Abort: true, Release: unwanted.Commit, By: "ops", Reason: "unwanted"})
+	w.must(err)
+	hold, err := h.PrepareNote(HoldOrders, "holds", fmt.Appendf(nil, "of kind %d", HoldOrders))
+	w.must(err)
+	for _, order := range []Order{abort, hold} {
+		signed, err := order.Sign(w.founderKey())
+		w.must(err)
+		w.must(h.Submit(w.Context(), signed))
+	}
+}
+
+// checkEachKind looks for what postEachKind left.
+func checkEachKind(h *host) {
+	w := h.w
+	for _, kind := range append([]NoteKind{HoldOrders}, unreadKinds...) {
+		if notes := h.Notes(kind); len(notes) != 1 || string(notes[0].Body) != fmt.Sprint("of kind ", kind) {
+			w.Errorf("the notes of kind %d are %+v", kind, notes)
+		}
+	}
+	if got := h.Releases("production"); !reflect.DeepEqual(got, []release.Release{unwanted, canarys}) {
+		w.Errorf("the releases are %+v", got)
+	}
+	if !h.RolloutTerms(unwanted).Aborted || h.RolloutTerms(canarys).Aborted || !h.ContentsInUse()[canarys.Content()] {
+		w.Errorf("the order or the canary's progress was lost: %+v", h.Rollouts())
+	}
+	if !slices.ContainsFunc(h.Members(), func(m Member) bool { return m.Name == "h2" && !m.CertifiedUntil.IsZero() }) {
+		w.Errorf("the certificate was lost: %+v", h.Members())
+	}
 }
 
 func TestEarlierReleasesStillOpen(t *testing.T) {
@@ -104,6 +157,10 @@ func checkRelease(t *testing.T, dir string) {
 		if !slices.ContainsFunc(h.Members(), func(m Member) bool { return m.Name == "h1" && m.Key == h.Health().Key }) {
 			w.Error("the host has another key")
 		}
+		hasEachKind := filepath.Base(dir) != "0.1"
+		if hasEachKind {
+			checkEachKind(h)
+		}
 		serve := func(name string) *frame.Frame { return handler{h.Node}.Serve(w.Context(), frames[name]) }
 		if reply := serve("compare"); reply.Ranges != nil || reply.Listed != nil {
 			w.Error("the same records now sum differently")
@@ -121,6 +178,9 @@ func checkRelease(t *testing.T, dir string) {
 		cold.receive(frames["records"].Offers, false)
 		if health := cold.Health(); !health.Warm || len(health.Dropped) > 0 || cold.digest.Load().root != frames["compare"].Ranges[0].Sum {
 			w.Errorf("after the recorded records: %+v", health)
+		}
+		if hasEachKind {
+			checkEachKind(cold)
 		}
 	})
 }

@@ -3,38 +3,9 @@
 package host
 
 import (
-	"bytes"
-	"encoding/binary"
-	"os"
-	"runtime"
-	"syscall"
 	"testing"
 	"time"
 )
-
-// withClockOff gives a copy of the host's program whose wall clock is wrong by so much. The machine's is left alone.
-// Go's time.Now adds one constant, the seconds from 1885 to 1970, and the copy has another in its place.
-func (h *host) withClockOff(by time.Duration) string {
-	h.Helper()
-	if runtime.GOARCH != "amd64" {
-		h.Skip("only amd64 has that constant in one piece")
-	}
-	const epoch = 2682288000
-	word := func(n int64) []byte { return binary.LittleEndian.AppendUint32(nil, uint32(n)) }
-	code, err := os.ReadFile(h.binary)
-	h.check(err)
-	if found := bytes.Count(code, word(epoch)); found != 1 {
-		h.Fatalf("the constant of time.Now is in the program %d times", found)
-	}
-	copy(code[bytes.Index(code, word(epoch)):], word(epoch+int64(by.Seconds())))
-
-	// A child that another test forks meanwhile would hold the file open, and so keep it from running.
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
-	name := "pullet" + by.String()
-	h.check(os.WriteFile(h.path(name), code, 0o700))
-	return h.path(name)
-}
 
 // runsWithClockOff makes a run, and checks that its clock was as wrong as meant.
 func (h *host) runsWithClockOff(by time.Duration, code int, phrases ...string) {

@@ -10,7 +10,7 @@ import (
 // TestStateOfEachRelease opens the state folder that each release left. Those folders never change.
 // In each, one.example.test applied a commit whose refresh failed, was pinned to it, and was paused.
 func TestStateOfEachRelease(t *testing.T) {
-	releases, _ := filepath.Glob("testdata/releases/*")
+	releases, _ := filepath.Glob("testdata/releases/*[0-9]")
 	if len(releases) == 0 {
 		t.Fatal("there is no release to open")
 	}

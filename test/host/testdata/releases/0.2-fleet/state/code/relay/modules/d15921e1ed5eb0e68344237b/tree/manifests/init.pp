@@ -1,0 +1,1 @@
+class m { file { "${dir}/motd": content => 'one' } }
