@@ -138,7 +138,11 @@ func (a *agent) tellProgress(node *mesh.Node) {
 	if s.Good.Commit != "" {
 		p.Content, p.Rank = s.Good.Content(), s.Good.Rank
 	}
-	if t := s.Trials.Trial; t.Content == p.Content && !t.Passed {
+	t := s.Trials.Trial
+	_, wentBack := s.RolledBack()
+	failsNow := t.Content == p.Content && (t.Failure != "" || t.Ill() != "")
+	p.WentBack = wentBack && !failsNow
+	if t.Content == p.Content && !t.Passed {
 		p.Note = t.Setback
 		switch {
 		case t.Setback != "":

@@ -81,10 +81,13 @@ func (a *agent) rulesOf(kept turn.Saved) (rules []turn.Rule) {
 	}
 	if valid, err := mesh.ParsePolicy(policyFile, []byte(kept.Valid)); err == nil {
 		for _, rule := range valid.Turns(a.host.Certname) {
-			known := slices.ContainsFunc(rules, func(other turn.Rule) bool { return other.Name == rule.Name })
-			if !known {
+			known := slices.IndexFunc(rules, func(other turn.Rule) bool { return other.Name == rule.Name })
+			if known < 0 {
 				rules = append(rules, rule)
+				continue
 			}
+			// The mesh's is the older, if it has refused a policy for a file that only it reads, such as its CA.
+			rules[known].Resources = append(rules[known].Resources, rule.Resources...)
 		}
 	}
 	// A slip in a new turn must not restart its whole cluster at once.

@@ -178,7 +178,7 @@ func (n *Node) rolloutFleet(hosts []known) (f *rollout.Fleet, wave int) {
 	for i, h := range hosts {
 		f.Hosts[i] = rollout.Host{
 			Name: h.Name, Branch: h.Branch, Wave: waves[i],
-			OK: h.State == OK, Failed: h.State == Failed, Noop: h.Noop, Pinned: h.Pin != "", Held: h.Held,
+			OK: h.State == OK, Failed: h.State == Failed && !h.progress.WentBack, Noop: h.Noop, Pinned: h.Pin != "", Held: h.Held,
 			Visiting: h.Pin != "" && (h.Pin == h.Branch || !release.IsName(h.Pin)), Undecided: n.rollouts.waves.undecided[h.Name],
 			WantedCommit: h.WantedCommit, WantedRelease: h.WantedRelease, Sighted: h.Sighted,
 			AppliedCommit: h.AppliedCommit, AppliedRelease: h.AppliedRelease,

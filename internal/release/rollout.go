@@ -14,8 +14,10 @@ type Progress struct {
 	// Note says what is amiss with Content, or what it still waits for.
 	Note string `json:"note,omitempty"`
 	// Stalled says that it cannot apply Content whole, for a reason that may last, so that no soak is coming.
-	Stalled bool     `json:"stalled,omitempty"`
-	Passed  []string `json:"passed,omitempty"`
+	Stalled bool `json:"stalled,omitempty"`
+	// WentBack says that it counts as failed only for a newer release that it gave up, which says nothing against Content.
+	WentBack bool     `json:"went_back,omitempty"`
+	Passed   []string `json:"passed,omitempty"`
 	// Failed lists, by ID, the releases that did not compile there, did harm, or have had a setback.
 	Failed []string `json:"failed,omitempty"`
 }

@@ -205,7 +205,7 @@ func runDemo(t *testing.T, path, origin string) {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	for _, phrase := range []string{"server web2 web2.example.test:8080", origin, "Good morning from web2", "web1.example.test failed on it", "Duplicate declaration", "stale"} {
+	for _, phrase := range []string{"server web2 web2.example.test:8080", origin, "Good morning from web2", "A hand edit is undone", "web2/index.html, ", "web1.example.test failed on it", "Duplicate declaration", "stale"} {
 		if !strings.Contains(string(out), phrase) {
 			t.Errorf("the demo lacks %q:\n%s", phrase, out)
 		}

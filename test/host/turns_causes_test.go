@@ -104,6 +104,15 @@ func TestATurnCoversTheFilesOfAListedDirectory(t *testing.T) {
 	c.holds("parts/stray", "")
 }
 
+func TestANewlyListedResourceTakesATurnThoughTheMeshRefusesThePolicy(t *testing.T) {
+	c := newCluster(t, 1)
+	c.enrol("db1", c.host, c.read("vault"))
+	c.commit("1", "pullet.yaml", strings.Replace(turnPolicy(everyDB), "mariadb", "another", 1))
+	c.pullet("run", 2)
+	c.commit("2", "pullet.yaml", turnPolicy(everyDB)+"mesh: { ca: missing.pem }\n")
+	c.pullet("run", 2, "last valid", "Took a place")
+}
+
 func TestAHostThatMayNotWriteTheLockBacksOff(t *testing.T) {
 	c := newCluster(t, 1)
 	c.vault.policy("secret/data/pullet/*") // to read only

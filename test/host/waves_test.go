@@ -133,6 +133,24 @@ func TestOneFailedCheckStartsTheSoakAgain(t *testing.T) {
 	}
 }
 
+func TestWhatPassedStillStandsAfterTheCanaryHasGoneBackToIt(t *testing.T) {
+	w := newWaves(t, withPolicy(policy("1ms", healthy, "rollback: true", "grace: 2s")))
+	w.rest.pullet("pause --reason away", 0)
+	second := w.motd("two")
+	w.rolloutIs("passed", second)
+	w.site(motd("failing") + `exec { '/bin/false': }`)
+	w.becomes("failed", second, "rolled back")
+	w.rest.pullet("resume", 0)
+	w.rest.becomes("stale", second, "canary.example.test failed on it")
+
+	t.Log("the last hosts go back too, from what fails on them alone")
+	picky := w.site(motd("picky") + `if $trusted['hostname'] == 'rest' { file { "${dir}/sick": content => 'port 80 is closed' } }`)
+	w.rest.becomes("failed", second, "rolled back", "port 80 is closed")
+	w.rest.holds("motd", "two")
+	w.wavesAre("passed", "failed")
+	w.becomes("ok", picky)
+}
+
 func TestWhatWatchKeepsMendingDoesNotPass(t *testing.T) {
 	w := newWaves(t, func(h *host) string {
 		h.env = []string{"PULLET_WATCH=true"}
@@ -224,6 +242,21 @@ func TestAWaveIsNotSkippedWhileItsHostsHaveYetToPublishAFact(t *testing.T) {
 	w.rest.neverApplied(second)
 	w.pullet("resume", 0)
 	w.rest.becomes("ok", second)
+}
+
+func TestASlipThatTakesTheCanaryOutOfItsWaveEndsNoSoak(t *testing.T) {
+	w := newWaves(t, withPolicy(policy("1h")))
+	first := w.status().AppliedCommit
+	second := w.motd("two")
+	w.rolloutIs("soaking", second)
+
+	w.repo.Commit("pullet.yaml", strings.Replace(policy("1h"), "canary.example", "cannary.example", 1))
+	w.becomes("stale", second, "cannary.example.test is not in the mesh")
+	mended := w.repo.Commit("pullet.yaml", policy("1h"))
+	w.becomes("ok", mended)
+	w.rest.wavesAre("soaking", "held")
+	w.rest.pullet("run", 8, "waiting for canary")
+	w.rest.is("stale", first)
 }
 
 func TestANewHostTakesWhatItsPeersRunWhileTheCanaryIsAway(t *testing.T) {

@@ -42,6 +42,9 @@ type Trial struct {
 	Setback  string `json:"setback,omitempty"`
 	Setbacks int    `json:"setbacks,omitempty"` // by resources that would not stay put
 
+	// WaveSoak is that of the wave that the host was last in. It still holds if the host drops out of
+	// the wave, since it may come back, and would then vouch for a release that it had hardly run.
+	WaveSoak  time.Duration `json:"wave_soak,omitempty"`
 	Soaked    time.Duration `json:"soaked,omitempty"`
 	Unhealthy time.Duration `json:"unhealthy,omitempty"` // in all
 	Seen      Reading       `json:"seen,omitzero"`
@@ -119,6 +122,9 @@ func (r Record) Looked(l Look, terms release.Terms) Record {
 	t := &r.Trial
 	if t.Passed {
 		return r
+	}
+	if terms.Gates {
+		t.WaveSoak = terms.Soak
 	}
 	watched := min(l.At.since(t.Seen), l.Gap)
 	switch {
@@ -248,6 +254,9 @@ func (t Trial) Soaking() bool { return t.Content != "" && !t.Passed && t.Well &&
 // Left is how much of the soak remains. After a further run that changed something, even a wave with no soak waits a while.
 func (t Trial) Left(terms release.Terms) time.Duration {
 	soak := terms.Soak
+	if !terms.Gates {
+		soak = max(soak, t.WaveSoak)
+	}
 	if t.Setbacks > 1 {
 		soak = max(soak, 5*time.Second<<min(t.Setbacks-2, 6))
 	}

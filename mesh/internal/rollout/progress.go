@@ -111,6 +111,8 @@ func finish(w *release.Wave, members []*Host, r ref) {
 			w.Waiting, reasons = append(w.Waiting, h.Name), append(reasons, h.Name+" failed on it")
 		case !h.isOn(r):
 			w.Waiting, reasons = append(w.Waiting, h.Name), append(reasons, h.Name+" has not applied it")
+		case h.Progress.Note != "":
+			w.Waiting, reasons = append(w.Waiting, h.Name), append(reasons, h.Name+" "+h.Progress.Note)
 		default:
 			w.Passed++
 		}
