@@ -25,10 +25,9 @@ type Step struct {
 	Name       string   // its namevar, which may differ from its title
 	Properties []string // those that will change; none for a refresh
 	Starts     bool     // it is not running, and the change starts it
-	// Origin and OriginName are those of the declared resource that this one was generated from,
-	// as a file is from a recursive directory. They are empty for one that is declared itself.
-	Origin     catalog.Ref
-	OriginName string
+	// Within lists what it is a part of: the resource that generated it, as a recursive directory
+	// does a file, both by title and by name; and then those of defined types that contain it.
+	Within []catalog.Ref
 }
 
 // Wait is a resource that the Gate held back.
@@ -45,7 +44,10 @@ func (n *node) admit(changes []resource.Change) bool {
 	}
 	step := Step{Resource: n.Ref, Name: n.Name(), Starts: slices.ContainsFunc(changes, n.absorbsRefresh)}
 	if n.origin != nil {
-		step.Origin, step.OriginName = n.origin.Ref, n.origin.Name()
+		step.Within = append(step.Within, n.origin.Ref, catalog.Ref{Type: n.origin.Ref.Type, Title: n.origin.Name()})
+	}
+	for container := n.parent; container != nil && container.Type != "Class"; container = container.parent {
+		step.Within = append(step.Within, container.Ref)
 	}
 	for _, c := range changes {
 		step.Properties = append(step.Properties, c.Property)

@@ -12,7 +12,7 @@ import (
 func Mentioned(policy string) (resources []catalog.Ref) {
 	code := regexp.MustCompile(`(?m)^\s*#.*$`).ReplaceAllString(policy, "")
 	_, section, _ := strings.Cut(code, "turns:")
-	for _, text := range regexp.MustCompile(`\w+\[[^\]\n]+\]`).FindAllString(section, -1) {
+	for _, text := range regexp.MustCompile(`\w+(::\w+)*\[[^\]\n]+\]`).FindAllString(section, -1) {
 		if ref, wellFormed := catalog.ParseRef(text); wellFormed {
 			ref.Title = strings.Trim(ref.Title, `'" `)
 			resources = append(resources, ref)

@@ -28,6 +28,12 @@ func (r Rule) Lists(resource catalog.Ref, name string) bool {
 	return slices.Contains(r.Resources, resource) || slices.Contains(r.Resources, catalog.Ref{Type: resource.Type, Title: name})
 }
 
+// Covers reports whether the rule lists a resource, or anything that it is a part of.
+func (r Rule) Covers(resource catalog.Ref, name string, within []catalog.Ref) bool {
+	isListed := func(whole catalog.Ref) bool { return slices.Contains(r.Resources, whole) }
+	return r.Lists(resource, name) || slices.ContainsFunc(within, isListed)
+}
+
 // Claim is a host that holds a place, or waits for one.
 type Claim struct {
 	Host     string    `json:"host"`

@@ -17,6 +17,7 @@ func TestAStandInHoldsBackOnlyWhatNoRuleLists(t *testing.T) {
 	inForce := []Rule{{Resources: []catalog.Ref{{Type: "Service", Title: "old"}}}}
 	for policy, want := range map[string]string{
 		"turns:\r\n  - resources: [\"Service['new']\", service[old], Package[db]\r\n": "[Service[new] Package[db]]",
+		"turns: [{resources:Db::Instance[main]":                                       "[Db::Instance[main]]",
 		"# turns:\n#   - resources: ['Service[new]']\nmseh: {}":                       "[]",
 		"rollout: {health: 'test Service[new]'":                                       "[]",
 	} {

@@ -16,6 +16,18 @@ func (h *host) runsWithClockOff(by time.Duration, code int, phrases ...string) {
 	}
 }
 
+// awaitFirstRun waits until a daemon has made a run of its own, where the last was a command's.
+func (h *host) awaitFirstRun() {
+	h.Helper()
+	hasRun := func() bool {
+		s := h.status()
+		return s.LastRun != nil && s.LastRun.Trigger != "request" && !s.Running
+	}
+	if !eventually(hasRun) {
+		h.Fatalf("the daemon has made no run:\n%s", h.read("daemon.log"))
+	}
+}
+
 // Jumps of minutes are within what the mesh puts up with, and jumps of hours are not. Either is longer than the soak.
 var clockJumps = []time.Duration{-2 * time.Hour, 290 * time.Second, -290 * time.Second, 2 * time.Hour}
 
@@ -50,7 +62,7 @@ func testWrongClocks(t *testing.T, canaryHasDaemon bool) {
 		h.binary = programs[by]
 		if asDaemon {
 			defer h.stop(h.daemon())
-			eventually(func() bool { s := h.status(); return s.LastRun != nil && s.LastRun.Trigger == "start" && !s.Running })
+			h.awaitFirstRun()
 		}
 		h.runsWithClockOff(by, code, phrases...)
 	}

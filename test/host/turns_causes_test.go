@@ -92,7 +92,7 @@ func TestTurnsBindAHostOnAnotherBranchAndNeedNoGossip(t *testing.T) {
 func TestATurnCoversTheFilesOfAListedDirectory(t *testing.T) {
 	c := newCluster(t, 1)
 	policy := strings.Replace(turnPolicy(everyDB, healthOfTurn), "Service[mariadb]", "File["+c.path("parts")+"]", 1)
-	c.site(`file { 'parts': path => "${dir}/parts", ensure => directory, recurse => true, purge => true }`, "pullet.yaml", policy)
+	commit := c.site(`file { 'parts': path => "${dir}/parts", ensure => directory, recurse => true, purge => true }`, "pullet.yaml", policy)
 	c.pullet("run", 2, "Took a place")
 
 	c.write("parts/stray", "stray")
@@ -102,6 +102,37 @@ func TestATurnCoversTheFilesOfAListedDirectory(t *testing.T) {
 	unseal()
 	c.pullet("run", 2, "Took a place", "Gave back")
 	c.holds("parts/stray", "")
+
+	t.Log("and so when watch finds them")
+	c.env = []string{"PULLET_WATCH=true"}
+	c.daemon()
+	c.awaitFirstRun()
+	c.vault.seal()
+	c.write("parts/stray", "stray")
+	c.becomes("stale", commit, "needs its lock in Vault")
+	c.holds("parts/stray", "stray")
+}
+
+func TestATurnCoversWhatADefinedTypeDeclares(t *testing.T) {
+	c := newCluster(t, 1)
+	const site = `define instance ($version) { db::part { $title: version => $version } }
+		define db::part ($version) { file { "${dir}/${title}": content => $version } }
+		instance { ['outer', 'inner', 'free']: version => '%s' }`
+	policy := strings.Replace(turnPolicy(everyDB, healthOfTurn), "'Service[mariadb]'", "'Instance[outer]', 'Db::Part[inner]'", 1)
+	first := c.site(fmt.Sprintf(site, "1"), "pullet.yaml", policy)
+	c.env = []string{"PULLET_WATCH=true"}
+	c.daemon()
+	c.becomes("ok", first)
+
+	c.vault.seal()
+	c.write("outer", "edited")
+	c.becomes("stale", first, "needs its lock in Vault")
+	second := c.site(fmt.Sprintf(site, "2"))
+	c.output("run")
+	c.becomes("stale", second, "needs its lock in Vault")
+	c.holds("outer", "edited")
+	c.holds("inner", "1")
+	c.holds("free", "2")
 }
 
 func TestANewlyListedResourceTakesATurnThoughTheMeshRefusesThePolicy(t *testing.T) {

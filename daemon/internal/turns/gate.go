@@ -51,7 +51,7 @@ func (g *Gate) Enter(ctx context.Context, step applier.Step) error {
 		g.inherited = map[string]bool{}
 	}
 	for _, rule := range g.Rules() {
-		if !rule.Member || !covers(rule, step) {
+		if !rule.Member || !rule.Covers(step.Resource, step.Name, step.Within) {
 			continue
 		}
 		if rule.Unreadable != "" {
@@ -72,11 +72,6 @@ func (g *Gate) Enter(ctx context.Context, step applier.Step) error {
 		}
 	}
 	return nil
-}
-
-// covers reports whether a rule lists the resource of a step, or the one that it was generated from.
-func covers(rule turn.Rule, step applier.Step) bool {
-	return rule.Lists(step.Resource, step.Name) || rule.Lists(step.Origin, step.OriginName)
 }
 
 // Leave keeps the place, since the turn may list further resources. Settle gives it back.

@@ -30,8 +30,7 @@ func newOutOfTurn(host *run.Host) outOfTurn {
 // Enter lets everything in.
 func (o outOfTurn) Enter(_ context.Context, step applier.Step) error {
 	for _, rule := range o.rules() {
-		listed := rule.Lists(step.Resource, step.Name) || rule.Lists(step.Origin, step.OriginName)
-		if rule.Member && !step.Starts && listed {
+		if rule.Member && !step.Starts && rule.Covers(step.Resource, step.Name, step.Within) {
 			o.log.Printf(diag.Warning, "%s is changed with no place in the turn '%s': only 'pullet run' and the daemon take one", step.Resource, rule.Name)
 		}
 	}

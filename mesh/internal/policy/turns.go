@@ -42,7 +42,7 @@ func (p *Places) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// Reference names one resource that is applied.
+// Reference names one resource, which may be of a defined type.
 type Reference catalog.Ref
 
 // UnmarshalText reads Service[mariadb], with or without quotes around the title.
@@ -52,7 +52,7 @@ func (r *Reference) UnmarshalText(text []byte) error {
 	if !wellFormed || ref.Title == "" {
 		return fmt.Errorf("%q is not a resource, such as Service[mariadb]", text)
 	}
-	if ref.Type == "Class" || ref.Type == "Stage" || strings.Contains(ref.Type, "::") {
+	if ref.Type == "Class" || ref.Type == "Stage" {
 		return fmt.Errorf("%s only contains resources: name the one that needs a turn, such as its Service", text)
 	}
 	*r = Reference(ref)
