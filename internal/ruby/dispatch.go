@@ -202,6 +202,9 @@ func (in *Interp) nameError(class *Class, self Value, name, format string) Value
 
 // throwName raises a NameError that knows its name and receiver.
 func (in *Interp) throwName(class *Class, self Value, name, message string) Value {
+	if in.BeforeNameError != nil {
+		in.BeforeNameError(in, self, name)
+	}
 	e := NewException(class, message)
 	in.SetIvar(e, "name", Symbol(name))
 	in.SetIvar(e, "receiver", self)

@@ -30,6 +30,8 @@ type Interp struct {
 	Code CodeCache
 	// Require, if set, is asked first about each required name, and reports whether it is satisfied.
 	Require func(name string) bool
+	// BeforeNameError, if set, is told of a name that was not found, and may refuse it instead.
+	BeforeNameError func(in *Interp, receiver Value, name string)
 	// System is the way to the machine. It starts as a Machine that only reads.
 	System System
 	// MaxWait bounds any one sleep, command or read. Zero is DefaultMaxWait.

@@ -88,7 +88,8 @@ func definePackage(t *ruby.Table) {
 
 func defineJSON(t *ruby.Table) {
 	t.LazyConst("ParseError", func(in *ruby.Interp) ruby.Value { return constant(in, "JSON::ParserError") })
-	t.Static("load", 1, 2, func(c *ruby.Call) ruby.Value { return c.Send(constant(c.Interp, "JSON"), "parse", c.Args[0]) })
+	t.Static("load load_file", 1, 2, loadJSON)
+	t.Static("load_file_if_valid", 1, 2, func(c *ruby.Call) ruby.Value { return ifValid(c, "JSON::ParserError") })
 	t.Static("dump", 1, 2, func(c *ruby.Call) ruby.Value {
 		if options, _ := c.Arg(1).(*ruby.Hash); ruby.Truthy(options.Option("pretty")) {
 			return c.Send(constant(c.Interp, "JSON"), "pretty_generate", c.Args[0])
@@ -97,7 +98,33 @@ func defineJSON(t *ruby.Table) {
 	})
 }
 
+func loadJSON(c *ruby.Call) ruby.Value {
+	text := c.Args[0]
+	if c.Name == "load_file" {
+		text = c.Send(constant(c.Interp, "File"), "read", text)
+	}
+	given, _ := c.Arg(1).(*ruby.Hash)
+	options := &ruby.Hash{}
+	options.Set(ruby.Symbol("symbolize_names"), ruby.Bool(ruby.Truthy(given.Option("symbolize_keys")) || ruby.Truthy(given.Option("symbolize_names"))))
+	return c.Send(constant(c.Interp, "JSON"), "parse", text, options)
+}
+
+// ifValid serves NAME_if_valid. It calls NAME, and gives nil for a file that is missing or malformed.
+func ifValid(c *ruby.Call, malformed string) (loaded ruby.Value) {
+	raised := c.Rescue(func() { loaded = c.Forward(c.Self, strings.TrimSuffix(c.Name, "_if_valid"), 0) })
+	if raised == nil {
+		return loaded
+	}
+	for _, excused := range []string{malformed, "ArgumentError", "Errno::ENOENT"} {
+		if c.IsA(raised, constant(c.Interp, excused).(*ruby.Class)) {
+			return nil
+		}
+	}
+	return c.Throw(raised)
+}
+
 func defineYAML(t *ruby.Table) {
+	t.Static("safe_load_file_if_valid", 1, 2, func(c *ruby.Call) ruby.Value { return ifValid(c, "Psych::Exception") })
 	t.LazyConst("YamlLoadError", func(in *ruby.Interp) ruby.Value { return constant(in, "Psych::Exception") })
 	t.Static("safe_load safe_load_file", 1, 3, func(c *ruby.Call) ruby.Value {
 		options := &ruby.Hash{}

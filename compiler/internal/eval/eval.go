@@ -53,7 +53,8 @@ func (s *scope) compound(n syntax.Node) (pcore.Value, error) {
 	case *syntax.TypeName:
 		return s.typeName(n)
 	case *syntax.Array:
-		v, err := s.unfold(make(pcore.Array, 0, len(n.Items)), n.Items)
+		// Room for one gives even an empty array an address, by which a template's change to it reaches all its holders.
+		v, err := s.unfold(make(pcore.Array, 0, max(1, len(n.Items))), n.Items)
 		if err != nil {
 			return nil, err
 		}

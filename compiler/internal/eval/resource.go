@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"example.com/pullet/compiler/internal/call"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/puppet/pcore"
@@ -297,7 +298,7 @@ func (c *Compile) alias(r *resource, identity pcore.Array) error {
 
 // clash reports a declaration that collides with an earlier one.
 func clash(old *resource, message string) error {
-	err := &diag.Error{Message: message, Notes: []diag.Note{{At: old.origin.at, Text: old.String() + " was first declared here"}}}
+	err := &diag.Error{Message: message, Cause: call.ErrDuplicate, Notes: []diag.Note{{At: old.origin.at, Text: old.String() + " was first declared here"}}}
 	switch {
 	case old.exporter != "":
 		err.Notes[0].Text = old.String() + " was collected from " + old.exporter

@@ -14,6 +14,7 @@ import (
 // but for a resource, a parameter and a source.
 var (
 	compilerClass    = class("Puppet::Parser::Compiler", ruby.ObjectClass)
+	duplicateError   = class("Puppet::Resource::Catalog::DuplicateResourceError", rubypuppet.Error)
 	catalogClass     = class("Puppet::Resource::Catalog", ruby.ObjectClass)
 	environmentClass = class("Puppet::Node::Environment", ruby.ObjectClass)
 	nodeClass        = class("Puppet::Node", ruby.ObjectClass)
@@ -117,6 +118,7 @@ func (rt *Runtime) scopeOf(v ruby.Value) *scope {
 }
 
 func defineCatalog(t *ruby.Table) {
+	t.Nest(duplicateError)
 	t.Def("name", 0, 0, certname)
 	t.Def("environment", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(runtimeOf(c).world.Environment) })
 	t.Def("classes", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Strs(state[*scope](c).inspector().Classes()) })

@@ -62,6 +62,8 @@ func TestRefusalsNameTheFileAndLine(t *testing.T) {
 		{"f()", function("def f\nThread.new { }\nrescue Exception\nend"), "the constant Thread is outside the Ruby subset|f.rb, line: 3"},
 		{"f()", function("def f = (Puppet::Network::HttpPool rescue 1)"), "the constant Puppet::Network is outside|f.rb, line: 2"},
 		{"f()", function("def f = closure_scope.respond_to?(:newscope)"), "the method Puppet::Parser::Scope#newscope is outside|line: 2"},
+		{"f()", function("def f = (Puppet::Util::Windows rescue nil)"), "the constant Puppet::Util::Windows is outside|line: 2"},
+		{"f()", function("def f = (Puppet::Util::Checksums.md5?('a') rescue nil)"), "the method Puppet::Util::Checksums.md5? is outside"},
 		{"f()", function("def f = Puppet.override(loaders: 1) {}"), "Puppet.override of :loaders is outside|line: 2"},
 		{"f()", function("def f = call_function('f')"), "stack level too deep"},
 		{"f()", function("def f = [].tap { |a| a << a }"), "stack level too deep"},

@@ -163,6 +163,8 @@ func (rt *Runtime) check(err error) {
 		class = ruby.ArgumentError
 	} else if errors.Is(err, call.ErrBreak) {
 		class = ruby.StopIteration
+	} else if errors.Is(err, call.ErrDuplicate) {
+		class = duplicateError
 	}
 	rt.raise(class, err)
 }

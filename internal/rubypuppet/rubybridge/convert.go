@@ -94,7 +94,7 @@ func (c *copier) toRuby(v pcore.Value) ruby.Value {
 	case pcore.Boolean:
 		return ruby.Bool(v)
 	case pcore.Array:
-		if len(v) == 0 {
+		if _, identified := IdentityOf(v); !identified {
 			return &ruby.Array{}
 		}
 		return c.once(v, func() ruby.Value { return c.array(v) })

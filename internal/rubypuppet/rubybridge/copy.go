@@ -12,14 +12,14 @@ type Identity struct {
 	length int
 }
 
-// IdentityOf identifies a Hash, or an Array that is not empty.
+// IdentityOf identifies a Hash, or an Array that has memory of its own.
 func IdentityOf(v pcore.Value) (Identity, bool) {
 	switch v := v.(type) {
 	case *pcore.Hash:
 		return Identity{hash: v}, v != nil
 	case pcore.Array:
-		if len(v) > 0 {
-			return Identity{first: &v[0], length: len(v)}, true
+		if cap(v) > 0 {
+			return Identity{first: &v[:1][0], length: len(v)}, true
 		}
 	}
 	return Identity{}, false

@@ -74,6 +74,28 @@ module Puppet
           @section = @sections[name] = Section.new(name, path)
         end
       end
+      FileCollection = File
+
+      # The sections of one file.
+      class PhysicalFile
+        def initialize(path, _options = {})
+          @path = path
+          @content = File.new
+        end
+
+        def read
+          @content = File.new
+          @content.read(@path)
+        end
+
+        def sections
+          @content.enum_for(:each_section).to_a
+        end
+
+        def get_section(name)
+          @content[name]
+        end
+      end
     end
   end
 end
