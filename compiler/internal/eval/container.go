@@ -6,6 +6,7 @@ import (
 
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/pcore"
+	"example.com/pullet/internal/puppet/syntax"
 )
 
 // declareClass puts a class in the catalog, unless it is there and again is false. It does not evaluate it.
@@ -173,9 +174,7 @@ func (s *scope) bindParameters() error {
 			s.vars.add(p.Name, unbound{})
 		}
 	}
-	if len(r.def.params) <= scanLimit { // each default is stored, and growing by doubles would waste as much again
-		r.params.reserve(len(r.def.params))
-	}
+	r.params.reserve(r.roomForDefaults()) // growing by doubles would waste as much again
 	subject := r.String()
 	for i, p := range r.def.params {
 		if p.Default == nil || r.get(p.Name) != pcore.Undef {
@@ -201,6 +200,20 @@ func (s *scope) bindParameters() error {
 		}
 	}
 	return c.checkParameters(r)
+}
+
+// roomForDefaults estimates how many attributes r has once it has its defaults.
+func (r *resource) roomForDefaults() int {
+	if len(r.def.params) <= scanLimit {
+		return len(r.def.params)
+	}
+	room := len(r.params.rows)
+	for _, p := range r.def.params {
+		if p.Default != nil && !is[*syntax.Undef](p.Default) {
+			room++
+		}
+	}
+	return min(room, len(r.def.params))
 }
 
 // checkUndef stores the undef default of a parameter only if its type refuses it, for the check to find.

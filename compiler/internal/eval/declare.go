@@ -303,6 +303,7 @@ func (s *scope) declaredDefaults(typ string) (table[param], error) {
 	}
 	defaults, err := s.parent.defaultsFor(typ)
 	if own := s.defaults[typ]; own != nil {
+		defaults = defaults.clone()
 		for _, d := range own.rows {
 			defaults.set(d.name, d.value)
 		}

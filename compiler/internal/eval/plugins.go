@@ -64,8 +64,11 @@ func (s *scope) Defaults(typ string) (*pcore.Hash, error) {
 
 // defaultsFor gives the defaults in force for a type. Ruby code may have taken that over, as noop() does.
 func (s *scope) defaultsFor(typ string) (table[param], error) {
+	if s == nil || s.c.plugins.runtime == nil || !s.c.ruby().MayDecideDefaults() {
+		return s.writtenDefaults(typ), nil
+	}
 	declared, err := s.declaredDefaults(typ)
-	if err != nil || s == nil || s.c.plugins.runtime == nil || !s.c.ruby().DecidesDefaults(s) {
+	if err != nil || !s.c.ruby().DecidesDefaults(s) {
 		return declared, err
 	}
 	var defaults table[param]
@@ -78,6 +81,25 @@ func (s *scope) defaultsFor(typ string) (table[param], error) {
 		defaults.add(pcore.ToString(name), p)
 	}
 	return defaults, err
+}
+
+// writtenDefaults is defaultsFor where Ruby has no say. The caller must not change the table, which may be a scope's own.
+func (s *scope) writtenDefaults(typ string) table[param] {
+	for s != nil && s.defaults[typ] == nil {
+		s = s.parent
+	}
+	if s == nil {
+		return table[param]{}
+	}
+	inherited := s.parent.writtenDefaults(typ)
+	if len(inherited.rows) == 0 {
+		return *s.defaults[typ]
+	}
+	defaults := inherited.clone()
+	for _, d := range s.defaults[typ].rows {
+		defaults.set(d.name, d.value)
+	}
+	return defaults
 }
 
 func (s *scope) Bound(name string) bool {

@@ -31,7 +31,9 @@ type recordKey struct {
 
 // startRecord also makes the compile's log keep what it is told.
 func (c *Compile) startRecord() {
-	record, log := &Record{seen: map[recordKey]bool{}, sought: map[string]bool{}}, c.in.Log
+	const usualInputs = 400 // of a role with a dozen modules
+	record := &Record{Inputs: make([]input.Input, 0, usualInputs), seen: make(map[recordKey]bool, usualInputs), sought: map[string]bool{}}
+	log := c.in.Log
 	c.record = record
 	c.in.Log = func(e diag.Entry) {
 		record.Logged = append(record.Logged, e)

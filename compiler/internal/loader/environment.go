@@ -56,6 +56,7 @@ type Environment struct {
 	texts sync.Map // by path: see Text
 	found sync.Map // the paths of modules' templates that are known to exist
 
+	functions         sync.Map // the Place of each that has been sought, which takes a look into every module
 	isRuby, rubyTrees sync.Map // by path: see rubycode.go
 
 	digestsMu sync.RWMutex

@@ -61,6 +61,15 @@ func (e *Environment) search(name string, look func(dir, inner string) string) P
 
 // Function finds a function's file, in Puppet or in either Ruby API.
 func (e *Environment) Function(name string) Place {
+	if known, ok := e.functions.Load(name); ok {
+		return known.(Place)
+	}
+	place := e.searchFunction(name)
+	e.functions.Store(name, place)
+	return place
+}
+
+func (e *Environment) searchFunction(name string) Place {
 	return e.search(name, func(dir, inner string) string {
 		path := e.find(dir, "lib/puppet/functions", name, ".rb")
 		if path == "" && inner != "" {

@@ -83,6 +83,11 @@ func (rt *Runtime) latest(s call.Scope) *scope {
 	return rt.customised[s]
 }
 
+// MayDecideDefaults is false if DecidesDefaults is so for every scope.
+func (rt *Runtime) MayDecideDefaults() bool {
+	return len(rt.customised) > 0 || slices.ContainsFunc(rt.scopes, (*scope).customised) || rt.in.Overrides(rt.closureScope(), "lookupdefaults")
+}
+
 // DecidesDefaults reports whether Ruby code has taken over the resource defaults of a scope.
 func (rt *Runtime) DecidesDefaults(s call.Scope) bool {
 	if view := rt.latest(s); view != nil && view.customised() {

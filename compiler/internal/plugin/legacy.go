@@ -2,8 +2,6 @@ package plugin
 
 import (
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"example.com/pullet/compiler/internal/call"
 	"example.com/pullet/internal/diag"
@@ -26,7 +24,7 @@ const (
 		"step strftime then type with"
 )
 
-func among(words, word string) bool { return slices.Contains(strings.Fields(words), word) }
+func among(words, word string) bool { return ruby.HasWord(words, word) }
 
 // legacyFunction is one call of newfunction. Its body is a method of every scope.
 type legacyFunction struct {

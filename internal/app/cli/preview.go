@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -13,6 +11,7 @@ import (
 	"example.com/pullet/internal/app/preview/fleet"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/logging"
+	"example.com/pullet/internal/sys/gctune"
 )
 
 // fleetFlags say which hosts to compile a checkout for, and with what.
@@ -44,10 +43,7 @@ func (a *app) workspace(f fleetFlags) (*fleet.Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Compiles leave much garbage and little else, so a roomy heap makes for few collections.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
-	}
+	gctune.Roomy()
 	return fleet.NewWorkspace(fleet.Options{Config: c, Mask: a.mask, Log: a.log(), Progress: a.progress, Installed: f.installed, Vault: f.vault, CompileAll: f.all}), nil
 }
 

@@ -297,11 +297,6 @@ func (re *Regexp) ReplaceFunc(text string, all bool, replace func(*Match) (strin
 	return b.String() + text[copied:], nil
 }
 
-// Replace is String#sub, or with all String#gsub. The template is as for Match.Expand.
-func (re *Regexp) Replace(text, template string, all bool) (string, error) {
-	return re.ReplaceFunc(text, all, func(m *Match) (string, error) { return m.Expand(template) })
-}
-
 // Split is String#split: captures are fields too, a positive limit caps the pieces, and with a limit of 0
 // empty fields at the end are dropped.
 func (re *Regexp) Split(text string, limit int) ([]string, error) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/dlclark/regexp2"
@@ -63,6 +64,7 @@ type Regexp struct {
 	// Nearly every subject is ASCII, and a program for those alone needs no Unicode tables.
 	ascii, unicode program
 	verdicts       verdicts
+	lastReplace    atomic.Pointer[replacement]
 }
 
 type program struct {

@@ -7,6 +7,8 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"sync/atomic"
+
+	"golang.org/x/sys/unix"
 )
 
 // usual is Go's own setting: a collection comes when the heap has doubled.
@@ -76,4 +78,17 @@ func Rest() {
 	allocatedAtRest.Store(allocated)
 	debug.FreeOSMemory()
 	postpone(200) // or quiet runs would bring on a collection just before the next one here
+}
+
+// Roomy is for a command that compiles a whole fleet, which leaves gigabytes of garbage and little else.
+// It makes for few collections, and asks for the heap's next addresses to be backed by huge pages.
+func Roomy() {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	const percent, addresses = 400, 256 << 20
+	debug.SetGCPercent(percent)
+	// The block is never touched, so it takes no memory. Once it is collected, the heap grows into it.
+	_ = unix.Madvise(make([]byte, addresses), unix.MADV_HUGEPAGE) // a kernel without them is only slower
+	runtime.GC()
 }

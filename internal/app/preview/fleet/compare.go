@@ -46,7 +46,7 @@ func Compare(ctx context.Context, base, head *Tree, hosts []*Host, visit Visitor
 	for i := range c.after.rows {
 		c.after.rows[i].next, c.after.rows[i].inherited = c.before.rows[i].next, c.stale[i]
 	}
-	if err := c.after.advance(all()); err != nil {
+	if err := c.inheritSnapshot(); err != nil {
 		return err
 	}
 	c.checkSpared(ctx)
@@ -59,6 +59,18 @@ func Compare(ctx context.Context, base, head *Tree, hosts []*Host, visit Visitor
 		return err
 	}
 	return converge(ctx, "Comparing", c.stale, func(i int) { c.amongPeers(ctx, i) }, c.before, c.after)
+}
+
+// inheritSnapshot shows head the exports of base. Under the same policy, that is the very same snapshot.
+func (c *comparison) inheritSnapshot() error {
+	if !c.samePolicy {
+		return c.after.show()
+	}
+	c.after.snapshot = c.before.snapshot
+	for i := range c.after.rows {
+		c.after.rows[i].shown = c.after.rows[i].next
+	}
+	return nil
 }
 
 // survey learns what a host exports at base when it collects nothing. It marks the host as stale unless that settles it.

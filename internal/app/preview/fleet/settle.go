@@ -110,10 +110,22 @@ func (r row) moved() bool {
 	return r.next != nil && (r.shown == nil || r.shown.digest != r.next.digest)
 }
 
+// show makes a snapshot of what the hosts have last exported.
+func (x *exchange) show() (err error) {
+	x.snapshot, err = x.publish(func(r row) *publication { return r.next })
+	for i := range x.rows {
+		x.rows[i].shown = x.rows[i].next
+	}
+	return err
+}
+
 // advance shows each host what the others have exported since the last round, and marks those whose answers differ.
-func (x *exchange) advance(stale []bool) (err error) {
+func (x *exchange) advance(stale []bool) error {
 	if !slices.ContainsFunc(x.rows, row.moved) {
 		return nil
+	}
+	if !slices.Contains(stale, false) { // there is nobody to mark
+		return x.show()
 	}
 	// A collector's answer differs only if its part from the hosts that moved does, and they are usually few.
 	among := func(moved func(row) *publication) (*mesh.Snapshot, error) {
@@ -127,13 +139,11 @@ func (x *exchange) advance(stale []bool) (err error) {
 	were, err1 := among(func(r row) *publication { return r.shown })
 	are, err2 := among(func(r row) *publication { return r.next })
 	old := x.snapshot
-	x.snapshot, err = x.publish(func(r row) *publication { return r.next })
-	if err := errors.Join(err, err1, err2); err != nil {
+	if err := errors.Join(x.show(), err1, err2); err != nil {
 		return err
 	}
 	for i := range x.rows {
 		r := &x.rows[i]
-		r.shown = r.next
 		view := func(s *mesh.Snapshot) *mesh.View {
 			return s.View(x.hosts[i].Name, mesh.ViewOptions{Environment: x.tree.name})
 		}

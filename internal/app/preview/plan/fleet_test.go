@@ -18,6 +18,7 @@ import (
 	"example.com/pullet/internal/facts"
 	"example.com/pullet/internal/labtest"
 	"example.com/pullet/internal/mask"
+	"example.com/pullet/internal/sys/gctune"
 )
 
 // BenchmarkFleet plans a change of one web host's weight over 400 hosts of the
@@ -36,6 +37,7 @@ func BenchmarkFleet(b *testing.B) {
 		hosts = append(hosts, &fleet.Host{Name: name, Facts: facts.Fixed(fleet.MadeUpFacts(name, "Debian", i, false))})
 	}
 	settings := &config.Config{Environment: "production", Basemodulepath: labtest.Modules(b), StrictVariables: true}
+	gctune.Roomy() // as the command does
 	started := cpu()
 	for b.Loop() {
 		w := fleet.NewWorkspace(fleet.Options{Config: settings, Mask: &mask.Set{}})
