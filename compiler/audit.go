@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"example.com/pullet/compiler/internal/call"
@@ -57,6 +58,7 @@ func (e *Environment) AuditSome(ctx context.Context, wanted func(Plugin) bool) [
 			case p.Kind == "type", p.Kind == "fact" && replaced(p.Path):
 			case p.Kind == "fact":
 				p.judge(forFacts)
+				p.judgeHelpers(forFacts, dirs, p.Path, map[string]bool{p.Path: true})
 			default:
 				p.judge(forCode)
 			}
@@ -92,6 +94,30 @@ func rubyFiles(m call.Module) (found []Plugin) {
 		})
 	}
 	return found
+}
+
+// judgeHelpers follows the requires of a file into modules' own libraries, until one has a line that is refused.
+func (p *Plugin) judgeHelpers(in *ruby.Interp, modules []string, path string, seen map[string]bool) {
+	text, _ := os.ReadFile(path) // judge has reported a file that cannot be read
+	for _, call := range regexp.MustCompile(`(?m)^[^#\n]*\brequire(_relative)?[ (]+['"]([\w./-]+?)(?:\.rb)?['"]`).FindAllStringSubmatch(string(text), -1) {
+		folders := []string{filepath.Dir(path)}
+		if isRelative := call[1] != ""; !isRelative {
+			folders = nil
+			for _, module := range modules {
+				folders = append(folders, filepath.Join(module, "lib"))
+			}
+		}
+		for _, folder := range folders {
+			helper := Plugin{Path: filepath.Join(folder, call[2]+".rb"), Verdict: VerdictNative}
+			if p.Verdict != VerdictNative || seen[helper.Path] || !ruby.IsCode(helper.Path) {
+				continue
+			}
+			seen[helper.Path] = true
+			helper.judge(in)
+			p.Verdict, p.Reason, p.At = helper.Verdict, helper.Reason, helper.At
+			p.judgeHelpers(in, modules, helper.Path, seen)
+		}
+	}
 }
 
 func (p *Plugin) judge(in *ruby.Interp) {

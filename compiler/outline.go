@@ -1,8 +1,11 @@
 package compiler
 
 import (
+	"slices"
+
 	"strings"
 
+	"example.com/pullet/compiler/internal/loader"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/syntax"
 )
@@ -45,7 +48,8 @@ func (e *Environment) Nodes() ([]Node, error) {
 // MainManifest gives the file or folder of the main manifest, and whether that holds any code.
 func (e *Environment) MainManifest() (path string, holdsCode bool) {
 	units, err := e.files.Main()
-	return e.files.Manifest, err != nil || len(units) > 0
+	hasCode := func(u *loader.Unit) bool { return len(u.Body)+len(u.Definitions) > 0 }
+	return e.files.Manifest, err != nil || slices.ContainsFunc(units, hasCode)
 }
 
 // Signature is what a class or a defined type takes.

@@ -164,6 +164,19 @@ func TestSSHKeys(t *testing.T) {
 	t.Setenv("SSH_AUTH_SOCK", socket.Addr().String())
 	f.deploy("production", "a", "1")
 
+	// A public key, or a locked one, picks its like from the agent.
+	signer, err := ssh.NewSignerFromKey(key)
+	f.check(err)
+	locked, err := ssh.MarshalPrivateKeyWithPassphrase(key, "", []byte("secret"))
+	f.check(err)
+	for _, text := range [][]byte{ssh.MarshalAuthorizedKey(signer.PublicKey()), pem.EncodeToMemory(locked)} {
+		f.options.Git.SSHKeyFile = f.file(string(text))
+		f.deploy("production", "a", "1")
+	}
+	f.options.Git.SSHKeyFile = f.file(string(ssh.MarshalAuthorizedKey(stranger.PublicKey())))
+	f.refuses("production", "is not a private key")
+	f.options.Git.SSHKeyFile = ""
+
 	// Another repository's deploy key logs in, and is then refused.
 	otherKey, otherFile := f.sshKey()
 	f.deployKeys.Store(string(otherKey.PublicKey().Marshal()), true)
@@ -191,6 +204,25 @@ func TestSSHCertificate(t *testing.T) {
 	f.check(certificate.SignCert(rand.Reader, authority))
 	f.check(os.WriteFile(keyFile+"-cert.pub", ssh.MarshalAuthorizedKey(certificate), 0o600))
 	f.deploy("production", "a", "1")
+}
+
+func TestSSHAddressesAndKnownHostsAsOpenSSHReadsThem(t *testing.T) {
+	f := newFixture(t)
+	f.control.Commit("a", "1")
+	_, port, err := net.SplitHostPort(strings.TrimPrefix(f.sshServer(), "ssh://git@"))
+	f.check(err)
+	line, err := os.ReadFile(f.options.Git.KnownHostsFile)
+	f.check(err)
+	_, hostKey, _ := strings.Cut(string(line), " ")
+	stranger, _ := f.sshKey()
+	f.options.Git.KnownHostsFile = f.file("127.0.0.1,localhost " + hostKey)
+	for _, form := range []string{"ssh://git@LOCALHOST:PORT", "git@[127.0.0.1:PORT]:", "[git@127.0.0.1:PORT]:"} {
+		f.options.Repo = strings.Replace(form, "PORT", port, 1) + f.control.Dir
+		f.deploy("production", "a", "1")
+	}
+	// A key that is listed for the port leaves none without it a say.
+	f.options.Git.KnownHostsFile = f.file("127.0.0.1 " + hostKey + "[127.0.0.1]:" + port + " " + string(ssh.MarshalAuthorizedKey(stranger.PublicKey())))
+	f.refuses("production", "not the one in known_hosts")
 }
 
 func closeAtOnce(net.Conn) {}

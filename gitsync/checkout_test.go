@@ -46,7 +46,7 @@ func TestACheckoutHasGitsBytes(t *testing.T) {
 				"*.[[:alpha:]]at", `"x y.txt"`, `\a.bat`, "*.BAT", "deep/c.ps1", "!a.bat", "# *", "[attr]dos", "{a,b}.*")
 			for range 1 + random.IntN(2) {
 				text += " " + pick("eol=crlf", "eol=crlf", "eol=crlf", "text", "text=auto", "-text", "!text", "eol=lf", "!eol", "binary", "crlf", "-crlf",
-					"ident", "-ident", "dos", "filter=lfs", "export-ignore", "working-tree-encoding=UTF-16LE-BOM", "working-tree-encoding=cp1252", "b@d")
+					"ident", "-ident", "dos", "filter=lfs", "export-ignore", "working-tree-encoding=UTF-16LE-BOM", "working-tree-encoding=cp1252", "working-tree-encoding=latin9", "working-tree-encoding=IBM037", "b@d")
 			}
 			text += pick("\n", "\r\n")
 		}

@@ -41,6 +41,9 @@ func (s *Source) MergeBase(ctx context.Context, one, other string) (hash string,
 	return hash, err
 }
 
+// IsSparse reports whether the repo is a work tree on this machine that leaves out some of its files.
+func (s *Source) IsSparse() bool { return s.control.IsSparse() }
+
 // ModuleDirs lists the folders, relative to dir, that its Puppetfile fills.
 func ModuleDirs(ctx context.Context, dir string) ([]string, error) {
 	file, err := readPuppetfile(ctx, dir, usualBranch)

@@ -105,6 +105,34 @@ func TestAPuppetfileKnowsItsEnvironment(t *testing.T) {
 	f.check(f.source().Modules(t.Context(), f.control.Dir, "try/it", t.TempDir()))
 }
 
+func TestAPuppetfileSeesWhatR10kShowsIt(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.repo("module").Commit("spec/x", "x")
+	f.repo("plain").Commit("spec", "a file")
+	f.control.Commit("Puppetfile", fmt.Sprintf(`
+		raise 'path' unless @librarian.environment.path.basename.to_s == 'production'
+		raise 'version' unless defined?(R10K) && R10K::VERSION.start_with?('5.')
+		mod 'both', git: '%s/module', local: true, ref: %%x(echo production).chomp, exclude_spec: nil
+		mod 'plain', git: '%[1]s/plain', ref: 'production'`, f.url))
+	f.deploy("production", "modules/both/spec/x", "x", "modules/plain/spec", "a file")
+	f.control.Commit("Puppetfile", "branch = `cd #{__dir__} && git rev-parse --abbrev-ref HEAD`")
+	f.refuses("production", "running git from a Puppetfile")
+}
+
+func TestStepsFollowAGraftAsInGit(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	first := f.control.Commit("f", "1")
+	f.control.Commit("f", "2")
+	f.control.Commit("f", "3")
+	f.control.Git("replace", "--graft", "HEAD", first)
+	f.options.Repo = f.control.Dir
+	if got, err := f.source().Commit(t.Context(), "HEAD~1"); got != first {
+		t.Errorf("HEAD~1 is %s (%v), want %s", got, err, first)
+	}
+}
+
 func TestAnyCheckoutOpens(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)

@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -82,7 +83,16 @@ func TestPGPSignatures(t *testing.T) {
 	certificate := string(stored[strings.Index(string(stored), "-----BEGIN"):])
 	run("gpg", "--import", f.file(certificate))
 	revoked := run("gpg", "--armor", "--export", "two@example.test")
-	for _, text := range []string{keys["two"] + revoked, revoked + keys["two"], keys["two"] + certificate} {
+	others, err := filepath.Glob(filepath.Join(home, "openpgp-revocs.d", "*"))
+	f.check(err)
+	other, err := os.ReadFile(slices.DeleteFunc(others, func(path string) bool { return strings.Contains(path, fingerprint) })[0])
+	f.check(err)
+	binary := func(text string) string {
+		return run("gpg", "--output", "-", "--dearmor", f.file(text[strings.Index(text, "-----BEGIN"):]))
+	}
+	afterAnother := run("gpg", "--output", "-", "--enarmor", f.file(binary(string(other))+binary(certificate)))
+	afterAnother = strings.ReplaceAll(afterAnother, "ARMORED FILE", "PUBLIC KEY BLOCK")
+	for _, text := range []string{keys["two"] + revoked, revoked + keys["two"], keys["two"] + certificate, keys["two"] + afterAnother} {
 		f.options.Signers = f.file(text)
 		f.refuses("production", "is revoked")
 	}
@@ -101,6 +111,11 @@ func TestPGPSignatures(t *testing.T) {
 	run("gpg", "--quick-set-expire", old, "never")
 	signAt("20210101")
 	f.refuses("production", "had expired")
-	f.options.Signers = f.file(expiring + run("gpg", "--armor", "--export", "old@example.test"))
+	extended := run("gpg", "--armor", "--export", "old@example.test")
+	f.options.Signers = f.file(expiring + extended)
 	f.deploy("production")
+	// The owner's last word counts, also where it shortens the key's life.
+	run("gpg", "--faked-system-time", "20200301T000000", "--quick-set-expire", old, "1d")
+	f.options.Signers = f.file(extended + run("gpg", "--armor", "--export", "old@example.test"))
+	f.refuses("production", "had expired")
 }

@@ -11,6 +11,7 @@ import (
 // fromDocument finds the facts in a saved hash. It may be them, or wrap them as Puppet's cache (name, values),
 // PuppetDB's export (certname, values), its inventory (certname, facts) or its factsets (certname, facts.data) do.
 func fromDocument(path string, document *pcore.Hash) (*Set, error) {
+	document = unwrap(document)
 	name, named := textField(document, "certname")
 	inner, wrapped := hashField(document, "values")
 	if named && !wrapped {
@@ -19,6 +20,9 @@ func fromDocument(path string, document *pcore.Hash) (*Set, error) {
 		name, named = textField(document, "name")
 	}
 	if !named || !wrapped {
+		if why := whyNotFacts(document); why != "" {
+			return nil, diag.Errorf(diag.At(path, 0), "This is not one host's facts: %s", why)
+		}
 		return saved(document, ""), nil
 	}
 	// A factset's facts are a link, and rows only if the query expanded them.
@@ -40,6 +44,12 @@ func fromDocument(path string, document *pcore.Hash) (*Set, error) {
 // fromRows makes a document of PuppetDB's answer to a query: one for a host, or one row for each of its facts.
 func fromRows(rows pcore.Array) (pcore.Value, error) {
 	var certname string
+	if len(rows) == 1 {
+		only, _ := rows[0].(*pcore.Hash)
+		if inner := unwrap(only); inner != only {
+			return inner, nil
+		}
+	}
 	for i, row := range rows {
 		fields, _ := row.(*pcore.Hash)
 		name, ok := textField(fields, "certname")
@@ -69,6 +79,9 @@ func factsOfRows(rows pcore.Array) (*pcore.Hash, error) {
 		value, valued := fields.Field("value")
 		if !named || !valued {
 			return nil, errors.New("a row of PuppetDB's has no name and value")
+		}
+		if _, isPart := fields.Field("path"); isPart {
+			return nil, errors.New("it has the rows of PuppetDB's fact-contents: ask for its facts instead")
 		}
 		values.Set(pcore.String(name), value)
 	}

@@ -41,4 +41,10 @@ func (n noExtensions) Get(name string) (pcore.Value, bool) {
 	return pcore.Undef, false
 }
 
-func (noExtensions) Keys() []string { return nil }
+func (n noExtensions) Keys() []string {
+	if n.c.in.Lint { // a run is spared this, since code that prints all of $trusted comes here too
+		n.c.warn(diag.Pos{}, CodeNoExtensions, "The code walks the certificate's extensions, and this host has no certificate and no trusted_extensions, so it finds none",
+			"Set identity or trusted_extensions in the host's config. 'pullet init --from-agent' takes the agent's certificate.")
+	}
+	return nil
+}

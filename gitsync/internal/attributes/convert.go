@@ -2,6 +2,7 @@ package attributes
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -63,7 +64,7 @@ func (c Conversion) Apply(content []byte, hash string) ([]byte, error) {
 }
 
 // ident matches $Id$, and an expanded one unless it has several words, as another system's has.
-var ident = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$Id(: ?[^$\s]* ?)?\$`) })
+var ident = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$Id(:[^$\n]?[^$ \n]* ?)?\$`) })
 
 func expandIdent(content []byte, hash string) []byte {
 	return ident().ReplaceAllLiteral(content, []byte("$Id: "+hash+" $"))
@@ -99,9 +100,9 @@ func encodingNamed(name string) encoding.Encoding {
 		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
 	case "UTF16BEBOM":
 		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
-	case "UTF16LE":
+	case "UTF16LE", "UCS2", "UCS2LE":
 		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case "UTF16BE":
+	case "UTF16BE", "UCS2BE":
 		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
 	case "UTF32":
 		return utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)
@@ -109,16 +110,15 @@ func encodingNamed(name string) encoding.Encoding {
 		return utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)
 	case "UTF32BE":
 		return utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)
-	case "LATIN1":
-		return charmap.ISO8859_1
 	}
-	for _, table := range []*charmap.Charmap{
-		charmap.ISO8859_1, charmap.ISO8859_2, charmap.ISO8859_5, charmap.ISO8859_7, charmap.ISO8859_9, charmap.ISO8859_15,
-		charmap.Windows1250, charmap.Windows1251, charmap.Windows1252, charmap.CodePage437, charmap.CodePage850, charmap.KOI8R,
-	} {
-		own := plainName(table.String())
-		asCodePage := strings.NewReplacer("WINDOWS", "CP", "IBMCODEPAGE", "CP").Replace(own)
-		if plain == own || plain == asCodePage {
+	aliases := map[string]string{
+		"LATIN1": "ISO88591", "LATIN2": "ISO88592", "LATIN3": "ISO88593", "LATIN4": "ISO88594", "LATIN5": "ISO88599",
+		"LATIN6": "ISO885910", "LATIN7": "ISO885913", "LATIN8": "ISO885914", "LATIN9": "ISO885915", "LATIN10": "ISO885916",
+	}
+	asCodePage := strings.NewReplacer("WINDOWSCODEPAGE", "CP", "WINDOWS", "CP", "IBMCODEPAGE", "CP", "IBM", "CP")
+	wanted := asCodePage.Replace(cmp.Or(aliases[plain], plain))
+	for _, known := range charmap.All {
+		if table, ok := known.(*charmap.Charmap); ok && asCodePage.Replace(plainName(table.String())) == wanted {
 			return table
 		}
 	}

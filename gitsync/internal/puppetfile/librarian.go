@@ -24,9 +24,17 @@ func installLibrarian(in *ruby.Interp, env Environment, file *File) {
 		}
 		return c, instance
 	}
-	_, environment := object("R10K::Environment::Git", map[string]string{
-		"name": env.Branch, "ref": env.Branch, "dirname": env.Name, "path": env.Dir, "basedir": filepath.Dir(env.Dir),
+	environmentClass, environment := object("R10K::Environment::Git", map[string]string{
+		"name": env.Branch, "ref": env.Branch, "dirname": env.Name, "basedir": filepath.Dir(env.Dir),
 	})
+	in.Def(environmentClass, "path", 0, 0, func(c *ruby.Call) ruby.Value {
+		c.Send(c.Main(), "require", ruby.Str("pathname"))
+		return c.Send(c.Main(), "Pathname", ruby.Str(env.Dir))
+	})
+	// A Puppetfile that serves librarian-puppet too asks which of them reads it.
+	r10k := in.NewClass("R10K", ruby.ObjectClass)
+	in.SetConst(r10k, "VERSION", ruby.Str("5.0.0"))
+	in.SetConst(ruby.ObjectClass, "R10K", r10k)
 	class, librarian := object("R10K::ModuleLoader::Puppetfile", map[string]string{
 		"environment_name": env.Branch, "basedir": env.Dir, "puppetfile_path": filepath.Join(env.Dir, "Puppetfile"),
 	})

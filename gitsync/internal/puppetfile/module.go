@@ -99,7 +99,7 @@ func (f *File) configure(m *Module, options []option) error {
 		case "git":
 			m.Kind, m.Source = Git, o.value
 		case "local":
-			if o.value != "false" {
+			if o.value != "false" && m.Kind != Git { // r10k asks about git first
 				m.Kind = Local
 			}
 		case "svn":

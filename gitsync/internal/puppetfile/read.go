@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -49,6 +51,8 @@ func Evaluate(ctx context.Context, env Environment, text string) (*File, error) 
 	ctx, cancel := context.WithTimeout(ctx, longest)
 	defer cancel()
 	in.Context = ctx
+	defer lib.Close(in)
+	in.System = &machine{ruby.Machine{Commands: true}}
 	installLibrarian(in, env, file)
 	ignore := func(*ruby.Call) ruby.Value { return nil }
 	in.Def(ruby.ObjectClass, "forge", 1, 1, ignore) // the host's config names the Forge
@@ -62,10 +66,12 @@ func Evaluate(ctx context.Context, env Environment, text string) (*File, error) 
 		version := ""
 		if hash, ok := c.Arg(1).(*ruby.Hash); ok {
 			for key, value := range hash.All() {
-				if value == nil { // as from an ENV variable that is not set
+				o := option{strings.TrimPrefix(word(in, key), ":"), word(in, value)}
+				if value == nil && o.name == "exclude_spec" {
+					o.value = "false"
+				} else if value == nil { // as from an ENV variable that is not set
 					continue
 				}
-				o := option{strings.TrimPrefix(word(in, key), ":"), word(in, value)}
 				if o.name == "install_path" {
 					o.value = inside(dir, o.value)
 				}
@@ -97,6 +103,17 @@ func Evaluate(ctx context.Context, env Environment, text string) (*File, error) 
 		at = diag.At(name, int(at.Line)) // dir is a scratch folder, gone by the time that anyone reads this
 	}
 	return nil, &diag.Error{Message: problem.Message, At: at}
+}
+
+// machine lets a Puppetfile run commands, as r10k does, but for git. A snapshot is no checkout, so git would
+// fail or speak of another repository, and the Puppetfile would go on to choose other modules without a word.
+type machine struct{ ruby.Machine }
+
+func (m *machine) Start(cmd *exec.Cmd) error {
+	if regexp.MustCompile(`(^|[\s/;|&(])git(\s|$)`).MatchString(strings.Join(cmd.Args, " ")) {
+		return &ruby.Refusal{Construct: "running git from a Puppetfile (@librarian.environment.ref gives the branch)"}
+	}
+	return m.Machine.Start(cmd)
 }
 
 // inside makes a path under dir relative to it.

@@ -73,6 +73,9 @@ func sameServer(one, other string) bool {
 // Parse reads a URL, an scp-like address or a local path.
 func (a Access) Parse(address string) (*Remote, error) {
 	endpoint, err := transport.NewEndpoint(address)
+	if bracketed := bracketedEndpoint(address); bracketed != nil {
+		endpoint, err = bracketed, nil
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s is not a git URL", Redact(address))
 	}

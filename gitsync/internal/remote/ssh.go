@@ -14,7 +14,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skeema/knownhosts"
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
 )
@@ -37,11 +36,8 @@ func (r *Remote) overSSH(ctx context.Context, prefixes []string, choose func(Ref
 
 	const usualPort = 22
 	address := r.hostAndPort(usualPort)
-	settings := &ssh.ClientConfig{
-		User: cmp.Or(r.endpoint.User, name), HostKeyCallback: known.HostKeyCallback(),
-		// Without this the server may pick a kind of key that known_hosts does not list.
-		HostKeyAlgorithms: known.HostKeyAlgorithms(address),
-	}
+	settings := &ssh.ClientConfig{User: cmp.Or(r.endpoint.User, name)}
+	trustHost(settings, known, address)
 	// A deploy key logs in, and then opens only its own repository. So after a refusal the next key goes first.
 	var firstErr error
 	start := r.access.Memory.recall(r).firstKey
@@ -112,38 +108,12 @@ func (b *firstBytes) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (a Access) knownHosts(home string) (*knownhosts.HostKeyDB, error) {
-	files := []string{a.KnownHostsFile}
-	if a.KnownHostsFile == "" {
-		files = []string{filepath.Join(home, ".ssh/known_hosts"), "/etc/ssh/ssh_known_hosts"}
-		present := slices.DeleteFunc(slices.Clone(files), func(path string) bool {
-			_, err := os.Stat(path)
-			return err != nil
-		})
-		if len(present) > 0 {
-			files = present
-		}
-	}
-	known, err := knownhosts.NewDB(files...)
-	if err != nil {
-		return nil, fmt.Errorf("host keys cannot be checked against %s (git.known_hosts_file): %w", files[0], err)
-	}
-	return known, nil
-}
-
 // sshKeys gives the configured key, or else the agent's keys and the usual files.
 func (a Access) sshKeys(home string) (keys []ssh.Signer, release func(), err error) {
-	release = func() {}
 	if a.SSHKeyFile != "" {
-		keys, err := readKey(a.SSHKeyFile)
-		return keys, release, err
+		return a.configuredKey()
 	}
-	if socket := os.Getenv("SSH_AUTH_SOCK"); socket != "" {
-		if conn, err := net.Dial("unix", socket); err == nil {
-			release = func() { _ = conn.Close() }
-			keys, _ = agent.NewClient(deadlineConn{conn, a.Timeout}).Signers() // the files may still do
-		}
-	}
+	keys, release = a.agentKeys()
 	for _, name := range []string{"id_ed25519", "id_ecdsa", "id_rsa"} {
 		found, _ := readKey(filepath.Join(home, ".ssh", name)) // most are not there
 		keys = append(keys, found...)
@@ -153,6 +123,52 @@ func (a Access) sshKeys(home string) (keys []ssh.Signer, release func(), err err
 		return nil, nil, errors.New("there is no SSH key: set git.ssh_key_file, or run an agent")
 	}
 	return keys, release, nil
+}
+
+func (a Access) agentKeys() (keys []ssh.Signer, release func()) {
+	socket := os.Getenv("SSH_AUTH_SOCK")
+	if socket == "" {
+		return nil, func() {}
+	}
+	conn, err := net.Dial("unix", socket)
+	if err != nil {
+		return nil, func() {}
+	}
+	keys, _ = agent.NewClient(deadlineConn{conn, a.Timeout}).Signers() // the files may still do
+	return keys, func() { _ = conn.Close() }
+}
+
+// configuredKey reads git.ssh_key_file. As with ssh -i, a public key or a locked one picks its like from the agent.
+func (a Access) configuredKey() (keys []ssh.Signer, release func(), err error) {
+	keys, err = readKey(a.SSHKeyFile)
+	if err == nil {
+		return keys, func() {}, nil
+	}
+	text, _ := os.ReadFile(a.SSHKeyFile) // readKey has the words for any failure
+	public, _, _, _, _ := ssh.ParseAuthorizedKey(text)
+	_, parseErr := ssh.ParsePrivateKey(text)
+	if locked, ok := errors.AsType[*ssh.PassphraseMissingError](parseErr); ok {
+		public = locked.PublicKey
+	}
+	if public == nil {
+		return nil, nil, err
+	}
+	keys, release = a.agentKeys()
+	keys = slices.DeleteFunc(keys, func(key ssh.Signer) bool { return !bytes.Equal(plainKey(key.PublicKey()), plainKey(public)) })
+	if len(keys) == 0 {
+		release()
+		return nil, nil, err
+	}
+	return keys, release, nil
+}
+
+// plainKey gives the bytes of a key, or of the one that a certificate is for.
+func plainKey(key ssh.PublicKey) []byte {
+	parsed, _ := ssh.ParsePublicKey(key.Marshal()) // an agent's keys are of a type of its own
+	if certificate, ok := parsed.(*ssh.Certificate); ok {
+		return certificate.Key.Marshal()
+	}
+	return key.Marshal()
 }
 
 // readKey gives a private key, and before it the same with its certificate, if KEY-cert.pub lies beside it.

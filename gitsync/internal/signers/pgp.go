@@ -37,9 +37,18 @@ func (k *keyring) add(block string) error {
 	if err != nil {
 		return err
 	}
-	first, _ := packet.Read(bytes.NewReader(data)) // a fault shows below
-	if signature, ok := first.(*packet.Signature); ok && signature.SigType == packet.SigTypeKeyRevocation {
-		k.revocations = append(k.revocations, signature)
+	// A certificate counts wherever it stands, and a block may hold several.
+	onlyCertificates := len(data) > 0
+	for rest := bytes.NewReader(data); rest.Len() > 0; {
+		next, err := packet.Read(rest) // a fault shows below
+		signature, isSignature := next.(*packet.Signature)
+		isCertificate := err == nil && isSignature && signature.SigType == packet.SigTypeKeyRevocation
+		if isCertificate {
+			k.revocations = append(k.revocations, signature)
+		}
+		onlyCertificates = onlyCertificates && isCertificate
+	}
+	if onlyCertificates {
 		return nil
 	}
 	keys, err := openpgp.ReadKeyRing(bytes.NewReader(data))
@@ -79,12 +88,10 @@ func (k *keyring) verify(commit *object.Commit) error {
 		switch {
 		case k.revoked(signer, *signature.IssuerKeyId), errors.Is(err, pgperrors.ErrKeyRevoked):
 			return fmt.Errorf("its key, %s, is revoked", name)
-		case err == nil:
-			return nil
-		case !errors.Is(err, pgperrors.ErrKeyExpired):
+		case err != nil && !errors.Is(err, pgperrors.ErrKeyExpired):
 			refusal = fmt.Errorf("its signature by %s does not hold: %w", name, err)
-		case expiredAt(signer, *signature.IssuerKeyId, signature.CreationTime):
-			refusal = fmt.Errorf("its key, %s, had expired when it signed", name) // a later export may extend it
+		case k.expiredAt(signer, *signature.IssuerKeyId, signature.CreationTime):
+			return fmt.Errorf("its key, %s, had expired when it signed", name)
 		default:
 			return nil // as with an SSH key, the passing of time alone must not make a fleet stale
 		}
@@ -92,9 +99,15 @@ func (k *keyring) verify(commit *object.Commit) error {
 	return refusal
 }
 
-func expiredAt(signer *openpgp.Entity, issuer uint64, when time.Time) bool {
-	selfSignature, _ := signer.PrimarySelfSignature()
-	return signer.PrimaryKey.KeyExpired(selfSignature, when) || slices.ContainsFunc(signer.Subkeys, func(sub openpgp.Subkey) bool {
-		return sub.PublicKey.KeyId == issuer && sub.PublicKey.KeyExpired(sub.Sig, when)
+// expiredAt reports whether a key, or the subkey that signed, had expired by a time.
+// Of the copies in the file, the one that its owner has signed last counts, be its life longer or shorter.
+func (k *keyring) expiredAt(signer *openpgp.Entity, issuer uint64, when time.Time) bool {
+	return slices.ContainsFunc([]uint64{signer.PrimaryKey.KeyId, issuer}, func(id uint64) bool {
+		copies := slices.DeleteFunc(k.keys.KeysById(id), func(key openpgp.Key) bool { return key.SelfSignature == nil })
+		if len(copies) == 0 {
+			return false
+		}
+		latest := slices.MaxFunc(copies, func(a, b openpgp.Key) int { return a.SelfSignature.CreationTime.Compare(b.SelfSignature.CreationTime) })
+		return latest.PublicKey.KeyExpired(latest.SelfSignature, when)
 	})
 }

@@ -63,7 +63,27 @@ func relativeTo(dir, path string) string {
 }
 
 func (l *local) hasSetting(key, value string) bool {
-	return regexp.MustCompile(`(?im)^\s*` + key + `\s*=\s*` + value).MatchString(readLine(filepath.Join(l.common, "config")))
+	settings := readLine(filepath.Join(l.common, "config")) + "\n" + readLine(filepath.Join(l.own, "config.worktree"))
+	return regexp.MustCompile(`(?im)^\s*` + key + `\s*=\s*` + value).MatchString(settings)
+}
+
+// IsSparse reports whether the store is a work tree's that leaves out some of its files.
+func (s *Store) IsSparse() bool {
+	if !s.IsLocal() {
+		return false
+	}
+	l, err := openLocal(s.Remote.Path())
+	return err == nil && l.hasSetting("sparsecheckout", "true")
+}
+
+// rewritesHistory reports whether git would give some commit of a local store other parents than it has.
+func (s *Store) rewritesHistory(ctx context.Context) bool {
+	l, err := openLocal(s.Remote.Path())
+	if err != nil {
+		return false // the lookup itself says so
+	}
+	replaced, _ := l.list(ctx, []string{"refs/replace/"})
+	return len(replaced) > 0 || readLine(filepath.Join(l.common, "info/grafts")) != ""
 }
 
 func (l *local) read(ctx context.Context, use func(*objects.DB) error) error {

@@ -114,6 +114,9 @@ func (s *Store) expand(ctx context.Context, digits string) (plumbing.Hash, error
 // Lookup resolves any name. In a local repository, the git program is asked about those that pullet does not read.
 func (s *Store) Lookup(ctx context.Context, text string) (plumbing.Hash, error) {
 	name, err := ParseName(text)
+	if err == nil && len(name.steps) > 0 && s.IsLocal() && s.rewritesHistory(ctx) {
+		err = fmt.Errorf("the history of %s has grafts or replacements, so '%s' takes the git program to read", s.Remote, text)
+	}
 	if err != nil && s.IsLocal() && haveGit() {
 		return revParse(ctx, s.Remote.Path(), text)
 	}

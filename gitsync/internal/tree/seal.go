@@ -112,11 +112,8 @@ func Link(from, to, except string) error {
 		}
 		target := to + path[len(from):]
 		switch {
-		case except != "" && path == filepath.Join(from, except):
-			if entry.IsDir() {
-				return fs.SkipDir
-			}
-			return nil
+		case except != "" && entry.IsDir() && path == filepath.Join(from, except):
+			return fs.SkipDir
 		case entry.IsDir():
 			return errors.Join(os.Mkdir(target, 0o755), os.Chmod(target, 0o755))
 		case os.Link(path, target) == nil:

@@ -63,7 +63,7 @@ func makePlan(ctx context.Context, w *fleet.Workspace, span, dir string, hosts f
 	if err != nil {
 		return p, err
 	}
-	from, to, committed := strings.Cut(span, "..")
+	from, to, committed := strings.Cut(spelledOut(span), "..")
 	to, parted := strings.CutPrefix(to, ".")
 	if from, err = source.Commit(ctx, cmp.Or(from, "HEAD")); err != nil {
 		return p, err
@@ -91,7 +91,20 @@ func makePlan(ctx context.Context, w *fleet.Workspace, span, dir string, hosts f
 	}
 	p, err = plan.Make(ctx, base, head, roster)
 	p.Base, p.Head = from, to
+	if !committed && source.IsSparse() {
+		p.Notes = append(p.Notes, "The working tree is sparse, so the files that it leaves out count as deleted. Compare two commits to see them all")
+	}
 	return p, err
+}
+
+// spelledOut writes git's short forms for "this commit alone" as ranges.
+func spelledOut(span string) string {
+	for _, suffix := range []string{"^!", "^-"} {
+		if commit, ok := strings.CutSuffix(span, suffix); ok {
+			return commit + "^.." + commit
+		}
+	}
+	return span
 }
 
 func (a *app) printPlan(p plan.Plan) {

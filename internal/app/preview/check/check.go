@@ -94,6 +94,7 @@ func Run(ctx context.Context, t *fleet.Tree, roster fleet.Roster, memory *fleet.
 			strings.Join(slices.Sorted(maps.Keys(unchecked)), ", "))
 	}
 	report.Notes = append(report.Notes, outside.notes()...)
+	report.Notes = append(report.Notes, absentMounts(t, roster)...)
 	refused, absent := read.unverified(ctx, t)
 	if report.MadeUp && len(absent) > 0 {
 		report.Notes = append(report.Notes, "Made-up hosts lack these facts, which the code reads; give --facts-dir to see what it does with them: "+strings.Join(absent, ", "))
@@ -112,6 +113,7 @@ func Run(ctx context.Context, t *fleet.Tree, roster fleet.Roster, memory *fleet.
 	}
 	tally.Add(nil, refused...)
 	tally.Add(nil, noManifest(t, roster)...)
+	tally.Add(nil, data.outOfReach()...)
 	tally.Add(nil, roster.Unmatched...)
 	tally.Add(nil, data.unread(complete, roster.MadeUp())...)
 	unpinned, err := gitsync.Unpinned(ctx, t.Dir)

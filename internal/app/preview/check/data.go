@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -118,6 +119,30 @@ func (d *data) unconsulted() (paths []string) {
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
+}
+
+// outOfReach warns of a usual folder of data that no hierarchy leads to. The server's global hiera.yaml often did.
+func (d *data) outOfReach() (found []fleet.Finding) {
+	hierarchy, err := os.ReadFile(filepath.Join(d.tree.Dir, "hiera.yaml"))
+	for _, folder := range []string{"data", "hiera", "hieradata"} {
+		isDefault := folder == "data" && err == nil
+		if isDefault || d.tree.Config.HieraConfig != "" || regexp.MustCompile(`\b`+folder+`\b[^.]`).Match(append(hierarchy, '\n')) {
+			continue
+		}
+		var holdsData, consulted bool
+		_ = fs.WalkDir(os.DirFS(d.tree.Dir), folder, func(name string, _ fs.DirEntry, _ error) error {
+			_, read := d.files[filepath.Join(d.tree.Dir, name)]
+			holdsData, consulted = holdsData || fleet.IsData(name), consulted || read
+			return nil // what cannot be listed holds no data
+		})
+		if holdsData && !consulted {
+			found = append(found, d.tree.Paths().Findings(fleet.Warning, CodeNoHierarchy, &diag.Error{
+				Message: "No hiera.yaml leads to the data in " + folder + "/, so no host gets any of it",
+				Hint:    "If the Puppet Server's own hiera.yaml did, put that hierarchy in the repo's, or set hiera_config.",
+			})...)
+		}
+	}
+	return found
 }
 
 func load(path string) (psych.Node, error) {

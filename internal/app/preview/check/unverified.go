@@ -4,11 +4,14 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
+	"regexp"
 	"slices"
 	"strings"
 
 	"example.com/pullet/compiler"
 	"example.com/pullet/internal/app/preview/fleet"
+	"example.com/pullet/internal/app/run"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/facts"
 )
@@ -17,6 +20,7 @@ import (
 const (
 	CodeRefusedFact = "refused-fact"
 	CodeNoManifest  = "no-manifest"
+	CodeNoHierarchy = "no-hierarchy"
 )
 
 // factsRead is the facts that any host's compile asked for by name. Found is set if every one of those hosts had it.
@@ -45,7 +49,7 @@ func (all factsRead) unverified(ctx context.Context, t *fleet.Tree) (found []fle
 	readFrom := map[string][]compiler.FactRead{}
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		paths := definers(name)
-		for _, path := range paths {
+		for _, path := range withTheirOwnFacts(paths, definers) {
 			readFrom[path] = append(readFrom[path], all[name])
 		}
 		meantAsFact := len(paths) > 0 || !all[name].AsVariable
@@ -70,6 +74,39 @@ func (all factsRead) unverified(ctx context.Context, t *fleet.Tree) (found []fle
 		}
 	}
 	return found, absent
+}
+
+// withTheirOwnFacts adds to some files of facts those of each fact that they read by name, however indirectly.
+func withTheirOwnFacts(paths []string, definers func(string) []string) []string {
+	reads := regexp.MustCompile(`(?:Facter(?:\.value|\.fact|\[)[ (]*[:'"]|confine[ (]+[:'"]?)(\w+)`)
+	paths = slices.Clone(paths)
+	for i := 0; i < len(paths); i++ {
+		text, _ := os.ReadFile(paths[i]) // the audit reports a file that cannot be read
+		for _, read := range reads.FindAllSubmatch(text, -1) {
+			for _, path := range definers(string(read[1])) {
+				if !slices.Contains(paths, path) {
+					paths = append(paths, path)
+				}
+			}
+		}
+	}
+	return paths
+}
+
+// absentMounts names the mount points whose sources could not be looked for, since their folder is not on this machine.
+func absentMounts(t *fleet.Tree, roster fleet.Roster) []string {
+	absent := map[string]bool{}
+	for _, h := range roster.Hosts() {
+		for name, folder := range run.Mounts(t.Config, t.Dir, h.Name) {
+			if _, err := os.Stat(folder); err != nil {
+				absent[name] = true
+			}
+		}
+	}
+	if len(absent) == 0 {
+		return nil
+	}
+	return []string{"The folders of these mount points are not on this machine, so their sources were not looked for: " + strings.Join(slices.Sorted(maps.Keys(absent)), ", ")}
 }
 
 // borrowed is the files and commands of this machine's own that any compile has used.
@@ -106,7 +143,7 @@ func noManifest(t *fleet.Tree, roster fleet.Roster) []fleet.Finding {
 		return nil
 	}
 	return t.Paths().Findings(fleet.Warning, CodeNoManifest, &diag.Error{
-		Message: "The main manifest, " + path + ", is missing or has no .pp file, so a host that no classifier gives a class gets an empty catalog",
+		Message: "The main manifest, " + path + ", is missing or holds no code, so a host that no classifier gives a class gets an empty catalog",
 		Hint:    "The setting manifest in environment.conf is relative to the repo's top. For a classifier, give --external_nodes.",
 	})
 }

@@ -55,7 +55,7 @@ func Repo(ctx context.Context, t *fleet.Tree, roster fleet.Roster) (r RepoReport
 // leavesDoubt reports whether a warning means that a host may get another catalog than Puppet gave it, or none.
 func leavesDoubt(t *fleet.Tree, f fleet.Finding) bool {
 	switch f.Code {
-	case check.CodeRefusedFact, check.CodeNoManifest, compiler.CodeNoExtensions, compiler.CodeServerOnly:
+	case check.CodeRefusedFact, check.CodeNoManifest, check.CodeNoHierarchy, compiler.CodeNoExtensions, compiler.CodeServerOnly:
 		return true
 	case compiler.CodeLegacyFact:
 		return !t.Config.IncludeLegacyFacts

@@ -156,6 +156,12 @@ func loadFolder(dir string) (hosts []*Host, err error) {
 		}
 		hosts, files[h.Name] = append(hosts, h), file
 	}
+	// PuppetDB's export unpacks as puppetdb-bak/facts.
+	for _, inner := range []string{"facts", "puppetdb-bak/facts"} {
+		if len(hosts) == 0 && exists(dir, inner) {
+			return loadFolder(filepath.Join(dir, inner))
+		}
+	}
 	if len(hosts) == 0 {
 		return nil, fmt.Errorf("%s holds no CERTNAME.json; 'pullet fleet --save-facts %[1]s' on a host fills it", dir)
 	}

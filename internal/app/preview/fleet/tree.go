@@ -97,23 +97,6 @@ type Tree struct {
 	fetched []string // the Puppetfile's folders, relative to Dir
 }
 
-// Repo opens the git repository that holds dir, and says where in it dir lies.
-func (w *Workspace) Repo(dir string) (source *gitsync.Source, inside string, err error) {
-	if dir, err = filepath.Abs(dir); err != nil {
-		return nil, "", err
-	}
-	for top := dir; ; top = filepath.Dir(top) {
-		if _, err := os.Stat(filepath.Join(top, ".git")); err == nil {
-			inside, _ = filepath.Rel(top, dir) // both are absolute
-			source, err = w.source(top)
-			return source, inside, err
-		}
-		if top == filepath.Dir(top) {
-			return nil, "", fmt.Errorf("%s is not in a git repository", dir)
-		}
-	}
-}
-
 func (w *Workspace) source(dir string) (*gitsync.Source, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
