@@ -92,7 +92,7 @@ func (t *Transaction) evaluateReady(ctx context.Context) (putOff []*node, progre
 			if n.role == primitive && !n.joinsBatch() {
 				t.endBatch()
 			}
-			t.current = n
+			t.current, t.host.Type = n, n.Type
 			if t.unsuitable(ctx, n) != nil {
 				putOff = append(putOff, n)
 				continue

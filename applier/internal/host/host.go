@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
 	"example.com/pullet/internal/diag"
@@ -31,7 +32,9 @@ type Host struct {
 	Mending  bool            // the run applies only what has drifted
 	Stop     <-chan struct{} // closed when the run is to stop; may be nil
 	Resource func() string   // names the resource that is being applied; may be nil
+	Type     string          // of that resource, or ""
 
+	tended        map[string]any // by resource type
 	cache         map[any]any
 	lasting       map[any]any
 	client        *fetch.Client
@@ -82,9 +85,29 @@ func Lasting[T any](h *Host, key any) *T {
 	return h.lasting[key].(*T)
 }
 
+// Tended is Cached for what the resources of one type keep current themselves: only the changes of other
+// types drop it. A resource that cannot bring it up to date after its change must call Untend.
+func Tended[T any](h *Host, typ string, load func() (T, error)) (T, error) {
+	if v, ok := h.tended[typ]; ok {
+		return v.(T), nil
+	}
+	v, err := load()
+	if err == nil {
+		if h.tended == nil {
+			h.tended = map[string]any{}
+		}
+		h.tended[typ] = v
+	}
+	return v, err
+}
+
+// Untend has Tended load afresh.
+func (h *Host) Untend(typ string) { delete(h.tended, typ) }
+
 // Changed drops all that was read ahead. Every change, refresh, write and command calls it.
 func (h *Host) Changed() {
 	clear(h.cache)
+	maps.DeleteFunc(h.tended, func(typ string, _ any) bool { return typ != h.Type })
 	h.passwd, h.group = accountSource{}, accountSource{}
 	h.folder.release()
 	h.generation++

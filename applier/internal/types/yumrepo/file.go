@@ -13,6 +13,7 @@ import (
 )
 
 const (
+	typeName   = "Yumrepo"
 	mainConfig = "/etc/yum.conf"
 	usualDir   = "/etc/yum.repos.d"
 	spaces     = " \t\r\n\f\v"
@@ -116,7 +117,7 @@ func read(h *host.Host, path string) (file, error) {
 type config struct {
 	dirs   []string // those that exist
 	repos  []located
-	byName map[string]located // the first of each name
+	byName map[string]int // the first of each name in repos
 }
 
 type located struct {
@@ -125,8 +126,7 @@ type located struct {
 }
 
 func load(h *host.Host) (*config, error) {
-	type key struct{}
-	return host.Cached(h, key{}, func() (*config, error) {
+	return host.Tended(h, typeName, func() (*config, error) {
 		main, err := read(h, mainConfig)
 		if err != nil {
 			return nil, err
@@ -154,12 +154,30 @@ func load(h *host.Host) (*config, error) {
 				}
 			}
 		}
-		c.byName = make(map[string]located, len(c.repos))
-		for _, repo := range slices.Backward(c.repos) {
-			c.byName[repo.name] = repo
+		c.byName = make(map[string]int, len(c.repos))
+		for i, repo := range slices.Backward(c.repos) {
+			c.byName[repo.name] = i
 		}
 		return c, nil
 	})
+}
+
+// find gives the repository of a name. If there is none, its path is "".
+func (c *config) find(name string) located {
+	if i, found := c.byName[name]; found {
+		return c.repos[i]
+	}
+	return located{}
+}
+
+// note takes in a repository that has just been made, or changed where it was.
+func (c *config) note(repo located) {
+	if i, found := c.byName[repo.name]; found {
+		c.repos[i] = repo
+		return
+	}
+	c.byName[repo.name] = len(c.repos)
+	c.repos = append(c.repos, repo)
 }
 
 // pathFor gives the file for a repository's name or target, always inside one of the folders.

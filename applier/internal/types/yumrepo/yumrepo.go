@@ -131,7 +131,7 @@ func (r *repo) find(h *host.Host) (c *config, is located, err error) {
 	if c, err = load(h); err != nil {
 		return nil, is, err
 	}
-	return c, c.byName[r.name], nil
+	return c, c.find(r.name), nil
 }
 
 func (r *repo) Plan(_ context.Context, h *host.Host) ([]resource.Change, error) {
@@ -168,7 +168,7 @@ func (r *repo) Plan(_ context.Context, h *host.Host) ([]resource.Change, error) 
 
 // Flush writes the new place before it clears the old, so that a crash loses nothing.
 func (r *repo) Flush(_ context.Context, h *host.Host) error {
-	_, is, err := r.find(h)
+	c, is, err := r.find(h)
 	if err != nil {
 		return err
 	}
@@ -182,10 +182,13 @@ func (r *repo) Flush(_ context.Context, h *host.Host) error {
 			}
 		}
 		if err := r.replace(h, r.to, s); err != nil {
+			h.Untend(typeName)
 			return err
 		}
+		c.note(located{s, r.to})
 	}
 	if r.from != "" && r.from != r.to {
+		defer h.Untend(typeName) // another file may have a repository of this name
 		return r.replace(h, r.from)
 	}
 	return nil
