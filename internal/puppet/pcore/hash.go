@@ -9,11 +9,23 @@ type Entry struct{ Key, Value Value }
 // 1 is not 1.0. A nil Hash reads as empty. Only its maker calls Set, before sharing it.
 type Hash struct {
 	entries []Entry
-	index   map[Value]int // nil while a scan is quicker
-	source  HashSource    // nil once every entry is in place
+	index   *hashIndex // nil while a scan is quicker
+	source  HashSource // nil once every entry is in place
 }
 
-const scanLimit = 8
+// hashIndex gives the places of a Hash's first keys. Those after them are scanned.
+type hashIndex struct {
+	places  map[Value]int
+	covered int
+	// borrowed says that places is that of the Hash which this one is a clone of, and so must not be written.
+	// A reduce that adds one key at each step would otherwise hash them all again each time.
+	borrowed bool
+}
+
+const (
+	scanLimit         = 8
+	borrowedScanLimit = 64
+)
 
 // NewHash makes an empty Hash with room for size entries.
 func NewHash(size int) *Hash { return &Hash{entries: make([]Entry, 0, size)} }
@@ -96,21 +108,28 @@ func (h *Hash) Set(key, value Value) {
 		return
 	}
 	h.entries = append(h.entries, Entry{key, value})
-	if h.index != nil {
-		h.index[identity(key)] = len(h.entries) - 1
-	} else if len(h.entries) > scanLimit {
-		h.index = make(map[Value]int, cap(h.entries))
-		for i, e := range h.entries {
-			h.index[identity(e.Key)] = i
-		}
+	switch index := h.index; {
+	case index != nil && !index.borrowed:
+		index.places[identity(key)] = index.covered
+		index.covered++
+	case index == nil && len(h.entries) > scanLimit, index != nil && len(h.entries)-index.covered > borrowedScanLimit:
+		h.buildIndex()
+	}
+}
+
+func (h *Hash) buildIndex() {
+	h.index = &hashIndex{places: make(map[Value]int, cap(h.entries)), covered: len(h.entries)}
+	for i, e := range h.entries {
+		h.index.places[identity(e.Key)] = i
 	}
 }
 
 // Clone makes a copy that the caller may Set.
 func (h *Hash) Clone() *Hash {
 	clone := NewHash(h.Len() + 1)
-	for _, e := range h.Entries() {
-		clone.Set(e.Key, e.Value)
+	clone.entries = append(clone.entries, h.Entries()...)
+	if h != nil && h.index != nil {
+		clone.index = &hashIndex{places: h.index.places, covered: h.index.covered, borrowed: true}
 	}
 	return clone
 }
@@ -122,14 +141,24 @@ func (h *Hash) at(i int) (Value, bool) {
 	return h.entries[i].Value, true
 }
 
-func (h *Hash) findString(key String) int {
-	if h.index != nil {
-		if i, ok := h.index[key]; ok {
-			return i
-		}
-		return -1
+// lookUp gives the place of a key if the index has it, and else the place from which to scan.
+func (x *hashIndex) lookUp(id Value) (place int, found bool) {
+	if x == nil {
+		return 0, false
 	}
-	for i := range h.entries {
+	// The lender of an index may have added to it since.
+	if i, listed := x.places[id]; listed && i < x.covered {
+		return i, true
+	}
+	return x.covered, false
+}
+
+func (h *Hash) findString(key String) int {
+	i, found := h.index.lookUp(key)
+	if found {
+		return i
+	}
+	for ; i < len(h.entries); i++ {
 		if s, ok := h.entries[i].Key.(String); ok && s == key {
 			return i
 		}
@@ -142,13 +171,11 @@ func (h *Hash) find(key Value) int {
 		return h.findString(s)
 	}
 	id := identity(key)
-	if h.index != nil {
-		if i, ok := h.index[id]; ok {
-			return i
-		}
-		return -1
+	i, found := h.index.lookUp(id)
+	if found {
+		return i
 	}
-	for i := range h.entries {
+	for ; i < len(h.entries); i++ {
 		if identity(h.entries[i].Key) == id {
 			return i
 		}
