@@ -39,6 +39,7 @@ type Runtime struct {
 	blocks     map[*ruby.Proc]call.Block
 	respelled  map[string]string // the variables whose names Ruby cannot spell, by how it does
 	assigned   map[rubybridge.Identity]*rubybridge.Copy
+	spares     rubybridge.Spares
 	cache      *ruby.Object
 	types      *rubypuppet.SchemaReader
 	customised map[call.Scope]*scope // see defaults.go

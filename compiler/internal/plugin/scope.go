@@ -87,6 +87,9 @@ func (s *scope) variable(name string) (ruby.Value, bool) {
 		}
 	}
 	if v.Copy == nil {
+		v.Copy = s.rt.spares.Take(original)
+	}
+	if v.Copy == nil {
 		v.Copy = rubybridge.NewCopy(s.rt.in, original)
 		if name == "facts" || name == "trusted" || name == "server_facts" {
 			rubybridge.Freeze(v.Value)
@@ -128,8 +131,17 @@ func (s *scope) writeBack() {
 	for _, v := range s.read {
 		if publish(s.Scope, v.Copy) {
 			s.inspector().Rebind(v.name, s.rt.keep(v.Copy))
+		} else if s.rt.mayReuse(s, v) {
+			s.rt.spares.Put(v.Copy)
 		}
 	}
+}
+
+// mayReuse reports whether a copy that s has left unchanged is now no one's.
+func (rt *Runtime) mayReuse(s *scope, v *variable) bool {
+	_, wasCompared := s.Scope.(call.Inspector)
+	holdsIt := func(other *scope) bool { return other != s && other.cached(v.name) == v }
+	return wasCompared && !ruby.IsFrozen(v.Value) && !slices.ContainsFunc(rt.scopes, holdsIt)
 }
 
 // Get implements ruby.HashSource for to_hash, which leaves out what is undef.

@@ -189,16 +189,9 @@ func FromRuby(in *ruby.Interp, v ruby.Value) pcore.Value {
 	case *ruby.BigInt:
 		in.Raise(ruby.RangeError, "Use of a Ruby Integer outside of Puppet Integer range, got '0x%x'", v.N)
 	case *ruby.Array:
-		in.Enter()
-		in.Grow(16 * len(v.Items))
-		items := make(pcore.Array, len(v.Items))
-		for i, item := range v.Items {
-			items[i] = FromRuby(in, item)
-		}
-		in.Leave()
-		return items
+		return arrayFromRuby(in, v, FromRuby)
 	case *ruby.Hash:
-		return hashFromRuby(in, v)
+		return hashFromRuby(in, v, FromRuby)
 	case *lib.Regexp:
 		return &pcore.Regexp{Regexp: v.Regexp}
 	case *ruby.Object:
@@ -224,7 +217,21 @@ func fromSymbol(s ruby.Symbol) pcore.Value {
 	return pcore.String(s)
 }
 
-func hashFromRuby(in *ruby.Interp, h *ruby.Hash) *pcore.Hash {
+// conversion is how the elements of a collection become Puppet's.
+type conversion func(*ruby.Interp, ruby.Value) pcore.Value
+
+func arrayFromRuby(in *ruby.Interp, list *ruby.Array, convert conversion) pcore.Array {
+	in.Enter()
+	in.Grow(16 * len(list.Items))
+	items := make(pcore.Array, len(list.Items))
+	for i, item := range list.Items {
+		items[i] = convert(in, item)
+	}
+	in.Leave()
+	return items
+}
+
+func hashFromRuby(in *ruby.Interp, h *ruby.Hash, convert conversion) *pcore.Hash {
 	if source, ok := h.Source().(lazySource); ok {
 		return source.hash
 	}
@@ -232,7 +239,7 @@ func hashFromRuby(in *ruby.Interp, h *ruby.Hash) *pcore.Hash {
 	in.Grow(64 * h.Len())
 	copied := pcore.NewHash(h.Len())
 	for key, v := range h.All() {
-		copied.Set(FromRuby(in, key), FromRuby(in, v))
+		copied.Set(convert(in, key), convert(in, v))
 	}
 	in.Leave()
 	return copied

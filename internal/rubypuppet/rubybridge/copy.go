@@ -58,17 +58,40 @@ func (c *Copy) Sync() map[Identity]pcore.Value {
 	if !changed(c.Original, c.Value) {
 		return nil
 	}
-	c.Original = FromRuby(c.in, c.Value)
+	// A collection that has not changed stays the very same, or it would no longer be shared with other values.
+	back := converted{}
+	for _, p := range c.parts {
+		if !changed(p.original, p.copied) {
+			back[p.copied] = p.original
+		}
+	}
+	c.Original = back.fromRuby(c.in, c.Value)
 	changes := map[Identity]pcore.Value{}
 	for i, p := range c.parts {
 		if id, ok := IdentityOf(p.original); ok && changed(p.original, p.copied) {
-			if changes[id] = c.Original; p.copied != c.Value {
-				changes[id] = FromRuby(c.in, p.copied)
-			}
+			changes[id] = back.fromRuby(c.in, p.copied)
 			c.parts[i].original = changes[id]
 		}
 	}
 	return changes
+}
+
+// converted gives each Ruby collection one form in Puppet, however often it occurs.
+type converted map[ruby.Value]pcore.Value
+
+func (known converted) fromRuby(in *ruby.Interp, v ruby.Value) pcore.Value {
+	if before, ok := known[v]; ok {
+		return before
+	}
+	switch collection := v.(type) {
+	case *ruby.Array:
+		known[v] = arrayFromRuby(in, collection, known.fromRuby)
+	case *ruby.Hash:
+		known[v] = hashFromRuby(in, collection, known.fromRuby)
+	default:
+		return FromRuby(in, v)
+	}
+	return known[v]
 }
 
 // Replace applies what Sync returned to any value, and reports whether that made a difference.
