@@ -171,7 +171,8 @@ func (n *node) build() error {
 		case "loglevel":
 			word := n.StringOr(name, "notice")
 			level, ok := diag.ParseLevel(strings.Replace(word, "verbose", "info", 1))
-			if n.level = uint8(level); !ok {
+			n.level = uint8(level)
+			if !ok {
 				n.Failf(name, "Invalid value %q. Valid values are debug, info, notice, warning, err, alert, emerg, crit, verbose.", word)
 			}
 		case "audit":
@@ -229,7 +230,8 @@ func (k *kind) key(title string, d *resource.Decl) string {
 	}
 	parts := make([]string, len(k.namevars))
 	for i, name := range k.namevars {
-		if parts[i], _ = implied.Get(name); d != nil {
+		parts[i], _ = implied.Get(name)
+		if d != nil {
 			parts[i] = d.StringOr(name, parts[i])
 		}
 	}

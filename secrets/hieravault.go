@@ -165,7 +165,8 @@ func secretFolders(options *pcore.Hash, c hieraContext) (folders [][2]string, er
 						longer = append(longer, prefix+"/"+choice)
 					}
 				}
-				if expanded = longer; len(expanded) > most {
+				expanded = longer
+				if len(expanded) > most {
 					return nil, fmt.Errorf("the path %s stands for more than %d", pcore.ToString(path), most)
 				}
 			}

@@ -38,7 +38,8 @@ func (s *Store) VaultLookup(moduleDir string) func(context.Context, []pcore.Valu
 		}
 		if field := text(options, "field"); field != "" {
 			fields, _ := v.(*pcore.Hash)
-			if v, _ = fields.Field(field); v == pcore.Undef {
+			v, _ = fields.Field(field)
+			if v == pcore.Undef {
 				var names []string
 				eachString(fields.Keys(), func(name string) { names = append(names, name) })
 				return nil, errors.New(strings.TrimSpace(fmt.Sprintf("Vault secret %s has no field '%s'. %s", path, field, diag.DidYouMean(field, names))))
@@ -123,7 +124,8 @@ func (s *Store) lookupLogin(options *pcore.Hash, namespace string) (vault.Login,
 		login.Method = vault.Agent
 		return login, nil
 	case "agent_sink":
-		if login.Method, login.SecretFile = vault.Token, option("agent_sink_file", "VAULT_AGENT_SINK_FILE"); login.SecretFile == "" {
+		login.Method, login.SecretFile = vault.Token, option("agent_sink_file", "VAULT_AGENT_SINK_FILE")
+		if login.SecretFile == "" {
 			return login, errors.New("auth_method agent_sink needs agent_sink_file")
 		}
 		if filepath.Clean(login.SecretFile) != s.options.Vault.TokenFile {

@@ -78,7 +78,8 @@ func (s *Store) address(named string) string {
 // trusts reports whether an address is the one that the host's credentials may go to.
 func (s *Store) trusts(address string) bool {
 	plain := func(a string) string {
-		if a = strings.ToLower(a); strings.HasPrefix(a, "https://") {
+		a = strings.ToLower(a)
+		if strings.HasPrefix(a, "https://") {
 			return strings.TrimSuffix(a, ":443")
 		}
 		return a

@@ -13,7 +13,8 @@ func (h *host) processors() pcore.Value {
 	models := pcore.Array{}
 	for line := range strings.Lines(h.read("/proc/cpuinfo")) {
 		key, value, _ := strings.Cut(line, ":")
-		switch value = strings.TrimSpace(value); strings.TrimSpace(key) {
+		value = strings.TrimSpace(value)
+		switch strings.TrimSpace(key) {
 		case "processor":
 			count++
 		case "model name", "cpu":

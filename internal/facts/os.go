@@ -35,7 +35,8 @@ func (h *host) distribution() distribution {
 	if version := d.release["VERSION_ID"]; version != "" && !strings.Contains(version, ".") {
 		d.release["VERSION_ID"] += ".0"
 	}
-	switch d.id = strings.ToLower(d.release["ID"]); {
+	d.id = strings.ToLower(d.release["ID"])
+	switch {
 	case strings.Contains(d.id, "sles_sap"):
 		d.id = "sles"
 	case strings.Contains(d.id, "opensuse"):

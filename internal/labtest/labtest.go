@@ -84,7 +84,8 @@ func build(root, path string) error {
 		return err
 	}
 	cmd := exec.Command("go", "build", "-buildvcs=false", fmt.Sprintf("-race=%t", racing()), "-o", path, "./cmd/pullet")
-	if cmd.Dir = root; !racing() {
+	cmd.Dir = root
+	if !racing() {
 		cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	}
 	if out, err := cmd.CombinedOutput(); err != nil {

@@ -112,7 +112,8 @@ func (b *builtin) examineLoaded(u *use, typ ruby.Value) (v verdict) {
 	if in.HasMethod(typ, "type_definition") {
 		plugins = append(plugins, providerPlugin(u.typ, u.typ))
 	}
-	if v.obstacle = b.foresee(plugins); v.obstacle != nil {
+	v.obstacle = b.foresee(plugins)
+	if v.obstacle != nil {
 		return v
 	}
 	if u.anyHost {
@@ -145,7 +146,8 @@ func (b *builtin) examineEachProvider(u *use, typ ruby.Value) verdict {
 			gem, _ := b.missingLibrary(one)
 			fault = cmp.Or(b.foresee(b.texts(in.Send(one, "plugins"))), gem)
 		})
-		if fault = cmp.Or(located(err), fault); fault != nil {
+		fault = cmp.Or(located(err), fault)
+		if fault != nil {
 			faults = append(faults, fmt.Errorf("provider %s: %w", name, fault))
 		}
 	}

@@ -113,7 +113,8 @@ func newLookup(a *app) *cobra.Command {
 
 func (l *lookupCommand) run(a *app, cmd *cobra.Command, keys []string) (err error) {
 	query := l.query
-	if query.Names = keys; len(keys) == 0 {
+	query.Names = keys
+	if len(keys) == 0 {
 		if !query.ExplainOptions {
 			return errors.New("No keys were given to lookup")
 		}

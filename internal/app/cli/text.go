@@ -57,7 +57,8 @@ func (a *app) field(label, text string) {
 
 // roughly gives a length of time in its largest unit: "45s", "12m", "3h", "9d".
 func roughly(d time.Duration) string {
-	switch d = max(d, 0); {
+	d = max(d, 0)
+	switch {
 	case d < 90*time.Second:
 		return fmt.Sprintf("%.0fs", d.Seconds())
 	case d < 90*time.Minute:

@@ -13,7 +13,8 @@ import (
 func usage(cmd *cobra.Command) error {
 	var sections []string
 	section := func(title, body string) {
-		if body = strings.TrimRight(body, "\n "); body != "" {
+		body = strings.TrimRight(body, "\n ")
+		if body != "" {
 			sections = append(sections, title+"\n"+body)
 		}
 	}

@@ -58,7 +58,8 @@ func newWhy(a *app) *cobra.Command {
 					return a.failure(c, c.Err)
 				}
 				answer = why.Explain(c.Result, target, tree.Paths())
-				if answer.Host, answer.Others = c.Host.Label(), others; answer.Resources == nil {
+				answer.Host, answer.Others = c.Host.Label(), others
+				if answer.Resources == nil {
 					return target.Missing(c.Result.Catalog, tree.Paths(), cmp.Or(name, "any host"))
 				}
 				return nil

@@ -60,7 +60,8 @@ func parseClassification(src *diag.Source) (Classification, error) {
 		case name == "environment":
 			c.Environment = strings.TrimPrefix(pcore.ToString(value), ":")
 		case name == "parameters":
-			if c.Parameters, ok = value.(*pcore.Hash); !ok {
+			c.Parameters, ok = value.(*pcore.Hash)
+			if !ok {
 				return c, fmt.Errorf("parameters must be a Hash, not %s", value.TypeName())
 			}
 		case name == "classes":

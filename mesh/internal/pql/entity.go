@@ -227,7 +227,8 @@ func pinned(ast pcore.Value, field string, depth int) (values pcore.Array, ok bo
 	case depth > 2*maxDepth:
 	case op == "and":
 		for _, operand := range operands {
-			if values, ok = pinned(operand, field, depth+1); ok {
+			values, ok = pinned(operand, field, depth+1)
+			if ok {
 				return values, true
 			}
 		}
