@@ -44,7 +44,7 @@ func (n *node) admit(changes []resource.Change) bool {
 	}
 	step := Step{Resource: n.Ref, Name: n.Name(), Starts: slices.ContainsFunc(changes, n.absorbsRefresh)}
 	if n.origin != nil {
-		step.Within = append(step.Within, n.origin.Ref, catalog.Ref{Type: n.origin.Ref.Type, Title: n.origin.Name()})
+		step.Within = append(step.Within, n.origin.Ref, catalog.Ref{Type: n.origin.Type, Title: n.origin.Name()})
 	}
 	for container := n.parent; container != nil && container.Type != "Class"; container = container.parent {
 		step.Within = append(step.Within, container.Ref)

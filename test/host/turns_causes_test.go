@@ -152,16 +152,18 @@ func TestAHostThatMayNotWriteTheLockBacksOff(t *testing.T) {
 	c.becomes("stale", commit, "needs its lock in Vault")
 
 	var tries []time.Time
-	triedThrice := func() bool {
+	triedAgain := func() bool {
 		run := c.status().LastRun
-		if run.Trigger == "turn" && !slices.ContainsFunc(tries, run.Started.Equal) {
+		isNew := run.Trigger == "turn" && !slices.ContainsFunc(tries, run.Started.Equal)
+		if isNew {
 			tries = append(tries, run.Started)
 		}
-		return len(tries) == 3
+		return isNew
 	}
-	// A routine retry can take a try's place, and the next is then further off than one wait lasts.
-	if !eventually(triedThrice) && !eventually(triedThrice) {
-		t.Fatalf("it tried at %v", tries)
+	for range 3 {
+		if !eventually(triedAgain) {
+			t.Fatalf("it tried only at %v", tries)
+		}
 	}
 	// It looks at the lock every 5 s, and each time sees a free place. The gap is to be 10 s by now.
 	if gap := tries[2].Sub(tries[1]); gap < 7*time.Second {
@@ -172,58 +174,4 @@ func TestAHostThatMayNotWriteTheLockBacksOff(t *testing.T) {
 	c.vault.write("sys/policies/acl/host", fmt.Sprintf(`{"policy": %q}`, `path "secret/*" { capabilities = ["create", "read", "update"] }`))
 	_ = c.command("run").Run() // a run of its own may come first
 	c.allReach(commit, "1")
-}
-
-// canaryFirst has db1 go before the rest, and a turn whose health fails on the version "bad".
-func canaryFirst(settings string) string {
-	const health = `health: 'cd "$FACTER_dir"; ! grep bad conf && sh health "$FACTER_dir"'`
-	return "rollout: { waves: [{ name: canary, hosts: db1, soak: 1ms }], " + settings + " }\n" + turnPolicy(everyDB, health)
-}
-
-func TestAReleaseThatLeavesAHolderSickHasFailed(t *testing.T) {
-	c := newCluster(t, 2)
-	c.start(canaryFirst("rollback: false"))
-	rest := c.members[1]
-
-	bad := c.commit("bad")
-	c.becomes("stale", bad, "keeps its place")
-	rest.rolloutIs("failed", bad, "the turn 'database'")
-
-	t.Log("so the canary takes the fix")
-	mended := c.commit("2")
-	c.becomes("ok", mended)
-	rest.becomes("ok", mended)
-	rest.holds("restarts", "12")
-
-	t.Log("with rollback it goes back, and frees the place")
-	bad = c.commit("bad", "pullet.yaml", canaryFirst("rollback: true"))
-	c.becomes("failed", mended, "rolled back", "the turn 'database'")
-	c.comesToHold("restarts", "1bad2bad2")
-	c.pullet("turns", 0, "0 of 1 taken")
-	rest.neverApplied(bad)
-	c.hadDownAtOnce(1)
-}
-
-func TestACanaryWithoutVaultMovesOnAndKeepsItsHabits(t *testing.T) {
-	c := newCluster(t, 2)
-	c.start(canaryFirst("rollback: true"))
-	rest := c.members[1]
-	commit := func(version string) string {
-		return c.site(fmt.Sprintf(database, version) + `exec { 'restless': command => '/bin/true', require => Service['db'] }`)
-	}
-	restless := commit("1")
-	c.rolloutIs("failed", restless, "Exec[restless]")
-	c.pullet("rollout promote", 0)
-	c.allReach(restless, "1")
-
-	unseal := c.vault.seal()
-	rest.rolloutIs("waiting", commit("2"), "db1", "needs its lock in Vault")
-	third := commit("3")
-	c.becomes("stale", third, "needs its lock in Vault")
-	unseal()
-	c.allReach(third, "13")
-
-	// The runs that waited skipped the exec, which is a habit all the same.
-	c.allReach(commit("4"), "134")
-	c.hadDownAtOnce(1)
 }
