@@ -131,7 +131,7 @@ func (a *agent) tellProgress(node *mesh.Node) {
 		_ = node.SetProgress(release.Progress{}, nil) // only a note can fail
 		return
 	}
-	p := release.Progress{Wanted: s.WantedContent, Failed: s.Refused(time.Now())}
+	p := release.Progress{Wanted: s.WantedContent, Failed: s.Refused(time.Now()), Visiting: release.PinsBranch(s.Pin, s.Wanted.Branch)}
 	if s.Broken != "" {
 		p.Failed = append(p.Failed, s.Broken)
 	}

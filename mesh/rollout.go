@@ -179,7 +179,7 @@ func (n *Node) rolloutFleet(hosts []known) (f *rollout.Fleet, wave int) {
 		f.Hosts[i] = rollout.Host{
 			Name: h.Name, Branch: h.Branch, Wave: waves[i],
 			OK: h.State == OK, Failed: h.State == Failed && !h.progress.WentBack, Noop: h.Noop, Pinned: h.Pin != "", Held: h.Held,
-			Visiting: h.Pin != "" && (h.Pin == h.Branch || !release.IsName(h.Pin)), Undecided: n.rollouts.waves.undecided[h.Name],
+			Visiting: h.progress.Visiting || release.PinsBranch(h.Pin, h.Branch), Undecided: n.rollouts.waves.undecided[h.Name],
 			WantedCommit: h.WantedCommit, WantedRelease: h.WantedRelease, Sighted: h.Sighted,
 			AppliedCommit: h.AppliedCommit, AppliedRelease: h.AppliedRelease,
 			Progress: h.progress, Proven: n.provenSince(h, f.Now),

@@ -79,6 +79,11 @@ func IsName(text string) bool {
 	return isHex(commit) && (!found || isHex(modules))
 }
 
+// PinsBranch reports whether the target of a pin, on a host that follows this branch, is a branch and not a release.
+func PinsBranch(target, branch string) bool {
+	return target != "" && (target == branch || !IsName(target))
+}
+
 // Matches reports whether name is id, whole or shortened. A commit alone names each of its releases.
 func Matches(id, name string) bool {
 	commit, modules, _ := strings.Cut(id, "+")

@@ -16,7 +16,9 @@ type Progress struct {
 	// Stalled says that it cannot apply Content whole, for a reason that may last, so that no soak is coming.
 	Stalled bool `json:"stalled,omitempty"`
 	// WentBack says that it counts as failed only for a newer release that it gave up, which says nothing against Content.
-	WentBack bool     `json:"went_back,omitempty"`
+	WentBack bool `json:"went_back,omitempty"`
+	// Visiting says that its last run was under a pin to a branch. It stays on that one until its next, even with the pin gone.
+	Visiting bool     `json:"visiting,omitempty"`
 	Passed   []string `json:"passed,omitempty"`
 	// Failed lists, by ID, the releases that did not compile there, did harm, or have had a setback.
 	Failed []string `json:"failed,omitempty"`

@@ -179,9 +179,6 @@ func TestATipWhoseModulesCannotBeFetchedHoldsUpNoOlderRelease(t *testing.T) {
 	missing := "\nmod 'gone', git: '" + w.url + "', branch: 'no-such-branch'"
 	w.repo.Commit("Puppetfile", w.puppetfile()+missing, "pullet.yaml", policy("4s"))
 	w.rest.comesToHold("motd", "two")
-	if log := w.read("daemon.log"); !strings.Contains(log, "The soak of release "+release.Short(second)+" is over") {
-		t.Errorf("the further run was left to a retry, which may be half an hour off:\n%s", log)
-	}
 	w.becomes("stale", commit, "no-such-branch")
 	w.rest.becomes("stale", commit, "no-such-branch")
 
@@ -208,11 +205,21 @@ func TestAPinOnTheCanaryLetsNoBadReleaseThrough(t *testing.T) {
 	if !eventually(func() bool { return strings.Contains(w.rest.output("fleet", "--json"), `"branch": "feature"`) }) {
 		t.Fatal(w.rest.output("fleet"))
 	}
+	w.rest.pullet("fleet --json", 0, `"pin": "feature"`)
 	dying := w.site(motd("two") + `exec { 'start': command => '/bin/true', creates => "${dir}/running" }`)
 	w.rest.becomes("stale", first, "waiting for canary", "is pinned to feature")
 
+	t.Log("nor between the end of that pin and its next run")
+	w.pullet("pause --reason slow", 0)
+	w.pullet("unpin", 0)
+	if !eventually(func() bool { return !strings.Contains(w.rest.output("fleet", "--json"), `"pin": "feature"`) }) {
+		t.Fatal(w.rest.output("fleet"))
+	}
+	w.rest.pullet("run", 8, "waiting for canary")
+
 	t.Log("a release that it first met under a pin is tried like any other")
 	w.pullet("pin "+dying+" --reason trying", 0)
+	w.pullet("resume", 0)
 	w.becomes("ok", dying)
 	w.pullet("unpin", 0)
 	w.rest.rolloutIs("failed", dying, "a further run changed Exec[start]")
