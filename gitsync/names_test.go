@@ -109,13 +109,19 @@ func TestAPuppetfileSeesWhatR10kShowsIt(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	f.repo("module").Commit("spec/x", "x")
-	f.repo("plain").Commit("spec", "a file")
+	plain := f.repo("plain").Commit("spec", "a file")
 	f.control.Commit("Puppetfile", fmt.Sprintf(`
 		raise 'path' unless @librarian.environment.path.basename.to_s == 'production'
 		raise 'version' unless defined?(R10K) && R10K::VERSION.start_with?('5.')
 		mod 'both', git: '%s/module', local: true, ref: %%x(echo production).chomp, exclude_spec: nil
-		mod 'plain', git: '%[1]s/plain', ref: 'production'`, f.url))
-	f.deploy("production", "modules/both/spec/x", "x", "modules/plain/spec", "a file")
+		def mod(name, options) = super(name, { ref: 'production' }.merge(options))
+		mod 'placed', git: '%[1]s/module', install_path: 'ext', exclude_spec: true
+		mod 'plain', git: '%[1]s/plain'`, f.url),
+		".gitmodules", "[submodule \"s\"]\npath = s\nurl = ../plain\nupdate = none\n")
+	f.control.Git("update-index", "--add", "--cacheinfo", "160000,"+plain+",s")
+	f.control.Git("commit", "-m", "Link")
+	snapshot := f.deploy("production", "modules/both/spec/x", "x", "ext/placed/spec/x", "x", "modules/plain/spec", "a file")
+	f.absent(snapshot, "s/spec")
 	f.control.Commit("Puppetfile", "branch = `cd #{__dir__} && git rev-parse --abbrev-ref HEAD`")
 	f.refuses("production", "running git from a Puppetfile")
 }

@@ -36,8 +36,11 @@ func (c *checkout) submodules(ctx context.Context, parent, at string, submodules
 	if depth > deepest {
 		return fmt.Errorf("submodules nest more than %d deep", deepest)
 	}
-	urls := submoduleURLs(c.writer, at)
+	urls, unwanted := readGitmodules(c.writer, at)
 	for _, sub := range submodules {
+		if unwanted[sub.Path] {
+			continue
+		}
 		address := cmp.Or(c.checkedOut(ctx, parent, at, sub), relativeTo(parent, urls[sub.Path]))
 		if err := c.submodule(ctx, address, sub, depth); err != nil {
 			return fmt.Errorf("submodule %s: %w", sub.Path, err)
@@ -114,16 +117,17 @@ func (d *deployment) anyIsBack(ctx context.Context, absent []absentee) bool {
 	})
 }
 
-// submoduleURLs reads .gitmodules, by each submodule's path. One that is missing or broken names none.
-func submoduleURLs(w *tree.Writer, at string) map[string]string {
+// readGitmodules gives, by each submodule's path, its address and whether git leaves it empty. A file that is missing or broken names none.
+func readGitmodules(w *tree.Writer, at string) (urls map[string]string, unwanted map[string]bool) {
 	data, _ := w.ReadFile(path.Join(at, ".gitmodules"))
 	settings := gitconfig.New()
 	_ = gitconfig.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\ufeff")))).Decode(settings)
-	urls := map[string]string{}
+	urls, unwanted = map[string]string{}, map[string]bool{}
 	for _, section := range settings.Section("submodule").Subsections {
-		urls[path.Join(at, section.Option("path"))] = section.Option("url")
+		place := path.Join(at, section.Option("path"))
+		urls[place], unwanted[place] = section.Option("url"), section.Option("update") == "none"
 	}
-	return urls
+	return urls, unwanted
 }
 
 // relativeTo resolves a submodule's "../other.git" against its parent's address, as git does.

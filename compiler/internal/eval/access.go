@@ -9,6 +9,22 @@ import (
 )
 
 func (s *scope) access(n *syntax.Access) (pcore.Value, error) {
+	name, ofType := n.X.(*syntax.TypeName)
+	if !ofType || !isDataType(name.Name) {
+		return s.accessAfresh(n)
+	}
+	// A type in an expression, as in "$port =~ Integer[1]", is most often a literal.
+	if t := s.c.sharedType(n); t != nil {
+		return t, nil
+	}
+	v, err := s.accessAfresh(n)
+	if t, isType := v.(pcore.Type); isType && err == nil && computed(n) == nil {
+		return s.c.share(n, n, t), nil
+	}
+	return v, err
+}
+
+func (s *scope) accessAfresh(n *syntax.Access) (pcore.Value, error) {
 	v, err := s.eval(n.X)
 	if err != nil {
 		return nil, err

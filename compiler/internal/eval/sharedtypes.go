@@ -56,6 +56,13 @@ func (c *Compile) share(n, literal syntax.Node, t pcore.Type) pcore.Type {
 	return t
 }
 
+// isDataType reports whether a name is that of one of Puppet's own types, other than those that can read the catalog.
+func isDataType(name string) bool {
+	_, core := pcore.CoreType(name)
+	name = strings.TrimPrefix(name, "::")
+	return core && !strings.EqualFold(name, "Resource") && !strings.EqualFold(name, "Class")
+}
+
 // namesOnlySharedTypes also adds the aliases that a literal names to shared.
 func (c *Compile) namesOnlySharedTypes(n syntax.Node, shared *sharedType) bool {
 	name, isName := n.(*syntax.TypeName)
@@ -65,9 +72,7 @@ func (c *Compile) namesOnlySharedTypes(n syntax.Node, shared *sharedType) bool {
 		return all
 	}
 	if _, core := pcore.CoreType(name.Name); core {
-		bare := strings.TrimPrefix(name.Name, "::")
-		readsCatalog := strings.EqualFold(bare, "Resource") || strings.EqualFold(bare, "Class")
-		return !readsCatalog
+		return isDataType(name.Name)
 	}
 	// In a type set, a name may stand for one of its members.
 	inTypeSet := c.defining != nil && (c.defining.siblings != nil || c.defining.imports != nil)

@@ -125,7 +125,7 @@ func (f *File) configure(m *Module, options []option) error {
 			f.warn(m.At, "module %s has the unknown option '%s'", m.Name, o.name)
 		}
 	}
-	if keepSpec != "" {
+	if keepSpec != "" && !m.KeepSpec { // r10k deletes nothing under an install_path
 		m.KeepSpec = keepSpec == "false"
 	}
 	if m.Kind == "" {

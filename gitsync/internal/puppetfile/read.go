@@ -54,14 +54,18 @@ func Evaluate(ctx context.Context, env Environment, text string) (*File, error) 
 	defer lib.Close(in)
 	in.System = &machine{ruby.Machine{Commands: true}}
 	installLibrarian(in, env, file)
+	// They lie above the Puppetfile's own methods, so that its mod can call super.
+	verbs := in.NewClass("R10K::ModuleLoader::Puppetfile::DSL", nil)
+	verbs.IsModule = true
+	in.Include(ruby.ObjectClass, verbs)
 	ignore := func(*ruby.Call) ruby.Value { return nil }
-	in.Def(ruby.ObjectClass, "forge", 1, 1, ignore) // the host's config names the Forge
-	in.Def(ruby.ObjectClass, "exclusion", 1, 1, ignore)
-	in.Def(ruby.ObjectClass, "moduledir", 1, 1, func(c *ruby.Call) ruby.Value {
+	in.Def(verbs, "forge", 1, 1, ignore) // the host's config names the Forge
+	in.Def(verbs, "exclusion", 1, 1, ignore)
+	in.Def(verbs, "moduledir", 1, 1, func(c *ruby.Call) ruby.Value {
 		file.moduledir = inside(dir, c.Text(0))
 		return nil
 	})
-	in.Def(ruby.ObjectClass, "mod", 1, 2, func(c *ruby.Call) ruby.Value {
+	in.Def(verbs, "mod", 1, 2, func(c *ruby.Call) ruby.Value {
 		var options []option
 		version := ""
 		if hash, ok := c.Arg(1).(*ruby.Hash); ok {

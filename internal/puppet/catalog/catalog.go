@@ -57,7 +57,8 @@ func ParseRef(text string) (Ref, bool) {
 
 // Capitalize gives a type or class name as references write it: "::apache::vhost" is "Apache::Vhost".
 func Capitalize(name string) string {
-	b := []byte(strings.ToLower(strings.TrimPrefix(name, "::")))
+	var room [64]byte // most names fit, and then take one allocation less
+	b := append(room[:0], strings.ToLower(strings.TrimPrefix(name, "::"))...)
 	for i, c := range b {
 		if 'a' <= c && c <= 'z' && (i == 0 || b[i-1] == ':') {
 			b[i] = c - 'a' + 'A'
