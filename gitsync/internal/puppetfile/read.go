@@ -56,7 +56,6 @@ func Evaluate(ctx context.Context, env Environment, text string) (*File, error) 
 	installLibrarian(in, env, file)
 	// They lie above the Puppetfile's own methods, so that its mod can call super.
 	verbs := in.NewClass("R10K::ModuleLoader::Puppetfile::DSL", nil)
-	verbs.IsModule = true
 	in.Include(ruby.ObjectClass, verbs)
 	ignore := func(*ruby.Call) ruby.Value { return nil }
 	in.Def(verbs, "forge", 1, 1, ignore) // the host's config names the Forge
