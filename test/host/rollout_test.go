@@ -43,6 +43,12 @@ func withPolicy(text string) func(*host) string {
 	return func(h *host) string { return h.site(motd("one"), "pullet.yaml", text) }
 }
 
+// withFollowedModule commits a site whose one module follows a branch, under a soak of an hour.
+func withFollowedModule(h *host) string {
+	h.withModule(moduleWith("one"))
+	return h.site("include m", "Puppetfile", h.puppetfile(), "pullet.yaml", policy("1h"))
+}
+
 func motd(content string) string {
 	return fmt.Sprintf("file { \"${dir}/motd\": content => '%s' }\n", content)
 }
@@ -143,10 +149,7 @@ func TestAServiceThatKeepsDyingDoesNotPass(t *testing.T) {
 }
 
 func TestABusyRepoMovesOnWithTheCanarysModules(t *testing.T) {
-	w := newWaves(t, func(h *host) string {
-		h.withModule(moduleWith("one"))
-		return h.site("include m", "Puppetfile", h.puppetfile(), "pullet.yaml", policy("1h"))
-	})
+	w := newWaves(t, withFollowedModule)
 	commit := w.status().AppliedCommit
 	w.moveModule(moduleWith("two"))
 	w.comesToHold("motd", "two")

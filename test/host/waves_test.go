@@ -164,10 +164,7 @@ func TestWhatWatchKeepsMendingDoesNotPass(t *testing.T) {
 }
 
 func TestATipWhoseModulesCannotBeFetchedHoldsUpNoOlderRelease(t *testing.T) {
-	w := newWaves(t, func(h *host) string {
-		h.withModule(moduleWith("one"))
-		return h.site("include m", "Puppetfile", h.puppetfile(), "pullet.yaml", policy("1h"))
-	})
+	w := newWaves(t, withFollowedModule)
 	commit := w.status().AppliedCommit
 	w.moveModule(moduleWith("two"))
 	w.comesToHold("motd", "two")
