@@ -35,7 +35,10 @@ const factTimeout = 300 * time.Second
 
 func init() {
 	Facter.Define(defineFacter)
-	facterCore.Define(nesting(facterExecution))
+	facterCore.Define(func(t *ruby.Table) {
+		t.Namespace("Aggregate DirectedGraph Resolvable Suitable", "")
+		t.Nest(facterExecution)
+	})
 	facterUtil.Define(func(t *ruby.Table) {
 		t.Namespace("ApiDebugger Facts FileHelper Linux Resolvers", "")
 		t.Nest(FactClass, ResolutionClass)

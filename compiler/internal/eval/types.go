@@ -312,7 +312,10 @@ func (s *scope) defineTypeSet(set *pcore.TypeSet, name string, n *syntax.Hash) e
 			return err
 		}
 	}
-	return set.Define(description)
+	if err := set.Define(description); err != nil {
+		return err
+	}
+	return set.CheckReferences(s.c)
 }
 
 // memberBody takes apart a member of a type set. There, Parent { key => value } has been parsed as resource defaults.

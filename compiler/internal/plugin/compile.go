@@ -76,7 +76,12 @@ func defineCompiler(t *ruby.Table) {
 	leadsTo(t, "loaders", loaderClass)
 	t.Def("findresource", 1, 2, findResource)
 	t.Def("topscope", 0, 0, func(c *ruby.Call) ruby.Value { return runtimeOf(c).closureScope() })
-	t.Def("resources", 0, 0, listResources)
+	t.Def("resources", 0, 0, func(c *ruby.Call) ruby.Value {
+		// Puppet puts these two straight into the catalog.
+		return listResources(slices.DeleteFunc(declaredSoFar(c), func(r call.ResourceView) bool {
+			return r.Type == "Stage" && r.Title == "main" || r.Type == "Class" && r.Title == "Settings"
+		}))
+	})
 }
 
 func certname(c *ruby.Call) ruby.Value { return ruby.Str(runtimeOf(c).world.Certname) }
@@ -124,12 +129,14 @@ func defineCatalog(t *ruby.Table) {
 	t.Def("classes", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Strs(state[*scope](c).inspector().Classes()) })
 	t.Def("tags", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Strs(state[*scope](c).inspector().AllTags()) })
 	t.Def("resource", 1, 2, findResource)
-	t.Def("resources", 0, 0, listResources)
+	t.Def("resources", 0, 0, func(c *ruby.Call) ruby.Value { return listResources(declaredSoFar(c)) })
 }
 
-func listResources(c *ruby.Call) ruby.Value {
+func declaredSoFar(c *ruby.Call) []call.ResourceView { return state[*scope](c).inspector().Resources() }
+
+func listResources(resources []call.ResourceView) ruby.Value {
 	list := &ruby.Array{}
-	for _, r := range state[*scope](c).inspector().Resources() {
+	for _, r := range resources {
 		list.Items = append(list.Items, ruby.NewObject(declaredClass, r))
 	}
 	return list
@@ -197,7 +204,12 @@ func defineFiles(t *ruby.Table) {
 func defineResource(t *ruby.Table) {
 	self := state[call.ResourceView]
 	t.Nest(catalogClass, sourceClass)
-	t.Static("new", 1, 2, func(c *ruby.Call) ruby.Value { return reference(typeAndTitle(c)) })
+	t.Static("new", 1, 3, func(c *ruby.Call) ruby.Value {
+		if len(c.Args) == 3 {
+			c.Refuse("making a Puppet::Resource with attributes in a compile")
+		}
+		return reference(typeAndTitle(c))
+	})
 	t.Static("type_and_title", 2, 2, func(c *ruby.Call) ruby.Value {
 		typ, title := typeAndTitle(c)
 		return ruby.Strs([]string{typ, title})
@@ -243,6 +255,7 @@ func defineResource(t *ruby.Table) {
 	})
 	t.Def("exported exported?", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Bool(self(c).Exported) })
 	t.Def("virtual virtual?", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Bool(self(c).Virtual) })
+	t.Def("class?", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Bool(self(c).Type == "Class") })
 	t.Def("file", 0, 0, func(c *ruby.Call) ruby.Value { return optional(self(c).File) })
 	t.Def("line", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Int(self(c).Line) })
 }

@@ -8,10 +8,11 @@ import (
 
 // TypeSet is a named group of aliases and Object types.
 type TypeSet struct {
-	name  string
-	init  *Hash // all but the types
-	types *Hash // by short name
-	depth int   // see CheckSize
+	name       string
+	init       *Hash // all but the types
+	types      *Hash // by short name
+	references *Hash // to other sets, by the names that this one gives them
+	depth      int   // see CheckSize
 }
 
 // NewTypeSet makes a set that is empty until Define is called.
@@ -45,13 +46,49 @@ func (s *TypeSet) Define(init *Hash) (err error) {
 	if v, ok := init.Field("version"); ok {
 		s.init.Set(String("version"), String(ToString(v)))
 	}
-	s.types = &Hash{}
+	s.types, s.references = &Hash{}, &Hash{}
+	for name, reference := range hashField(init, "references").All() {
+		if unknown, ok := name.(*basic); ok && unknown.kind == kReference {
+			name = unknown.args[0] // a bare capitalised key has been taken for a type
+		}
+		s.references.Set(name, reference)
+	}
 	for name, spec := range hashField(init, "types").All() {
 		t, err := named(s.name+"::"+ToString(name), spec)
 		if err != nil {
 			return err
 		}
 		s.types.Set(name, t)
+	}
+	return nil
+}
+
+// CheckReferences makes sure that each set which s refers to exists, in a version that s takes.
+func (s *TypeSet) CheckReferences(resolver Resolver) error {
+	for _, reference := range s.references.All() {
+		fields, _ := reference.(*Hash)
+		name := ToString(fieldOr(fields, "name", Undef))
+		subject := fmt.Sprintf("TypeSet '%s' reference to TypeSet named '%s'", s.name, name)
+		t, err := resolver.ResolveType(name)
+		if err != nil {
+			return err
+		}
+		other, isSet := t.(*TypeSet)
+		switch {
+		case t == nil:
+			return fmt.Errorf("%s cannot be resolved", subject)
+		case !isSet:
+			return fmt.Errorf("%s resolves to a %s", subject, Name(t))
+		case other.init == nil:
+			continue // it refers back to s, and is still being defined
+		}
+		wanted, err := ParseSemVerRange(ToString(fieldOr(fields, "version_range", Undef)))
+		if err != nil {
+			return err
+		}
+		if version := fieldOr(other.init, "version", Undef); !wanted.Includes(version) {
+			return fmt.Errorf("%s resolves to an incompatible version. Expected %s, got %s", subject, wanted, ToString(version))
+		}
 	}
 	return nil
 }

@@ -134,6 +134,9 @@ func (w *typeWriter) typeSet(s *TypeSet) {
 		}
 		init.Set(String("types"), withBareKeys(types))
 	}
+	if s.references.Len() > 0 {
+		init.Set(String("references"), withBareKeys(s.references))
+	}
 	outer := w.set
 	w.set = s
 	w.WriteString("TypeSet")

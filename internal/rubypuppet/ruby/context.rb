@@ -27,6 +27,11 @@ module Pullet
     { name: :user, user?: true, agent?: false, server?: false, master?: false }.each do |method, answer|
       define_method(method) { answer }
     end
+
+    { conf_dir: :confdir, code_dir: :codedir, var_dir: :vardir, run_dir: :rundir, log_dir: :logdir,
+      public_dir: :publicdir }.each do |method, setting|
+      define_method(method) { Puppet[setting] }
+    end
   end
 
   class << self

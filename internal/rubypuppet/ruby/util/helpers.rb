@@ -13,7 +13,7 @@ module Puppet
       module_function
 
       def checksum?(text)
-        text.to_s.match?(/\A\{\w{3,10}\}\S+/)
+        text.to_s =~ /\A\{\w{3,10}\}\S+/
       end
 
       def sumtype(checksum)

@@ -8,7 +8,24 @@ class Resolv
     Port = 53 # rubocop:disable Naming/ConstantName -- it is Ruby's name
 
     # Reads resolv.conf.
-    module Config
+    class Config
+      def initialize(config = nil)
+        @config = config.is_a?(Hash) ? config : Config.default_config_hash(*config)
+      end
+
+      def lazy_initialize
+        self
+      end
+
+      def nameserver_port
+        servers = @config[:nameserver_port] || Array(@config[:nameserver]).map { |address| [address, 53] }
+        servers.empty? ? [['0.0.0.0', 53]] : servers
+      end
+
+      %i[generate_candidates generate_timeouts resolv single? timeouts=].each do |method|
+        define_method(method) { |*| __refuse__("the method Resolv::DNS::Config##{method}") }
+      end
+
       def self.default_config_hash(path = '/etc/resolv.conf')
         File.exist?(path) ? parse_resolv_conf(path) : {}
       end
