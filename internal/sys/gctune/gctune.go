@@ -86,7 +86,7 @@ func Roomy() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	const percent, addresses = 600, 768 << 20
+	const percent, addresses = 400, 256 << 20
 	debug.SetGCPercent(percent)
 	// The block is never touched, so it takes no memory. Once it is collected, the heap grows into it.
 	_ = unix.Madvise(make([]byte, addresses), unix.MADV_HUGEPAGE) // a kernel without them is only slower
