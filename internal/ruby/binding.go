@@ -36,7 +36,7 @@ func (e *env) extended(name string, v Value) *env {
 
 // evalText runs text that is parsed now, and lets it read and change the variables of outer.
 func (in *Interp) evalText(outer *env, self Value, l *lexical, parser func(locals []string) (*parse.File, error)) Value {
-	names, slots := outer.variables()
+	names, slots := outer.keep().variables()
 	file := in.parsed(parser(names))
 	in.Grow(64 * len(file.Src.Text))
 	e := newEnv(file.Main)
@@ -98,7 +98,7 @@ func symbols(names []string) *Array {
 }
 
 func defineEval(t *Table) {
-	t.Function("binding", 0, 0, func(c *Call) Value { return NewObject(bindingClass, c.env) })
+	t.Function("binding", 0, 0, func(c *Call) Value { return NewObject(bindingClass, c.env.keep()) })
 	t.Function("local_variables", 0, 0, func(c *Call) Value { return localNames(c.env) })
 	t.Function("eval", 1, 4, func(c *Call) Value {
 		e := c.bindingOf(c.Arg(1), c.env)
@@ -109,6 +109,9 @@ func defineEval(t *Table) {
 func defineBinding(t *Table) {
 	bound := func(c *Call) *env { return c.bindingOf(c.Self, nil) }
 	find := func(c *Call) *Value {
+		if name := c.ToName(c.Args[0]); !isIdentifier(name) || name[0] < '_' {
+			c.Raise(NameError, "`%s' is not allowed as a local variable name", name)
+		}
 		names, slots := bound(c).variables()
 		if i := slices.Index(names, c.ToName(c.Args[0])); i >= 0 {
 			return slots[i]

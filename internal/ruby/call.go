@@ -1,6 +1,9 @@
 package ruby
 
-import "math"
+import (
+	"math"
+	"strconv"
+)
 
 // Call is one invocation of a native method. The method may keep it, and Args.
 type Call struct {
@@ -83,11 +86,6 @@ func (in *Interp) SendBlock(self Value, name string, block *Proc, args ...Value)
 	return in.send(self, name, arguments{list: args, block: block})
 }
 
-// CallProc calls a block, proc or lambda.
-func (in *Interp) CallProc(p *Proc, args ...Value) Value {
-	return in.callProc(p, arguments{list: args})
-}
-
 // NewProc makes a block of a Go function, which gets the values just as they were yielded.
 func NewProc(f func(args []Value) Value) *Proc {
 	return &Proc{arity: -1, native: func(a arguments) Value { return f(a.list) }}
@@ -155,6 +153,9 @@ func (in *Interp) ToS(v Value) string {
 	if s, ok := v.(*String); ok {
 		return s.Text()
 	}
+	if n, ok := v.(Int); ok && !in.patched {
+		return strconv.FormatInt(int64(n), 10)
+	}
 	if s, ok := in.Send(v, "to_s").(*String); ok {
 		return s.Text()
 	}
@@ -187,10 +188,36 @@ func TryConvert[T Value](in *Interp, v Value, conversion string) (T, bool) {
 	case nil, Bool, Int, Symbol, *String, *Array, *Hash:
 		return t, false
 	}
-	if in.HasMethod(v, conversion) || in.respondsToMissing(v, conversion, true) {
-		t, ok = in.Send(v, conversion).(T)
-	}
+	converted, _ := in.sendIfAble(v, conversion)
+	t, ok = converted.(T)
 	return t, ok
+}
+
+// sendIfAble calls a method that v need not have, as Ruby does for an implicit conversion.
+func (in *Interp) sendIfAble(v Value, name string) (result Value, able bool) {
+	if in.Overrides(v, "respond_to?") && !in.admits(v, name) {
+		return nil, false
+	}
+	if in.HasMethod(v, name) {
+		return in.Send(v, name), true
+	}
+	if !in.Overrides(v, "method_missing") || in.HasMethod(v, "respond_to_missing?") && !in.respondsToMissing(v, name, true) {
+		return nil, false
+	}
+	// Only trying tells whether such a method_missing takes the name.
+	raised := in.Rescue(func() { result = in.Send(v, "method_missing", Symbol(name)) })
+	if raised != nil && !in.IsA(raised, NoMethodError) {
+		in.Throw(raised)
+	}
+	return result, raised == nil
+}
+
+// admits asks a respond_to? that Ruby code has defined, which may take one argument or two.
+func (in *Interp) admits(v Value, name string) bool {
+	if in.findMethod(in.dispatchClass(v), "respond_to?").arity() == 1 {
+		return Truthy(in.Send(v, "respond_to?", Symbol(name)))
+	}
+	return Truthy(in.Send(v, "respond_to?", Symbol(name), True))
 }
 
 func convert[T Value](in *Interp, v Value, conversion, class string) T {

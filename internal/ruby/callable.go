@@ -21,6 +21,8 @@ func defineProc(t *Table) {
 			return parameters(&p.fn.Params, p.lambda)
 		case p.method != nil:
 			return p.method.parameters()
+		case p.arity == -2:
+			return NewArray(NewArray(Symbol("req")), NewArray(Symbol("rest")))
 		}
 		return NewArray(NewArray(Symbol("rest")))
 	})

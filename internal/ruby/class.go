@@ -21,9 +21,10 @@ type Class struct {
 	IsModule bool
 	Includes []*Class
 
-	definers []func(*Table)
-	once     sync.Once
-	table    Table
+	definers  []func(*Table)
+	adjusters []func(*Table)
+	once      sync.Once
+	table     Table
 
 	library  bool    // one of pullet's libraries defined it in Ruby
 	owner    *Interp // nil for a native class
@@ -46,7 +47,7 @@ func (c *Class) Define(definers ...func(*Table)) { c.definers = append(c.definer
 func (c *Class) natives() *Table {
 	c.once.Do(func() {
 		c.table.class = c
-		for _, define := range c.definers {
+		for _, define := range slices.Concat(c.definers, c.adjusters) {
 			define(&c.table)
 		}
 	})

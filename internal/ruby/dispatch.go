@@ -234,20 +234,7 @@ func (in *Interp) invoke(m *method, self Value, name string, a arguments) Value 
 	if m.proc != nil {
 		return in.callAsMethod(m, self, a)
 	}
-	return in.run(m.activate(self, a.block), a)
-}
-
-// activate makes the env for one call of a method that def has defined.
-func (m *method) activate(self Value, block *Proc) *env {
-	both := &struct { // one allocation
-		env   env
-		frame frame
-	}{}
-	e := &both.env
-	e.prepare(m.fn)
-	both.frame.method, both.frame.block = m, block
-	e.self, e.lexical, e.returns, e.frame = self, m.lexical, true, &both.frame
-	return e
+	return in.runOnce(in.methodEnv(m, self, a.block), a)
 }
 
 func (in *Interp) checkCount(given, least, most int) {

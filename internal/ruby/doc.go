@@ -11,6 +11,7 @@
 //
 // A call tries a shortcut (shortcut.go), then finds the method (lookup.go) and invokes it
 // (dispatch.go). A method is a Go function (a Native), a def, or the block of a define_method.
+// An env is used again after its call, unless a block or a binding has kept it (activation.go).
 //
 // # Classes
 //

@@ -20,9 +20,11 @@ type env struct {
 	callLine int32
 	// signal is a direct jump on its way out. Sequences and loops look at it; nothing else needs to.
 	signal   parse.JumpKind
-	returns  bool // return ends this activation, and its arguments are counted: a method or a lambda
-	catching bool // a jump to it would be caught
-	room     [3]Value
+	returns  bool  // return ends this activation, and its arguments are counted: a method or a lambda
+	catching bool  // a jump to it would be caught
+	kept     bool  // it may be used after its call has returned; see activation.go
+	own      frame // of a method
+	room     [4]Value
 }
 
 // frame is what a method shares with the blocks written in it.
@@ -99,15 +101,15 @@ func (in *Interp) eval(e *env, node parse.Node) Value {
 		if n.Big != nil {
 			return &BigInt{n.Big}
 		}
-		return Int(n.Value)
+		return literal((*Int)(&n.Value))
 	case *parse.Float:
-		return Float(n.Value)
+		return literal((*Float)(&n.Value))
 	case *parse.Str:
 		s := Str(n.Text)
 		s.frozen = n.Frozen
 		return s
 	case *parse.Sym:
-		return Symbol(n.Name)
+		return literal((*Symbol)(&n.Name))
 	case *parse.Ivar:
 		in.line = n.Line()
 		v, _ := in.Ivar(e.self, n.Name)
@@ -138,7 +140,7 @@ func (in *Interp) evalRare(e *env, node parse.Node) Value {
 	case *parse.Regexp:
 		return in.evalRegexp(e, n)
 	case *parse.Lambda:
-		return &Proc{fn: n.Func, env: e, lambda: true}
+		return &Proc{fn: n.Func, env: e.keep(), lambda: true}
 	case *parse.Gvar:
 		return in.Global(n.Name)
 	case *parse.Cvar:
@@ -169,7 +171,12 @@ func (in *Interp) evalRare(e *env, node parse.Node) Value {
 }
 
 func (in *Interp) evalInterpolation(e *env, n *parse.Interpolation) Value {
-	s := &String{bytes: make([]byte, 0, 32)}
+	both := &struct { // one allocation
+		text String
+		room [32]byte
+	}{}
+	s := &both.text
+	s.bytes = both.room[:0]
 	for _, part := range n.Parts {
 		if text, ok := part.(*parse.Str); ok {
 			s.Append(text.Text)
@@ -209,8 +216,9 @@ func (in *Interp) evalList(e *env, items []parse.Node) []Value {
 // spread gives the values that *v stands for.
 func (in *Interp) spread(v Value) []Value {
 	list, ok := v.(*Array)
-	if !ok && in.HasMethod(v, "to_a") {
-		list, ok = in.Send(v, "to_a").(*Array)
+	if !ok {
+		converted, _ := in.sendIfAble(v, "to_a")
+		list, ok = converted.(*Array)
 	}
 	if ok {
 		return list.Items

@@ -10,6 +10,11 @@ func (in *Interp) evalAssign(e *env, n *parse.Assign) Value {
 	if call, ok := n.Target.(*parse.Call); ok {
 		return in.assignThrough(e, call, n)
 	}
+	if local, ok := n.Target.(*parse.Local); ok && n.Op == "" {
+		v := in.eval(e, n.Value)
+		*e.slot(local) = v
+		return v
+	}
 	var old Value
 	if n.Op != "" && (n.Op != "||" || !mayBeUndefined(n.Target) || in.defined(e, n.Target) != "") {
 		old = in.eval(e, n.Target)
@@ -53,6 +58,9 @@ func (in *Interp) assignThrough(e *env, target *parse.Call, n *parse.Assign) Val
 	if self == nil && target.Safe {
 		return nil
 	}
+	if h, ok := self.(*Hash); ok && target.Name == "[]" && len(target.Args) == 1 && isSingle(target.Args[0]) {
+		return in.assignKey(e, h, target, n)
+	}
 	args := slices.Clip(in.evalList(e, target.Args))
 	var old Value
 	in.line = n.Line()
@@ -61,9 +69,41 @@ func (in *Interp) assignThrough(e *env, target *parse.Call, n *parse.Assign) Val
 	}
 	v, changed := in.combine(e, old, n)
 	if changed {
-		in.dispatch(self, target.Name+"=", arguments{list: append(args, v)}, styleOf(target))
+		in.dispatch(self, in.setterOf(target.Name), arguments{list: append(args, v)}, styleOf(target))
 	}
 	return v
+}
+
+// assignKey is assignThrough for h[key], the commonest.
+func (in *Interp) assignKey(e *env, h *Hash, target *parse.Call, n *parse.Assign) Value {
+	key := [1]Value{in.eval(e, target.Args[0])}
+	in.line = n.Line()
+	var old Value
+	if n.Op != "" {
+		var found bool
+		old, found = in.quickOperator(h, "[]", key[0])
+		if !found {
+			old = in.callWith(h, target, key[:])
+		}
+	}
+	v, changed := in.combine(e, old, n)
+	if changed && !in.quickStore(h, key[0], v) {
+		in.dispatch(h, "[]=", arguments{list: []Value{key[0], v}}, styleOf(target))
+	}
+	return v
+}
+
+// setterOf gives name=, always at the same address, by which findMethod remembers it.
+func (in *Interp) setterOf(name string) string {
+	if name == "[]" {
+		return "[]="
+	}
+	setter, ok := in.setters[name]
+	if !ok {
+		setter = name + "="
+		put(&in.setters, name, setter)
+	}
+	return setter
 }
 
 func (in *Interp) assign(e *env, target parse.Node, v Value) {
@@ -82,7 +122,7 @@ func (in *Interp) assign(e *env, target parse.Node, v Value) {
 		in.destructure(e, n, v)
 	case *parse.Call:
 		self := in.eval(e, n.Recv)
-		in.dispatch(self, n.Name+"=", arguments{list: append(in.evalList(e, n.Args), v)}, styleOf(n))
+		in.dispatch(self, in.setterOf(n.Name), arguments{list: append(in.evalList(e, n.Args), v)}, styleOf(n))
 	}
 }
 

@@ -29,30 +29,56 @@ func (in *Interp) evalCall(e *env, n *parse.Call) Value {
 			return nil
 		}
 	}
-	var a arguments
-	switch {
-	case n.Block != nil || n.BlockArg != nil || len(n.Args) > 1 || len(n.Args) == 1 && !isSingle(n.Args[0]):
-		a = in.evalArguments(e, n)
-	case len(n.Args) == 0:
+	if n.Block != nil || n.BlockArg != nil || !arePlain(n.Args) {
+		return in.evalFullCall(e, n, self)
+	}
+	switch len(n.Args) {
+	case 0:
 		if result, ok := in.quickUnary(self, n.Name); ok {
 			return result
 		}
-	default:
+		in.line = n.Line()
+		return in.callWith(self, n, nil)
+	case 1:
 		if in.quickAppend(self, n) {
 			return self
 		}
-		arg := in.eval(e, n.Args[0])
+		arg := [1]Value{in.eval(e, n.Args[0])}
 		in.line = n.Line()
-		if result, ok := in.quickOperator(self, n.Name, arg); ok {
+		if result, ok := in.quickOperator(self, n.Name, arg[0]); ok {
 			return result
 		}
-		return in.callWithOne(self, n, arg)
+		return in.callWith(self, n, arg[:])
 	}
+	return in.evalCallWithFew(e, n, self)
+}
+
+func (in *Interp) evalCallWithFew(e *env, n *parse.Call, self Value) Value {
+	var args [fewArguments]Value
+	for i, arg := range n.Args {
+		args[i] = in.eval(e, arg)
+	}
+	in.line = n.Line()
+	return in.callWith(self, n, args[:len(n.Args)])
+}
+
+func (in *Interp) evalFullCall(e *env, n *parse.Call, self Value) Value {
+	a := in.evalArguments(e, n)
 	in.line = n.Line()
 	if n.Block != nil && n.Block.Breaks {
 		return in.callBreakable(self, n, a)
 	}
 	return in.dispatch(self, n.Name, a, styleOf(n))
+}
+
+// arePlain reports whether arguments are few, and each of them one value.
+func arePlain(args []parse.Node) bool {
+	for _, arg := range args {
+		if !isSingle(arg) {
+			return false
+		}
+	}
+	return len(args) <= fewArguments
 }
 
 // isSingle reports whether an argument is one plain value.
@@ -64,24 +90,6 @@ func isSingle(arg parse.Node) bool {
 		return n.Braces
 	}
 	return true
-}
-
-// callWithOne makes the commonest call, with no list for its argument where the method allows.
-func (in *Interp) callWithOne(self Value, n *parse.Call, arg Value) Value {
-	m := in.findMethod(in.dispatchClass(self), n.Name)
-	if m != nil && m.native != nil && m.visibility == public && m.name == "" && m.least <= 1 && m.most != 0 {
-		both := &struct { // one allocation
-			call Call
-			args [1]Value
-		}{}
-		both.args[0] = arg
-		both.call = Call{Interp: in, Self: self, Name: n.Name, Args: both.args[:]}
-		in.Enter()
-		result := m.native(&both.call)
-		in.Leave()
-		return result
-	}
-	return in.dispatch(self, n.Name, arguments{list: []Value{arg}}, styleOf(n))
 }
 
 func (in *Interp) callBreakable(self Value, n *parse.Call, a arguments) Value {
@@ -112,7 +120,7 @@ func (in *Interp) evalArguments(e *env, n *parse.Call) arguments {
 		}
 	}
 	if n.Block != nil {
-		a.block = &Proc{fn: n.Block, env: e}
+		a.block = &Proc{fn: n.Block, env: e.keep()}
 	} else if n.BlockArg != nil {
 		a.block = in.toProc(in.eval(e, n.BlockArg))
 	}
@@ -120,6 +128,14 @@ func (in *Interp) evalArguments(e *env, n *parse.Call) arguments {
 }
 
 func (in *Interp) evalYield(e *env, n *parse.Yield) Value {
+	if e.frame.block != nil && arePlain(n.Args) {
+		var args [fewArguments]Value
+		for i, arg := range n.Args {
+			args[i] = in.eval(e, arg)
+		}
+		in.line = n.Line()
+		return in.CallProc(e.frame.block, args[:len(n.Args)]...)
+	}
 	a := in.evalArguments(e, &n.Call)
 	in.line = n.Line()
 	if e.frame.block == nil {

@@ -77,7 +77,7 @@ func (in *Interp) evalLoop(e *env, n *parse.Loop) Value {
 }
 
 func (in *Interp) evalFor(e *env, n *parse.Loop) (result Value) {
-	collection := in.eval(e, n.Cond)
+	collection := in.eval(e.keep(), n.Cond)
 	in.Breakable(func(stop func()) {
 		result = in.SendBlock(collection, "each", NewProc(func(args []Value) Value {
 			var item Value

@@ -138,7 +138,7 @@ func (in *Interp) toModule(v Value) *Class {
 	return c
 }
 
-// constantSite remembers what a plain constant meant at one place in the code.
+// constantSite remembers what a constant meant at one place in the code.
 type constantSite struct {
 	scope *lexical
 	epoch uint32
@@ -153,14 +153,18 @@ func (in *Interp) evalConst(e *env, n *parse.Const) Value {
 	if site, ok := in.constants[n]; ok && site.scope == home && site.epoch == in.constEpoch {
 		return site.value
 	}
+	epoch := in.constEpoch
 	scope, v, ok := in.findConst(e, n)
 	if !ok {
 		return in.missingConst(scope, n.Name)
 	}
-	if n.Scope == nil {
-		put(&in.constants, n, constantSite{home, in.constEpoch, v})
-	} else if s := in.peek(scope); s != nil && s.hidden[n.Name] {
+	if s := in.peek(scope); n.Scope != nil && s != nil && s.hidden[n.Name] {
 		in.throwName(NameError, scope, n.Name, "private constant "+qualify(scope, n.Name)+" referenced")
+	}
+	// A::B is as steady as A is, and that is remembered unless it came from const_missing.
+	outer, isPath := n.Scope.(*parse.Const)
+	if site, ok := in.constants[outer]; n.Scope == nil || isPath && ok && site.epoch == epoch {
+		put(&in.constants, n, constantSite{home, in.constEpoch, v})
 	}
 	return v
 }

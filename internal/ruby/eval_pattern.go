@@ -21,10 +21,18 @@ func (in *Interp) matchPattern(e *env, pattern parse.Node, v Value) bool {
 		list, ok := deconstruct[*Array](in, e, n.Class, v, "deconstruct")
 		return ok && in.matchItems(e, n.Items, list.Items)
 	case *parse.HashPattern:
-		h, ok := deconstruct[*Hash](in, e, n.Class, v, "deconstruct_keys", nil)
+		h, ok := deconstruct[*Hash](in, e, n.Class, v, "deconstruct_keys", wantedKeys(n))
 		return ok && in.matchKeys(e, n, h)
 	}
 	return in.Matches(in.eval(e, pattern), v)
+}
+
+// wantedKeys is what deconstruct_keys is told: nil if the pattern needs all the keys.
+func wantedKeys(n *parse.HashPattern) Value {
+	if n.Rest != nil || len(n.Keys) == 0 {
+		return nil
+	}
+	return symbols(n.Keys)
 }
 
 func deconstruct[T Value](in *Interp, e *env, class parse.Node, v Value, method string, args ...Value) (parts T, ok bool) {

@@ -8,8 +8,9 @@ import (
 
 func raise(c *Call) Value {
 	var cause Value
+	hasCause := false
 	if h, ok := c.Arg(max(len(c.Args)-1, 0)).(*Hash); ok && c.Keywords {
-		cause, _ = h.Delete(Symbol("cause"))
+		cause, hasCause = h.Delete(Symbol("cause"))
 		if h.Len() == 0 {
 			c.Options()
 		}
@@ -30,7 +31,8 @@ func raise(c *Call) Value {
 	if !ok {
 		c.Raise(TypeError, "exception class/object expected")
 	}
-	if cause != nil {
+	if hasCause {
+		c.locate(e)
 		e.cause = cause
 	}
 	if len(c.Args) > 2 {
@@ -44,6 +46,14 @@ func defineException(t *Table) {
 	t.Alloc(func(*Interp, *Class) Value { return &Exception{} })
 	t.Static("exception", 0, Many, func(c *Call) Value { return c.Forward(c.Self, "new", 0) })
 	t.Private("initialize", 0, Many, func(c *Call) Value {
+		// An embedder's exceptions, such as Puppet::Error, take more and share this method.
+		builtIn := ClassOf(c.Self)
+		for builtIn.owner != nil {
+			builtIn = builtIn.Super
+		}
+		if !strings.Contains(builtIn.Name, "::") {
+			c.checkCount(len(c.Args), 0, 1)
+		}
 		self(c).Message = c.Arg(0)
 		return nil
 	})
@@ -104,9 +114,10 @@ func defineException(t *Table) {
 		return Str(detailed(c))
 	})
 	t.Def("full_message", 0, 1, func(c *Call) Value {
+		c.Named(0, "highlight")
 		trace, _ := c.Send(c.Self, "backtrace").(*Array)
 		if trace == nil || len(trace.Items) == 0 {
-			return Str(c.ToS(c.Global("$0")) + ": " + detailed(c))
+			return Str(c.ToS(c.Global("$0")) + ": " + detailed(c) + "\n")
 		}
 		text := c.ToS(trace.Items[0]) + ": " + detailed(c) + "\n"
 		for _, line := range trace.Items[1:] {
@@ -137,6 +148,9 @@ func details(names string) func(*Table) {
 			if _, made := c.Ivar(c.Self, "made"); !ok && !made {
 				c.refuseMethod(c.Self, c.Name)
 			}
+			if !ok && (c.Name == "receiver" || c.Name == "key") {
+				c.Raise(ArgumentError, "no %s is available", c.Name)
+			}
 			return v
 		})
 		t.Private("initialize", 0, Many, func(c *Call) Value { return initializeDetails(c, names) })
@@ -147,8 +161,13 @@ func initializeDetails(c *Call, names string) Value {
 	if c.Keywords {
 		named := c.Options()
 		for name := range strings.FieldsSeq(names) {
-			c.SetIvar(c.Self, name, named.Option(name))
+			if v, given := named.Get(Symbol(name)); given {
+				c.SetIvar(c.Self, name, v)
+			}
 		}
+	}
+	if HasWord(names, "key") || names == "result" || ClassOf(c.Self) == FrozenError {
+		c.checkCount(len(c.Args), 0, 1)
 	}
 	c.SetIvar(c.Self, "made", True)
 	c.Self.(*Exception).Message = c.Arg(0)
@@ -158,6 +177,9 @@ func initializeDetails(c *Call, names string) Value {
 func defineNameError(t *Table) {
 	t.Private("initialize", 0, Many, func(c *Call) Value {
 		initializeDetails(c, "receiver")
+		if ClassOf(c.Self) == NameError {
+			c.checkCount(len(c.Args), 0, 2)
+		}
 		c.SetIvar(c.Self, "name", c.Arg(1))
 		return nil
 	})
@@ -172,6 +194,7 @@ func defineSystemExit(t *Table) {
 		case Bool:
 			status, args = map[Value]Value{True: Int(0), False: Int(1)}[args[0]], args[1:]
 		}
+		c.checkCount(len(args), 0, 1)
 		if len(args) > 0 {
 			c.Self.(*Exception).Message = args[0]
 		}
@@ -189,15 +212,23 @@ func defineSystemExit(t *Table) {
 // defineExiting defines exit and abort, which only raise, and the ways to ask who has called.
 func defineExiting(t *Table) {
 	t.Function("exit", 0, 1, func(c *Call) Value {
+		if _, isBool := c.Arg(0).(Bool); !isBool && len(c.Args) > 0 {
+			c.Args[0] = Int(c.Int(0))
+		}
 		return c.Throw(c.Send(SystemExit, "new", cmp.Or[Value](c.Arg(0), True), Str("exit")).(*Exception))
 	})
 	t.Function("abort", 0, 1, func(c *Call) Value {
-		c.Forward(Kernel, "warn", 0)
+		if len(c.Args) > 0 {
+			c.write("$stderr", c.PutsText([]Value{c.ToStr(c.Args[0])}))
+		}
 		return c.Throw(c.Send(SystemExit, "new", False, cmp.Or[Value](c.Arg(0), Str("exit"))).(*Exception))
 	})
 	slice := func(c *Call, all *Array) Value {
 		if _, isRange := c.Arg(0).(*Range); isRange {
 			return c.Send(all, "[]", c.Args[0])
+		}
+		if len(c.Args) > 0 && c.Int(0) < 0 || c.Arg(1) != nil && c.Int(1) < 0 {
+			c.Raise(ArgumentError, "negative level or size")
 		}
 		return c.Send(all, "[]", cmp.Or[Value](c.Arg(0), Int(1)), cmp.Or[Value](c.Arg(1), Int(maxBacktrace)))
 	}

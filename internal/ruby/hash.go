@@ -16,7 +16,7 @@ type Hash struct {
 	DefaultProc *Proc
 
 	entries   []entry
-	index     map[hashKey]int // nil while a scan is quicker
+	index     *keyIndex // nil while a scan is quicker
 	deleted   int
 	iterating int
 	keywords  bool       // it was keywords when a ruby2_keywords method took it, and is so again after a splat
@@ -127,7 +127,7 @@ func (h *Hash) Set(key, value Value) {
 	if h.iterating > 0 {
 		panic(NewException(RuntimeError, "can't add a new key into hash during iteration"))
 	}
-	if s, ok := key.(*String); ok && !s.frozen && !h.identity {
+	if s, ok := key.(*String); ok && !s.frozen && !h.identity && s.class == nil {
 		copied := Str(s.Text())
 		copied.Encoding, copied.frozen = s.Encoding, true
 		key = copied
@@ -142,7 +142,7 @@ func (h *Hash) Set(key, value Value) {
 func (h *Hash) add(id hashKey, key, value Value) {
 	h.entries = append(h.entries, entry{id, key, value})
 	if h.index != nil {
-		h.index[id] = len(h.entries) - 1
+		h.index.set(id, len(h.entries)-1)
 	}
 }
 
@@ -157,7 +157,9 @@ func (h *Hash) Delete(key Value) (Value, bool) {
 	v := h.entries[i].value
 	h.entries[i] = entry{}
 	h.deleted++
-	delete(h.index, id)
+	if h.index != nil {
+		h.index.remove(id)
+	}
 	return v, true
 }
 
@@ -188,23 +190,54 @@ func (h *Hash) find(id hashKey) int {
 	if h.index == nil {
 		if len(h.entries) <= scanLimit {
 			for i := range h.entries {
-				if h.entries[i].id == id {
+				if held := &h.entries[i].id; held.kind == id.kind && held.text == id.text && held.other == id.other {
 					return i
 				}
 			}
 			return -1
 		}
-		h.index = make(map[hashKey]int, cap(h.entries))
+		h.index = &keyIndex{}
 		for i, e := range h.entries {
 			if e.id.kind != 0 {
-				h.index[e.id] = i
+				h.index.set(e.id, i)
 			}
 		}
 	}
-	if i, ok := h.index[id]; ok {
+	if i, ok := h.index.get(id); ok {
 		return i
 	}
 	return -1
+}
+
+// A keyIndex finds the place of an entry. Most keys are Strings, for which Go has far quicker maps.
+type keyIndex struct {
+	strings map[string]int
+	others  map[hashKey]int
+}
+
+func (x *keyIndex) get(id hashKey) (int, bool) {
+	if id.kind == 's' {
+		i, ok := x.strings[id.text]
+		return i, ok
+	}
+	i, ok := x.others[id]
+	return i, ok
+}
+
+func (x *keyIndex) set(id hashKey, i int) {
+	if id.kind == 's' {
+		put(&x.strings, id.text, i)
+	} else {
+		put(&x.others, id, i)
+	}
+}
+
+func (x *keyIndex) remove(id hashKey) {
+	if id.kind == 's' {
+		delete(x.strings, id.text)
+	} else {
+		delete(x.others, id)
+	}
 }
 
 // ComparesByIdentity is compare_by_identity?.
@@ -261,6 +294,10 @@ func (w *keyWriter) write(v Value, depth int) {
 	if depth > maxKeyDepth || w.Len() > MaxSize {
 		panic(&Refusal{Construct: "a Hash key that contains itself or is too large", Limit: true})
 	}
+	if hasOwnHash(v) {
+		fmt.Fprintf(w, "o%d,", directClass(v).owner.equivalenceOf(v))
+		return
+	}
 	switch v := v.(type) {
 	case *String:
 		w.text("s", v.Text())
@@ -291,20 +328,16 @@ func (w *keyWriter) write(v Value, depth int) {
 		slices.Sort(pairs)
 		w.text("{", strings.Join(pairs, ""))
 	default:
-		w.object(v, depth)
+		w.object(v)
 	}
 }
 
-func (w *keyWriter) object(v Value, depth int) {
-	class := directClass(v)
+func (w *keyWriter) object(v Value) {
 	keyer, _ := v.(Keyer)
 	if o, ok := v.(*Object); ok {
 		keyer, _ = o.Data.(Keyer)
 	}
-	switch in := class.owner; {
-	case in != nil && in.Overrides(v, "hash") && in.Overrides(v, "eql?"):
-		w.text("o", ClassOf(v).Name)
-		w.write(in.Send(v, "hash"), depth+1)
+	switch {
 	case keyer != nil:
 		if ClassOf(v).Name == "" {
 			fmt.Fprintf(w, "%p", ClassOf(v))
@@ -313,6 +346,36 @@ func (w *keyWriter) object(v Value, depth int) {
 	default:
 		fmt.Fprintf(w, "%p,", v)
 	}
+}
+
+// hasOwnHash reports whether Ruby code has said what v is as a key.
+func hasOwnHash(v Value) bool {
+	in := directClass(v).owner
+	return in != nil && in.Overrides(v, "hash") && in.Overrides(v, "eql?")
+}
+
+// equivalences holds, by their hash, one value for each kind that eql? has told apart.
+type equivalences struct {
+	byHash map[hashKey][]equivalence
+	count  int
+}
+
+type equivalence struct {
+	example Value
+	number  int
+}
+
+// equivalenceOf gives the same number to values that have the same hash and are eql?.
+func (in *Interp) equivalenceOf(v Value) int {
+	all, hash := Local[equivalences](in), keyOf(in.Send(v, "hash"))
+	for _, known := range all.byHash[hash] {
+		if known.example == v || Truthy(in.Send(v, "eql?", known.example)) {
+			return known.number
+		}
+	}
+	all.count++
+	put(&all.byHash, hash, append(all.byHash[hash], equivalence{v, all.count}))
+	return all.count
 }
 
 // Eql is a.eql?(b), the test that Hash keys and uniq use.

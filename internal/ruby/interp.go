@@ -43,6 +43,7 @@ type Interp struct {
 
 	registers
 	caches
+	spare       *env // envs to use again, linked by up
 	steps       int
 	allocated   int
 	heapAtStart int64
@@ -224,6 +225,10 @@ func (in *Interp) Ivar(v Value, name string) (Value, bool) {
 
 // SetIvar sets an instance variable, named with its @.
 func (in *Interp) SetIvar(v Value, name string, value Value) {
+	if o, ok := v.(*Object); ok && !o.frozen && o.ivars != nil {
+		o.ivars.set(name, value)
+		return
+	}
 	in.Modify(v)
 	in.ivarsOf(v).set(name, value)
 }
@@ -235,7 +240,7 @@ func (in *Interp) ivarsOf(v Value) *variables {
 	case headed:
 		h := o.header()
 		if h.ivars == nil {
-			h.ivars = &variables{}
+			h.ivars = newVariables()
 		}
 		return h.ivars
 	}

@@ -20,7 +20,7 @@ func init() {
 	BasicObjectClass.Define(defineBasicObject)
 	ObjectClass.Define(defineConstants)
 	Kernel.Define(defineObject, defineReflection, defineKernel, defineLoading, defineEval, definePrinting, defineMethodLists, defineExiting)
-	ModuleClass.Define(defineModule, defineAncestry, defineVisibility, defineModuleMethods, defineModuleConstants, defineClassVariables)
+	ModuleClass.Define(defineModule, defineAncestry, defineVisibility, defineModuleMethods, defineModuleConstants, defineClassVariables, defineSignatures)
 	ClassClass.Define(defineClass)
 	NilClass.Define(defineNil, defineLogic)
 	TrueClass.Define(defineLogic)

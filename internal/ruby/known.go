@@ -82,6 +82,19 @@ const (
 
 // lacks says whether real Ruby has a method that the search of a class did not find.
 func (in *Interp) lacks(class *Class, name string, withPrivate bool) answer {
+	// Code asks respond_to? again and again, and the lists are long.
+	l, stamp := in.lookupOf(class), in.stamps[name]+1
+	if !withPrivate && l.absent[name] == stamp {
+		return no
+	}
+	result := in.searchKnown(class, name, withPrivate)
+	if result == no {
+		put(&l.absent, name, stamp)
+	}
+	return result
+}
+
+func (in *Interp) searchKnown(class *Class, name string, withPrivate bool) answer {
 	result := no
 	for _, c := range in.Ancestors(class) {
 		if s := in.peek(c); s != nil && s.methods[name] != nil {

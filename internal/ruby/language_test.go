@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"example.com/pullet/internal/ruby"
 	"example.com/pullet/internal/ruby/lib"
@@ -24,10 +25,11 @@ func paragraphs(t testing.TB, file, separator string) []string {
 	return strings.Split("\n"+string(text), separator)[1:]
 }
 
-// output runs a program and returns what it prints, and how it fails.
-func output(program string) string {
+func output(program string) string { return outputOf(lib.New(), program) }
+
+// outputOf runs a program and returns what it prints, and how it fails.
+func outputOf(in *ruby.Interp, program string) string {
 	var out strings.Builder
-	in := lib.New()
 	in.Print = func(text string) { out.WriteString(text) }
 	_, err := in.EvalString("case.rb", program)
 	if e, ok := errors.AsType[*ruby.Exception](err); ok {
@@ -39,14 +41,25 @@ func output(program string) string {
 }
 
 func TestProgramsPrintWhatRubyPrints(t *testing.T) {
-	programs, wants := paragraphs(t, "language.rb", "\n\n"), paragraphs(t, "language.want", "\n=== ")
-	if len(programs) != len(wants) {
-		t.Fatalf("%d programs, %d recordings", len(programs), len(wants))
-	}
-	for i, program := range programs {
-		_, want, _ := strings.Cut(wants[i], "\n")
-		if got := output(program); strings.TrimSpace(got) != strings.TrimSpace(want) {
-			t.Errorf("%s\ngot  %q\nwant %q", program, got, want)
+	time.Local = time.FixedZone("UTC", 0) // as in test/ruby/record.sh
+	for _, topic := range []string{"language", "overrides", "control", "formats", "commands"} {
+		programs, wants := paragraphs(t, topic+".rb", "\n\n"), paragraphs(t, topic+".want", "\n=== ")
+		if len(programs) != len(wants) {
+			t.Fatalf("%s: %d programs, %d recordings", topic, len(programs), len(wants))
+		}
+		for i, program := range programs {
+			in := lib.New()
+			if topic == "commands" {
+				folder := t.TempDir()
+				in.System = &ruby.Machine{Commands: true, Writable: []string{folder}}
+				outputOf(in, fmt.Sprintf("Dir.chdir(%q)", folder))
+			}
+			_, want, _ := strings.Cut(wants[i], "\n")
+			got := outputOf(in, program)
+			agrees, isKnown := strings.TrimSpace(got) == strings.TrimSpace(want), strings.HasPrefix(program, "# Differs:")
+			if agrees == isKnown {
+				t.Errorf("%s: %s\ngot  %q\nwant %q", topic, program, got, want)
+			}
 		}
 	}
 }
@@ -56,6 +69,7 @@ func TestRefusalsCannotBeRescued(t *testing.T) {
 		`Thread.new { }`:                        "the constant Thread is outside the Ruby subset",
 		`defined?(Fiber)`:                       "the constant Fiber is outside",
 		`require 'socket'; TCPServer`:           "the constant TCPServer is outside",
+		`require 'fiddle'; Fiddle`:              "the constant Fiddle is outside",
 		`fork`:                                  "the method Object#fork is outside",
 		`1.respond_to?(:to_c)`:                  "the method Integer#to_c is outside",
 		"`id`":                                  "running a command is outside",

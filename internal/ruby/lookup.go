@@ -14,7 +14,8 @@ type lookup struct {
 	epoch     uint32
 	ancestors []*Class
 	methods   map[string]found
-	inherited bool // another class has counted it among its ancestors
+	absent    map[string]uint32 // names that real Ruby lacks too, with the stamp that each had then, plus one
+	inherited bool              // another class has counted it among its ancestors
 }
 
 // found is the outcome of a search, with the stamp that the name had then.
@@ -45,6 +46,7 @@ type caches struct {
 	epoch      uint32 // counts the changes that outdate every class
 	stamps     map[string]uint32
 	native     map[*Class]*lookup
+	setters    map[string]string
 }
 
 func (in *Interp) lookupOf(c *Class) *lookup {

@@ -80,6 +80,7 @@ func defineModule(t *Table) {
 		return c.execOn(c.Self, c.module(), c.NeedBlock(), c.arguments())
 	})
 	t.Def("class_eval module_eval", 0, 3, func(c *Call) Value {
+		c.checkCodeOrBlock()
 		if c.Block != nil {
 			return c.ClassExec(c.module(), c.Block, c.Self)
 		}
@@ -128,7 +129,7 @@ func defineAncestry(t *Table) {
 		c.Include(c.Singleton(c.Args[0]), c.module())
 		return c.Args[0]
 	})
-	t.Private("included extended prepended inherited", 1, 1, nothing)
+	t.Private("included extended prepended", 1, 1, nothing)
 }
 
 // mixEach has each argument mix itself into the receiver, and then tells it so.
@@ -165,10 +166,17 @@ func (c *Call) withBody(class *Class) *Class {
 }
 
 func defineClass(t *Table) {
+	t.Private("inherited", 1, 1, nothing)
+	t.Private("append_features prepend_features extend_object module_function", 0, Many, func(c *Call) Value {
+		return c.NoMethod(c.Self, c.Name) // these are for modules alone
+	})
 	t.Static("new", 0, 1, func(c *Call) Value {
 		super := ObjectClass
 		if len(c.Args) > 0 {
 			super = c.superclass(c.Args[0])
+		}
+		if c.Self != ClassClass {
+			c.Raise(TypeError, "can't create instance of singleton class")
 		}
 		class := c.NewClass("", super)
 		c.inherit(super, class)
@@ -212,6 +220,12 @@ func (in *Interp) allocate(class *Class) Value {
 	switch class {
 	case NilClass, TrueClass, FalseClass, IntegerClass, FloatClass, SymbolClass, methodClass, unboundClass, bindingClass:
 		in.NoMethod(class, "new")
+	}
+	if class.attached != nil {
+		in.Raise(TypeError, "can't create instance of singleton class")
+	}
+	if class.Inherits(ModuleClass) {
+		in.Refuse("allocating a %s", class.Name)
 	}
 	in.Grow(64)
 	for c := class; c != nil; c = c.Super {

@@ -61,7 +61,7 @@ func listConstants(c *Call) Value {
 		if a == ObjectClass && a != c.Self {
 			break
 		}
-		if a != c.Self && c.Arg(0) == False {
+		if a != c.Self && len(c.Args) > 0 && !Truthy(c.Args[0]) {
 			continue
 		}
 		for _, name := range c.constNames(a) {
@@ -116,12 +116,25 @@ func defineModuleConstants(t *Table) {
 	for name, hidden := range map[string]bool{"private_constant": true, "public_constant": false} {
 		t.Def(name, 0, Many, func(c *Call) Value {
 			for _, name := range c.names() {
+				c.needOwnConst(name)
 				put(&c.state(c.module()).hidden, name, hidden)
 			}
-			return nil
+			c.constEpoch++
+			return c.Self
 		})
 	}
-	t.Def("deprecate_constant", 0, Many, itself)
+	t.Def("deprecate_constant", 0, Many, func(c *Call) Value {
+		for _, name := range c.names() {
+			c.needOwnConst(name)
+		}
+		return c.Self
+	})
+}
+
+func (c *Call) needOwnConst(name string) {
+	if _, ok := c.OwnConst(c.module(), name); !ok {
+		c.throwName(NameError, c.Self, name, "constant "+qualify(c.module(), name)+" not defined")
+	}
 }
 
 func defineClassVariables(t *Table) {

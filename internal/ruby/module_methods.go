@@ -49,7 +49,14 @@ func (in *Interp) setVisibility(c *Class, name string, v visibility) {
 // names gives the arguments as names, from inside an Array too.
 func (c *Call) names() (names []string) {
 	for _, arg := range c.Args {
-		if list, ok := arg.(*Array); ok {
+		_, isSymbol := arg.(Symbol)
+		_, isString := arg.(*String)
+		list, isList := arg.(*Array)
+		if len(names) > 0 && !isSymbol && !isString || isList && (len(c.Args) > 1 || len(list.Items) == 0) {
+			// Ruby acts on the earlier names before it looks at this one.
+			c.Refuse("%s among the names given to %s", Describe(arg), c.Name)
+		}
+		if isList {
 			for _, item := range list.Items {
 				names = append(names, c.ToName(item))
 			}
@@ -125,7 +132,7 @@ func defineModuleMethods(t *Table) {
 		}
 		return c.Self
 	})
-	t.Private("ruby2_keywords", 0, Many, func(c *Call) Value {
+	t.Private("ruby2_keywords", 1, Many, func(c *Call) Value {
 		for _, name := range c.names() {
 			m := c.instanceMethod(c.module(), name)
 			m.passesKeywords = true

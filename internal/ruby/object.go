@@ -17,11 +17,21 @@ func defineBasicObject(t *Table) {
 	t.Def("__send__", 1, Many, sendByName)
 	t.Def("instance_exec", 0, Many, func(c *Call) Value { return c.execOn(c.Self, nil, c.NeedBlock(), c.arguments()) })
 	t.Def("instance_eval", 0, 3, func(c *Call) Value {
+		c.checkCodeOrBlock()
 		if c.Block != nil {
 			return c.InstanceExec(c.Self, c.Block, c.Self)
 		}
 		return c.evalText(c.env, c.Self, &lexical{object: c.Self, outer: c.env.lexical, borrowed: true}, c.code(1))
 	})
+}
+
+// checkCodeOrBlock checks the arguments of instance_eval or class_eval.
+func (c *Call) checkCodeOrBlock() {
+	if c.Block != nil {
+		c.checkCount(len(c.Args), 0, 0)
+	} else {
+		c.checkCount(len(c.Args), 1, 3)
+	}
 }
 
 // arguments gives the call's arguments without its block.
@@ -63,8 +73,21 @@ func defineObject(t *Table) {
 	})
 	t.Def("dup", 0, 0, func(c *Call) Value { return c.duplicate("initialize_dup", false) })
 	t.Def("clone", 0, 1, clone)
-	t.Private("initialize_dup initialize_clone", 1, 2, func(c *Call) Value { return c.Send(c.Self, "initialize_copy", c.Args[0]) })
-	t.Private("initialize_copy", 1, 1, itself)
+	t.Private("initialize_dup initialize_clone", 1, 1, func(c *Call) Value { return c.Send(c.Self, "initialize_copy", c.Args[0]) })
+	t.Private("initialize_copy", 1, 1, func(c *Call) Value {
+		if c.Self == c.Args[0] {
+			return c.Self
+		}
+		c.Modify(c.Self)
+		switch c.Self.(type) {
+		case *String, *Array, *Hash:
+			return c.Send(c.Self, "replace", c.Args[0])
+		}
+		if ClassOf(c.Self) != ClassOf(c.Args[0]) {
+			c.Raise(TypeError, "initialize_copy should take same class object")
+		}
+		return c.Self
+	})
 	t.Def("tap", 0, 0, func(c *Call) Value {
 		c.Yield(c.Self)
 		return c.Self
@@ -106,7 +129,8 @@ func (in *Interp) objectID(v Value) Int {
 // identify starts the default text of an object. A native class would have one of its own.
 func (in *Interp) identify(v Value, method string) string {
 	class := ClassOf(v)
-	if class.owner == nil && class != ObjectClass {
+	hasOwn := class.library && known(class.Name+"#", method)
+	if hasOwn || class.owner == nil && class != ObjectClass {
 		in.refuseMethod(v, method)
 	}
 	return in.address(v)
@@ -255,7 +279,12 @@ func defineReflection(t *Table) {
 	})
 	t.Def("extend", 1, Many, func(c *Call) Value { return c.mixEach("extend_object", "extended") })
 	t.Def("define_singleton_method", 1, 2, func(c *Call) Value {
-		c.Modify(c.Self)
+		c.ToName(c.Args[0])
+		if _, isProc := c.Arg(1).(*Proc); isProc || len(c.Args) == 1 && c.Block != nil {
+			c.Modify(c.Self)
+		} else if IsFrozen(c.Self) {
+			c.Refuse("giving a method to a frozen value")
+		}
 		c.Self = c.Singleton(c.Self)
 		return defineFromBody(c)
 	})

@@ -38,7 +38,7 @@ func hasShortcuts(c *Class) bool {
 }
 
 // shortcutNames are the methods of those classes for which there is a shortcut.
-const shortcutNames = "+ - * % < <= > >= == != ! === <=> << [] to_s nil? each default"
+const shortcutNames = "+ - * % < <= > >= == != ! === <=> << [] []= to_s nil? each default size length empty?"
 
 // noteOverride is called before name is defined in c, or in a module that is mixed in ahead of it.
 func (in *Interp) noteOverride(c *Class, name string) {
@@ -102,4 +102,15 @@ func (in *Interp) throughEach(c *Class, name string, m *method) *method {
 		return result
 	}
 	return &adapted
+}
+
+// SendBuiltIn is Forward to the method that a class was built with. It is for a method that Go code defines
+// through another, which Ruby's own does not call, so that an override of the other has no say in it.
+func (c *Call) SendBuiltIn(self Value, name string, args ...Value) Value {
+	for _, class := range c.Ancestors(ClassOf(self)) {
+		if m := nativeMethods(class)[name]; m != nil && m.native != nil {
+			return c.invoke(m, self, name, arguments{args, c.Block, c.Keywords && len(args) == len(c.Args)})
+		}
+	}
+	return c.NoMethod(self, name)
 }

@@ -23,6 +23,9 @@ func (in *Interp) PutsText(args []Value) string {
 			in.appendText(text, strings.TrimSuffix(in.ToS(v), "\n")+"\n")
 			continue
 		}
+		if len(list.Items) == 0 {
+			continue
+		}
 		in.Enter()
 		if !in.Visit("puts", list, func() { in.appendText(text, in.PutsText(list.Items)) }) {
 			text.Append("[...]\n")

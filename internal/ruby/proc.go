@@ -100,17 +100,9 @@ func arityOf(p *parse.Params, strict bool) int {
 	return least
 }
 
-// activate makes the env for one call of p.
-func (p *Proc) activate() *env {
-	e := newEnv(p.fn)
-	e.up, e.proc, e.returns = p.env, p, p.lambda
-	e.self, e.frame, e.lexical = p.env.self, p.env.frame, p.env.lexical
-	return e
-}
-
 func (in *Interp) callProc(p *Proc, a arguments) Value {
 	if p.fn != nil {
-		return in.run(p.activate(), a)
+		return in.runOnce(in.blockEnv(p), a)
 	}
 	in.Enter()
 	result := p.native(a)
@@ -123,10 +115,11 @@ func (in *Interp) callAsMethod(m *method, self Value, a arguments) Value {
 	if m.proc.fn == nil {
 		return in.callProc(m.proc, a)
 	}
-	e := m.proc.activate()
+	e := in.blockEnv(m.proc)
 	e.self, e.returns = self, true
-	e.frame = &frame{method: m, block: e.frame.block}
-	return in.run(e, a)
+	e.own = frame{method: m, block: e.frame.block}
+	e.frame = &e.own
+	return in.runOnce(e, a)
 }
 
 // InstanceExec calls p with another self.
@@ -144,7 +137,7 @@ func (in *Interp) execOn(self Value, class *Class, p *Proc, a arguments) Value {
 	if p.fn == nil {
 		return in.callProc(p, a)
 	}
-	e := p.activate()
+	e := in.blockEnv(p)
 	e.self, e.lexical = self, &lexical{class: class, object: self, outer: e.lexical, borrowed: true}
 	return in.run(e, a)
 }
@@ -157,11 +150,7 @@ func (in *Interp) DefineMethod(c *Class, name string, body *Proc) {
 // run binds the arguments and evaluates the body of a new env.
 func (in *Interp) run(e *env, a arguments) (result Value) {
 	saved := in.registers
-	// A deeply nested body needs as much of Go's stack as several plain ones.
-	in.depth += e.fn.Nesting / 32
-	in.Enter()
-	e.caller, e.callLine = in.env, in.line
-	in.env, in.line = e, e.fn.Line()
+	in.enter(e)
 	if e.fn.Catches {
 		result = in.runCatching(e, a)
 	} else {
@@ -169,6 +158,13 @@ func (in *Interp) run(e *env, a arguments) (result Value) {
 		result = in.eval(e, e.fn.Body)
 	}
 	in.registers, e.caller = saved, nil
+	return result
+}
+
+// runOnce is run for an env that its caller has no more use for.
+func (in *Interp) runOnce(e *env, a arguments) Value {
+	result := in.run(e, a)
+	in.release(e)
 	return result
 }
 

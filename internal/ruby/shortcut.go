@@ -20,8 +20,29 @@ func (in *Interp) quickUnary(self Value, name string) (Value, bool) {
 		}
 	case *String:
 		return v, name == "to_s" && v.class == nil
+	case *Array:
+		if v.class != nil {
+			break
+		}
+		switch name {
+		case "size", "length":
+			return Int(len(v.Items)), true
+		case "empty?":
+			return Bool(len(v.Items) == 0), true
+		}
 	}
 	return nil, false
+}
+
+// quickStore does h[key] = v.
+func (in *Interp) quickStore(h *Hash, key, v Value) bool {
+	if in.patched || h.class != nil || h.frozen {
+		return false
+	}
+	const entrySize = 64
+	in.Grow(entrySize)
+	h.Set(key, v)
+	return true
 }
 
 // quickAppend adds a literal to a String, which is most of what a template does.

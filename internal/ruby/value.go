@@ -203,6 +203,17 @@ type variables struct {
 	values []Value
 }
 
+// newVariables makes a table with room for the few that most objects have, in one allocation.
+func newVariables() *variables {
+	all := &struct {
+		table  variables
+		names  [3]string
+		values [3]Value
+	}{}
+	all.table = variables{all.names[:0], all.values[:0]}
+	return &all.table
+}
+
 func (t *variables) get(name string) (Value, bool) {
 	if t != nil {
 		for i, n := range t.names {

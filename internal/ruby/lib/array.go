@@ -115,7 +115,13 @@ func defineArray(t *table) {
 	})
 	t.Def("length size", 0, 0, func(c *call) value { return ruby.Int(len(items(c))) })
 	t.Def("empty?", 0, 0, func(c *call) value { return ruby.Bool(len(items(c)) == 0) })
-	t.Def("to_a to_ary deconstruct", 0, 0, itself)
+	t.Def("to_ary deconstruct", 0, 0, itself)
+	t.Def("to_a", 0, 0, func(c *call) value {
+		if ruby.ClassOf(c.Self) != ruby.ArrayClass {
+			return list(copyOf(c.Interp, items(c))...)
+		}
+		return c.Self
+	})
 	t.Def("each", 0, 0, func(c *call) value { return yieldAll(c, members(c)) })
 	iterator(t, "each_index", 0, 0, func(c *call) value {
 		for i := 0; i < len(items(c)); i++ {
@@ -197,6 +203,8 @@ func join(c *call, separator string) value {
 				if s.Encoding != "" && !isASCII(s.Text()) {
 					encoding = s.Encoding
 				}
+			} else if s, ok := asString(c.Interp, item); ok {
+				b.add(s.Text())
 			} else if nested, ok := asArray(c.Interp, item); !ok {
 				b.add(c.ToS(item))
 			} else if !c.Visit("join", nested, func() { walk(nested) }) {
@@ -315,6 +323,9 @@ func defineArrayReading(t *table) {
 				found, order = middle, -1
 			case ruby.False, nil:
 			default:
+				if !c.IsA(answer, ruby.NumericClass) {
+					c.Raise(ruby.TypeError, "wrong argument type %s (must be numeric, true, false or nil)", ruby.Describe(answer))
+				}
 				order = compare(c.Interp, answer, ruby.Int(0))
 			}
 			switch {
@@ -537,7 +548,7 @@ func defineArrayInPlace(t *table) {
 		return func(c *call) value {
 			a := editable[*ruby.Array](c)
 			before := len(a.Items)
-			a.Items = c.ToAry(c.Forward(list(a.Items...), copying, 0)).Items
+			a.Items = c.ToAry(c.SendBuiltIn(list(a.Items...), copying, c.Args...)).Items
 			return ifChanged(c, !reportsChange || len(a.Items) != before)
 		}
 	}

@@ -38,7 +38,7 @@ func defineArraySets(t *table) {
 	t.Def("-", 1, 1, difference)
 	t.Def("difference", 0, many, difference)
 	t.Def("&", 1, 1, func(c *call) value { return intersection(c) })
-	t.Def("|", 1, 1, func(c *call) value { return c.Forward(c.Self, "union", 0) })
+	t.Def("|", 1, 1, union)
 	t.Def("intersection", 0, many, func(c *call) value {
 		if len(c.Args) == 0 {
 			return list(copyOf(c.Interp, items(c))...)
@@ -46,9 +46,19 @@ func defineArraySets(t *table) {
 		return intersection(c)
 	})
 	t.Def("intersect?", 1, 1, func(c *call) value { return ruby.Bool(len(intersection(c).Items) > 0) })
-	t.Def("union", 0, many, func(c *call) value {
-		return c.Send(c.Send(list(slices.Clone(items(c))...), "concat", c.Args...), "uniq")
-	})
+	t.Def("union", 0, many, union)
+}
+
+func union(c *call) value {
+	all, seen := list(), ruby.NewHash(0)
+	for _, part := range append([]value{c.Self}, c.Args...) {
+		for _, item := range c.ToAry(part).Items {
+			if addKey(seen, item) {
+				push(c.Interp, all, item)
+			}
+		}
+	}
+	return all
 }
 
 // arrangements yields each choice of k items. start gives the first index allowed after index i, and distinct

@@ -33,6 +33,7 @@ type aesCipher struct {
 
 	blocks  cipher.BlockMode // CBC's, once it has begun
 	counter cipher.Stream    // that of the others
+	ended   bool             // final has been called
 	held    []byte           // CBC's unfinished block, or all of GCM's plain text
 }
 
@@ -59,7 +60,7 @@ func (a *aesCipher) ivSize() int {
 	return aes.BlockSize
 }
 
-func (a *aesCipher) reset() { a.blocks, a.counter, a.held = nil, nil, nil }
+func (a *aesCipher) reset() { a.blocks, a.counter, a.held, a.ended = nil, nil, nil, false }
 
 func (a *aesCipher) block(in *interp) cipher.Block {
 	block, err := aes.NewCipher(a.key)
@@ -71,6 +72,8 @@ func (a *aesCipher) block(in *interp) cipher.Block {
 
 func (a *aesCipher) begin(in *interp) {
 	switch {
+	case a.ended && a.mode == "GCM":
+		in.Raise(cipherError, "")
 	case a.blocks != nil || a.counter != nil:
 	case a.mode == "CTR":
 		a.counter = cipher.NewCTR(a.block(in), a.iv)
@@ -107,7 +110,7 @@ func (a *aesCipher) update(input []byte) []byte {
 
 func (a *aesCipher) final(in *interp) []byte {
 	last := a.held
-	a.held = nil
+	a.held, a.ended = nil, true
 	switch {
 	case a.mode == "GCM":
 		gcm, _ := cipher.NewGCM(a.block(in)) // AES always has the block size for it
@@ -174,6 +177,11 @@ func defineCipherSettings(t *table) {
 		"auth_tag=":  func(c *call) { self(c).tag = []byte(c.Text(0)) },
 	} {
 		t.Def(name, 1, 1, func(c *call) value {
+			a := self(c)
+			if name != "padding=" && (a.mode != "GCM" || a.ended || name == "auth_tag=" && !a.decrypts) {
+				c.Text(0)
+				c.Raise(cipherError, "this cipher does not take %s now", name)
+			}
 			set(c)
 			return c.Args[0]
 		})

@@ -169,12 +169,24 @@ func prepare(in *interp, c Command, cmd *exec.Cmd) error {
 	if cmd.Path == "" {
 		return &os.PathError{Op: "run", Path: c.Argv[0], Err: syscall.ENOENT}
 	}
-	if mask := cmp.Or(c.Umask, processOf(in).umask); mask != nil {
-		if err := unix.Access(cmd.Path, unix.X_OK); err != nil && filepath.IsAbs(cmd.Path) {
+	if mask := cmp.Or(c.Umask, processOf(in).umask); mask != nil && *mask != inheritedUmask() {
+		program := cmd.Path
+		if !filepath.IsAbs(program) {
+			program = filepath.Join(cmd.Dir, program)
+		}
+		if err := unix.Access(program, unix.X_OK); err != nil {
 			return &os.PathError{Op: "run", Path: cmd.Path, Err: err} // the shell would only exit with 127
 		}
 		// The umask belongs to the whole process, so it is set on the child's side.
-		cmd.Args = slices.Concat([]string{"sh", "-c", fmt.Sprintf(`umask %o; exec "$@"`, *mask), "sh", cmd.Path}, c.Argv[1:])
+		// The shell cannot give the program a name of its own, so it finds the program again where it can.
+		if filepath.Base(c.Argv[0]) != filepath.Base(cmd.Path) {
+			in.Refuse("a command with both another name and another umask")
+		}
+		name := cmd.Path
+		if slices.Contains(env, "PATH="+path) && findProgram(in, c.Argv[0], path) == cmd.Path {
+			name = c.Argv[0]
+		}
+		cmd.Args = slices.Concat([]string{"sh", "-c", fmt.Sprintf(`umask %o; exec "$@"`, *mask), "sh", name}, c.Argv[1:])
 		cmd.Path = "/bin/sh"
 	}
 	if cmd.SysProcAttr == nil {

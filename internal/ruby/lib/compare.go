@@ -85,7 +85,13 @@ func sign(in *interp, result, a, b value) int {
 	if n, ok := result.(ruby.Int); ok {
 		return cmp.Compare(n, 0)
 	}
-	return compare(in, result, ruby.Int(0))
+	switch {
+	case ruby.Truthy(in.Send(result, ">", ruby.Int(0))):
+		return 1
+	case ruby.Truthy(in.Send(result, "<", ruby.Int(0))):
+		return -1
+	}
+	return 0
 }
 
 func incomparable(in *interp, a, b value) {

@@ -180,7 +180,8 @@ func defineCSVReading(t *table) {
 }
 
 func defineCSVTable(t *table) {
-	t.Def("each size length empty?", 0, 0, func(c *call) value { return c.Forward(state[*ruby.Array](c), c.Name, 0) })
+	t.Def("size length empty?", 0, 0, func(c *call) value { return c.Forward(state[*ruby.Array](c), c.Name, 0) })
+	t.Def("each", 0, 0, func(c *call) value { return yieldAll(c, elements(c.Interp, state[*ruby.Array](c))) })
 	t.Def("to_a to_s inspect ==", 0, 1, func(c *call) value { return c.Refuse("the method CSV::Table#%s", c.Name) })
 }
 
@@ -193,7 +194,8 @@ func defineCSVRow(t *table) {
 		}
 		return items
 	}
-	t.Def("each size length", 0, 0, func(c *call) value { return c.Forward(pairs(c), c.Name, 0) })
+	t.Def("size length", 0, 0, func(c *call) value { return ruby.Int(len(pairs(c).Items)) })
+	t.Def("each", 0, 0, func(c *call) value { return yieldAll(c, elements(c.Interp, pairs(c))) })
 	t.Def("headers", 0, 0, func(c *call) value { return side(c, 0) })
 	t.Def("fields", 0, 0, func(c *call) value { return side(c, 1) })
 	t.Def("to_s to_csv", 0, 1, func(c *call) value { return c.Forward(side(c, 1), "to_csv", 0) })

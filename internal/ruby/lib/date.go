@@ -3,6 +3,7 @@ package lib
 import (
 	"math/big"
 	"slices"
+	"strings"
 	"time"
 
 	"example.com/pullet/internal/ruby"
@@ -82,12 +83,18 @@ func defineDateClass(t *table) {
 		if len(c.Args) != 1 {
 			c.Refuse("Date.%s with %d arguments", c.Name, len(c.Args))
 		}
+		if c.Name == "iso8601" && strings.Contains(strings.TrimSpace(c.Text(0)), " ") {
+			c.Raise(dateError, "invalid date")
+		}
 		parts, zone, ok := parseMoment(c.Interp, c.Text(0), time.UTC)
 		return build(c, parts, zone, ok)
 	})
 	t.Static("strptime", 0, 3, func(c *call) value {
 		if len(c.Args)%3 == 0 {
 			c.Refuse("Date.strptime with %d arguments", len(c.Args))
+		}
+		if len(c.Args) == 1 && len(c.Text(0)) > len("2006-01-02") {
+			c.Refuse("Date.strptime of more than a date, with no format,")
 		}
 		t, ok := strptime(c, textOr(c, 1, "%F"), time.UTC)
 		if f, _ := rbtime.Strptime(c.Text(0), textOr(c, 1, "%F")); !ok || f.Day > daysIn(f.Year, f.Month) {
@@ -103,7 +110,7 @@ func defineDateClass(t *table) {
 		_, ok := calendarDay(c.Interp, c.Args)
 		return ruby.Bool(ok)
 	})
-	t.Static("leap?", 1, 1, func(c *call) value { return ruby.Bool(daysIn(c.Int(0), 2) == 29) })
+	t.Static("leap?", 1, 1, func(c *call) value { return ruby.Bool(daysIn(c.Int(0)%400, 2) == 29) })
 	names := func(constant string, length, first, last int, name func(int) string) {
 		all := &ruby.Array{Items: make([]value, first)}
 		for i := first; i <= last; i++ {

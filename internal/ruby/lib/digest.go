@@ -48,7 +48,11 @@ func init() {
 	opensslModule.Define(func(t *table) {
 		t.Nest(opensslDigest, hmacClass, kdfModule, pkcs5Module, opensslRandom, opensslError, x509Module, pkeyModule)
 	})
+	ruby.Kernel.Define(func(t *table) {
+		t.Private("Digest", 1, 1, func(c *call) value { return c.Send(digestModule, "const_get", c.Args[0]) })
+	})
 	opensslDigest.Define(func(t *table) {
+		t.Def("name", 0, 0, func(c *call) value { return str(state[*digest](c).name) })
 		for name := range strings.FieldsSeq("MD5 SHA1 SHA224 SHA256 SHA384 SHA512") {
 			t.Nest(class("OpenSSL::Digest::"+name, opensslDigest))
 		}
@@ -134,6 +138,9 @@ func newDigest(c *call, of *ruby.Class, args []value) (*digest, []value) {
 func defineDigestClass(t *table) {
 	t.Private("initialize", 0, 2, func(c *call) value {
 		d, rest := newDigest(c, ruby.ClassOf(c.Self), c.Args)
+		if len(rest) > 1 || len(rest) > 0 && !c.IsA(c.Self, opensslDigest) {
+			c.Raise(ruby.ArgumentError, "wrong number of arguments (given %d)", len(c.Args))
+		}
 		if len(rest) > 0 {
 			d.add(c.ToStr(rest[0]).Text())
 		}
@@ -141,6 +148,11 @@ func defineDigestClass(t *table) {
 	})
 	for name, render := range sumForms() {
 		t.Static(name, 1, 2, func(c *call) value {
+			if c.Self == opensslDigest {
+				needArgs(c, 2, 2)
+			} else if len(c.Args) > 1 {
+				c.Refuse("%s with arguments for the digest itself", c.Name)
+			}
 			d, rest := newDigest(c, c.Self.(*ruby.Class), c.Args)
 			d.add(c.ToStr(at(rest, 0)).Text())
 			return render(d.sum())
@@ -156,7 +168,7 @@ func defineDigestClass(t *table) {
 		}
 		return c.Self
 	})
-	t.Def("name", 0, 0, func(c *call) value { return str(state[*digest](c).name) })
+	t.Def("inspect", 0, 0, func(c *call) value { return str("#<" + ruby.ClassOf(c.Self).Name + ": " + c.ToS(c.Self) + ">") })
 	t.Def("digest_length length size", 0, 0, func(c *call) value { return ruby.Int(state[*digest](c).hash().Size()) })
 	t.Def("block_length", 0, 0, func(c *call) value { return ruby.Int(state[*digest](c).hash().BlockSize()) })
 }
@@ -214,7 +226,7 @@ func deriveKey(c *call, salt, iterations, length, name value) value {
 	}
 	key, err := pbkdf2.Key(d.hash, c.Text(0), []byte(c.ToStr(salt).Text()), rounds, size)
 	if err != nil || rounds < 1 {
-		c.Raise(ruby.ArgumentError, "PBKDF2 needs a length and a number of iterations above zero")
+		c.Refuse("PBKDF2 with no length or no iterations")
 	}
 	return Binary(string(key))
 }
@@ -222,6 +234,9 @@ func deriveKey(c *call, salt, iterations, length, name value) value {
 func defineKDF(t *table) {
 	t.Static("pbkdf2_hmac", 2, 2, func(c *call) value {
 		o := options(c, "salt iterations length hash")
+		if o == nil || o.Len() < 4 {
+			c.Raise(ruby.ArgumentError, "missing keywords: it takes salt, iterations, length and hash")
+		}
 		return deriveKey(c, o.Option("salt"), o.Option("iterations"), o.Option("length"), o.Option("hash"))
 	})
 }

@@ -16,10 +16,10 @@ func init() {
 	ruby.Export(dirClass)
 }
 
-func glob(c *call) value {
+func glob(c *call, takesFlags bool) *ruby.Array {
 	named, found := options(c, "base sort flags"), list()
 	flags, patterns := c.ToInt(orElse(named.Option("flags"), ruby.Int(0))), list()
-	if c.Name == "glob" && len(c.Args) == 2 {
+	if takesFlags && len(c.Args) == 2 {
 		flags, c.Args = c.Int(1), c.Args[:1]
 	}
 	search := rbglob.Search{Base: WorkDir(c.Interp), Flags: rbglob.Flags(flags), Visit: func(path string, lists bool) {
@@ -37,7 +37,7 @@ func glob(c *call) value {
 	for _, pattern := range patterns.Items {
 		push(c.Interp, found, ruby.Strs(search.Glob(pathText(c.Interp, pattern))).Items...)
 	}
-	return listOrYield(c, found)
+	return found
 }
 
 // children lists a folder in the system's order, as Ruby does.
@@ -66,7 +66,8 @@ func yieldNames(c *call, names []string) value {
 
 func defineDir(t *table) {
 	listed := func(c *call) []string { return children(c.Interp, pathArg(c, 0)) }
-	t.Static("glob []", 1, many, glob)
+	t.Static("glob", 1, 3, func(c *call) value { return listOrYield(c, glob(c, true)) })
+	t.Static("[]", 1, many, func(c *call) value { return glob(c, false) })
 	t.Static("exist?", 1, 1, func(c *call) value { return ruby.Bool(isDirectory(c.Interp, pathArg(c, 0))) })
 	t.Static("empty?", 1, 1, func(c *call) value {
 		s, err := stat(c.Interp, pathArg(c, 0), true)
@@ -93,6 +94,9 @@ func changeDir(c *call) value {
 	}
 	name, state := pathArg(c, 0), processOf(c.Interp)
 	_, err := stat(c.Interp, name+"/.", true)
+	if name == "" {
+		err = syscall.ENOENT
+	}
 	RaiseErrno(c.Interp, err, " @ dir_chdir0 - "+name)
 	previous := state.dir
 	state.dir = realPath(c.Interp, name, nil)

@@ -164,6 +164,7 @@ func defineEncoding(t *table) {
 	} {
 		t.Const(name, encoding)
 	}
+	t.Static("new", 0, many, func(c *call) value { return c.NoMethod(c.Self, "new") })
 	t.Static("default_external", 0, 0, constant(encodingName("")))
 	t.Static("default_internal", 0, 0, constant(nil))
 	t.Static("find", 1, 1, func(c *call) value { return encodingName(encodingArg(c.Interp, c.Args[0])) })

@@ -161,6 +161,9 @@ func defineWalking(t *table) {
 	})
 	iterator(t, "cycle", 0, 1, func(c *call) value {
 		rounds := c.ToInt(orElse(c.Arg(0), ruby.Int(math.MaxInt)))
+		if rounds <= 0 {
+			return nil
+		}
 		items := collect(c.Interp, c.Self)
 		for i := 0; len(items) > 0 && i < rounds; i++ {
 			yieldAll(c, slices.Values(items))

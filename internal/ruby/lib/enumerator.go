@@ -120,7 +120,12 @@ func defineEnumerator(t *table) {
 		}
 		return c.Send(c.Self, "count")
 	})
-	t.Def("next peek", 0, 0, advance)
+	t.Def("peek", 0, 0, peek)
+	t.Def("next", 0, 0, func(c *call) value {
+		item := peek(c)
+		state[*enumerator](c).next++
+		return item
+	})
 	t.Def("rewind", 0, 0, func(c *call) value {
 		e := state[*enumerator](c)
 		e.ahead, e.next = nil, 0
@@ -149,9 +154,9 @@ func runEnumerator(c *call, block *ruby.Proc) value {
 	return state[*enumerator](c).run(block)
 }
 
-// advance is next and peek. It has no coroutine, but reads ahead by starting again, so it takes only sources
+// peek has no coroutine, but reads ahead by starting again, so it takes only sources
 // that run no Ruby code.
-func advance(c *call) value {
+func peek(c *call) value {
 	e, _ := dataOf[*enumerator](c.Self)
 	for source := e; ; {
 		if source == nil || source.origin == nil || !strings.HasPrefix(source.origin.Name, "each") &&
@@ -169,11 +174,7 @@ func advance(c *call) value {
 	if e.next >= len(e.ahead) {
 		c.Raise(ruby.StopIteration, "iteration reached an end")
 	}
-	item := e.ahead[e.next]
-	if c.Name == "next" {
-		e.next++
-	}
-	return item
+	return e.ahead[e.next]
 }
 
 func defineYielder(t *table) {
@@ -215,9 +216,8 @@ func defineLazy(t *table) {
 		return []value{v}
 	}
 	stage("map collect", 0, func(c *call, _ int, v value) ([]value, bool) { return only(c.Yield(v), true), true })
-	stage("select filter find_all reject", 0, func(c *call, _ int, v value) ([]value, bool) {
-		return only(v, passes(c, v) != (c.Name == "reject")), true
-	})
+	stage("select filter find_all", 0, func(c *call, _ int, v value) ([]value, bool) { return only(v, passes(c, v)), true })
+	stage("reject", 0, func(c *call, _ int, v value) ([]value, bool) { return only(v, !passes(c, v)), true })
 	stage("filter_map", 0, func(c *call, _ int, v value) ([]value, bool) {
 		v = c.Yield(v)
 		return only(v, ruby.Truthy(v)), true

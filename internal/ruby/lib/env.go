@@ -73,11 +73,13 @@ func defineENV(t *table) {
 		c.Note(ruby.Variable, "")
 		return c.Forward(variables(c.Interp).Clone(), c.Name, 0)
 	})
-	t.Def("delete_if keep_if clear", 0, 0, func(c *call) value {
+	edit := func(c *call) value {
 		c.Note(ruby.Variable, "")
 		c.Forward(variables(c.Interp), c.Name, 0)
 		return c.Self
-	})
+	}
+	t.Def("clear", 0, 0, edit)
+	iterator(t, "delete_if keep_if", 0, 0, edit)
 	t.Def("[]= store", 2, 2, func(c *call) value {
 		setenv(c.Interp, c.Args[0], c.Args[1])
 		return c.Args[1]

@@ -22,7 +22,16 @@ func init() {
 		t.Const("EOPNOTSUPP", errnoClasses()[syscall.ENOTSUP])
 		t.Const("ENOTSUP", errnoClasses()[syscall.ENOTSUP])
 	})
-	ruby.SystemCallError.Define(func(t *table) { t.Def("errno", 0, 0, constant(nil)) })
+	ruby.SystemCallError.Define(func(t *table) {
+		t.Def("errno", 0, 0, constant(nil))
+		t.Private("initialize", 1, 3, func(c *call) value {
+			if len(c.Args) > 1 || !c.IsA(c.Args[0], ruby.StringClass) {
+				c.Refuse("SystemCallError.new with a number")
+			}
+			c.Self.(*ruby.Exception).Message = str("unknown error - " + c.Text(0))
+			return nil
+		})
+	})
 	ruby.Export(errnoModule)
 }
 

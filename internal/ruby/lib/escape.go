@@ -91,16 +91,18 @@ func unescapeHTML(in *interp, s string) string {
 }
 
 func defineCGI(t *table) {
-	t.Static("escape escapeURIComponent escape_uri_component", 1, 1, func(c *call) value {
-		return str(percentEncode(c.Text(0), "-._~", c.Name == "escape"))
-	})
-	t.Static("unescape unescapeURIComponent unescape_uri_component", 1, 1, func(c *call) value {
-		s, _ := percentDecode(c.Text(0), c.Name == "unescape")
-		return str(s)
-	})
+	escaping := func(escape, unescape string, plusIsSpace bool) {
+		t.Static(escape, 1, 1, func(c *call) value { return str(percentEncode(c.Text(0), "-._~", plusIsSpace)) })
+		t.Static(unescape, 1, 1, func(c *call) value {
+			s, _ := percentDecode(c.Text(0), plusIsSpace)
+			return str(s)
+		})
+	}
+	escaping("escape", "unescape", true)
+	escaping("escapeURIComponent escape_uri_component", "unescapeURIComponent unescape_uri_component", false)
 	t.Static("parse", 1, 1, func(c *call) value {
 		fields := ruby.NewHash(0)
-		for pair := range strings.FieldsFuncSeq(c.Text(0), func(r rune) bool { return r == '&' }) {
+		for pair := range strings.FieldsFuncSeq(c.Text(0), func(r rune) bool { return r == '&' || r == ';' }) {
 			name, content, given := strings.Cut(pair, "=")
 			key := c.Send(c.Self, "unescape", str(name))
 			values := toArray(c.Interp, lookup(c.Interp, fields, key))

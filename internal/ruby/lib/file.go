@@ -123,7 +123,7 @@ func fileTestsByName() map[string]fileTest {
 		return yesNo(func(s fileStatus) bool { return s.info.Mode()&bit != 0 })
 	}
 	may := func(access uint32) fileTest {
-		return yesNo(func(s fileStatus) bool { return unix.Access(s.name, access) == nil })
+		return yesNo(func(s fileStatus) bool { return s.kind() == "link" || unix.Access(s.name, access) == nil })
 	}
 	anyoneMay := func(bit fs.FileMode) fileTest {
 		return fileTest{ask: func(s fileStatus) value {
@@ -210,6 +210,9 @@ func defineFile(t *table) {
 		name := expandPath(c.Interp, pathArg(c, 0), c.Arg(1), false)
 		if _, err := stat(c.Interp, name, true); err == nil {
 			return str(realPath(c.Interp, name, nil))
+		}
+		if _, err := stat(c.Interp, name, false); err == nil {
+			c.Refuse("realdirpath of a link to nothing")
 		}
 		return str(path.Join(realPath(c.Interp, dirName(name), nil), baseName(name)))
 	})

@@ -57,6 +57,9 @@ func change(in *interp, name string, follow bool, f func(ruby.Place) error) erro
 // changeEach changes each file that the arguments name, from the given one on, and returns their number.
 func changeEach(c *call, first int, follow bool, f func(ruby.Place) error) value {
 	for i := first; i < len(c.Args); i++ {
+		pathArg(c, i) // one that is wrong stops all the changes
+	}
+	for i := first; i < len(c.Args); i++ {
 		RaiseErrno(c.Interp, change(c.Interp, pathArg(c, i), follow, f), " @ apply2files - "+pathArg(c, i))
 	}
 	return ruby.Int(len(c.Args) - first)
@@ -142,8 +145,12 @@ func currentUmask(in *interp) int {
 	if mask := processOf(in).umask; mask != nil {
 		return *mask
 	}
-	// The system call could only read it by changing it, for all of pullet.
 	in.Note(ruby.Identity, "umask")
+	return inheritedUmask()
+}
+
+func inheritedUmask() int {
+	// The system call could only read it by changing it, for all of pullet.
 	status, _ := os.ReadFile("/proc/self/status")
 	_, rest, _ := strings.Cut(string(status), "\nUmask:\t")
 	mask, err := strconv.ParseInt(rest[:min(len(rest), 4)], 8, 0)

@@ -32,6 +32,9 @@ func init() {
 		})
 		t.Private("initialize", 1, 4, func(c *call) value {
 			named := options(c, openOptions)
+			if c.IsA(c.Arg(0), ruby.NumericClass) {
+				c.Refuse("opening a file by its descriptor")
+			}
 			perm := c.ToInt(orElse(c.Arg(2), orElse(named.Option("perm"), ruby.Int(0o666))))
 			return setState(c, openFile(c.Interp, pathArg(c, 0), parseMode(c.Interp, c.Arg(1), named), perm))
 		})

@@ -40,42 +40,39 @@ func defineFloat(t *table) {
 	t.Def("prev_float", 0, 0, func(c *call) value { return ruby.Float(math.Nextafter(self(c), math.Inf(-1))) })
 }
 
-// exactLog gives a whole answer for a power of the base, where Go's logarithm can be a bit short.
-func exactLog(base float64, log func(float64) float64) func(float64) float64 {
-	return func(x float64) float64 {
-		if whole := math.Round(log(x)); pow(base, whole) == x {
-			return whole
-		}
-		return log(x)
-	}
-}
-
 func defineMath(t *table) {
 	t.Nest(domainError)
 	t.Const("PI", ruby.Float(math.Pi))
 	t.Const("E", ruby.Float(math.E))
 	apply := func(c *call, i int, f func(float64) float64) float64 {
 		x := toFloat(c.Interp, c.Args[i])
+		if isInteger(c.Args[i]) && x > 0x1p1000 {
+			c.Refuse("Math.%s of so large an Integer", c.Name)
+		}
 		y := f(x)
-		if math.IsNaN(y) && finite(x) {
+		isPeriodic := hasWord("sin cos tan", c.Name)
+		if math.IsNaN(y) && !math.IsNaN(x) && !isPeriodic {
 			c.Raise(domainError, "Numerical argument is out of domain - %s", c.Name)
 		}
 		return y
 	}
-	for name, f := range map[string]func(float64) float64{
-		"sqrt": math.Sqrt, "cbrt": math.Cbrt, "exp": math.Exp, "log2": exactLog(2, math.Log2), "log10": exactLog(10, math.Log10),
-		"sin": math.Sin, "cos": math.Cos, "tan": math.Tan, "asin": math.Asin, "acos": math.Acos, "atan": math.Atan,
-		"sinh": math.Sinh, "cosh": math.Cosh, "tanh": math.Tanh, "erf": math.Erf, "gamma": math.Gamma,
-	} {
+	for name, f := range preciseFunctions() {
 		t.Function(name, 1, 1, func(c *call) value { return ruby.Float(apply(c, 0, f)) })
 	}
+	t.Function("cbrt", 1, 1, func(c *call) value {
+		root := math.Round(apply(c, 0, math.Cbrt))
+		if math.Abs(root) > 1e5 || root*root*root != toFloat(c.Interp, c.Args[0]) {
+			c.Refuse("a cube root that is not a small whole number")
+		}
+		return ruby.Float(root)
+	})
 	t.Function("log", 1, 2, func(c *call) value {
 		if len(c.Args) == 2 {
-			return ruby.Float(apply(c, 0, math.Log) / apply(c, 1, math.Log))
+			return ruby.Float(apply(c, 0, preciseLog) / apply(c, 1, preciseLog))
 		}
-		return ruby.Float(apply(c, 0, math.Log))
+		return ruby.Float(apply(c, 0, preciseLog))
 	})
-	for name, f := range map[string]func(x, y float64) float64{"hypot": math.Hypot, "atan2": math.Atan2} {
+	for name, f := range map[string]func(x, y float64) float64{"hypot": preciseHypot, "atan2": preciseAtan2} {
 		t.Function(name, 2, 2, func(c *call) value { return ruby.Float(f(toFloat(c.Interp, c.Args[0]), toFloat(c.Interp, c.Args[1]))) })
 	}
 }

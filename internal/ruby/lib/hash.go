@@ -278,13 +278,18 @@ func rebuild(c *call, f func(key, v value) (value, value)) *ruby.Hash {
 	return h
 }
 
-// result returns a new Hash from a copying method, and moves its entries into the receiver for the one with a bang.
-func result(c *call, h *ruby.Hash) value {
-	if c.Name[len(c.Name)-1] != '!' {
-		return h
-	}
-	refill(editable[*ruby.Hash](c), h)
-	return c.Self
+// withBang defines a method that gives a new Hash or an Enumerator, and its twin that works in place.
+func withBang(t *table, name string, most int, f ruby.Native) {
+	t.Def(name, 0, most, f)
+	t.Def(name+"!", 0, most, func(c *call) value {
+		made := f(c)
+		h, isHash := made.(*ruby.Hash)
+		if !isHash {
+			return made
+		}
+		refill(editable[*ruby.Hash](c), h)
+		return c.Self
+	})
 }
 
 func mergeInto(c *call, h *ruby.Hash) value {
@@ -342,22 +347,25 @@ func defineHashEditing(t *table) {
 		return mergeInto(c, h)
 	})
 	t.Def("merge! update", 0, many, func(c *call) value { return mergeInto(c, editable[*ruby.Hash](c)) })
-	iterator(t, "transform_values transform_values!", 0, 0, func(c *call) value {
-		return result(c, rebuild(c, func(key, v value) (value, value) { return key, c.Yield(v) }))
+	withBang(t, "transform_values", 0, func(c *call) value {
+		if c.Block == nil {
+			return enumerate(c)
+		}
+		return rebuild(c, func(key, v value) (value, value) { return key, c.Yield(v) })
 	})
-	t.Def("transform_keys transform_keys!", 0, 1, func(c *call) value {
+	withBang(t, "transform_keys", 1, func(c *call) value {
 		renames := ruby.NewHash(0)
 		if len(c.Args) > 0 {
 			renames = c.ToHash(c.Args[0])
 		} else if c.Block == nil {
 			return enumerate(c)
 		}
-		return result(c, rebuild(c, func(key, v value) (value, value) {
+		return rebuild(c, func(key, v value) (value, value) {
 			if renamed, ok := renames.Get(key); ok {
 				return renamed, v
 			}
 			return keyOf(c, key), v
-		}))
+		})
 	})
 }
 

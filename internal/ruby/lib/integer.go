@@ -52,6 +52,8 @@ func defineInteger(t *table) {
 	t.Def("chr", 0, 1, func(c *call) value {
 		n := c.ToInt(c.Self)
 		switch {
+		case n < 0:
+			return c.Raise(ruby.RangeError, "%d out of char range", n)
 		case len(c.Args) > 0:
 			encoding := encodingArg(c.Interp, c.Args[0])
 			return encoded(character(c.Interp, n, encoding), encoding)
@@ -98,6 +100,9 @@ func defineInteger(t *table) {
 	})
 	t.Def("digits", 0, 1, func(c *call) value {
 		base, digits := intOr(c, 0, 10), list()
+		if bigOf(c.Self).Sign() < 0 && base < 2 {
+			c.Refuse("the digits of a negative number in base %d", base)
+		}
 		if base < 2 {
 			c.Raise(ruby.ArgumentError, "invalid radix %d", base)
 		}
@@ -111,6 +116,13 @@ func defineInteger(t *table) {
 		}
 		return digits
 	})
+}
+
+func shiftArg(c *call) int {
+	if f, isReal := floatOf(c.Args[0]); isReal && finite(f) && math.Abs(f) >= 0x1p63 {
+		c.Refuse("a shift by %s bits", c.Inspect(c.Args[0]))
+	}
+	return c.Int(0)
 }
 
 func shift(in *interp, v value, left int) value {
@@ -139,8 +151,8 @@ func defineBits(t *table) {
 	bitwise("|", func(x, y ruby.Int) ruby.Int { return x | y }, (*big.Int).Or)
 	bitwise("^", func(x, y ruby.Int) ruby.Int { return x ^ y }, (*big.Int).Xor)
 	t.Def("~", 0, 0, func(c *call) value { return ruby.NewInteger(new(big.Int).Not(bigOf(c.Self))) })
-	t.Def("<<", 1, 1, func(c *call) value { return shift(c.Interp, c.Self, c.Int(0)) })
-	t.Def(">>", 1, 1, func(c *call) value { return shift(c.Interp, c.Self, -c.Int(0)) })
+	t.Def("<<", 1, 1, func(c *call) value { return shift(c.Interp, c.Self, shiftArg(c)) })
+	t.Def(">>", 1, 1, func(c *call) value { return shift(c.Interp, c.Self, -shiftArg(c)) })
 	t.Def("[]", 1, 2, func(c *call) value {
 		if r, ok := c.Args[0].(*ruby.Range); ok && len(c.Args) == 1 {
 			if !isInteger(r.Begin) || !isInteger(r.End) || isEmptyRange(c.Interp, r) {
@@ -149,7 +161,7 @@ func defineBits(t *table) {
 			c.Args = []value{r.Begin, c.Send(r, "size")}
 		}
 		mask := add(shift(c.Interp, ruby.Int(1), intOr(c, 1, 1)), ruby.Int(-1))
-		return c.Send(shift(c.Interp, c.Self, -c.Int(0)), "&", mask)
+		return c.Send(shift(c.Interp, c.Self, -shiftArg(c)), "&", mask)
 	})
 	t.Def("bit_length", 0, 0, func(c *call) value {
 		n := bigOf(c.Self)

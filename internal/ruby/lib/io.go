@@ -61,6 +61,11 @@ func defineStream(t *table) {
 	for name, closeSide := range map[string]func(*stream) error{"close_read": (*stream).closeRead, "close_write": (*stream).closeWrite} {
 		t.Def(name, 0, 0, func(c *call) value {
 			s := state[*stream](c)
+			_, isFile := s.device().(*os.File)
+			otherIsOpen := name == "close_read" && s.w != nil || name == "close_write" && s.r != nil
+			if isFile && s.child == nil && otherIsOpen {
+				c.Raise(ruby.IOError, "closing non-duplex IO")
+			}
 			RaiseErrno(c.Interp, closeSide(s), "")
 			if s.device() == nil {
 				s.close(c.Interp)
@@ -72,13 +77,26 @@ func defineStream(t *table) {
 		opened(c).encoding = binary
 		return c.Self
 	})
-	t.Def("external_encoding", 0, 0, func(c *call) value { return encodingName(state[*stream](c).encoding) })
+	t.Def("external_encoding", 0, 0, func(c *call) value {
+		s := state[*stream](c)
+		if _, isFile := s.w.(*os.File); isFile && s.encoding == "" {
+			return nil // what is written is not converted
+		}
+		return encodingName(s.encoding)
+	})
 	t.Def("set_encoding", 1, 1, func(c *call) value {
 		opened(c).encoding = encodingArg(c.Interp, orElse(c.Args[0], encodingName("")))
 		return c.Self
 	})
-	t.Def("sync", 0, 0, constant(ruby.True))
-	t.Def("sync=", 1, 1, func(c *call) value { return c.Args[0] })
+	// Nothing is ever buffered, but a file starts by saying that it is.
+	t.Def("sync", 0, 0, func(c *call) value {
+		s := state[*stream](c)
+		return ruby.Bool(s.syncs || s.name == "" || s.name == "<STDERR>")
+	})
+	t.Def("sync=", 1, 1, func(c *call) value {
+		state[*stream](c).syncs = ruby.Truthy(c.Args[0])
+		return c.Args[0]
+	})
 	t.Def("tty? isatty", 0, 0, constant(ruby.False))
 }
 
@@ -100,6 +118,9 @@ func lineFormatOf(c *call) lineFormat {
 		limit = named.Args[0]
 	case len(named.Args) == 1:
 		f.separator = named.Args[0]
+	}
+	if f.separator != nil {
+		c.ToStr(f.separator)
 	}
 	if limit != nil && c.ToInt(limit) >= 0 {
 		f.limit = c.ToInt(limit)
@@ -165,7 +186,10 @@ func orEOF(c *call, v value) value {
 }
 
 func defineLineReading(t *table) {
-	gets := func(c *call) value { return readable(c).nextLine(c.Interp, lineFormatOf(c)) }
+	gets := func(c *call) value {
+		format := lineFormatOf(c)
+		return readable(c).nextLine(c.Interp, format)
+	}
 	reading(t, "gets", "readline", "each each_line", 3, gets)
 	t.Def("readlines", 0, 3, func(c *call) value { return list(slices.Collect(untilNil(func() value { return gets(c) }))...) })
 	t.Def("lineno", 0, 0, func(c *call) value { return ruby.Int(opened(c).lines) })
@@ -188,14 +212,14 @@ func intoBuffer(c *call, part *ruby.String) value {
 
 func defineReading(t *table) {
 	t.Def("read", 0, 2, func(c *call) value {
+		if c.Arg(0) != nil && c.Int(0) < 0 {
+			c.Raise(ruby.ArgumentError, "negative length %d given", c.Int(0))
+		}
 		s := readable(c)
 		if c.Arg(0) == nil {
 			return intoBuffer(c, encoded(s.consume(s.need(c.Interp, math.MaxInt)), s.encoding))
 		}
 		n := c.Int(0)
-		if n < 0 {
-			c.Raise(ruby.ArgumentError, "negative length %d given", n)
-		}
 		part := Binary(s.consume(s.need(c.Interp, n)))
 		if n > 0 && part.Text() == "" {
 			intoBuffer(c, part)
@@ -207,7 +231,8 @@ func defineReading(t *table) {
 		if c.Arg(0) == nil {
 			c.Refuse("%s with no length", c.Name)
 		}
-		s, n := readable(c), count(c, 0, "negative length given")
+		n := count(c, 0, "negative length given")
+		s := readable(c)
 		if n > 0 && s.need(c.Interp, 1) == 0 {
 			orEOF(c, nil)
 		}
@@ -255,7 +280,12 @@ func defineWriting(t *table) {
 		}
 		return nil
 	})
-	t.Def("puts", 0, many, func(c *call) value { return send(c, c.PutsText(c.Args)) })
+	t.Def("puts", 0, many, func(c *call) value {
+		if lines := c.PutsText(c.Args); lines != "" {
+			send(c, lines)
+		}
+		return nil
+	})
 	t.Def("printf", 1, many, func(c *call) value { return send(c, c.ToS(format(c.Interp, c.Text(0), c.Args[1:]))) })
 	t.Def("putc", 1, 1, func(c *call) value {
 		if s, ok := c.Args[0].(*ruby.String); ok {
@@ -353,7 +383,7 @@ func selectStreams(c *call) value {
 
 func setTimeout(c *call) value {
 	opened(c).timeout = duration(c.Interp, orElse(c.Args[0], ruby.Int(0)))
-	return c.Args[0]
+	return c.Self
 }
 
 func defineWaiting(t *table) {

@@ -174,16 +174,14 @@ func defineIPAddr(t *table) {
 	t.Const("IN4MASK", ruby.NewInteger(ones(32)))
 	t.Const("IN6MASK", ruby.NewInteger(ones(128)))
 	t.Private("initialize", 0, 2, initializeIPAddr)
-	t.Static("ntop new_ntoh", 1, 1, func(c *call) value {
+	spell := func(c *call) value {
 		if n := len(c.Text(0)); n != 4 && n != 16 {
 			c.Raise(familyError, "unsupported address family")
 		}
-		full := str(host(new(big.Int).SetBytes([]byte(c.Text(0))), 8*len(c.Text(0))).full())
-		if c.Name == "ntop" {
-			return full
-		}
-		return c.Send(c.Self, "new", full)
-	})
+		return str(host(new(big.Int).SetBytes([]byte(c.Text(0))), 8*len(c.Text(0))).full())
+	}
+	t.Static("ntop", 1, 1, spell)
+	t.Static("new_ntoh", 1, 1, func(c *call) value { return c.Send(c.Self, "new", spell(c)) })
 	defineAddress(t, "to_i", 0, func(_ *call, a address) value { return ruby.NewInteger(a.n) })
 	defineAddress(t, "prefix", 0, func(_ *call, a address) value { return ruby.Int(a.prefix()) })
 	defineAddress(t, "ipv4?", 0, func(_ *call, a address) value { return ruby.Bool(a.bits == 32) })
@@ -203,11 +201,11 @@ func defineIPAddr(t *table) {
 		return remask(c)
 	})
 	t.Private("mask!", 1, 1, remask)
-	defineAddress(t, "& | << >> + -", 1, func(c *call, a address) value {
-		if hasWord("<< >> + -", c.Name) && c.IsA(c.Args[0], ruby.NumericClass) && (!isInteger(c.Args[0]) || bigOf(c.Args[0]).Sign() < 0) {
+	defineAddress(t, "& | << >>", 1, func(c *call, a address) value {
+		if hasWord("<< >>", c.Name) && c.IsA(c.Args[0], ruby.NumericClass) && (!isInteger(c.Args[0]) || bigOf(c.Args[0]).Sign() < 0) {
 			c.Refuse("IPAddr#%s with a number that is negative or not whole", c.Name)
 		}
-		if hasWord("<< >> + -", c.Name) && !isInteger(c.Args[0]) {
+		if hasWord("<< >>", c.Name) && !isInteger(c.Args[0]) {
 			c.Raise(ruby.TypeError, "%s can't be coerced into Integer", ruby.Describe(c.Args[0]))
 		}
 		a.n = bigOf(c.Send(ruby.NewInteger(a.n), c.Name, ruby.NewInteger(a.operand(c.Interp, c.Args[0]).n)))
@@ -222,16 +220,16 @@ func defineIPAddr(t *table) {
 	defineAddress(t, "succ", 0, func(c *call, a address) value {
 		return address{new(big.Int).Add(a.n, big.NewInt(1)), a.mask, a.bits}.like(c)
 	})
-	defineAddress(t, "<=> ==", 1, func(c *call, a address) value {
+	order := func(c *call, a address) value {
 		var other address
 		ordered := c.Rescue(func() { other = a.operand(c.Interp, c.Args[0]) }) == nil && other.bits == a.bits
-		if c.Name == "==" {
-			return ruby.Bool(ordered && a.n.Cmp(other.n) == 0)
-		} else if !ordered {
+		if !ordered {
 			return nil
 		}
 		return ruby.Int(a.n.Cmp(other.n))
-	})
+	}
+	defineAddress(t, "<=>", 1, order)
+	defineAddress(t, "==", 1, func(c *call, a address) value { return ruby.Bool(order(c, a) == ruby.Int(0)) })
 }
 
 func defineIPText(t *table) {
@@ -243,10 +241,13 @@ func defineIPText(t *table) {
 		version := map[int]int{32: 4, 128: 6}[a.bits]
 		return str(fmt.Sprintf("#<%s: IPv%d:%s/%s>", ruby.ClassOf(c.Self).Name, version, a.full(), host(a.mask, a.bits).full()))
 	})
-	defineAddress(t, "reverse ip6_arpa", 0, func(c *call, a address) value {
-		if c.Name == "ip6_arpa" && a.bits != 128 {
+	defineAddress(t, "ip6_arpa", 0, func(c *call, a address) value {
+		if a.bits != 128 {
 			c.Raise(invalidAddress, "not an IPv6 address: %s", a.n)
 		}
+		return c.SendBuiltIn(c.Self, "reverse")
+	})
+	defineAddress(t, "reverse", 0, func(_ *call, a address) value {
 		labels, zone := strings.Split(a.full(), "."), ".in-addr.arpa"
 		if a.bits == 128 {
 			labels, zone = strings.Split(strings.ReplaceAll(a.full(), ":", ""), ""), ".ip6.arpa"

@@ -207,7 +207,7 @@ func parseJSON(in *interp, source string, named *ruby.Hash) value {
 		source = strings.TrimLeft(source, whitespace)
 		in.Raise(parserError, "unexpected token at '%s': %v", strings.ToValidUTF8(source[:min(len(source), 32)], ""), err)
 	}
-	return loading{in: in, marker: marker, symbols: flag(named, "symbolize_names"), limit: nestingLimit(in, named, jsonNesting)}.convert(parsed)
+	return loading{in: in, marker: marker, freezes: flag(named, "freeze"), symbols: flag(named, "symbolize_names"), limit: nestingLimit(in, named, jsonNesting)}.convert(parsed)
 }
 
 func defineJSON(t *table) {

@@ -107,11 +107,11 @@ func TestResolvAsksANameServer(t *testing.T) {
 	prelude := fmt.Sprintf(`d = Resolv::DNS.new(nameserver_port: [["127.0.0.1", %d]], search: ["example.test"]); i = Resolv::DNS::Resource::IN; `,
 		conn.LocalAddr().(*net.UDPAddr).Port)
 	expectAnswers(t, prelude, map[string]string{
-		`d.getaddresses("web").map(&:to_s)`:                                          `["192.0.2.1", "2001:db8::1"]`,
+		`[d.getaddress("web"), d.getresource("web", i::AAAA).address].map(&:to_s)`:   `["192.0.2.1", "2001:db8::1"]`,
 		`Resolv.new([d]).getname("192.0.2.1")`:                                       `"web.example.test"`,
 		`d.getresource("web", i::TXT).then { [_1.strings, _1.ttl] }`:                 `[["a \"b\"", "c"], 60]`,
 		`d.getresource("example.test", i::MX).then { [_1.preference, _1.exchange] }`: `[10, #<Resolv::DNS::Name: web.example.test.>]`,
 		`d.getresources("_x._tcp", i::SRV).map { [_1.port, _1.target.to_s] }`:        `[[3, "web.example.test"]]`,
-		`d.getaddress("none")`:                                                       `Resolv::ResolvError: DNS result has no information for none`,
+		`d.getaddress("none")`: `Resolv::ResolvError: DNS result has no information for none`,
 	})
 }

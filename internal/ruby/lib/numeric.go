@@ -242,7 +242,10 @@ func defineArithmetic(t *table) {
 		divide(in, a, b)
 		return ruby.NewInteger(new(big.Int).Rem(bigOf(a), bigOf(b)))
 	}, func(in *interp, x, y float64) value {
-		floatModulo(in, x, y)
+		m := floatModulo(in, x, y)
+		if m != 0 && (x < 0) != (y < 0) && finite(y) { // Ruby goes by the modulus, and so by its rounding
+			return ruby.Float(m - y)
+		}
 		return ruby.Float(math.Mod(x, y))
 	}))
 	t.Def("**", 1, 1, operator(power, func(in *interp, x, y float64) value {
@@ -284,14 +287,24 @@ func defineArithmetic(t *table) {
 		}
 		return compareNumbers(c.Self, c.Args[0])
 	})
+	t.Around("< <= > >=", func(c *call, inner ruby.Native) value {
+		if _, isObject := c.Args[0].(*ruby.Object); isObject && c.RespondTo(c.Args[0], "coerce") {
+			return coerced(c)
+		}
+		return inner(c)
+	})
 	defineRounding(t, round)
 }
 
-// pow is math.Pow, but correctly rounded for whole exponents, as C's is.
+// pow is math.Pow, but correctly rounded, as C's is.
 func pow(x, y float64) float64 {
 	rough := math.Pow(x, y)
-	if y != math.Trunc(y) || math.Abs(y) > 2000 || !finite(rough) || rough == 0 || !finite(x) {
+	if !finite(rough) || rough == 0 || !finite(x) || !finite(y) || x == 0 {
 		return rough
+	}
+	if y != math.Trunc(y) || math.Abs(y) > 2000 {
+		logarithm := wideLog(math.Abs(x))
+		return math.Copysign(nearest(wideExp(logarithm.Mul(logarithm, big.NewFloat(y)))), rough)
 	}
 	exact, base := big.NewFloat(1).SetPrec(160), big.NewFloat(x).SetPrec(160)
 	for n := int(math.Abs(y)); n > 0; n >>= 1 {

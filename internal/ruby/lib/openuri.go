@@ -69,6 +69,8 @@ func newRequest(ctx context.Context, c *call, limits *patience) *http.Request {
 	if err != nil {
 		c.Raise(invalidURI, "bad URI(is not URI?)")
 	}
+	request.Header.Set("Accept", "*/*")
+	request.Header.Set("User-Agent", "Ruby")
 	if named == nil {
 		return request
 	}
@@ -125,5 +127,5 @@ func openURI(c *call) value {
 		c.SetIvar(e, "io", stream)
 		c.Throw(e)
 	}
-	return keyOf(c, stream)
+	return closing(c, stream)
 }

@@ -116,14 +116,17 @@ func definePaths(t *table) {
 	})
 	t.Static("dirname", 1, 2, func(c *call) value {
 		name := pathArg(c, 0)
+		if intOr(c, 1, 1) < 0 {
+			c.Raise(ruby.ArgumentError, "negative level: %d", c.Int(1))
+		}
 		for range min(intOr(c, 1, 1), len(name)+1) {
 			name = dirName(name)
 		}
 		return str(name)
 	})
-	t.Static("expand_path absolute_path", 1, 2, func(c *call) value {
-		return str(expandPath(c.Interp, pathArg(c, 0), c.Arg(1), c.Name == "expand_path"))
-	})
+	for name, tilde := range map[string]bool{"expand_path": true, "absolute_path": false} {
+		t.Static(name, 1, 2, func(c *call) value { return str(expandPath(c.Interp, pathArg(c, 0), c.Arg(1), tilde)) })
+	}
 	t.Static("fnmatch fnmatch?", 2, 3, func(c *call) value {
 		return ruby.Bool(rbglob.Match(c.Text(0), pathArg(c, 1), rbglob.Flags(intOr(c, 2, 0))))
 	})

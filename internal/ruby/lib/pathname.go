@@ -99,19 +99,19 @@ func definePathname(t *table) {
 	t.Def("each_filename", 0, 0, func(c *call) value {
 		return yieldNames(c, strings.FieldsFunc(ownPath(c), func(r rune) bool { return r == '/' }))
 	})
-	t.Def("ascend descend", 0, 0, func(c *call) value {
+	upwards := func(c *call) []string {
 		names := []string{ownPath(c)}
 		for name := ownPath(c); strings.Contains(strings.TrimRight(name, "/"), "/"); {
 			name = dirName(name)
 			c.Grow(len(name))
 			names = append(names, name)
 		}
-		if c.Name == "descend" {
-			slices.Reverse(names)
-		}
-		if c.Block == nil {
-			return enumerate(c)
-		}
+		return names
+	}
+	iterator(t, "ascend", 0, 0, func(c *call) value { return listOrYield(c, asPathnames(c.Interp, ruby.Strs(upwards(c)))) })
+	iterator(t, "descend", 0, 0, func(c *call) value {
+		names := upwards(c)
+		slices.Reverse(names)
 		return listOrYield(c, asPathnames(c.Interp, ruby.Strs(names)))
 	})
 	t.Def("relative_path_from", 1, 1, func(c *call) value {
@@ -153,12 +153,11 @@ func definePathnameFiles(t *table) {
 			return via(c, fileClass, name)
 		})
 	}
-	t.Def("find", 0, 0, func(c *call) value {
-		return yieldAll(c, func(yield func(value) bool) {
-			for name := range elements(c.Interp, c.Send(topConst(c.Interp, "Find"), "find", c.Self)) {
-				yield(newPathname(c.ToS(name)))
-			}
-		})
+	iterator(t, "find", 0, 0, func(c *call) value {
+		for name := range elements(c.Interp, c.Send(topConst(c.Interp, "Find"), "find", c.Self)) {
+			c.Yield(newPathname(c.ToS(name)))
+		}
+		return nil
 	})
 	t.Def("split", 0, 0, func(c *call) value { return asPathnames(c.Interp, via(c, fileClass, "split")) })
 	t.Def("each_line", 0, 2, func(c *call) value { return via(c, fileClass, "foreach") })
@@ -167,13 +166,15 @@ func definePathnameFiles(t *table) {
 		return ruby.Bool(rbglob.Match(c.Text(0), ownPath(c), rbglob.Flags(intOr(c, 1, 0))))
 	})
 	listed := func(c *call, names value) value { return listOrYield(c, asPathnames(c.Interp, names)) }
-	t.Def("children each_child", 0, 1, func(c *call) value {
-		names := children(c.Interp, ownPath(c))
-		for i := 0; i < len(names) && c.Arg(0) != ruby.False; i++ {
+	childrenOf := func(c *call) value {
+		names, withFolder := children(c.Interp, ownPath(c)), len(c.Args) == 0 || ruby.Truthy(c.Args[0])
+		for i := 0; i < len(names) && withFolder; i++ {
 			names[i] = appendPath(ownPath(c), names[i])
 		}
-		return listed(c, ruby.Strs(names))
-	})
+		return asPathnames(c.Interp, ruby.Strs(names))
+	}
+	t.Def("children", 0, 1, childrenOf)
+	t.Def("each_child", 0, 1, func(c *call) value { return c.SendBlock(childrenOf(c), "each", c.Block) })
 	t.Def("glob", 1, 1, func(c *call) value {
 		return listed(c, c.Send(dirClass, "glob", str(appendPath(ownPath(c), c.Text(0)))))
 	})

@@ -20,11 +20,15 @@ import (
 
 // Keys under a password (PKCS #5 and #8), and the stores that Java's keytool imports (PKCS #12).
 
-var pkcs12Class = class("OpenSSL::PKCS12", ruby.ObjectClass)
+var (
+	pkcs12Class = class("OpenSSL::PKCS12", ruby.ObjectClass)
+	pkcs12Error = class("OpenSSL::PKCS12::PKCS12Error", opensslError)
+)
 
 func init() {
 	opensslModule.Define(func(t *table) { t.Nest(pkcs12Class) })
 	pkcs12Class.Define(func(t *table) {
+		t.Nest(pkcs12Error)
 		t.Static("create", 4, 5, createPKCS12)
 		t.Def("to_der", 0, 0, func(c *call) value { return Binary(string(state[[]byte](c))) })
 	})
@@ -172,7 +176,7 @@ func createPKCS12(c *call) value {
 	chain := append(certificatesOf(c.Interp, c.Args[3]), certificatesOf(c.Interp, c.Arg(4))...)
 	_, der, err := privateForm(k)
 	if err != nil || len(chain) == 0 || !k.matches(chain[0].PublicKey) {
-		c.Raise(opensslError, "PKCS12_create: key values mismatch")
+		c.Raise(pkcs12Error, "PKCS12_create: key values mismatch")
 	}
 	id := sha1.Sum(chain[0].Raw)
 	labels := []bagAttribute{{rsaOID(1, 9, 21), []any{id[:]}}}

@@ -9,6 +9,7 @@ import (
 	"crypto/rsa"
 	"crypto/x509"
 	"math/big"
+	"strings"
 
 	"example.com/pullet/internal/ruby"
 )
@@ -127,7 +128,7 @@ func traditionalForm(k *key) (string, []byte, error) {
 
 func defineForm(t *table, asPEM, asDER string, form keyForm) {
 	write := func(c *call) (string, []byte) {
-		if c.Arg(0) != nil {
+		if c.Arg(0) != nil || c.Arg(1) != nil {
 			c.Refuse("encrypting a key")
 		}
 		label, der, err := form(state[*key](c))
@@ -162,7 +163,13 @@ func signedDigest(c *call, name value, data string) (crypto.Hash, []byte) {
 func defineKey(t *table) {
 	defineForm(t, "public_to_pem", "public_to_der", publicForm)
 	defineForm(t, "private_to_pem", "private_to_der", privateForm)
-	t.Def("compare?", 1, 1, func(c *call) value { return ruby.Bool(state[*key](c).matches(keyArg(c.Interp, c.Args[0]).public)) })
+	t.Def("compare?", 1, 1, func(c *call) value {
+		other := keyArg(c.Interp, c.Args[0])
+		if ruby.ClassOf(c.Args[0]) != ruby.ClassOf(c.Self) {
+			c.Raise(ruby.TypeError, "cannot match different PKey types")
+		}
+		return ruby.Bool(state[*key](c).matches(other.public))
+	})
 	t.Def("sign", 2, 2, func(c *call) value {
 		private := state[*key](c).private
 		if private == nil {
@@ -184,6 +191,9 @@ func defineKey(t *table) {
 		case *rsa.PublicKey:
 			return ruby.Bool(rsa.VerifyPKCS1v15(public, kind, sum, []byte(c.Text(1))) == nil)
 		case *ecdsa.PublicKey:
+			if !strings.HasPrefix(c.Text(1), "\x30") { // the start of any such signature
+				c.Raise(pkeyError, "EVP_DigestVerify: provider signature failure")
+			}
 			return ruby.Bool(ecdsa.VerifyASN1(public, sum, []byte(c.Text(1))))
 		default:
 			return ruby.Bool(ed25519.Verify(public.(ed25519.PublicKey), sum, []byte(c.Text(1))))

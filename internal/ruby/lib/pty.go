@@ -19,7 +19,7 @@ var (
 func init() {
 	ptyModule.Define(func(t *table) {
 		t.Nest(childExited)
-		t.Function("spawn getpty", 1, many, spawnOnTerminal)
+		t.Function("spawn getpty", 0, many, spawnOnTerminal)
 		t.Static("check", 1, 2, func(c *call) value {
 			p := takeChild(c.Interp, c.Int(0), true)
 			if p == nil {
@@ -65,6 +65,9 @@ func openTerminal() (r, w, terminal *os.File, err error) {
 }
 
 func spawnOnTerminal(c *call) value {
+	if len(c.Args) == 0 {
+		c.Refuse("a terminal with no command")
+	}
 	plan := planLaunch(c.Interp, c.Args, "")
 	r, w, terminal, err := openTerminal()
 	RaiseErrno(c.Interp, err, " - /dev/ptmx")

@@ -189,6 +189,7 @@ func defineRandom(t *table) {
 		state[*generatorState](c).use(c.Interp)
 		return state[*generatorState](c).seed
 	})
+	t.Def("==", 1, 1, func(c *call) value { return c.Refuse("comparing generators of random numbers") })
 	t.Def("rand random_number", 0, 1, randomNumber)
 	t.Def("bytes", 1, 1, bytes)
 	t.Static("rand random_number", 0, 1, randomNumber)

@@ -69,19 +69,21 @@ func defineRange(t *table) {
 		b, ok := c.Args[0].(*ruby.Range)
 		return ruby.Bool(ok && a.Exclusive == b.Exclusive && c.Equal(a.Begin, b.Begin) && c.Equal(a.End, b.End))
 	})
-	t.Def("to_s inspect", 0, 0, func(c *call) value {
+	write := func(c *call, inspects bool) value {
 		r, dots := bounds(c), ".."
 		if r.Exclusive {
 			dots = "..."
 		}
 		show := func(v value) string {
-			if c.Name == "to_s" || v == nil && r.Begin != r.End {
+			if !inspects || v == nil && r.Begin != r.End {
 				return c.ToS(v)
 			}
 			return c.Inspect(v)
 		}
 		return str(show(r.Begin) + dots + show(r.End))
-	})
+	}
+	t.Def("to_s", 0, 0, func(c *call) value { return write(c, false) })
+	t.Def("inspect", 0, 0, func(c *call) value { return write(c, true) })
 	t.Def("===", 1, 1, func(c *call) value { return ruby.Bool(covers(c.Interp, bounds(c), c.Args[0])) })
 	t.Def("cover?", 1, 1, func(c *call) value {
 		r := bounds(c)
@@ -113,6 +115,9 @@ func defineRange(t *table) {
 			c.Raise(ruby.TypeError, "wrong argument type %s (expected Range)", ruby.Describe(c.Args[0]))
 		}
 		gap := func(from, to *ruby.Range) bool {
+			if from.Begin != nil && to.End != nil && c.Send(from.Begin, "<=>", to.End) == nil {
+				return true
+			}
 			return isEmptyRange(c.Interp, &ruby.Range{Begin: from.Begin, End: to.End, Exclusive: to.Exclusive})
 		}
 		return ruby.Bool(!gap(a, a) && !gap(b, b) && !gap(a, b) && !gap(b, a))
@@ -168,6 +173,12 @@ func progression(in *interp, r *ruby.Range, step value) func(yield func(value) b
 		begin, unit, end := toFloat(in, r.Begin), toFloat(in, step), math.Inf(direction)
 		if r.End != nil {
 			end = toFloat(in, r.End)
+		}
+		if math.IsInf(unit, 0) {
+			if (end-begin)*float64(direction) >= 0 {
+				yield(ruby.Float(begin))
+			}
+			return
 		}
 		// Ruby counts the steps first, with room for rounding error, and never goes past the end.
 		n := (end - begin) / unit
@@ -244,6 +255,9 @@ func defineRangeEnds(t *table) {
 	t.Def("min", 0, 1, rangeMin)
 	t.Def("max", 0, 1, rangeMax)
 	t.Def("minmax", 0, 0, func(c *call) value {
+		if c.Block != nil && bounds(c).End == nil {
+			c.Refuse("minmax with a block on an endless range")
+		}
 		if c.Block != nil {
 			return bothExtremes(false)(c)
 		}
@@ -255,8 +269,12 @@ func rangeMin(c *call) value {
 	switch r := bounds(c); {
 	case r.Begin == nil:
 		return c.Raise(ruby.RangeError, "cannot get the minimum of beginless range")
+	case c.Block != nil && r.End == nil:
+		return c.Raise(ruby.RangeError, "cannot get the minimum of endless range with custom comparison method")
 	case c.Block != nil:
 		return extremes(false, -1)(c)
+	case len(c.Args) > 0 && c.IsA(r.Begin, ruby.FloatClass):
+		return c.Raise(ruby.TypeError, "can't iterate from Float")
 	case len(c.Args) > 0:
 		return c.Forward(r, "first", 0)
 	case isEmptyRange(c.Interp, r):

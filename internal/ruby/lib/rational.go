@@ -27,6 +27,7 @@ func init() {
 	ruby.Kernel.Define(func(t *table) {
 		t.Function("Rational", 1, 3, func(c *call) value {
 			return lenient(c, func() value {
+				needArgs(c, 1, 2)
 				r := strictRatio(c.Interp, c.Arg(0))
 				if len(c.Args) > 1 {
 					r = quotient(c.Interp, r, strictRatio(c.Interp, c.Args[1]))
@@ -181,7 +182,12 @@ func defineRationalArithmetic(t *table) {
 	def("-", func(c *call, x, y *big.Rat) value { return newRational(c.Interp, new(big.Rat).Sub(x, y)) })
 	def("*", func(c *call, x, y *big.Rat) value { return newRational(c.Interp, new(big.Rat).Mul(x, y)) })
 	def("/ quo", func(c *call, x, y *big.Rat) value { return newRational(c.Interp, quotient(c.Interp, x, y)) })
-	def("fdiv", func(c *call, _, _ *big.Rat) value { return c.Send(c.Forward(c.Self, "/", 0), "to_f") })
+	def("fdiv", func(c *call, x, y *big.Rat) value {
+		if y.Sign() == 0 {
+			return c.Send(asFloat(x), "/", ruby.Float(0))
+		}
+		return asFloat(quotient(c.Interp, x, y))
+	})
 	def("div", func(c *call, x, y *big.Rat) value { whole, _ := floored(c, x, y); return whole })
 	def("divmod", func(c *call, x, y *big.Rat) value { return list(floored(c, x, y)) })
 	t.Def("% modulo", 1, 1, func(c *call) value {
@@ -190,11 +196,20 @@ func defineRationalArithmetic(t *table) {
 		}
 		return at(c.ToAry(c.Forward(c.Self, "divmod", 0)).Items, 1)
 	})
+	t.Around("divmod", func(c *call, exact ruby.Native) value {
+		if _, inexact := c.Args[0].(ruby.Float); inexact {
+			return list(c.Forward(c.Self, "div", 0), c.Forward(c.Self, "%", 0))
+		}
+		return exact(c)
+	})
 	def("<=>", func(_ *call, x, y *big.Rat) value { return ruby.Int(x.Cmp(y)) })
 	def("==", func(_ *call, x, y *big.Rat) value { return ruby.Bool(x.Cmp(y) == 0) })
 	def("**", func(c *call, x, y *big.Rat) value {
 		if x.Sign() == 0 && y.Sign() < 0 {
 			c.Raise(ruby.ZeroDivisionError, "divided by 0")
+		}
+		if !y.IsInt() && (x.Sign() == 0 || x.Cmp(big.NewRat(1, 1)) == 0) {
+			return c.Self
 		}
 		if y.IsInt() {
 			return ratioPower(c.Interp, x, ruby.NewInteger(y.Num()))

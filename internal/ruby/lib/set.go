@@ -42,6 +42,9 @@ func enumerableArg(c *call, v value) *ruby.Array {
 	if !c.RespondTo(v, "each") {
 		c.Raise(ruby.ArgumentError, "value must be enumerable")
 	}
+	if r, isRange := v.(*ruby.Range); isRange && r.End == nil {
+		c.Refuse("an endless range as the members of a Set")
+	}
 	return list(collect(c.Interp, v)...)
 }
 
@@ -93,7 +96,7 @@ func defineSet(t *table) {
 		c.Args[0] = orElse(c.Args[0], list())
 		return newSet(c, c.Send(c.Send(other(c), "-", setItems(c)), "+", c.Send(setItems(c), "-", other(c))))
 	})
-	t.Def("classify", 0, 0, func(c *call) value {
+	iterator(t, "classify", 0, 0, func(c *call) value {
 		groups := c.ToHash(c.Forward(setItems(c), "group_by", 0))
 		for key, group := range groups.All() {
 			groups.Set(key, newSet(c, group))

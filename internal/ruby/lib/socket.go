@@ -165,6 +165,9 @@ func defineOpening(t *table) {
 func defineBasicSocket(t *table) {
 	t.Def("send", 2, 2, func(c *call) value { return c.Send(c.Self, "write", c.Args[0]) })
 	t.Def("recv", 1, 1, func(c *call) value {
+		if c.Int(0) == 0 {
+			c.Refuse("receiving no bytes")
+		}
 		if readable(c).need(c.Interp, 1) == 0 {
 			return nil
 		}

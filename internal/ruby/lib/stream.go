@@ -20,6 +20,7 @@ type stream struct {
 	name     string
 	encoding string
 	lines    int
+	syncs    bool // what sync= was given
 	// A side that is closed, or was never open, is nil. Both may be the same file.
 	r io.ReadCloser
 	w io.WriteCloser

@@ -41,6 +41,9 @@ func derivedList(c *call, parts []string) *ruby.Array {
 func transform(t *table, name string, least, most int, f func(c *call, s string) string) {
 	t.Def(name, least, most, func(c *call) value { return derived(c, f(c, text(c))) })
 	t.Def(name+"!", least, most, func(c *call) value {
+		if name == "scrub" && len(c.Args) == 0 && validIn(text(c), receiver(c).Encoding) {
+			return c.Self // even if it is frozen
+		}
 		s := editable[*ruby.String](c)
 		before := s.Text()
 		s.Set(f(c, before))
@@ -67,16 +70,21 @@ func defineString(t *table) {
 		}
 		return nil
 	})
-	t.Def("to_s to_str", 0, 0, itself)
+	t.Def("to_s to_str", 0, 0, func(c *call) value {
+		if ruby.ClassOf(c.Self) != ruby.StringClass {
+			return encoded(text(c), receiver(c).Encoding)
+		}
+		return c.Self
+	})
 	t.Def("to_sym intern", 0, 0, func(c *call) value { return ruby.Symbol(text(c)) })
 	t.Def("to_i", 0, 1, func(c *call) value {
 		base := -10
-		if c.Arg(0) != ruby.Int(0) {
+		if intOr(c, 0, 10) != 0 {
 			base = radix(c, 0)
 		}
 		return leadingInteger(numeral(c.Interp, receiver(c)), base)
 	})
-	t.Def("hex", 0, 0, func(c *call) value { return c.Send(c.Self, "to_i", ruby.Int(16)) })
+	t.Def("hex", 0, 0, func(c *call) value { return leadingInteger(numeral(c.Interp, receiver(c)), 16) })
 	t.Def("oct", 0, 0, func(c *call) value {
 		return leadingInteger(numeral(c.Interp, receiver(c)), -8)
 	})
@@ -171,10 +179,13 @@ func replaceBytes(c *call, start, end int, with *ruby.String) {
 }
 
 func defineStringEditing(t *table) {
-	t.Def("<<", 1, 1, func(c *call) value { return c.Forward(c.Self, "concat", 0) })
+	t.Def("<<", 1, 1, func(c *call) value { return c.SendBuiltIn(c.Self, "concat", c.Args...) })
 	t.Def("concat", 0, many, func(c *call) value {
 		c.Modify(c.Self)
 		for _, arg := range c.Args {
+			if _, isLarge := arg.(*ruby.BigInt); isLarge {
+				c.Raise(ruby.RangeError, "bignum out of char range")
+			}
 			if n, ok := arg.(ruby.Int); ok {
 				encoding := receiver(c).Encoding
 				if encoding == usASCII {

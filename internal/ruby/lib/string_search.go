@@ -430,9 +430,12 @@ func translate(c *call, squeeze bool) string {
 func defineTranslation(t *table) {
 	transform(t, "tr", 2, 2, func(c *call, _ string) string { return translate(c, false) })
 	transform(t, "tr_s", 2, 2, func(c *call, _ string) string { return translate(c, true) })
-	transform(t, "delete", 1, many, func(c *call, s string) string {
+	transform(t, "delete", 0, many, func(c *call, s string) string {
 		if s == "" {
 			return s
+		}
+		if len(c.Args) == 0 {
+			c.Raise(ruby.ArgumentError, "wrong number of arguments (given 0, expected 1+)")
 		}
 		drop := selected(c)
 		return mapChars(c, func(r rune) rune {

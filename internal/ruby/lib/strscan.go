@@ -1,6 +1,8 @@
 package lib
 
 import (
+	"unicode/utf8"
+
 	"example.com/pullet/internal/ruby"
 	"example.com/pullet/internal/ruby/rbregexp"
 )
@@ -16,6 +18,27 @@ type scanner struct {
 	offset  int
 	match   *matchData // within the text from start
 	start   int
+
+	// Decoding the rest for each token would make scanning quadratic.
+	decoded     *rbregexp.Searcher
+	decodedText string
+}
+
+// find looks for a pattern in the rest of the text.
+func (s *scanner) find(in *interp, re *Regexp) *matchData {
+	text := s.content.Text()
+	if s.decoded == nil || text != s.decodedText {
+		if s.content.Encoding != "" || !utf8.ValidString(text) {
+			return search(in, re, encoded(s.rest(), s.content.Encoding), 0)
+		}
+		s.decoded, s.decodedText = compile(in, ".", 0).In(text), text
+	}
+	m, err := s.decoded.Rest(re.Regexp, min(s.offset, len(text))).Find(0)
+	checkMatch(in, err)
+	if m == nil {
+		return nil
+	}
+	return &matchData{m, s.content.Encoding}
 }
 
 func (s *scanner) rest() string { return s.content.Text()[min(s.offset, len(s.content.Text())):] }
@@ -43,7 +66,7 @@ func (k scanKind) run(c *call, s *scanner) value {
 	}
 	defer c.SetLastMatch(c.LastMatch())
 	rest := encoded(s.rest(), s.content.Encoding)
-	s.match, s.start = search(c.Interp, re, rest, 0), s.offset
+	s.match, s.start = s.find(c.Interp, re), s.offset
 	if s.match == nil {
 		return nil
 	}

@@ -64,6 +64,7 @@ func wantedKeys(c *call, all *ruby.Hash) value {
 }
 
 func defineKeyPatterns(t *table) {
+	t.Def("members", 0, 0, func(c *call) value { return list(keysOf(fields(c))...) })
 	t.Def("deconstruct_keys", 1, 1, func(c *call) value { return wantedKeys(c, fields(c)) })
 }
 
@@ -106,7 +107,6 @@ func recordClass(c *call, prepare func(c *call, blank *ruby.Object)) (*ruby.Clas
 		c.Def(made, string(name), 0, 0, func(c *call) value { return fields(c).Option(string(name)) })
 	}
 	names := func(*call) value { return list(keysOf(blank)...) }
-	c.Def(made, "members", 0, 0, names)
 	c.Def(c.Singleton(made), "members", 0, 0, names)
 	for _, constructor := range [...]string{"new", "[]"} {
 		c.Def(c.Singleton(made), constructor, 0, many, func(c *call) value {
@@ -145,6 +145,9 @@ func defineStruct(t *table) {
 		}
 		made, names := recordClass(c, func(c *call, o *ruby.Object) {
 			if _, isHash := c.Arg(0).(*ruby.Hash); byKeyword != nil {
+				if ruby.Truthy(byKeyword) && !c.Overrides(o, "initialize") && len(c.Args) > 0 && (!isHash || len(c.Args) > 1) {
+					c.Raise(ruby.ArgumentError, "wrong number of arguments (given %d, expected 0)", len(c.Args))
+				}
 				c.Keywords = isHash && ruby.Truthy(byKeyword)
 			}
 			c.Forward(o, "initialize", 0)
@@ -215,7 +218,11 @@ func keywordError(c *call, problem string, names []string) {
 }
 
 func defineData(t *table) {
+	t.Static("new", 0, many, func(c *call) value { return c.NoMethod(c.Self, "new") })
 	t.Static("define", 0, many, func(c *call) value {
+		if c.Self != dataClass {
+			c.NoMethod(c.Self, "define")
+		}
 		made, _ := recordClass(c, func(c *call, o *ruby.Object) {
 			if names := keysOf(o.Data.(record).fields); !c.Keywords {
 				needArgs(c, 0, len(names))
@@ -280,7 +287,7 @@ func defineOpenStruct(t *table) {
 		}
 		return v
 	})
-	t.Private("respond_to_missing?", 1, 2, func(c *call) value {
+	t.Private("respond_to_missing?", 2, 2, func(c *call) value {
 		return ruby.Bool(hasKey(fields(c), ruby.Symbol(strings.TrimSuffix(c.ToName(c.Args[0]), "="))))
 	})
 	t.Private("method_missing", 1, many, func(c *call) value {

@@ -73,10 +73,10 @@ func tempName(in *interp, affixes, folder value) string {
 	in.Note(ruby.Chance, "")
 	dir := tempDir(in)
 	if folder != nil {
-		dir = expandPath(in, pathText(in, folder), nil, false)
+		dir = pathText(in, folder)
 	}
 	name := path.Join(dir, fmt.Sprintf("%s%s-%d-%s%s", prefix, in.Now().Format("20060102"), os.Getpid(), strings.ToLower(rand.Text()[:10]), suffix))
-	if slices.Contains([]string{"/tmp", "/var/tmp", path.Clean(os.TempDir())}, dir) {
+	if slices.Contains([]string{"/tmp", "/var/tmp", path.Clean(os.TempDir())}, path.Clean(dir)) {
 		processOf(in).temporary = append(processOf(in).temporary, name)
 	}
 	return name
@@ -106,7 +106,7 @@ func defineTempfile(t *table) {
 		info, err := s.r.(*os.File).Stat()
 		RaiseErrno(c.Interp, err, "")
 		// Code that forgets to unlink it, or is stopped first, must not fill a daemon's /tmp.
-		file := tempfile{s.name, info}
+		file := tempfile{fromWorkDir(c.Interp, s.name), info}
 		processOf(c.Interp).tempfiles = append(processOf(c.Interp).tempfiles, file)
 		forget := context.AfterFunc(c.Lifetime(), file.remove)
 		runtime.AddCleanup(processOf(c.Interp), func(file tempfile) {
@@ -126,7 +126,13 @@ func defineTempfile(t *table) {
 		return result
 	})
 	t.Def("path to_path", 0, 0, func(c *call) value { return optional(state[*stream](c).name, state[*stream](c).name != "") })
-	t.Def("inspect", 0, 0, func(c *call) value { return str("#<Tempfile:" + state[*stream](c).name + ">") })
+	t.Def("inspect", 0, 0, func(c *call) value {
+		s := state[*stream](c)
+		if s.device() == nil {
+			return str("#<Tempfile:" + s.name + " (closed)>")
+		}
+		return str("#<Tempfile:" + s.name + ">")
+	})
 	t.Def("to_io", 0, 0, func(c *call) value { return ruby.NewObject(fileClass, state[*stream](c)) })
 	t.Def("size length", 0, 0, func(c *call) value {
 		if state[*stream](c).device() == nil {
@@ -161,7 +167,7 @@ func defineTempfile(t *table) {
 }
 
 func removeIfThere(in *interp, name string) {
-	if _, err := os.Lstat(name); err == nil {
+	if _, err := os.Lstat(fromWorkDir(in, name)); err == nil {
 		in.Send(fileClass, "unlink", str(name))
 	}
 }

@@ -2,6 +2,7 @@ package lib
 
 import (
 	"math"
+	"math/big"
 	"strconv"
 	"strings"
 	"time"
@@ -15,7 +16,7 @@ import (
 var TimeClass = class("Time", ruby.ObjectClass, ruby.Comparable)
 
 func init() {
-	TimeClass.Define(defineTimeClass, defineTimeParsing, defineCalendar, defineTime)
+	TimeClass.Define(defineTimeClass, defineTimeParsing, defineCalendar, defineTime, defineTimeArithmetic)
 	ruby.Export(TimeClass)
 	ruby.Provide("time")
 }
@@ -117,6 +118,9 @@ func civil(in *interp, args []value, zone *time.Location) time.Time {
 			in.Raise(ruby.ArgumentError, "%s out of range", [...]string{"", "mon", "mday", "argument", "min", "sec"}[i])
 		}
 	}
+	if parts[3] == 24 && parts[4]+parts[5] > 0 {
+		in.Raise(ruby.ArgumentError, "min or sec out of range")
+	}
 	return plusSeconds(in, time.Date(parts[0], time.Month(parts[1]), parts[2], parts[3], parts[4], parts[5], 0, zone), fraction)
 }
 
@@ -143,13 +147,15 @@ func defineTimeClass(t *table) {
 			c.Refuse("Time.at with a unit or a part of a microsecond")
 		}
 		t, isTime := TimeOf(c.Args[0])
-		if !isTime {
-			t = plusSeconds(c.Interp, time.Unix(0, int64(intOr(c, 1, 0))*1000), c.Args[0])
-		}
+		location := t.Location()
 		if !isTime || zone != nil {
-			t = t.In(zoneArg(c.Interp, zone))
+			location = zoneArg(c.Interp, zone)
 		}
-		return instance(c, moment(t))
+		if isTime && len(c.Args) == 1 {
+			return timeAt(c.Interp, c.Self.(*ruby.Class), epochSeconds(c.Interp, c.Args[0]), location)
+		}
+		seconds := new(big.Rat).Add(secondsArg(c.Interp, c.Args[0]), big.NewRat(int64(intOr(c, 1, 0)), 1e6))
+		return timeAt(c.Interp, c.Self.(*ruby.Class), seconds, location)
 	})
 }
 
@@ -256,9 +262,9 @@ func defineCalendar(t *table) {
 	field(t, "wday", func(t time.Time) int { return int(t.Weekday()) })
 	field(t, "yday", time.Time.YearDay)
 	layout(t, "ctime asctime", "%c")
-	t.Def("sunday? monday? tuesday? wednesday? thursday? friday? saturday?", 0, 0, func(c *call) value {
-		return ruby.Bool(strings.EqualFold(when(c).Weekday().String()+"?", c.Name))
-	})
+	for day := range time.Weekday(7) {
+		t.Def(strings.ToLower(day.String())+"?", 0, 0, func(c *call) value { return ruby.Bool(when(c).Weekday() == day) })
+	}
 	t.Def("strftime", 0, 1, func(c *call) value {
 		if len(c.Args) == 0 && c.IsA(c.Self, dateClass) {
 			return c.Send(c.Self, "to_s")
@@ -297,43 +303,24 @@ func defineTime(t *table) {
 	field(t, "to_i tv_sec", func(t time.Time) int { return int(t.Unix()) })
 	field(t, "utc_offset gmt_offset gmtoff", func(t time.Time) int { _, offset := t.Zone(); return offset })
 	t.Def("to_time", 0, 0, itself)
-	t.Def("to_f", 0, 0, func(c *call) value { return secondsBetween(when(c), time.Unix(0, 0)) })
 	t.Def("zone", 0, 0, func(c *call) value {
 		name, _ := when(c).Zone()
 		return optional(name, name != "")
 	})
 	t.Def("utc? gmt?", 0, 0, func(c *call) value { return ruby.Bool(when(c).Location() == time.UTC) })
 	t.Def("dst? isdst", 0, 0, func(c *call) value { return ruby.Bool(when(c).IsDST()) })
-	t.Def("getutc getgm", 0, 0, func(c *call) value { return NewTime(when(c).UTC()) })
-	t.Def("getlocal", 0, 1, func(c *call) value { return NewTime(when(c).In(zoneArg(c.Interp, c.Arg(0)))) })
 	moveTo := func(c *call, zone *time.Location) value {
 		setState(c, moment(when(c).In(zone)))
 		return c.Self
 	}
 	t.Def("utc gmtime", 0, 0, func(c *call) value { return moveTo(c, time.UTC) })
 	t.Def("localtime", 0, 1, func(c *call) value { return moveTo(c, zoneArg(c.Interp, c.Arg(0))) })
-	t.Def("+", 1, 1, func(c *call) value { return NewTime(plusSeconds(c.Interp, when(c), c.Args[0])) })
-	t.Def("-", 1, 1, func(c *call) value {
-		if other, ok := TimeOf(c.Args[0]); ok {
-			return secondsBetween(when(c), other)
-		}
-		return NewTime(plusSeconds(c.Interp, when(c), ruby.Float(-toFloat(c.Interp, c.Args[0]))))
-	})
-	t.Def("round floor ceil", 0, 1, func(c *call) value {
-		digits := c.ToInt(orElse(c.Arg(0), ruby.Int(0)))
-		if digits < 0 {
-			c.Raise(ruby.ArgumentError, "negative ndigits given")
-		}
-		unit := time.Duration(math.Pow10(9 - min(digits, 9)))
-		return NewTime(when(c).Add(map[string]time.Duration{"round": unit / 2, "ceil": unit - 1}[c.Name]).Truncate(unit))
-	})
 	t.Def("to_datetime", 0, 0, func(c *call) value { return dateOf(dateTimeClass, when(c)) })
 	t.Def("to_a", 0, 0, func(c *call) value {
 		c.Args = ruby.Strs(strings.Fields("sec min hour day month year wday yday isdst zone")).Items
 		return mapArgs(c, func(name value) value { return c.Send(c.Self, c.ToS(name)) })
 	})
 	t.Def("to_s", 0, 0, func(c *call) value { return stamp(when(c), "%F %T ", "%z", "UTC") })
-	t.Def("inspect", 0, 0, func(c *call) value { return stamp(when(c), "%F %T"+when(c).Format(".999999999")+" ", "%z", "UTC") })
 	t.Def("rfc2822 rfc822", 0, 0, func(c *call) value { return stamp(when(c), "%a, %d %b %Y %T ", "%z", "-0000") })
 	t.Def("httpdate", 0, 0, func(c *call) value { return stamp(when(c).UTC(), "%a, %d %b %Y %T ", "", "GMT") })
 	t.Def("iso8601 xmlschema", 0, 1, func(c *call) value {
@@ -346,8 +333,4 @@ func defineTime(t *table) {
 		}
 		return stamp(when(c), "%FT%T", "%:z", "Z")
 	})
-}
-
-func secondsBetween(a, b time.Time) value {
-	return ruby.Float(float64(a.Unix()-b.Unix()) + float64(a.Nanosecond()-b.Nanosecond())/1e9)
 }

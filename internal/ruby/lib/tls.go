@@ -158,7 +158,12 @@ func defineSSLSocket(t *table) {
 	t.Def("sysclose", 0, 0, func(c *call) value { return c.Send(c.Self, "close") })
 	t.Def("timeout=", 1, 1, setTimeout)
 	t.Def("peer_cert", 0, 0, func(c *call) value { return at(peerCertificates(c).Items, 0) })
-	t.Def("peer_cert_chain", 0, 0, func(c *call) value { return peerCertificates(c) })
+	t.Def("peer_cert_chain", 0, 0, func(c *call) value {
+		if chain := peerCertificates(c); len(chain.Items) > 0 {
+			return chain
+		}
+		return nil
+	})
 	t.Def("post_connection_check", 1, 1, func(c *call) value {
 		chain := certificatesOf(c.Interp, peerCertificates(c))
 		if len(chain) == 0 || !namesHost(chain[0], c.Text(0)) {

@@ -11,17 +11,21 @@ import (
 )
 
 var (
-	uriModule  = module("URI")
-	genericURI = class("URI::Generic", ruby.ObjectClass, uriModule)
-	uriParser  = class("URI::RFC2396_Parser", ruby.ObjectClass)
-	uriError   = class("URI::Error", ruby.StandardError)
-	invalidURI = class("URI::InvalidURIError", uriError)
-	badURI     = class("URI::BadURIError", uriError)
+	uriModule    = module("URI")
+	genericURI   = class("URI::Generic", ruby.ObjectClass, uriModule)
+	httpURI      = class("URI::HTTP", genericURI)
+	webSocketURI = class("URI::WS", genericURI)
+	uriParser    = class("URI::RFC2396_Parser", ruby.ObjectClass)
+	uriError     = class("URI::Error", ruby.StandardError)
+	invalidURI   = class("URI::InvalidURIError", uriError)
+	badURI       = class("URI::BadURIError", uriError)
 )
 
 func init() {
 	uriModule.Define(defineURIModule, defineForms)
 	genericURI.Define(defineURI)
+	httpURI.Define(defineHTTP)
+	webSocketURI.Define(defineRequestURI)
 	uriParser.Define(defineURIParser)
 	ruby.Kernel.Define(func(t *table) {
 		t.Function("URI", 1, 1, func(c *call) value { return uriArg(c.Interp, c.Args[0]).object() })
@@ -36,7 +40,7 @@ type scheme struct {
 }
 
 var schemes = sync.OnceValue(func() map[string]scheme {
-	http, ldap, ws := class("URI::HTTP", genericURI), class("URI::LDAP", genericURI), class("URI::WS", genericURI)
+	http, ldap, ws := httpURI, class("URI::LDAP", genericURI), webSocketURI
 	return map[string]scheme{
 		"http": {http, "80"}, "https": {class("URI::HTTPS", http), "443"}, "ldap": {ldap, "389"}, "ldaps": {class("URI::LDAPS", ldap), "636"},
 		"ws": {ws, "80"}, "wss": {class("URI::WSS", ws), "443"}, "ftp": {class("URI::FTP", genericURI), "21"},
@@ -195,11 +199,15 @@ func defineURI(t *table) {
 	def := func(names string, args int, f func(c *call, u uri) value) {
 		t.Def(names, args, args, func(c *call) value { return f(c, state[uri](c)) })
 	}
-	def("scheme userinfo host path query fragment opaque", 0, func(c *call, u uri) value {
-		if c.Name == "path" && u["scheme"] == "ftp" { // relative to the user's home
-			return str(strings.TrimPrefix(u["path"], "/"))
+	for name := range strings.FieldsSeq("scheme userinfo host query fragment opaque") {
+		def(name, 0, func(_ *call, u uri) value { return optional(u[name], u.has(name)) })
+	}
+	def("path", 0, func(_ *call, u uri) value {
+		if u["scheme"] == "ftp" { // relative to the user's home
+			path, _, _ := strings.Cut(u["path"], ";type=")
+			return str(strings.TrimPrefix(path, "/"))
 		}
-		return optional(u[c.Name], u.has(c.Name))
+		return optional(u["path"], u.has("path"))
 	})
 	def("user", 0, func(_ *call, u uri) value {
 		user, _, _ := strings.Cut(u["userinfo"], ":")
@@ -223,11 +231,6 @@ func defineURI(t *table) {
 		return number(u.kind().port)
 	})
 	def("hostname", 0, func(_ *call, u uri) value { return optional(strings.Trim(u["host"], "[]"), u.has("host")) })
-	def("authority", 0, func(_ *call, u uri) value { return str(u.authority()) })
-	def("origin", 0, func(_ *call, u uri) value { return str(u["scheme"] + "://" + u.authority()) })
-	def("request_uri", 0, func(_ *call, u uri) value {
-		return str("/" + strings.TrimPrefix(u["path"], "/") + u.part("?", "query", ""))
-	})
 	def("absolute? absolute", 0, func(_ *call, u uri) value { return ruby.Bool(u.has("scheme")) })
 	def("relative?", 0, func(_ *call, u uri) value { return ruby.Bool(!u.has("scheme")) })
 	def("hierarchical?", 0, func(_ *call, u uri) value { return ruby.Bool(u.has("path")) })
@@ -251,6 +254,16 @@ func defineURIModule(t *table) {
 			c.Raise(invalidURI, "bad URI(is not URI?): %s", c.Inspect(c.Args[0]))
 		}
 		return parseURI(c.Interp, c.Text(0)).object()
+	})
+	t.Static("split", 1, 1, func(c *call) value {
+		u, parts := parseURI(c.Interp, c.Text(0)), list()
+		if u.has("scheme") && !strings.HasPrefix(c.Text(0), u["scheme"]) || u.String() != c.Text(0) {
+			c.Refuse("URI.split of a URI that is not in its usual form")
+		}
+		for name := range strings.FieldsSeq("scheme userinfo host port registry path opaque query fragment") {
+			parts.Items = append(parts.Items, optional(u[name], u.has(name)))
+		}
+		return parts
 	})
 	t.Static("join", 1, many, func(c *call) value {
 		u := uriArg(c.Interp, c.Args[0])
@@ -325,5 +338,18 @@ func defineForms(t *table) {
 			push(c.Interp, pairs, list(str(key), str(v)))
 		}
 		return pairs
+	})
+}
+
+func defineHTTP(t *table) {
+	t.Def("authority", 0, 0, func(c *call) value { return str(state[uri](c).authority()) })
+	t.Def("origin", 0, 0, func(c *call) value { return str(state[uri](c)["scheme"] + "://" + state[uri](c).authority()) })
+	defineRequestURI(t)
+}
+
+func defineRequestURI(t *table) {
+	t.Def("request_uri", 0, 0, func(c *call) value {
+		u := state[uri](c)
+		return str("/" + strings.TrimPrefix(u["path"], "/") + u.part("?", "query", ""))
 	})
 }

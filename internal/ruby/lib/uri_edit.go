@@ -105,6 +105,12 @@ func defineURISetters(t *table) {
 				c.Refuse("the method %s#%s=", kind, name)
 			}
 			f(c, state[uri](c))
+			switch {
+			case name == "userinfo" && c.Args[0] != nil:
+				return list(c.Send(c.Self, "user"), c.Send(c.Self, "password"))
+			case hasWord("query fragment port", name) && c.Args[0] != nil:
+				return c.Send(c.Self, name)
+			}
 			return c.Args[0]
 		})
 	}

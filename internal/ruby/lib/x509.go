@@ -8,6 +8,7 @@ import (
 	"encoding/pem"
 	"fmt"
 	"math/big"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -105,6 +106,9 @@ func defineSigned(t *table, label string, view func(*call) *x509.Certificate) {
 		if signed.SignatureAlgorithm == x509.UnknownSignatureAlgorithm || signed.SignatureAlgorithm == x509.MD5WithRSA {
 			c.Refuse("checking a %v signature", signed.SignatureAlgorithm)
 		}
+		if reflect.TypeOf(signer.PublicKey) != reflect.TypeOf(signed.PublicKey) && bytes.Equal(signed.RawIssuer, signed.RawSubject) {
+			c.Refuse("checking a signature with a key of another kind")
+		}
 		return ruby.Bool(signer.CheckSignature(signed.SignatureAlgorithm, signed.RawTBSCertificate, signed.Signature) == nil)
 	})
 }
@@ -147,7 +151,13 @@ func defineCertificate(t *table) {
 	t.Def("issuer", 0, 0, func(c *call) value { return newName(c.Interp, self(c).RawIssuer) })
 	t.Def("serial", 0, 0, func(c *call) value { return bigNumber(c.Interp, self(c).SerialNumber) })
 	t.Def("version", 0, 0, func(c *call) value { return ruby.Int(self(c).Version - 1) })
-	t.Def("check_private_key", 1, 1, func(c *call) value { return ruby.Bool(keyArg(c.Interp, c.Args[0]).matches(self(c).PublicKey)) })
+	t.Def("check_private_key", 1, 1, func(c *call) value {
+		k := keyArg(c.Interp, c.Args[0])
+		if k.private == nil {
+			c.Raise(ruby.ArgumentError, "private key is needed")
+		}
+		return ruby.Bool(k.matches(self(c).PublicKey))
+	})
 	t.Def("extensions", 0, 0, func(c *call) value {
 		all := list()
 		for _, e := range self(c).Extensions {

@@ -43,9 +43,36 @@ type loading struct {
 	symbols      bool   // String keys become Symbols
 	marker       string // see quoteLongIntegers
 	depth, limit int
+	freezes      bool
+	made         map[any]value // by the collection that each stands for, so that an alias gives the same object
 }
 
 func (l loading) convert(v pcore.Value) value {
+	var identity any
+	switch v := v.(type) {
+	case *pcore.Hash:
+		if v.Len() > 0 {
+			identity = v
+		}
+	case pcore.Array:
+		if len(v) > 0 {
+			identity = &v[0]
+		}
+	}
+	if made, ok := l.made[identity]; ok {
+		return made
+	}
+	made := l.build(v)
+	if identity != nil && l.made != nil {
+		l.made[identity] = made
+	}
+	if l.freezes {
+		l.in.Send(made, "freeze")
+	}
+	return made
+}
+
+func (l loading) build(v pcore.Value) value {
 	l.in.Grow(2 * itemSize)
 	switch v := v.(type) {
 	case pcore.String:
@@ -147,7 +174,10 @@ func loadYAML(c *call) value {
 		}
 		return ruby.False
 	}
-	return loading{in: c.Interp, symbols: flag(named, "symbolize_names")}.convert(node.Value)
+	if len(toArray(c.Interp, named.Option("permitted_symbols")).Items) > 0 {
+		c.Refuse("YAML with the option permitted_symbols")
+	}
+	return loading{in: c.Interp, symbols: flag(named, "symbolize_names"), freezes: flag(named, "freeze"), made: map[any]value{}}.convert(node.Value)
 }
 
 func place(err error) string {
@@ -247,7 +277,7 @@ func (d dumping) collection(v value) pcore.Value {
 
 func dumpYAML(c *call, v value) value {
 	named, layout := c.Options(), psych.Format{}
-	if flag(named, "canonical") || flag(named, "version") {
+	if flag(named, "canonical") || flag(named, "version") || named != nil && named.Default != nil {
 		c.Refuse("to_yaml with the option canonical or version")
 	}
 	if flag(named, "indentation") {

@@ -120,6 +120,7 @@ type Searcher struct {
 	text    string
 	runes   []rune
 	offsets []int // byte offset of each rune and of the end; nil when each rune is one byte
+	base    int   // what to take off each of offsets
 	ascii   bool
 }
 
@@ -177,7 +178,7 @@ func (s *Searcher) Find(from int) (*Match, error) {
 		return nil, err
 	}
 	if s.offsets != nil {
-		from = sort.SearchInts(s.offsets, from)
+		from = sort.SearchInts(s.offsets, from+s.base)
 	}
 	found, err := prog.FindRunesMatchStartingAt(s.runes, from)
 	if err != nil {
@@ -209,7 +210,24 @@ func (s *Searcher) offset(index int) int {
 	if s.offsets == nil {
 		return index
 	}
-	return s.offsets[index]
+	return s.offsets[index] - s.base
+}
+
+// Rest prepares a search for another pattern in the text from an offset on, without decoding it again.
+func (s *Searcher) Rest(re *Regexp, from int) *Searcher {
+	first := from
+	if s.offsets != nil {
+		first = sort.SearchInts(s.offsets, from+s.base)
+	}
+	isDecoded := s.runes != nil && s.re.flags&NoEncoding == re.flags&NoEncoding
+	if !isDecoded || s.offset(first) != from {
+		return re.In(s.text[from:])
+	}
+	rest := &Searcher{re: re, text: s.text[from:], runes: s.runes[first:], base: s.base + from, ascii: s.ascii}
+	if s.offsets != nil {
+		rest.offsets = s.offsets[first:]
+	}
+	return rest
 }
 
 // past returns the offset one character after at; beyond the text if at is its end.

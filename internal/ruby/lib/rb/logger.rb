@@ -54,6 +54,8 @@ class Logger
 
   LABELS.each_with_index do |label, severity|
     define_method(label.downcase) { |name = nil, &block| add(severity, nil, name, &block) }
+    next if severity == UNKNOWN
+
     define_method("#{label.downcase}?") { level <= severity }
     define_method("#{label.downcase}!") { self.level = severity }
   end

@@ -27,6 +27,8 @@ class Mutex
   end
 
   def synchronize
+    raise ThreadError, 'must be called with a block' unless block_given?
+
     lock
     begin
       yield
@@ -44,8 +46,18 @@ module MonitorMixin
   alias synchronize mon_synchronize
 
   def mon_initialize; end
-  alias mon_enter mon_initialize
-  alias mon_exit mon_initialize
+
+  def mon_enter
+    @mon_count = @mon_count.to_i + 1
+    nil
+  end
+
+  def mon_exit
+    raise ThreadError, 'current thread not owner' unless @mon_count&.positive?
+
+    @mon_count -= 1
+    nil
+  end
 end
 
 # MonitorMixin as an object.
@@ -53,4 +65,5 @@ class Monitor
   include MonitorMixin
   alias enter mon_enter
   alias exit mon_exit
+  undef mon_initialize
 end

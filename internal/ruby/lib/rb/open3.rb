@@ -2,16 +2,16 @@
 
 # The ways to talk to a command while it runs. Those that only capture its output are in Go.
 module Open3
-  def popen3(*command, &block)
-    Open3.connect(command, [%i[out], %i[err]], &block)
+  def popen3(first, *rest, &block)
+    Open3.connect([first, *rest], [%i[out], %i[err]], &block)
   end
 
-  def popen2(*command, &block)
-    Open3.connect(command, [%i[out]], &block)
+  def popen2(first, *rest, &block)
+    Open3.connect([first, *rest], [%i[out]], &block)
   end
 
-  def popen2e(*command, &block)
-    Open3.connect(command, [%i[out err]], &block)
+  def popen2e(first, *rest, &block)
+    Open3.connect([first, *rest], [%i[out err]], &block)
   end
 
   module_function :popen3, :popen2, :popen2e

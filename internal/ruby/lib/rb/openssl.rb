@@ -19,14 +19,19 @@ module OpenSSL
     alias to_int to_i
 
     def to_s(base = 10)
-      return @number.to_s if base == 10
+      return @number.to_s if base == 10 || (base == 16 && @number.zero?)
 
       hex = @number.to_s(16).upcase.sub(/\A(-?)(?=\h(?:\h\h)*\z)/, '\10')
       { 16 => hex, 2 => [hex].pack('H*') }.fetch(base) { __refuse__("a BN in base #{base}") }
     end
 
     def <=>(other)
-      @number <=> other.to_int if other.respond_to?(:to_int)
+      __refuse__("comparing a BN with a #{other.class}") unless other.is_a?(Integer) || other.is_a?(BN)
+      @number <=> other.to_int
+    end
+
+    def ==(other)
+      (other.is_a?(Integer) || other.is_a?(BN)) && @number == other.to_int
     end
 
     def num_bits
@@ -83,6 +88,7 @@ module OpenSSL
         to_utf8.downcase.squeeze(' ') <=> other.to_utf8.downcase.squeeze(' ')
       end
       alias cmp <=>
+      __takes__('initialize', Array)
 
       private
 
@@ -109,6 +115,8 @@ module OpenSSL
       end
 
       def add_cert(certificate)
+        raise TypeError, "wrong argument type #{certificate.class}" unless certificate.is_a?(Certificate)
+
         certificates << certificate
         self
       end
@@ -140,6 +148,7 @@ module OpenSSL
 
       def initialize(version = nil)
         @verify_mode = VERIFY_NONE
+        @verify_hostname = false
         self.ssl_version = version
       end
 
@@ -162,6 +171,9 @@ module OpenSSL
         store.add_file(ca_file) if ca_file
         ca_path ? store.add_path(ca_path) : store
       end
+
+      __takes__('min_version= max_version= ssl_version=', [Integer, /\A(?:TLS|SSLv23)/, NilClass])
+      private :min_version, :max_version
     end
   end
 end

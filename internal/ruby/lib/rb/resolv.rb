@@ -17,11 +17,14 @@ class Resolv
 
     def each_address(name, &block)
       getaddresses(name).each(&block)
+      nil
     end
 
     def each_name(address, &block)
       getnames(address).each(&block)
+      nil
     end
+    __yields__('each_address each_name')
 
     private
 
@@ -39,7 +42,9 @@ class Resolv
     end
 
     def to_s
-      IPAddr.new_ntoh(address).to_s
+      return address.bytes.join('.') if address.size == 4
+
+      address.unpack('n*').map { |group| group.to_s(16) }.join(':').sub(/(\A|:)0(:0)+(:|\z)/, '::')
     end
 
     def to_name

@@ -93,7 +93,7 @@ module FileUtils
       Tree.pair(sources, target) { |from, to| copy_entry(from, to, preserve, dereference_root, remove_destination) }
     end
 
-    def mv(sources, target, force: nil, **)
+    def mv(sources, target, force: nil, secure: nil) # rubocop:disable Lint/UnusedMethodArgument -- it always is
       Tree.pair(sources, target) { |from, to| Tree.forgiving(force) { Tree.move(from, to) } } || 0
     end
 

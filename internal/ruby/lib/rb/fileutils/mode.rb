@@ -10,6 +10,7 @@ module FileUtils
     module_function
 
     def set(mode, path)
+      __refuse__("a #{mode.class} as a mode") unless mode.is_a?(String) || mode.is_a?(Integer)
       return if File.symlink?(path) # Linux keeps no mode for one
 
       File.chmod(mode.is_a?(String) ? symbolic(mode, File.stat(path)) : mode, path)

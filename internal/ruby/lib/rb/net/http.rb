@@ -19,8 +19,8 @@ module Net
         http.start(&block)
       end
 
-      def get(...)
-        get_response(...).body
+      def get(*args)
+        get_response(*args).body
       end
 
       def get_response(uri, path_or_headers = nil, port = nil, &block)
@@ -57,18 +57,26 @@ module Net
     extend Shortcuts
 
     attr_reader :address, :port
-    attr_writer :use_ssl
     attr_accessor :open_timeout, :read_timeout, :write_timeout, :ssl_timeout, :keep_alive_timeout, :max_retries
 
     def initialize(address, port = nil, proxy = :ENV, *details)
       @address = address
       @port = port || 80
       @open_timeout = @read_timeout = @write_timeout = 60
-      @proxy = [proxy, *details] if proxy
+      @keep_alive_timeout = 2
+      @max_retries = 1
+      @proxy = proxy == :ENV ? [:ENV] : [proxy, details.shift || 80, *details] if proxy
     end
 
     def inspect
       "#<#{self.class} #{address}:#{port} open=#{started?}>"
+    end
+
+    def use_ssl=(wanted)
+      wanted = wanted ? true : false
+      raise IOError, 'use_ssl value changed, but session already started' if started? && use_ssl? != wanted
+
+      @use_ssl = wanted
     end
 
     def use_ssl?
@@ -132,6 +140,8 @@ module Net
     def request_post(path, data, headers = nil, &block)
       request(Post.new(path, headers), data, &block)
     end
+
+    __takes__('max_retries=', Integer)
 
     private
 

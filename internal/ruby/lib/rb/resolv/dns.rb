@@ -64,7 +64,9 @@ class Resolv
     def close; end
 
     def getaddresses(name)
-      [Resource::IN::A, Resource::IN::AAAA].flat_map { |kind| getresources(name, kind) }.map(&:address)
+      # Ruby asks for IPv6 only on a host that could reach such an address.
+      routed = Socket.ip_address_list.any? { |own| own.ipv6? && !own.ipv6_loopback? && !own.ipv6_linklocal? }
+      [Resource::IN::A, *(Resource::IN::AAAA if routed)].flat_map { |kind| getresources(name, kind) }.map(&:address)
     end
 
     def getnames(address)
@@ -89,7 +91,10 @@ class Resolv
 
     def each_resource(name, kind, &block)
       getresources(name, kind).each(&block)
+      nil
     end
+    __yields__('each_resource')
+    __takes__('timeouts=', [Numeric, Array, NilClass])
 
     private
 

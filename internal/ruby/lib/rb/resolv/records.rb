@@ -5,7 +5,10 @@ class Resolv
     # A domain name.
     class Name
       def self.create(name)
-        name.is_a?(Name) ? name : new(name.split('.'), name.end_with?('.'))
+        return name if name.is_a?(Name)
+        raise ArgumentError, "cannot interpret as DNS name: #{name.inspect}" unless name.is_a?(String)
+
+        new(name.split('.'), name.end_with?('.'))
       end
 
       def initialize(labels, absolute)

@@ -41,12 +41,12 @@ module REXML
     end
 
     def add(element = nil)
-      @parent.add(element.is_a?(Element) ? element : Element.new(*element))
+      @parent.add(element.is_a?(Element) ? element : Element.new(element || ''))
     end
     alias << add
 
     def delete(element)
-      (element.is_a?(Element) ? element : self[element])&.remove
+      element.is_a?(Element) ? @parent.delete(element) : self[element]&.remove
     end
 
     def delete_all(path)
@@ -76,7 +76,7 @@ module REXML
     end
 
     def add_text(text)
-      return add(text) && self if text.is_a?(Text)
+      return add(text) && self if text.is_a?(Child)
 
       children.last.instance_of?(Text) ? children.last.value += text : add(Text.new(text, true))
       self

@@ -39,6 +39,7 @@ module REXML
         super()
         @indentation = indentation
         @width = 80
+        @compact = false
       end
 
       private

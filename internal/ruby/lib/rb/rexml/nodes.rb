@@ -15,6 +15,7 @@ module REXML
         yield element
         element.each_recursive(&block)
       end
+      nil
     end
   end
 
@@ -69,20 +70,17 @@ module REXML
     end
 
     def insert_before(child, other)
-      child = XPath.first(self, child) if child.is_a?(String)
-      child.parent.insert_at(child.parent.index(child), other)
-      self
+      insert_beside(child, other, 0)
     end
 
     def insert_after(child, other)
-      child = XPath.first(self, child) if child.is_a?(String)
-      child.parent.insert_at(child.parent.index(child) + 1, other)
-      self
+      insert_beside(child, other, 1)
     end
 
     def replace_child(child, other)
       insert_before(child, other)
       delete(child)
+      self
     end
 
     def delete(child)
@@ -116,6 +114,14 @@ module REXML
     alias children to_a
 
     protected
+
+    def insert_beside(child, other, offset)
+      __refuse__('inserting beside a node that is not a child') unless child.is_a?(String) || index(child)
+      child = XPath.first(self, child) if child.is_a?(String)
+      __refuse__('moving a node among its siblings') if other.parent.equal?(child.parent)
+      child.parent.insert_at(child.parent.index(child) + offset, other)
+      self
+    end
 
     def insert_at(position, child)
       child.remove unless child.parent.equal?(self)
@@ -185,6 +191,10 @@ module REXML
     end
 
     alias value to_s
+
+    def value=(text)
+      @source = text
+    end
   end
 
   # A comment.

@@ -7,6 +7,7 @@ module Net
   module HTTPHeader
     def initialize_http_header(headers)
       @header = {}
+      __refuse__("headers in a #{headers.class}") unless headers.nil? || headers.is_a?(Hash)
       headers&.each { |name, value| self[name] = value&.strip }
     end
 
@@ -23,23 +24,24 @@ module Net
       values = [value].flatten.map(&:to_s)
       raise ArgumentError, 'header field value cannot include CR/LF' if [name.to_s, *values].join.b.match?(/[\r\n]/)
 
-      (@header[name.to_s.downcase] ||= []).concat(values)
+      (@header[name.downcase.to_s] ||= []).concat(values)
     end
 
     def get_fields(name)
-      @header[name.to_s.downcase]&.dup
+      @header[name.downcase.to_s]&.dup
     end
 
     def fetch(name, ...)
-      self[name] || {}.fetch(name.to_s.downcase, ...)
+      found = @header.fetch(name.downcase.to_s, ...)
+      found.is_a?(Array) ? found.join(', ') : found
     end
 
     def delete(name)
-      @header.delete(name.to_s.downcase)
+      @header.delete(name.downcase.to_s)
     end
 
     def key?(name)
-      @header.key?(name.to_s.downcase)
+      @header.key?(name.downcase.to_s)
     end
 
     def to_hash
@@ -47,12 +49,14 @@ module Net
     end
 
     def each_header(&block)
-      @header.transform_values { |values| values.join(', ') }.each(&block)
+      pairs = @header.transform_values { |values| values.join(', ') }.each(&block)
+      block ? @header : pairs
     end
     alias each each_header
 
     def each_capitalized(&block)
-      each_header.to_h.transform_keys { |name| name.split('-').map(&:capitalize).join('-') }.each(&block)
+      pairs = each_header.to_h.transform_keys { |name| name.split('-').map(&:capitalize).join('-') }.each(&block)
+      block ? @header : pairs
     end
 
     def content_length
@@ -60,7 +64,7 @@ module Net
     end
 
     def content_length=(length)
-      self['content-length'] = length
+      length ? put('content-length', length.to_i) : delete('content-length') && nil
     end
 
     def content_type
@@ -68,7 +72,7 @@ module Net
     end
 
     def set_content_type(type, params = {})
-      self['content-type'] = [type, *params.map { |pair| pair.join('=') }].join('; ')
+      put('content-type', type + params.map { |name, value| "; #{name}=#{value}" }.join)
     end
     alias content_type= set_content_type
 
@@ -79,11 +83,20 @@ module Net
     alias form_data= set_form_data
 
     def basic_auth(user, password)
-      self['authorization'] = "Basic #{["#{user}:#{password}"].pack('m0')}"
+      put('authorization', "Basic #{["#{user}:#{password}"].pack('m0')}")
     end
 
     def proxy_basic_auth(user, password)
-      self['proxy-authorization'] = "Basic #{["#{user}:#{password}"].pack('m0')}"
+      put('proxy-authorization', "Basic #{["#{user}:#{password}"].pack('m0')}")
+    end
+
+    __takes__('add_field []=', Object, [String, Symbol, Numeric, Array, NilClass])
+
+    private
+
+    def put(name, value)
+      delete(name)
+      add_field(name, value.to_s)
     end
   end
 end

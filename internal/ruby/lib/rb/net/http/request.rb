@@ -16,6 +16,7 @@ module Net
       initialize_http_header(headers)
       self['accept'] ||= '*/*'
       self['user-agent'] ||= 'Ruby'
+      self['host'] ||= @uri.authority if @uri
     end
 
     def inspect
@@ -38,7 +39,7 @@ module Net
     end
 
     def write_body(socket)
-      return socket.write(body) unless body_stream
+      return socket.write(body || '') unless body_stream
 
       __refuse__('a request in chunks') unless content_length
       IO.copy_stream(body_stream, socket)
@@ -47,7 +48,7 @@ module Net
     private
 
     def describe_body
-      self.content_length = body.to_s.bytesize unless body_stream
+      self.content_length = (body || '').bytesize unless body_stream
       self['content-type'] ||= 'application/x-www-form-urlencoded'
     end
 

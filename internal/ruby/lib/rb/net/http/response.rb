@@ -69,6 +69,7 @@ module Net
     def read_body(destination = nil)
       source = @source
       @source = nil
+      raise IOError, "#{self.class}#read_body called twice" if destination && !source
       return @body unless source
       return @body = destination ? destination << source.read : source.read unless block_given?
 
