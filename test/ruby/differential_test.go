@@ -4,178 +4,118 @@
 package ruby_test
 
 import (
-	"context"
-	"errors"
 	"flag"
 	"fmt"
-	"hash/fnv"
-	"maps"
-	"math/rand/v2"
-	"net"
 	"os"
 	"os/exec"
-	"slices"
+	"path/filepath"
 	"strings"
 	"testing"
-	"time"
-
-	"example.com/pullet/internal/ruby"
-	"example.com/pullet/internal/ruby/lib"
 )
 
 var (
 	seed  = flag.Uint64("seed", 1, "the seed of the generated calls")
-	tries = flag.Int("tries", 150, "how many calls to generate for each method")
-	all   = flag.Bool("all", false, "report the known differences too")
+	tries = flag.Int("tries", 30, "how many calls to generate for each method")
 	only  = flag.String("only", "", "call only the methods whose names, such as String#tr, start with this")
+	all   = flag.Bool("all", false, "report the known differences too")
+	shown = flag.Int("shown", 3, "how many differences to show for each method")
+
+	patience = flag.Float64("patience", 30, "how many seconds Ruby may take for one call")
 )
 
-// Random arguments mostly raise, so each method keeps a quota of calls that do and of calls that do not.
-const keptResults, keptFailures = 16, 6
+// inLab holds the test's folder once the test runs on a lab host.
+const inLab = "PULLET_DIFFERENTIAL"
 
-// A trial is one call, and what pullet makes of it.
-type trial struct{ method, code, outcome string }
-
-// offline is a machine with no network, no commands and no files to change.
-type offline struct{ ruby.Machine }
-
-func (*offline) Dial(context.Context, string, string) (net.Conn, error) {
-	return nil, errors.ErrUnsupported
-}
-
-func newProbe(t *testing.T) *ruby.Interp {
-	t.Helper()
-	text, err := os.ReadFile("differential.rb")
-	if err != nil {
-		t.Fatal(err)
+// TestLibraryAgreesWithRuby calls each built-in method with generated arguments. Unless pullet refuses the call,
+// the result, the receiver afterwards and what was yielded must be Ruby's, or else the class of the exception must be.
+func TestLibraryAgreesWithRuby(t *testing.T) {
+	if os.Getenv(inLab) == "" {
+		runInLab(t)
+		return
 	}
-	in := lib.New()
-	in.System = &offline{}
-	in.Require = func(string) bool { return true }
-	if _, err := in.EvalString("differential.rb", string(text)); err != nil {
-		t.Fatal(err)
+	t.Chdir(os.Getenv(inLab))
+	startServers(t, "../../internal/ruby/lib/testdata/keys")
+	subjects, calls := readSubjects(t), newCaller(t)
+	for _, s := range subjects {
+		calls.callAll(s)
 	}
-	// An ended Context stops a call after a few thousand steps, however fast the machine is.
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	in.Context = ctx
-	return in
-}
-
-// methodsOf lists the methods to call for a line of known.txt.
-func methodsOf(key, names string) []string {
-	if chosen := modules[strings.TrimSuffix(key, ".")]; chosen != "" && strings.HasSuffix(key, ".") {
-		names = chosen
+	if *only == "" {
+		calls.checkCoverage(subjects)
 	}
-	if kept, ok := strings.CutPrefix(skipped[key], "all but "); ok {
-		return strings.Fields(kept)
-	}
-	return slices.DeleteFunc(strings.Fields(names), func(name string) bool { return ruby.HasWord(skipped[""]+" "+skipped[key], name) })
-}
-
-func generate(r *rand.Rand, selves []string, method string) string {
-	pick := func(from []string) string { return from[r.IntN(len(from))] }
-	args := []string{fmt.Sprintf("%q", method)}
-	for range [...]int{0, 0, 1, 1, 1, 1, 2, 2, 2, 3}[r.IntN(10)] {
-		kind := selves
-		if r.IntN(6) > 0 {
-			kind = argumentKinds[r.IntN(len(argumentKinds))]
-		}
-		args = append(args, pick(kind))
-	}
-	if r.IntN(25) == 0 {
-		args = append(args, pick(keywords))
-	}
-	block := ""
-	if r.IntN(3) == 0 {
-		block = " " + pick(blocks)
-	}
-	return fmt.Sprintf("check(%s) { |r| r.public_send(%s)%s }", pick(selves), strings.Join(args, ", "), block)
-}
-
-// trialsOf calls one method on pullet. A refusal is always allowed, so it is not kept.
-func trialsOf(t *testing.T, in *ruby.Interp, key, method string, selves []string) (kept []trial) {
-	name := fnv.New64a()
-	name.Write([]byte(key + method))
-	r := rand.New(rand.NewPCG(*seed, name.Sum64()))
-	probe, _ := in.OwnConst(ruby.ObjectClass, "Probe")
-	left, seen := map[bool]int{false: keptResults, true: keptFailures}, map[string]bool{}
-	for try := 0; try < *tries && left[false]+left[true] > 0; try++ {
-		code, outcome := generate(r, selves, method), ""
-		if seen[code] {
+	known, counts := readKnown(t), map[difference]int{}
+	var fresh, excused int
+	for i, answer := range askRuby(t, calls.trials) {
+		trial := calls.trials[i]
+		if trial.outcome == answer {
 			continue
 		}
-		seen[code] = true
-		err := in.Protect(func() { outcome = in.ToS(in.Send(probe, "answer", ruby.Str(code))) })
-		refusal, refused := errors.AsType[*ruby.Refusal](err)
-		switch fails := strings.HasPrefix(outcome, "raises "); {
-		case refused && refusal.Stack == nil || errors.Is(err, context.Canceled):
-		case err != nil:
-			t.Errorf("%s%s: %s\n\t%v", key, method, code, err)
-		case left[fails] > 0:
-			left[fails]--
-			kept = append(kept, trial{key + method, code, outcome})
+		d := differenceOf(trial.method, trial.outcome, answer)
+		if known[d] && !*all {
+			excused++
+			continue
+		}
+		fresh++
+		counts[d]++
+		if counts[d] <= *shown {
+			ours, theirs := whereTheyDiffer(trial.outcome, answer)
+			t.Errorf("%s: %s\n\tpullet %.200s\n\tRuby   %.200s\n\tkind   %s", trial.method, trial.code, ours, theirs, d.kind)
 		}
 	}
-	return kept
+	t.Logf("%d calls were compared and %d refused; %d differ in a known way, and %d in another", len(calls.trials), calls.refused, excused, fresh)
 }
 
-func allTrials(t *testing.T) (trials []trial) {
-	known, err := os.ReadFile("../../internal/ruby/known.txt")
+// runInLab runs this test again on a lab host, since generated calls change files and run commands.
+func runInLab(t *testing.T) {
+	t.Helper()
+	here, err := os.Getwd()
 	if err != nil {
 		t.Fatal(err)
 	}
-	selves := maps.Clone(receivers)
-	for name := range modules {
-		selves[name+"."] = []string{name}
+	program, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
 	}
-	in := newProbe(t)
-	for line := range strings.Lines(string(known)) {
-		key, names, _ := strings.Cut(strings.TrimSpace(line), " ")
-		for _, method := range methodsOf(key, names) {
-			if selves[key] != nil && strings.HasPrefix(key+method, *only) {
-				trials = append(trials, trialsOf(t, in, key, method, selves[key])...)
-			}
-		}
+	// The host has no pseudo-terminals of its own.
+	const prepare = `mkdir -p /dev/pts && mount -t devpts -o newinstance,ptmxmode=666 devpts /dev/pts && ln -sf pts/ptmx /dev/ptmx && exec env "$@"`
+	args := []string{"run", "reference", "sh", "-c", prepare, "sh", "TZ=UTC", inLab + "=" + here, program, "-test.v", "-test.run=^" + t.Name() + "$"}
+	for _, name := range []string{"seed", "tries", "only", "all", "shown", "patience", "test.timeout"} {
+		args = append(args, fmt.Sprintf("-%s=%v", name, flag.Lookup(name).Value))
 	}
-	return trials
+	cmd := exec.CommandContext(t.Context(), here+"/../lab/lab", args...)
+	cmd.Dir = t.TempDir() // the only folder that the host may change
+	cmd.Env = append(os.Environ(), "LAB_BIND="+filepath.Join(here, "../..")+":"+filepath.Dir(program))
+	cmd.Stdout, cmd.Stderr = t.Output(), t.Output()
+	if err := cmd.Run(); err != nil {
+		t.Fatal(err)
+	}
 }
 
-// bothRejectTheCall reports whether both sides raise, and one of them for a wrong type or number of arguments.
-// Generated arguments often have several faults, and which is noticed first is an accident of each implementation.
-func bothRejectTheCall(ours, theirs string) bool {
-	ours, weRaise := strings.CutPrefix(ours, "raises ")
-	theirs, theyRaise := strings.CutPrefix(theirs, "raises ")
-	const misuse = "TypeError ArgumentError NoMethodError FloatDomainError Timeout::Error"
-	return weRaise && theyRaise && (ruby.HasWord(misuse, ours) || ruby.HasWord(misuse, theirs))
-}
-
-func isKnown(method string) bool {
-	return !*all && slices.ContainsFunc(slices.Collect(maps.Values(knownDifferences)), func(names string) bool { return ruby.HasWord(names, method) })
-}
-
-// TestLibraryAgreesWithRuby calls each method with generated arguments. The result, the receiver afterwards and
-// what was yielded must be Ruby's, or else the class of the exception must be.
-func TestLibraryAgreesWithRuby(t *testing.T) {
-	time.Local = time.FixedZone("UTC", 0)
-	trials := allTrials(t)
+func askRuby(t *testing.T, trials []trial) []string {
+	t.Helper()
 	var program strings.Builder
-	methods := map[string]bool{}
 	for _, trial := range trials {
-		methods[trial.method] = true
 		program.WriteString(trial.code + "\n")
 	}
-	cmd := exec.CommandContext(t.Context(), "../lab/lab", "run", "reference", "env", "LANG=C.UTF-8", "TZ=UTC", "ruby", "-W0", "differential.rb", "answer")
-	cmd.Stdin, cmd.Stderr = strings.NewReader(program.String()), os.Stderr
-	output, err := cmd.Output()
-	answers := strings.Split(strings.TrimSuffix(string(output), "\n"), "\n")
-	if err != nil || len(answers) != len(trials) {
-		t.Fatalf("%d answers to %d calls: %v", len(answers), len(trials), err)
+	// The calls and their commands use the standard streams, so questions and answers go by file.
+	if err := os.WriteFile("/tmp/questions", []byte(program.String()), 0o600); err != nil {
+		t.Fatal(err)
 	}
-	for i, trial := range trials {
-		if trial.outcome != answers[i] && !bothRejectTheCall(trial.outcome, answers[i]) && !isKnown(trial.method) {
-			t.Errorf("%s: %s\n\tpullet %.300s\n\tRuby   %.300s", trial.method, trial.code, trial.outcome, answers[i])
-		}
+	output, failure := exec.CommandContext(t.Context(), "ruby", "-W0", "differential.rb", "/tmp/questions", "/tmp/answers", fmt.Sprint(*patience)).CombinedOutput()
+	text, _ := os.ReadFile("/tmp/answers")
+	answers := strings.Split(strings.TrimSuffix(string(text), "\n"), "\n")
+	if failure != nil || len(answers) != len(trials) {
+		last := trials[min(len(answers), len(trials)-1)]
+		t.Errorf("%d answers to %d calls: %v, near %s\n%s", len(answers), len(trials), failure, last.code, output[max(len(output)-2000, 0):])
 	}
-	t.Logf("%d calls of %d methods", len(trials), len(methods))
+	return answers[:min(len(answers), len(trials))]
+}
+
+// whereTheyDiffer drops most of a long common start.
+func whereTheyDiffer(a, b string) (string, string) {
+	same := 0
+	for same < min(len(a), len(b)) && a[same] == b[same] {
+		same++
+	}
+	from := max(same-60, 0)
+	return a[from:], b[from:]
 }

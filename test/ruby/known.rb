@@ -8,7 +8,9 @@ require 'puppet'
    rexml/formatters/transitive].each { |name| require name }
 
 line = ->(key, names) { puts [key, *names.map(&:to_s).uniq.sort].join(' ') }
-line.call('constants', Object.constants + %w[REXML Matrix])
+# The others come with standard libraries that are not loaded here.
+line.call('constants', Object.constants + %w[REXML Matrix Abbrev Bundler Continuation Coverage DRb Fiddle IRB Kconv
+                                             Mutex_m NKF Observable Prism Readline Reline Rinda TSort])
 standard = $LOAD_PATH.grep_v(/vendor_ruby|gems|site_ruby/).flat_map { |dir| Dir["#{dir}/*"] }
 line.call('libraries', standard.map { |path| File.basename(path, '.*') } +
   %w[facter hiera hocon puppet rational rexml semantic_puppet deep_merge thread enumerator])

@@ -1,6 +1,7 @@
 #!/bin/sh
-# Rewrites internal/ruby/testdata/language.want from the Ruby of the lab's reference image.
+# Rewrites each .want file in internal/ruby/testdata from the Ruby of the lab's reference image.
 set -eu
 cd "$(dirname "$0")"
-data=../../internal/ruby/testdata
-../lab/lab run reference env LANG=C.UTF-8 ruby -W0 record.rb <"$data/language.rb" >"$data/language.want"
+for programs in ../../internal/ruby/testdata/*.rb; do
+  ../lab/lab run reference env LANG=C.UTF-8 TZ=UTC ruby -W0 record.rb <"$programs" >"${programs%rb}want"
+done
