@@ -41,7 +41,7 @@ func TestAUserOfTheNameService(t *testing.T) {
 
 		# Where the files are all there is, no command is spent on asking.
 		printf '%s: files\n' passwd group shadow >/etc/nsswitch.conf; rm /asked
-		apply 0 --noop -e "$in_sync"; grep -q 'ensure: current_value' /log; test ! -e /asked`, filepath.Dir(binary))
+		apply 0 --noop -e "$in_sync"; grep -q 'ensure: .*(noop)' /log; test ! -e /asked`, filepath.Dir(binary))
 	if result.Code != 0 {
 		t.Errorf("exit %d:\n%s", result.Code, result.Output)
 	}

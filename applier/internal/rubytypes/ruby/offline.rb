@@ -21,7 +21,8 @@ module Pullet
     yield
   rescue StandardError, ScriptError => e
     causes = [e, e.cause, e.cause&.cause]
-    # Puppet makes a DevError of a bare raise, which is a type's own verdict, and also of a call on a provider that was not chosen.
+    # Puppet makes a DevError of a bare raise, which is a type's own verdict,
+    # and also of a call on a provider that was not chosen.
     accidental = causes.any?(Puppet::DevError) && causes.none? { |cause| cause.instance_of?(RuntimeError) }
     raise unless Pullet.touched? || accidental
 
