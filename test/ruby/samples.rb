@@ -66,18 +66,11 @@ module Samples
     end
   end
 
-  # Gives the number of a child that has ended, and has not been waited for.
-  def ended_child
+  def child_exited
     pid = spawn('exit 2')
-    sleep(0.005) while File.exist?("/proc/#{pid}") && !zombie?(pid)
-    sleep(0.005)
-    pid
-  end
-
-  def zombie?(pid)
-    File.read("/proc/#{pid}/stat").include?(') Z')
-  rescue SystemCallError
-    true
+    loop { PTY.check(pid, true) || sleep(0.005) }
+  rescue PTY::ChildExited => e
+    e
   end
 
   def name_server
