@@ -221,7 +221,7 @@ func IsData(v Value) bool {
 // IsRichData reports whether v is an instance of RichData: what a catalog can hold.
 func IsRichData(v Value) bool {
 	isKey := func(v Value) bool { return is[String](v) || is[Integer](v) || is[Float](v) }
-	return allWithin(v, isKey, func(v Value) bool { return !is[*Iterator](v) })
+	return allWithin(v, isKey, func(v Value) bool { return !is[*Iterator](v) && !is[RuntimeValue](v) })
 }
 
 func allWithin(v Value, key, leaf func(Value) bool) bool {
