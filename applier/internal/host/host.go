@@ -61,7 +61,8 @@ func (h *Host) Close() {
 // Errors are not kept. A key should be of a type of the caller's own.
 func Cached[T any](h *Host, key any, load func() (T, error)) (T, error) {
 	if v, ok := h.cache[key]; ok {
-		return v.(T), nil
+		kept, _ := v.(T) // where T is an interface, nil is no T
+		return kept, nil
 	}
 	v, err := load()
 	if err == nil {
