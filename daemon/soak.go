@@ -160,8 +160,20 @@ func (p *pass) beginTrial(c *candidate) {
 	// What a pin has put on a host of a wave is on trial once the pin ends, or its faults would pass for habits.
 	cameByPin := terms.Gates && p.before.Pin != "" && p.before.Trials.Trial.Content != ""
 	founding := p.before.Good.Commit == "" || p.unproven || wasThere && !cameByPin
-	p.update(func(s *state.State) { s.Trials = s.Trials.Begin(c.good.Content(), founding) })
+	leavesPromoted := c.good.Content() != p.before.Good.Content() && p.wasOnPromoted()
+	p.update(func(s *state.State) {
+		if leavesPromoted {
+			s.Trials = s.Trials.Excused()
+		}
+		s.Trials = s.Trials.Begin(c.good.Content(), founding)
+	})
 	p.afterSoak = p.state.Get().Trials.Over(p.glance(), terms)
+}
+
+// wasOnPromoted reports whether an operator has promoted the release that was on trial as the pass began.
+func (p *pass) wasOnPromoted() bool {
+	last := p.before.Good
+	return p.peers != nil && p.before.Trials.Trial.Content == last.Content() && p.peers.RolloutTerms(last.Release).Promoted
 }
 
 // judgeTrial is called after a full apply, and gives the change to the state.
@@ -212,7 +224,10 @@ func (p *pass) judgeMend() {
 // It is needed only where the host has not made two runs of the old one, and takes a run in noop.
 func (p *pass) learnHabits(ctx context.Context, next state.Good) {
 	last, t := p.before.Good, p.before.Trials.Trial
-	if p.report.OneOff || last.Commit == "" || last.Snapshot == next.Snapshot || !t.Accepted() || t.KnowsHabits() || !p.terms().Gates {
+	if p.report.OneOff || last.Commit == "" || last.Snapshot == next.Snapshot || t.KnowsHabits() || !p.terms().Gates {
+		return
+	}
+	if !t.Accepted() && !p.wasOnPromoted() {
 		return
 	}
 	snapshot, err := p.source.Snapshot(last.Snapshot)

@@ -91,6 +91,15 @@ func (r Record) WithHabits(pending []string) Record {
 	return r
 }
 
+// Excused takes the habits of the release on trial as normal. It is for one that
+// an operator has promoted, and that the host leaves before a run has passed it.
+func (r Record) Excused() Record {
+	if r.Trial.KnowsHabits() {
+		r.Restless = r.Trial.Always
+	}
+	return r
+}
+
 // countRun takes in what a whole run changed.
 func (t *Trial) countRun(changed []string) {
 	if t.Runs == 0 {
