@@ -22,7 +22,7 @@ class Resolv
         servers.empty? ? [['0.0.0.0', 53]] : servers
       end
 
-      %i[generate_candidates generate_timeouts resolv single? timeouts=].each do |method|
+      %i[generate_candidates generate_timeouts inspect resolv single? timeouts=].each do |method|
         define_method(method) { |*| __refuse__("the method Resolv::DNS::Config##{method}") }
       end
 
