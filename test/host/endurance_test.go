@@ -74,20 +74,33 @@ func TestEndurance(t *testing.T) {
 	client, err := daemon.NewClient(daemon.Options{Load: func() (*config.Config, error) { return config.Load(h.path("config.yaml"), nil) }})
 	h.check(err)
 
+	run := func() {
+		var report daemon.Report
+		if err := client.Call(t.Context(), "run", daemon.Request{}, &report); err != nil || report.State != "ok" {
+			t.Fatalf("%v, %+v", err, report.Summary)
+		}
+	}
+	// The heap's gauge counts garbage too, so what is live shows in its least value over a few runs.
+	measure := func() usage {
+		u := h.usage(metrics)
+		for range 5 {
+			run()
+			u.heapMB = min(u.heapMB, h.usage(metrics).heapMB)
+		}
+		return u
+	}
+
 	var early usage
 	for n := 1; n <= commits; n++ {
 		commit(n)
 		for range runsEach {
-			var report daemon.Report
-			if err := client.Call(t.Context(), "run", daemon.Request{}, &report); err != nil || report.State != "ok" {
-				t.Fatalf("commit %d: %v, %+v", n, err, report.Summary)
-			}
+			run()
 		}
 		if n == 60 { // by now the history of reports is full
-			early = h.usage(metrics)
+			early = measure()
 		}
 	}
-	late := h.usage(metrics)
+	late := measure()
 	t.Logf("after 600 runs: %+v; after %d: %+v", early, commits*runsEach, late)
 	if late.rssMB > 40 || late.heapMB > early.heapMB+2 || late.goroutines > early.goroutines+5 || late.files > early.files+3 || late.diskMB > early.diskMB*1.1 {
 		t.Error("the daemon's use of resources is not flat, or is above 40 MB")

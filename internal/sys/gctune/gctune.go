@@ -77,7 +77,13 @@ func Rest() {
 	}
 	allocatedAtRest.Store(allocated)
 	debug.FreeOSMemory()
-	postpone(200) // or quiet runs would bring on a collection just before the next one here
+	// With more than a small heap, Go would collect on its own just before the next time here.
+	const small = 3 << 20
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	if live[0].Value.Uint64() > small {
+		postpone(200)
+	}
 }
 
 // Roomy is for a command that compiles a whole fleet, which leaves gigabytes of garbage and little else.
