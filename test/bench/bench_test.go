@@ -39,12 +39,15 @@ timed() {
 
 type tools map[string]string
 
+// onlyReads names the tool that shows the floor: it reads the files, and mends nothing.
+const onlyReads = "grep"
+
 // script has each tool mend the witness, if there is one, and then takes turns timing them.
 func (t tools) script(prepare, witness string) string {
 	lines := []string{measure, prepare}
 	names := slices.Sorted(maps.Keys(t))
 	for _, name := range names {
-		if witness != "" {
+		if witness != "" && name != onlyReads {
 			lines = append(lines, "mends "+witness+" "+t[name])
 		}
 	}
@@ -104,6 +107,7 @@ func BenchmarkFiles(b *testing.B) {
 				}`, count)
 			t := appliers(binary, "--modulepath /none site.pp")
 			t["cfengine"] = "cf-agent --no-lock --file " + dir + "/policy.cf"
+			t[onlyReads] = "grep -rc value /srv/data"
 			report(b, labtest.Run(b, labtest.Reference, dir, t.script(t["pullet"]+" >/dev/null || true", "/srv/data/f1"), filepath.Dir(binary)))
 		})
 	}
