@@ -251,14 +251,38 @@ func (c *caller) call(s *subject, m *target) {
 	}
 }
 
+// isWanted reports whether the flag -only lets a method be called.
+func isWanted(label string) bool {
+	return slices.ContainsFunc(strings.Split(*only, ","), func(prefix string) bool { return strings.HasPrefix(label, prefix) })
+}
+
+// mayBeWanted reports whether a subject can have a wanted method, without the cost of making its receivers.
+func (c *caller) mayBeWanted(s *subject) bool {
+	for prefix := range strings.SplitSeq(*only, ",") {
+		for _, holder := range s.holders {
+			if strings.HasPrefix(holder, prefix) || strings.HasPrefix(prefix, holder) {
+				return true
+			}
+		}
+	}
+	// A call of new has the label of the initialize that it runs, which any ancestor may hold.
+	callsNew := strings.HasSuffix(s.holders[0], ".") && (s.methods == nil || slices.Contains(s.methods, "new"))
+	for key, m := range c.all {
+		if callsNew && m.Name == "initialize" && isWanted(key) {
+			return true
+		}
+	}
+	return false
+}
+
 func (c *caller) callAll(s *subject) {
-	if s.receivers == nil || s.skips("*") {
+	if s.receivers == nil || s.skips("*") || !c.mayBeWanted(s) {
 		return
 	}
 	c.restart()
 	targets := c.targets(s)
 	for _, key := range slices.Sorted(maps.Keys(targets)) {
-		if strings.HasPrefix(s.label(targets[key]), *only) {
+		if isWanted(s.label(targets[key])) {
 			c.call(s, targets[key])
 		}
 	}

@@ -16,7 +16,7 @@ import (
 var (
 	seed  = flag.Uint64("seed", 1, "the seed of the generated calls")
 	tries = flag.Int("tries", 30, "how many calls to generate for each method")
-	only  = flag.String("only", "", "call only the methods whose names, such as String#tr, start with this")
+	only  = flag.String("only", "", "call only the methods whose names, such as String#tr, start with one of these, between commas")
 	all   = flag.Bool("all", false, "report the known differences too")
 	shown = flag.Int("shown", 3, "how many differences to show for each method")
 
