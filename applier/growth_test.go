@@ -10,6 +10,7 @@ import (
 
 	"example.com/pullet/applier"
 	"example.com/pullet/applier/internal/applytest"
+	"example.com/pullet/internal/labtest"
 	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/puppet/pcore"
 )
@@ -184,4 +185,18 @@ func TestALongJournalSurvivesAKill(t *testing.T) {
 			t.Errorf("from %s, %d were refreshed, %d are owed, and the folder has %v", state, r.Counts.Refreshed, len(r.Owed), left)
 		}
 	}
+}
+
+func TestAStoredLongJournalOpens(t *testing.T) {
+	labtest.EachOccasionalState(t, func(t *testing.T, stateDir string) {
+		const size = 70 // of which the list has the first 63, and its amendments the rest
+		var resources []*catalog.Resource
+		for i := range size {
+			resources = append(resources, declare("anchor", fmt.Sprint(i)))
+		}
+		r := applytest.Apply(t, applier.Options{Journal: stateDir + "/refreshes.json"}, resources...)
+		if r.Counts.Refreshed != size {
+			t.Errorf("%d were refreshed", r.Counts.Refreshed)
+		}
+	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"example.com/pullet/compiler"
 	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/labtest"
 	"example.com/pullet/internal/puppet/settings"
 )
 
@@ -61,6 +62,15 @@ func TestWhatAFunctionWritesIsKeptAside(t *testing.T) {
 	if _, err := os.Stat(vardir); err == nil {
 		t.Error("the vardir itself was written")
 	}
+}
+
+func TestWhatAReleaseKeptOpens(t *testing.T) {
+	labtest.EachOccasionalState(t, func(t *testing.T, stateDir string) {
+		facts := inVardir{vardir: filepath.Join(t.TempDir(), "cache"), watchedFacts: &watchedFacts{values: hash(t, `{}`)}}
+		request := compiler.Request{Facts: facts, KeepIn: filepath.Join(stateDir, "kept")}
+		o := try(t, "notice(keep('app/password', 'fresh'))"+keepingFunction, compiler.Options{}, request)
+		same(t, o.messages(diag.Notice), "one")
+	})
 }
 
 func TestAFunctionChangesNoOtherFile(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +15,8 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"example.com/pullet/internal/labtest"
+	"example.com/pullet/internal/sys/atomicfile"
 	"example.com/pullet/mesh/internal/ask"
 	"example.com/pullet/mesh/internal/frame"
 )
@@ -115,6 +118,20 @@ func TestARequestIsServedOnce(t *testing.T) {
 		h[1].crash()
 		time.Sleep(2 * time.Minute)
 		put("to a host that is down", "h1", late, ErrAway)
+	})
+}
+
+func TestStoredRequestsOpen(t *testing.T) {
+	labtest.EachOccasionalState(t, func(t *testing.T, stateDir string) {
+		var stored requestsState
+		if err := atomicfile.ReadJSON(filepath.Join(stateDir, "mesh", requestsFile), stateVersion, &stored); err != nil || len(stored.Seen) != 1 {
+			t.Fatalf("%+v, %v", stored, err)
+		}
+		for signer, trail := range stored.Seen {
+			if signer == "" || len(trail.Served) != 1 || trail.Served[0].Nonce == "" || trail.Served[0].Issued.IsZero() {
+				t.Errorf("%s has asked %+v", signer, trail)
+			}
+		}
 	})
 }
 

@@ -2,14 +2,18 @@ package host
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/labtest"
 )
 
 func hostApplying(stateDir, resource string) *Host {
@@ -75,6 +79,29 @@ func TestAPatientCommandOutlastsItsTimeoutAndIsNeverKilled(t *testing.T) {
 	if err := hostApplying(dir, "User[a]").AwaitOrphans(0, quiet); err == nil {
 		t.Error("the next run does not find it running")
 	}
+}
+
+func TestAStoredCommandOpens(t *testing.T) {
+	labtest.EachOccasionalState(t, func(t *testing.T, stateDir string) {
+		// The stored process is long gone, so this one takes its place.
+		files, _ := filepath.Glob(filepath.Join(stateDir, commandsDir, "*"))
+		if len(files) != 1 {
+			t.Fatalf("the stored commands are %v", files)
+		}
+		stored, err := os.ReadFile(files[0])
+		if err != nil {
+			t.Fatal(err)
+		}
+		process := fmt.Appendf(nil, `"pid":%d,"birth":%q`, os.Getpid(), birthOf(os.Getpid()))
+		stored = regexp.MustCompile(`"pid":\d+,"birth":"[-0-9a-f]+/\d+"`).ReplaceAllLiteral(stored, process)
+		if err := os.WriteFile(files[0], stored, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		found := hostApplying(stateDir, "Exec[a]").orphans
+		if len(found) != 1 || found[0].Resource != "Exec[a]" || found[0].Deadline.IsZero() {
+			t.Errorf("found %+v", found)
+		}
+	})
 }
 
 func TestTellingLine(t *testing.T) {

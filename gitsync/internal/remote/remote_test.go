@@ -7,6 +7,8 @@ import (
 	"net/url"
 	"testing"
 	"time"
+
+	"example.com/pullet/internal/labtest"
 )
 
 func TestNoProxy(t *testing.T) {
@@ -64,5 +66,15 @@ func FuzzAnswer(f *testing.F) {
 			}
 			return pack
 		})
+	})
+}
+
+func TestAStoredRetryAfterOpens(t *testing.T) {
+	labtest.EachOccasionalState(t, func(t *testing.T, stateDir string) {
+		memory := Memory{File: stateDir + "/code/quiet.json"}
+		asked := time.Date(2026, time.December, 31, 5, 0, 0, 0, time.UTC)
+		if wait := memory.quietFor("git.example.test", asked); wait != 2*time.Minute {
+			t.Errorf("it waits %v", wait)
+		}
 	})
 }

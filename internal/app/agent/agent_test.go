@@ -11,6 +11,7 @@ import (
 
 	"example.com/pullet/internal/config"
 	"example.com/pullet/internal/identity/identitytest"
+	"example.com/pullet/internal/labtest"
 )
 
 // installed makes an agent of files, which are paths and contents in turn.
@@ -104,6 +105,18 @@ func TestDifferences(t *testing.T) {
 	if got := a.MissingClasses([]string{"Profile::Base", "default", "extra"}); !slices.Equal(got, []string{"role::db"}) {
 		t.Errorf("missing: %v", got)
 	}
+}
+
+func TestAStoredTakeoverOpens(t *testing.T) {
+	labtest.EachOccasionalState(t, func(t *testing.T, stateDir string) {
+		before, err := readRecord(stateDir)
+		if err != nil || !before.Enabled || !before.Active {
+			t.Errorf("the agent was %+v (%v)", before, err)
+		}
+		if reason := carriedLock(stateDir); reason != "disk swap" {
+			t.Errorf("the lock's reason was %q", reason)
+		}
+	})
 }
 
 func FuzzConf(f *testing.F) {

@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"example.com/pullet/internal/labtest"
 )
 
 const denial = `{"errors":["1 error occurred:\n\t* permission denied\n\n"]}`
@@ -126,4 +128,15 @@ func TestAWrappedSecretIDIsNotLost(t *testing.T) {
 	if err := read(time.Minute); err == nil || !strings.Contains(err.Error(), "put a new one") {
 		t.Errorf("with every copy gone: %v", err)
 	}
+}
+
+func TestAStoredSecretIDOpens(t *testing.T) {
+	labtest.EachOccasionalState(t, func(t *testing.T, stateDir string) {
+		var v olderVault
+		v.unwraps.Store(1) // the wrapping token is spent
+		k := NewKeeper(Options{File: filepath.Join(stateDir, "vault.json"), Interval: time.Minute, Timeout: time.Minute})
+		if _, err := k.Read(t.Context(), v.login(t, true), "", "db/creds/app"); err != nil {
+			t.Error(err)
+		}
+	})
 }
