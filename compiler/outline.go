@@ -52,6 +52,26 @@ func (e *Environment) MainManifest() (path string, holdsCode bool) {
 	return e.files.Manifest, err != nil || slices.ContainsFunc(units, hasCode)
 }
 
+// TopVariables lists the variables that the main manifest may set, at its top or in a node definition.
+func (e *Environment) TopVariables() (names []string) {
+	var visit func(syntax.Node)
+	visit = func(node syntax.Node) {
+		if assignment, ok := node.(*syntax.Assignment); ok {
+			if variable, isPlain := assignment.Target.(*syntax.Variable); isPlain {
+				names = append(names, variable.Name)
+			}
+		}
+		syntax.Children(node, visit)
+	}
+	units, _ := e.files.Main() // a manifest that does not parse fails each compile
+	for _, unit := range units {
+		for _, node := range slices.Concat(unit.Body, unit.Definitions) {
+			visit(node)
+		}
+	}
+	return names
+}
+
 // Signature is what a class or a defined type takes.
 type Signature struct {
 	Class      bool

@@ -47,6 +47,9 @@ func (r *Result) Chain(ref catalog.Ref) []diag.Note { return r.compile.Chain(ref
 // FactRead is the first place where a compile asked for a fact by its name, and whether the host had it.
 type FactRead = eval.FactRead
 
+// AllFacts is the Name of a FactRead for a walk over all of them.
+const AllFacts = eval.AllFacts
+
 // FactsRead is empty unless the Request had Lint set.
 func (r *Result) FactsRead() []FactRead { return r.compile.FactsRead() }
 

@@ -2,7 +2,12 @@ package facts
 
 import (
 	"context"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
 
+	"example.com/pullet/internal/puppet/psych"
 	"example.com/pullet/internal/ruby"
 )
 
@@ -14,17 +19,59 @@ func Auditor(ctx context.Context, modules []string) (in *ruby.Interp, replaced f
 	return s.interp(), func(path string) bool { return s.defineNative(path, 0) }
 }
 
-// Definers makes a function that lists the files of modules which seem to define a custom fact. It runs none.
-func Definers(modules []string) func(name string) []string {
+// Origins tells where a host would get a fact from, by the text of modules' files. It runs none of them.
+type Origins struct{ set *Set }
+
+// OriginsIn reads the modules' files of facts.
+func OriginsIn(modules []string) Origins {
 	s := New(Options{Modules: modules})
 	s.defined = map[string]*definition{}
 	s.indexScripts()
-	return func(name string) (paths []string) {
-		for _, file := range s.scripts.files {
-			if file.mayDefine(name) && file.owns(name) {
-				paths = append(paths, file.path)
+	return Origins{s}
+}
+
+// Definers lists the Ruby files that seem to define a custom fact.
+func (o Origins) Definers(name string) []string {
+	return o.scripts(func(file *script) bool { return file.mayDefine(name) && file.owns(name) })
+}
+
+// Candidates lists the Ruby files that may define a custom fact, those that compute their facts' names included.
+func (o Origins) Candidates(name string) []string {
+	return o.scripts(func(file *script) bool { return file.mayDefine(name) })
+}
+
+// Scripts lists every Ruby file of facts.
+func (o Origins) Scripts() []string { return o.scripts(func(*script) bool { return true }) }
+
+func (o Origins) scripts(wanted func(*script) bool) (paths []string) {
+	for _, file := range o.set.scripts.files {
+		if wanted(file) {
+			paths = append(paths, file.path)
+		}
+	}
+	return paths
+}
+
+// IsBuiltIn reports whether pullet itself resolves a fact. Those of the cloud's metadata need a setting.
+func (o Origins) IsBuiltIn(name string) bool {
+	const ofAgent = "clientcert clientversion clientnoop puppetversion agent_specified_environment"
+	return o.set.defined[name] != nil || IsCloud(name) || slices.Contains(strings.Fields(coreNames+" "+ofAgent), name)
+}
+
+// IsCloud reports whether a fact comes from a cloud's metadata service.
+func IsCloud(name string) bool { return slices.Contains(strings.Fields(cloudNames), name) }
+
+// IsExternal reports whether a file in some module's facts.d has the fact's name as a word.
+func (o Origins) IsExternal(name string) bool {
+	word := regexp.MustCompile(`(?i)\b` + regexp.QuoteMeta(name) + `\b`)
+	for _, module := range o.set.options.Modules {
+		dir := module + "/facts.d"
+		files, _ := o.set.folder(dir).Names() // one that cannot be read has no facts
+		for _, file := range files {
+			if text, err := psych.ReadFile(filepath.Join(dir, file)); err == nil && word.MatchString(text.Text) {
+				return true
 			}
 		}
-		return paths
 	}
+	return false
 }

@@ -1,6 +1,9 @@
 package facts
 
 import (
+	"cmp"
+	"strings"
+
 	"example.com/pullet/internal/identity"
 	"example.com/pullet/internal/puppet/pcore"
 )
@@ -21,6 +24,12 @@ func saved(values *pcore.Hash, name string) *Set {
 		}
 	}
 	return &Set{fixed: only, name: name, trusted: trusted}
+}
+
+// SavedFor gives the certname that Puppet or PuppetDB wrote beside a file's facts, or "".
+func (s *Set) SavedFor() string {
+	certified, _ := textField(s.trusted, "certname")
+	return strings.ToLower(cmp.Or(certified, s.name))
 }
 
 // SavedTrusted gives the $trusted that was saved with a host's facts, or nil. One that is another host's does not count.

@@ -131,6 +131,7 @@ func (c *Compile) Run() (*catalog.Catalog, error) {
 	if err != nil {
 		return nil, c.uncaught(err)
 	}
+	c.lintDeferred(result)
 	if c.record != nil {
 		c.record.passive = c.passiveTypes()
 	}

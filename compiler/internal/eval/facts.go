@@ -71,6 +71,9 @@ func (f *factSource) asVariable(name string) (pcore.Value, bool) {
 	if len(f.c.factsRead) > before {
 		f.c.factsRead[before].AsVariable = true
 	}
+	if !ok {
+		f.c.lintServerVariable(name)
+	}
 	return v, ok
 }
 
@@ -108,6 +111,7 @@ func (f *factSource) read(name string) (pcore.Value, bool) {
 // Keys implements pcore.HashSource. Code that walks all facts is seldom after any one of
 // them, so one that pullet cannot resolve is left out, with a warning.
 func (f *factSource) Keys() []string {
+	f.c.lintFact(AllFacts, true)
 	return slices.DeleteFunc(slices.Clone(f.names()), func(name string) bool {
 		if f.c.in.Lint {
 			f.walking[name] = true

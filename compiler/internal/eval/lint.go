@@ -8,6 +8,7 @@ import (
 	"example.com/pullet/compiler/internal/call"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/facts"
+	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/puppet/syntax"
 )
@@ -120,6 +121,9 @@ func (s *scope) lintCompared(n syntax.Node, a, b pcore.Value) {
 	}
 }
 
+// AllFacts is the Name of a FactRead for a walk over all of them.
+const AllFacts = "*"
+
 // FactRead is the first place where a compile asked for a fact by its name.
 type FactRead struct {
 	Name       string
@@ -148,6 +152,21 @@ func (c *Compile) lintFact(name string, found bool) {
 		hint = "Use %{facts." + facts.Modern(name) + "}."
 	}
 	c.warn(at, CodeLegacyFact, fmt.Sprintf("'%s' is a legacy fact, which Puppet 8 does not send by default", name), hint)
+}
+
+// lintDeferred notes the facts that a catalog's Deferred calls will read, at the resource that holds each.
+func (c *Compile) lintDeferred(result *catalog.Catalog) {
+	if !c.in.Lint || !c.deferred {
+		return
+	}
+	read := func(name string) { c.facts.byName(name) }
+	reader := factReader{c: c, seen: map[string]bool{}, named: read, any: func() {}, walk: func() { c.lintFact(AllFacts, true) }}
+	for _, resource := range result.Resources {
+		for _, d := range deferredCallsOf(resource) {
+			c.world.Near = resource.At
+			reader.call(d.Name, d.Arguments)
+		}
+	}
 }
 
 func modernFact(name string) string {

@@ -12,23 +12,25 @@ import (
 // readFactsAhead resolves the facts that Deferred calls may read, since
 // they must describe the host as it was before the apply.
 func (c *Compile) readFactsAhead(calls []*pcore.Deferred) {
-	r := factReader{c: c, seen: map[string]bool{}}
+	one := func(name string) { c.facts.resolve(name) }
+	all := func() {
+		for _, name := range c.facts.names() {
+			one(name)
+		}
+	}
+	r := factReader{c: c, seen: map[string]bool{}, named: one, any: all, walk: all}
 	for _, d := range calls {
 		r.call(d.Name, d.Arguments)
 	}
 }
 
 // factReader follows calls through Puppet code to the facts that they name.
-// Where it cannot tell which those are, it reads all.
 type factReader struct {
-	c    *Compile
-	seen map[string]bool
-}
-
-func (r factReader) all() {
-	for _, name := range r.c.facts.names() {
-		r.c.facts.resolve(name)
-	}
+	c     *Compile
+	seen  map[string]bool
+	named func(fact string)
+	any   func() // for a call that cannot be followed
+	walk  func() // for a use of $facts as a whole
 }
 
 // call follows one call. Of its arguments, only those that are known matter.
@@ -48,17 +50,19 @@ func (r factReader) call(name string, args pcore.Array) {
 	switch name {
 	case "$facts", "epp", "inline_epp":
 		switch {
+		case first == "" && name == "$facts":
+			r.walk()
 		case first == "":
-			r.all()
+			r.any()
 		case name == "$facts":
-			r.c.facts.resolve(string(first))
+			r.named(string(first))
 		case name == "epp":
 			u, err = r.c.loadTemplate(string(first))
 		default:
 			u, err = r.c.in.Env.ParseInline(string(first))
 		}
 	case "template", "inline_template", "getvar", "lookup", "fqdn_rand", "call":
-		r.all()
+		r.any()
 	default:
 		r.function(name)
 	}
@@ -75,7 +79,7 @@ func (r factReader) function(name string) {
 	if place := r.c.in.Env.Function(name); strings.HasSuffix(place.Path, ".rb") {
 		text, _ := r.c.in.Env.Text(place) // the call will report a file that cannot be read
 		if plugin.MayReadFacts(text) {
-			r.all()
+			r.any()
 		}
 	} else if f, _ := r.c.function(name); is[*puppetFunction](f) {
 		r.code(f.(*puppetFunction).node)
@@ -90,7 +94,7 @@ func (r factReader) code(n syntax.Node) {
 	switch n := n.(type) {
 	case *syntax.Access:
 		if isFacts(n.X) && len(n.Keys) == 1 && word(n.Keys[0]) != "" {
-			r.c.facts.resolve(word(n.Keys[0]))
+			r.named(word(n.Keys[0]))
 			return
 		}
 	case *syntax.Call:
@@ -98,12 +102,19 @@ func (r factReader) code(n syntax.Node) {
 		if len(n.Args) > 0 {
 			args = pcore.Array{pcore.String(word(n.Args[0]))}
 		}
-		if name, ok := n.Func.(*syntax.Name); ok {
-			r.call(name.Value, args)
+		name, isNamed := n.Func.(*syntax.Name)
+		if !isNamed {
+			break
 		}
+		if digs := name.Value == "dig" || name.Value == "get"; digs && len(n.Args) == 2 && n.Lambda == nil && isFacts(n.Args[0]) && word(n.Args[1]) != "" {
+			fact, _, _ := strings.Cut(word(n.Args[1]), ".")
+			r.named(fact)
+			return
+		}
+		r.call(name.Value, args)
 	}
 	if isFacts(n) {
-		r.all()
+		r.walk()
 	}
 	syntax.Children(n, r.code)
 }

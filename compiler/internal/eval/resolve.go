@@ -16,16 +16,21 @@ func (c *Compile) DeferredCalls(result *catalog.Catalog) (calls []*pcore.Deferre
 	if !c.deferred {
 		return nil
 	}
+	for _, resource := range result.Resources {
+		calls = append(calls, deferredCallsOf(resource)...)
+	}
+	return calls
+}
+
+func deferredCallsOf(resource *catalog.Resource) (calls []*pcore.Deferred) {
 	collect := func(v pcore.Value) bool {
 		if d, ok := v.(*pcore.Deferred); ok {
 			calls = append(calls, d)
 		}
 		return false
 	}
-	for _, resource := range result.Resources {
-		for _, p := range resource.Params {
-			pcore.Holds(p.Value, collect)
-		}
+	for _, p := range resource.Params {
+		pcore.Holds(p.Value, collect)
 	}
 	return calls
 }

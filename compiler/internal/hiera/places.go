@@ -8,8 +8,9 @@ import (
 
 // Place is a path of a hierarchy as it is written, interpolations and all.
 type Place struct {
-	Path string
-	At   diag.Pos
+	Path    string
+	Datadir string
+	At      diag.Pos
 }
 
 // Places lists the paths in the hiera.yaml of an environment. A file that cannot be read has none: each compile says why.
@@ -22,8 +23,9 @@ func Places(dir string) (places []Place) {
 		if level.form != "path" && level.form != "glob" {
 			continue
 		}
+		datadir := joinPath(c.dir, text(level.datadir))
 		for _, place := range level.places {
-			places = append(places, Place{joinPath(joinPath(c.dir, text(level.datadir)), text(place)+level.extension), place.At})
+			places = append(places, Place{joinPath(datadir, text(place)+level.extension), datadir, place.At})
 		}
 	}
 	return places

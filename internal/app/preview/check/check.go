@@ -29,6 +29,12 @@ type Report struct {
 	Notes []string `json:"notes,omitempty"`
 }
 
+// doubts is what one examination adds to a Report.
+type doubts struct {
+	findings []fleet.Finding
+	notes    []string
+}
+
 // Run compiles and validates every host, but for those that memory, which may be nil, knows
 // to pass. Its error is for a check that could not be made.
 func Run(ctx context.Context, t *fleet.Tree, roster fleet.Roster, memory *fleet.Memory) (Report, error) {
@@ -52,7 +58,7 @@ func Run(ctx context.Context, t *fleet.Tree, roster fleet.Roster, memory *fleet.
 
 	report := Report{Version: fleet.Format, MadeUp: roster.MadeUp(), RubyTypes: map[string][]string{}, Notes: t.StandIns()}
 	texts := sources{t, map[string]*diag.Source{}}
-	data, read, outside, turns := newData(texts), factsRead{}, borrowed{}, t.NewTurnUse()
+	data, read, outside, turns := newData(texts), newFactUse(texts), borrowed{}, t.NewTurnUse()
 	inventory := map[string]mesh.Publication{}
 	works := func(h *fleet.Host) bool { return judged[h].Verdict.errors == nil }
 	complete := true
@@ -62,7 +68,7 @@ func Run(ctx context.Context, t *fleet.Tree, roster fleet.Roster, memory *fleet.
 		inventory[h.Name] = judged[h].Inventory
 		turns.Add(h, v.Turns)
 		outside.add(v.Borrowed)
-		read.add(texts, v.Facts)
+		read.add(h, v.Facts)
 		data.add(v)
 		report.Hosts++
 		if judged[h].Skipped {
@@ -78,7 +84,7 @@ func Run(ctx context.Context, t *fleet.Tree, roster fleet.Roster, memory *fleet.
 			complete = false
 		}
 		tally.Add(h, v.errors...)
-		tally.Add(h, texts.findings(v.Warnings)...)
+		tally.Add(h, read.withoutCustom(texts.findings(v.Warnings))...)
 		for _, typ := range v.Unchecked {
 			unchecked[typ] = true
 		}
@@ -95,9 +101,10 @@ func Run(ctx context.Context, t *fleet.Tree, roster fleet.Roster, memory *fleet.
 	}
 	report.Notes = append(report.Notes, outside.notes()...)
 	report.Notes = append(report.Notes, absentMounts(t, roster)...)
-	refused, absent := read.unverified(ctx, t)
-	if report.MadeUp && len(absent) > 0 {
-		report.Notes = append(report.Notes, "Made-up hosts lack these facts, which the code reads; give --facts-dir to see what it does with them: "+strings.Join(absent, ", "))
+	report.Notes = append(report.Notes, read.notes(report.MadeUp)...)
+	for _, d := range []doubts{savedFacts(t, roster), datadirs(t), modulepath(t)} {
+		tally.Add(nil, d.findings...)
+		report.Notes = append(report.Notes, d.notes...)
 	}
 	emptyWaves := t.EmptyWaves(slices.Collect(maps.Values(inventory)))
 	if !report.MadeUp {
@@ -111,7 +118,9 @@ func Run(ctx context.Context, t *fleet.Tree, roster fleet.Roster, memory *fleet.
 	} else if len(idleTurns) > 0 {
 		report.Notes = append(report.Notes, "A turn protects nothing on the hosts that were made up; give --facts-dir to see whether it does on real ones")
 	}
-	tally.Add(nil, refused...)
+	tally.Add(nil, read.refused(ctx)...)
+	tally.Add(nil, read.ofCloud()...)
+	tally.Add(nil, read.withoutCustom(data.unseenLegacyFacts(roster, tally.List()))...)
 	tally.Add(nil, noManifest(t, roster)...)
 	tally.Add(nil, data.outOfReach()...)
 	tally.Add(nil, roster.Unmatched...)

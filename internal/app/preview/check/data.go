@@ -94,7 +94,15 @@ func (d *data) diagnose(name string, known []string) (hint string, mistaken, par
 }
 
 // unconsulted lists the files in the environment's data folders that no host's hierarchy led to.
-func (d *data) unconsulted() (paths []string) {
+func (d *data) unconsulted() []string {
+	return slices.DeleteFunc(d.all(), func(path string) bool {
+		_, consulted := d.files[path]
+		return consulted
+	})
+}
+
+// all lists the files in the environment's data folders.
+func (d *data) all() (paths []string) {
 	config, err := load(filepath.Join(d.tree.Dir, "hiera.yaml"))
 	if err != nil {
 		return nil // each compile has said so, unless there is no such file
@@ -110,9 +118,8 @@ func (d *data) unconsulted() (paths []string) {
 	})
 	for _, dir := range slices.DeleteFunc(dirs, func(dir string) bool { return dir == "." }) {
 		_ = fs.WalkDir(os.DirFS(d.tree.Dir), dir, func(name string, entry fs.DirEntry, err error) error {
-			path := filepath.Join(d.tree.Dir, name)
-			if _, consulted := d.files[path]; err == nil && !consulted && !entry.IsDir() && fleet.IsData(name) {
-				paths = append(paths, path)
+			if err == nil && !entry.IsDir() && fleet.IsData(name) {
+				paths = append(paths, filepath.Join(d.tree.Dir, name))
 			}
 			return nil
 		})
@@ -124,8 +131,10 @@ func (d *data) unconsulted() (paths []string) {
 // outOfReach warns of a usual folder of data that no hierarchy leads to. The server's global hiera.yaml often did.
 func (d *data) outOfReach() (found []fleet.Finding) {
 	hierarchy, err := os.ReadFile(filepath.Join(d.tree.Dir, "hiera.yaml"))
+	datadirs := d.tree.Env.Datadirs()
+	isUsual := func(f compiler.Folder) bool { return isWithin(f.Path, d.tree.Dir+"/data") || f.Path == d.tree.Dir }
 	for _, folder := range []string{"data", "hiera", "hieradata"} {
-		isDefault := folder == "data" && err == nil
+		isDefault := folder == "data" && err == nil && (len(datadirs) == 0 || slices.ContainsFunc(datadirs, isUsual))
 		if isDefault || d.tree.Config.HieraConfig != "" || regexp.MustCompile(`\b`+folder+`\b[^.]`).Match(append(hierarchy, '\n')) {
 			continue
 		}

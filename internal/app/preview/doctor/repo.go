@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"example.com/pullet/applier"
 	"example.com/pullet/compiler"
@@ -49,13 +50,28 @@ func Repo(ctx context.Context, t *fleet.Tree, roster fleet.Roster) (r RepoReport
 		}
 		return f.Severity != fleet.Error && f.Code != fleet.CodeOneSystem && f.Code != compiler.CodeKept
 	})
+	r.Check.Notes = append(r.Check.Notes, needsOwnCertificate(t, roster)...)
 	return r, err
+}
+
+// needsOwnCertificate names the extensions that saved facts have supplied, and that a host keeps only if it is given them when it moves.
+func needsOwnCertificate(t *fleet.Tree, roster fleet.Roster) []string {
+	var names []string
+	for _, e := range t.Env.Extensions() {
+		names = append(names, e.Name)
+	}
+	certified := func(h *fleet.Host) bool { return h.Trusted != nil }
+	if names == nil || roster.MadeUp() || !slices.ContainsFunc(roster.Hosts(), certified) {
+		return nil
+	}
+	return []string{"The saved facts supplied these certificate extensions, which a host has only from identity or trusted_extensions in its config: " + strings.Join(names, ", ")}
 }
 
 // leavesDoubt reports whether a warning means that a host may get another catalog than Puppet gave it, or none.
 func leavesDoubt(t *fleet.Tree, f fleet.Finding) bool {
 	switch f.Code {
-	case check.CodeRefusedFact, check.CodeNoManifest, check.CodeNoHierarchy, compiler.CodeNoExtensions, compiler.CodeServerOnly:
+	case check.CodeRefusedFact, check.CodeNoManifest, check.CodeNoHierarchy, check.CodeOutsideRepo, check.CodeWrongFacts,
+		compiler.CodeNoExtensions, compiler.CodeServerOnly:
 		return true
 	case compiler.CodeLegacyFact:
 		return !t.Config.IncludeLegacyFacts
