@@ -38,6 +38,8 @@ type Options struct {
 	Reads func(kind, name string)
 
 	Modules []Module // in order of precedence
+	// VendorDirs hold those of the Modules that came with Puppet's agent. Puppet serves none of their plugins.
+	VendorDirs []string
 	// Mounts gives the folder of each custom puppet:///NAME.
 	Mounts map[string]string
 	Facts  *pcore.Hash // may be lazy
@@ -157,7 +159,7 @@ func newTransaction(c *catalog.Catalog, options Options) *Transaction {
 	t := &Transaction{options: options, catalog: c, report: &Report{Version: ReportVersion, Noop: options.Noop}}
 	t.host = host.Host{
 		Facts: options.Facts, Environment: c.Environment, StateDir: options.StateDir,
-		Mask: options.Mask, Log: t.emit, Release: make(chan struct{}), Modules: make(map[string]string, len(options.Modules)),
+		VendorDirs: options.VendorDirs, Mask: options.Mask, Log: t.emit, Release: make(chan struct{}), Modules: make(map[string]string, len(options.Modules)),
 	}
 	for _, m := range options.Modules {
 		if _, shadowed := t.host.Modules[m.Name]; !shadowed {

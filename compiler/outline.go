@@ -45,10 +45,17 @@ func (e *Environment) Nodes() ([]Node, error) {
 	return nodes, nil
 }
 
-// MainManifest gives the file or folder of the main manifest, and whether that holds any code.
+// MainManifest gives the file or folder of the main manifest, and whether that holds any code that runs by itself.
 func (e *Environment) MainManifest() (path string, holdsCode bool) {
 	units, err := e.files.Main()
-	hasCode := func(u *loader.Unit) bool { return len(u.Body)+len(u.Definitions) > 0 }
+	runs := func(n syntax.Node) bool {
+		switch n.(type) {
+		case *syntax.Class, *syntax.Define:
+			return false
+		}
+		return true
+	}
+	hasCode := func(u *loader.Unit) bool { return slices.ContainsFunc(slices.Concat(u.Body, u.Definitions), runs) }
 	return e.files.Manifest, err != nil || slices.ContainsFunc(units, hasCode)
 }
 

@@ -206,6 +206,26 @@ func TestSSHCertificate(t *testing.T) {
 	f.deploy("production", "a", "1")
 }
 
+func TestSSHHostCertificate(t *testing.T) {
+	f := newFixture(t)
+	f.control.Commit("a", "1")
+	f.hostAuthority, _ = f.sshKey()
+	server := f.sshServer()
+	f.options.Repo = server + f.control.Dir
+	stranger, _ := f.sshKey()
+	authority := string(ssh.MarshalAuthorizedKey(f.hostAuthority.PublicKey()))
+
+	f.options.Git.KnownHostsFile = f.file("@cert-authority 127.0.0.* " + authority)
+	f.deploy("production", "a", "1")
+	f.options.Git.KnownHostsFile = f.file("@cert-authority * " + string(ssh.MarshalAuthorizedKey(stranger.PublicKey())))
+	f.refuses("production", "no authorities")
+	f.options.Git.KnownHostsFile = f.file("@cert-authority * " + authority + "@revoked * " + authority)
+	f.refuses("production", "revoked")
+	f.options.Git.KnownHostsFile = f.file("@cert-authority * " + authority)
+	f.options.Repo = strings.Replace(f.options.Repo, "127.0.0.1", "localhost", 1)
+	f.refuses("production", "principal")
+}
+
 func TestSSHAddressesAndKnownHostsAsOpenSSHReadsThem(t *testing.T) {
 	f := newFixture(t)
 	f.control.Commit("a", "1")
@@ -260,6 +280,13 @@ func (f *fixture) sshServer() string {
 	}}
 	server.AddHostKey(unlisted)
 	server.AddHostKey(host)
+	if f.hostAuthority != nil {
+		certificate := &ssh.Certificate{Key: host.PublicKey(), CertType: ssh.HostCert, ValidPrincipals: []string{"127.0.0.1"}, ValidBefore: ssh.CertTimeInfinity}
+		f.check(certificate.SignCert(rand.Reader, f.hostAuthority))
+		certified, err := ssh.NewCertSigner(certificate, host)
+		f.check(err)
+		server.AddHostKey(certified)
+	}
 	address := gittest.Listen(f, func(conn net.Conn) {
 		session, channels, requests, err := ssh.NewServerConn(conn, server)
 		if err != nil {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -78,6 +79,34 @@ func TestACheckoutHasGitsBytes(t *testing.T) {
 			t.Fatalf("round %d:\n got %v\nwant %v", round, got, want)
 		}
 	}
+}
+
+func TestEncodingsOfSeveralBytesAreGits(t *testing.T) {
+	if _, err := exec.LookPath("iconv"); err != nil {
+		t.Skip(err)
+	}
+	f := newFixture(t)
+	f.options.Repo = f.control.Dir
+	add := func(name, content string) {
+		f.control.Git("update-index", "--add", "--cacheinfo", "100644,"+f.control.Pipe(content, "hash-object", "-w", "--stdin")+","+name)
+	}
+	var rules strings.Builder
+	for _, encoding := range []string{"SHIFT-JIS", "CP932", "EUC-JP", "ISO-2022-JP", "GBK", "GB18030", "BIG5", "EUC-KR", "TIS-620", "NONE"} {
+		fmt.Fprintf(&rules, "%s eol=crlf working-tree-encoding=%[1]s\n", encoding)
+		add(encoding, "中文\n")
+	}
+	add(".gitattributes", rules.String())
+	f.control.Git("update-ref", "HEAD", f.control.Git("commit-tree", "-m", "Change", f.control.Git("write-tree")))
+	byGit := filepath.Join(t.TempDir(), "clone")
+	f.control.Git("clone", "-q", ".", byGit)
+	if got, want := f.describe(f.deploy("production").Dir), f.describe(byGit); !maps.Equal(got, want) {
+		t.Errorf("\n got %v\nwant %v", got, want)
+	}
+
+	t.Setenv("PATH", "")
+	f.options.Dir, f.last = t.TempDir(), ""
+	f.deploy("production", "GBK", "中文\r\n")
+	f.logged("GBK takes the iconv program")
 }
 
 func (f *fixture) stat(snapshot *Snapshot, name string) fs.FileInfo {

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"testing"
 
+	"golang.org/x/crypto/ssh"
+
 	"example.com/pullet/internal/config"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/gittest"
@@ -23,7 +25,8 @@ type fixture struct {
 	options Options
 	last    string // the snapshot deployed last
 
-	deployKeys sync.Map // that log in to the SSH server, but open no repository
+	deployKeys    sync.Map   // that log in to the SSH server, but open no repository
+	hostAuthority ssh.Signer // if set, certifies the SSH server's key
 
 	mu  sync.Mutex
 	log strings.Builder

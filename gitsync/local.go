@@ -44,6 +44,9 @@ func (s *Source) MergeBase(ctx context.Context, one, other string) (hash string,
 // IsSparse reports whether the repo is a work tree on this machine that leaves out some of its files.
 func (s *Source) IsSparse() bool { return s.control.IsSparse() }
 
+// ConvertsLineEnds reports whether the repo is a work tree on this machine whose settings give its text files CRLF.
+func (s *Source) ConvertsLineEnds(ctx context.Context) bool { return s.control.ConvertsLineEnds(ctx) }
+
 // ModuleDirs lists the folders, relative to dir, that its Puppetfile fills.
 func ModuleDirs(ctx context.Context, dir string) ([]string, error) {
 	file, err := readPuppetfile(ctx, dir, usualBranch)

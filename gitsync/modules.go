@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -137,11 +138,23 @@ func (d *deployment) place(m *puppetfile.Module, key string, r *record) error {
 		return err
 	}
 	r.Altered = append(r.Altered, realPath(d.content, m.Dir))
-	except := "spec"
-	if m.KeepSpec {
-		except = ""
+	from, except := d.path(modulesDir, key, contentDir), ""
+	if !m.KeepSpec {
+		except = specFolder(from)
 	}
-	return tree.Link(d.path(modulesDir, key, contentDir), filepath.Join(d.content, m.Dir), except)
+	return tree.Link(from, filepath.Join(d.content, m.Dir), except)
+}
+
+// specFolder gives the folder of a module that r10k deletes: spec, or the one that a link of that name leads to.
+// It is "" for a link that leaves the module, which r10k would follow too.
+func specFolder(module string) string {
+	top, errTop := filepath.EvalSymlinks(module)
+	spec, errSpec := filepath.EvalSymlinks(filepath.Join(module, "spec"))
+	inside, isInside := strings.CutPrefix(spec, top+"/")
+	if errTop != nil || errSpec != nil || !isInside {
+		return ""
+	}
+	return inside
 }
 
 // realPath gives a path inside top with the links among its folders resolved.

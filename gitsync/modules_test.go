@@ -193,3 +193,16 @@ func TestTarballModules(t *testing.T) {
 		t.Errorf("%v was written outside", left)
 	}
 }
+
+func TestASpecThatIsALinkLosesItsTarget(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	for name, target := range map[string]string{"inside": "tests/unit", "outside": "../inside"} {
+		module := f.repo(name)
+		f.check(os.Symlink(target, filepath.Join(module.Dir, "spec")))
+		module.Commit("tests/unit/a", "a", "tests/b", "b")
+	}
+	f.control.Commit("Puppetfile", fmt.Sprintf("%%w[inside outside].each { |name| mod name, git: '%s/' + name, ref: 'HEAD' }", f.url))
+	snapshot := f.deploy("production", "modules/inside/tests/b", "b", "modules/outside/tests/unit/a", "a")
+	f.absent(snapshot, "modules/inside/tests/unit")
+}

@@ -35,7 +35,7 @@ func (f *fixture) tangled(name string) (repo *gittest.Repo, names []string) {
 		"HEAD", "@", "HEAD~1", "HEAD^2", "HEAD^", "HEAD^^", "HEAD^0", "production~2", "production^2~1", "v1", "v1^{}", "v1^{commit}", "nested",
 		"tags/v1", "refs/tags/v1", "both", "heads/both", "refs/heads/both", "feature/x", "heads/feature/x", described, described + "~1",
 		first, first[:6], first[:9], strings.ToUpper(first[:9]), repo.Git("rev-parse", "v1"), hidden, hidden[:8],
-		"refs/pull/7/head", "pull/7/head", "pull/7/head~1",
+		"refs/pull/7/head", "pull/7/head", "pull/7/head~1", "HEAD^{/Merge}", "pull/7/head^{/^Merge.*x}~1", "HEAD^2^{/}",
 	}
 }
 
@@ -87,7 +87,7 @@ func TestFallbacks(t *testing.T) {
 	f.logged("module own has no branch, tag or commit 'hotfx', so 'stable' stands in")
 	f.moved(false)
 
-	for _, name := range []string{"main@{1}", ":/Change", "main^{/Change}", "main:f"} {
+	for _, name := range []string{"main@{1}", ":/Change", "main^{/!-Change}", "main:f"} {
 		f.control.Commit("Puppetfile", fmt.Sprintf("mod 'm', git: '%s/module', ref: '%s', default_branch: 'main'", f.url, name))
 		f.refuses("production", "is not understood")
 	}
@@ -122,6 +122,13 @@ func TestAPuppetfileSeesWhatR10kShowsIt(t *testing.T) {
 	f.control.Git("commit", "-m", "Link")
 	snapshot := f.deploy("production", "modules/both/spec/x", "x", "ext/placed/spec/x", "x", "modules/plain/spec", "a file")
 	f.absent(snapshot, "s/spec")
+	f.control.Commit("Puppetfile", fmt.Sprintf(`
+		mod 'acme/first', git: '%s/module', commit: %%x(git ls-remote --heads %[1]s/module).split.first
+		got = @librarian.modules.map { |m| [m.owner, m.name, m.title] }
+		raise got.inspect unless got == [%%w[acme first acme-first]]`, f.url))
+	f.deploy("production")
+	f.control.Commit("Puppetfile", "tip = `git ls-remote origin`")
+	f.refuses("production", "running git from a Puppetfile")
 	f.control.Commit("Puppetfile", "branch = `cd #{__dir__} && git rev-parse --abbrev-ref HEAD`")
 	f.refuses("production", "running git from a Puppetfile")
 }
@@ -154,6 +161,7 @@ func TestAnyCheckoutOpens(t *testing.T) {
 		"shallow":          {"clone --depth 2 URL ."},
 		"maintained":       {"clone " + origin.Dir + " .", "maintenance run --task=loose-objects", "prune-packed", "pack-refs --all"},
 		"negative refspec": {"clone URL .", "config --add remote.origin.fetch ^refs/heads/both", "config branch.production.merge refs/pull/7/head"},
+		"first index":      {"clone URL .", "-c pack.indexVersion=1 repack -adf"},
 		"separate folder":  {"clone --separate-git-dir " + filepath.Join(t.TempDir(), "store") + " URL ."},
 		"linked work tree": {"-C " + origin.Dir + " worktree add --detach HERE"},
 	} {
@@ -198,4 +206,33 @@ func TestALocalRevisionMeansWhatItDoesToGit(t *testing.T) {
 			t.Errorf("%s is %q (%v), want %q", name, got, err, want)
 		}
 	}
+}
+
+func TestEachWorkTreeHasItsOwnRefs(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	first, second := f.control.Commit("f", "1"), f.control.Commit("f", "2")
+	third := f.control.Commit("f", "3")
+	f.options.Repo = filepath.Join(t.TempDir(), "linked")
+	f.control.Git("worktree", "add", "--detach", f.options.Repo, second)
+	f.control.Git("update-ref", "refs/bisect/bad", third)
+	f.control.Git("update-ref", "refs/bisect/good", third)
+	f.control.Git("-C", f.options.Repo, "update-ref", "refs/bisect/bad", first)
+	for name, want := range map[string]string{"bisect/bad": first, "bisect/good": "", "main-worktree/HEAD": third, "worktrees/linked/HEAD": second} {
+		if got, err := f.source().Commit(t.Context(), name); got != want {
+			t.Errorf("%s is %q (%v), want %q", name, got, err, want)
+		}
+	}
+}
+
+func TestAPushThatWaitsForItsHookCanBeRead(t *testing.T) {
+	f := newFixture(t)
+	f.control.Commit("f", "1")
+	pusher := f.repo("pusher")
+	pushed := pusher.Commit("f", "pushed")
+	t.Setenv("GIT_OBJECT_DIRECTORY", filepath.Join(pusher.Dir, ".git/objects"))
+	f.options.Repo = f.control.Dir
+	into := filepath.Join(t.TempDir(), "tree")
+	f.check(f.source().Checkout(t.Context(), pushed, into))
+	f.holds(&Snapshot{Dir: into}, "f", "pushed")
 }

@@ -20,14 +20,27 @@ func Auditor(ctx context.Context, modules []string) (in *ruby.Interp, replaced f
 }
 
 // Origins tells where a host would get a fact from, by the text of modules' files. It runs none of them.
-type Origins struct{ set *Set }
+type Origins struct {
+	set      *Set
+	external []string // the text of each file in a facts.d
+}
 
 // OriginsIn reads the modules' files of facts.
 func OriginsIn(modules []string) Origins {
 	s := New(Options{Modules: modules})
 	s.defined = map[string]*definition{}
 	s.indexScripts()
-	return Origins{s}
+	o := Origins{set: s}
+	for _, module := range modules {
+		dir := module + "/facts.d"
+		files, _ := s.folder(dir).Names() // one that cannot be read has no facts
+		for _, file := range files {
+			if source, err := psych.ReadFile(filepath.Join(dir, file)); err == nil {
+				o.external = append(o.external, source.Text)
+			}
+		}
+	}
+	return o
 }
 
 // Definers lists the Ruby files that seem to define a custom fact.
@@ -61,17 +74,27 @@ func (o Origins) IsBuiltIn(name string) bool {
 // IsCloud reports whether a fact comes from a cloud's metadata service.
 func IsCloud(name string) bool { return slices.Contains(strings.Fields(cloudNames), name) }
 
-// IsExternal reports whether a file in some module's facts.d has the fact's name as a word.
-func (o Origins) IsExternal(name string) bool {
-	word := regexp.MustCompile(`(?i)\b` + regexp.QuoteMeta(name) + `\b`)
-	for _, module := range o.set.options.Modules {
-		dir := module + "/facts.d"
-		files, _ := o.set.folder(dir).Names() // one that cannot be read has no facts
-		for _, file := range files {
-			if text, err := psych.ReadFile(filepath.Join(dir, file)); err == nil && word.MatchString(text.Text) {
-				return true
-			}
+// IsExternal reports whether a file in some module's facts.d seems to give a fact.
+func (o Origins) IsExternal(name string) bool { return len(o.externals(name)) > 0 }
+
+// IsFromRubyProgram reports whether such a file is a program that the host's own Ruby has to run.
+func (o Origins) IsFromRubyProgram(name string) bool {
+	return slices.ContainsFunc(o.externals(name), func(text string) bool {
+		first, _, _ := strings.Cut(text, "\n")
+		return strings.HasPrefix(first, "#!") && strings.Contains(first, "ruby")
+	})
+}
+
+// externals gives the text of each such file that has the name before a = or a colon.
+func (o Origins) externals(name string) (texts []string) {
+	if len(o.external) == 0 {
+		return nil
+	}
+	key := regexp.MustCompile(`(?i)\b` + regexp.QuoteMeta(name) + `\\?["']?\s*[=:]`)
+	for _, text := range o.external {
+		if key.MatchString(text) {
+			texts = append(texts, text)
 		}
 	}
-	return false
+	return texts
 }

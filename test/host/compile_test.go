@@ -56,16 +56,22 @@ func TestMountsAndVendoredModules(t *testing.T) {
 	h := newHost(t)
 	h.check(os.MkdirAll(h.path("vendor/bundled/manifests"), 0o755))
 	h.write("vendor/bundled/manifests/init.pp", "class bundled { notice('from the agent') }")
+	h.check(os.MkdirAll(h.path("vendor/bundled/lib"), 0o755))
+	h.write("vendor/bundled/lib/unserved", "")
 	h.write("outside", "on the host")
 	h.configure("vendormoduledir: "+h.path("vendor"), "mounts: { extra: "+h.dir+", own: files }")
 	h.site(`include bundled
 file { "${dir}/a": source => 'puppet:///extra/outside' }
 file { "${dir}/b": source => 'puppet://old-server/own/inside' }
+file { "${dir}/words": source => 'puppet:///locales/ja.po' }
 file { "${dir}/lib": source => 'puppet:///plugins', recurse => true, ensure => directory }`,
-		"files/inside", "in the repo", "modules/a/lib/x/one", "a", "modules/b/lib/x/one", "shadowed", "modules/b/lib/x/two", "b")
+		"files/inside", "in the repo", "modules/b/locales/ja.po", "ja", "modules/a/lib/x/one", "a", "modules/b/lib/x/one", "shadowed", "modules/b/lib/x/two", "b")
 	h.pullet("run", 2, "from the agent")
-	for name, want := range map[string]string{"a": "on the host", "b": "in the repo", "lib/x/one": "a", "lib/x/two": "b"} {
+	for name, want := range map[string]string{"a": "on the host", "b": "in the repo", "lib/x/one": "a", "lib/x/two": "b", "words": "ja"} {
 		h.holds(name, want)
+	}
+	if _, err := os.Stat(h.path("lib/unserved")); err == nil {
+		t.Error("puppet:///plugins has a vendored module's file")
 	}
 	h.site(`file { "${dir}/a": source => 'puppet:///own/../environment.conf' }
 file { "${dir}/b": source => 'puppet:///other/x' }`)

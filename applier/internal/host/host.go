@@ -22,6 +22,7 @@ type Host struct {
 	Environment string
 	Modules     map[string]string // name to directory
 	ModuleDirs  []string          // in order of precedence
+	VendorDirs  []string          // whose modules are no part of puppet:///plugins
 	Mounts      map[string]string // the folders of custom mount points, by name
 	StateDir    string            // "" if nothing may be kept
 	Log         diag.Log

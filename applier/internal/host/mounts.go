@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -18,8 +19,8 @@ func (h *Host) SourcePath(source string) (string, error) {
 	return paths[0], nil
 }
 
-// SourcePaths is SourcePath for a source that may be a folder. Those under puppet:///plugins
-// and puppet:///pluginfacts are the sum of a folder in each module, of which the earlier wins.
+// SourcePaths is SourcePath for a source that may be a folder. Those under puppet:///plugins,
+// pluginfacts and locales are the sum of a folder in each module, of which the earlier wins.
 func (h *Host) SourcePaths(source string) ([]string, error) {
 	if filepath.IsAbs(source) {
 		return []string{source}, nil
@@ -41,7 +42,8 @@ func (h *Host) SourcePaths(source string) ([]string, error) {
 			return nil, fmt.Errorf("%s: there is no module '%s': %w", source, module, fs.ErrNotExist)
 		}
 		root = filepath.Join(dir, strings.Replace(mount, "modules", "files", 1))
-	case "plugins", "pluginfacts":
+	case "plugins", "pluginfacts", "locales":
+		root = h.Mounts[mount]
 	default:
 		root = h.Mounts[mount]
 		if root == "" {
@@ -54,7 +56,7 @@ func (h *Host) SourcePaths(source string) ([]string, error) {
 	if root != "" {
 		return []string{filepath.Join(root, file)}, nil
 	}
-	return h.pluginPaths(source, map[string]string{"plugins": "lib", "pluginfacts": "facts.d"}[mount], file)
+	return h.pluginPaths(source, map[string]string{"plugins": "lib", "pluginfacts": "facts.d", "locales": "locales"}[mount], file)
 }
 
 func splitSource(source string) (scheme, rest string) {
@@ -67,6 +69,9 @@ func splitSource(source string) (scheme, rest string) {
 
 func (h *Host) pluginPaths(source, folder, file string) (paths []string, err error) {
 	for _, dir := range h.ModuleDirs {
+		if slices.Contains(h.VendorDirs, filepath.Dir(dir)) {
+			continue
+		}
 		path := filepath.Join(dir, folder, file)
 		if _, err := os.Lstat(path); err == nil {
 			paths = append(paths, path)

@@ -3,7 +3,9 @@ package attributes
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
+	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -54,11 +56,28 @@ func (c Conversion) Apply(content []byte, hash string) ([]byte, error) {
 	}
 	target := encodingNamed(c.encoding)
 	if target == nil {
-		return content, fmt.Errorf("pullet does not know the encoding %s", c.encoding)
+		return withIconv(content, c.encoding)
 	}
 	encoded, err := target.NewEncoder().Bytes(content)
 	if err != nil || !utf8.Valid(content) {
 		return content, fmt.Errorf("it cannot be written as %s", c.encoding)
+	}
+	return encoded, nil
+}
+
+// withIconv leaves the encodings that need large tables, such as Shift JIS, to the C library, as git does with all.
+func withIconv(content []byte, name string) ([]byte, error) {
+	if strings.Contains(name, "/") { // the program would read a file of that name
+		return content, fmt.Errorf("%s is not the name of an encoding", name)
+	}
+	cmd := exec.Command("iconv", "--from-code=UTF-8", "--to-code="+name)
+	cmd.Stdin = bytes.NewReader(content)
+	encoded, err := cmd.Output()
+	switch {
+	case errors.Is(err, exec.ErrNotFound):
+		return content, fmt.Errorf("the encoding %s takes the iconv program, which this host lacks", name)
+	case err != nil:
+		return content, fmt.Errorf("it cannot be written as %s", name)
 	}
 	return encoded, nil
 }

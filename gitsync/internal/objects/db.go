@@ -67,6 +67,9 @@ func Use(dir string, use func(*DB) error) (err error) {
 	return use(db)
 }
 
+// Borrow adds the objects of another folder, as an alternate does.
+func (db *DB) Borrow(dir string) error { return db.add(dir, 1) }
+
 func (db *DB) add(dir string, depth int) error {
 	db.dirs = append(db.dirs, dir)
 	for _, path := range packsIn(dir) {
@@ -108,8 +111,8 @@ func (db *DB) addPack(path string) error {
 		return err
 	}
 	defer f.Close()
-	index := idxfile.NewMemoryIndex()
-	if err := idxfile.NewDecoder(f).Decode(index); err != nil {
+	index, err := readIndex(f)
+	if err != nil {
 		return err
 	}
 	folder := osfs.New(filepath.Dir(path))

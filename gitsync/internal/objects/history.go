@@ -1,6 +1,8 @@
 package objects
 
 import (
+	"slices"
+
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
 )
@@ -36,6 +38,30 @@ func (db *DB) Walk(tips []plumbing.Hash, visit func(*object.Commit) Step) error 
 		}
 	}
 	return nil
+}
+
+// Youngest gives the first commit that is wanted, going back from tip by date as git does, or nil.
+func (db *DB) Youngest(tip *object.Commit, wanted func(*object.Commit) bool) (*object.Commit, error) {
+	seen := map[plumbing.Hash]bool{}
+	for waiting := []*object.Commit{tip}; len(waiting) > 0; {
+		commit := waiting[0]
+		waiting = waiting[1:]
+		if wanted(commit) {
+			return commit, nil
+		}
+		for _, hash := range commit.ParentHashes {
+			if seen[hash] || db.Shallow[commit.Hash] {
+				continue
+			}
+			parent, err := db.Commit(hash)
+			if err != nil {
+				return nil, err
+			}
+			seen[hash], waiting = true, append(waiting, parent)
+		}
+		slices.SortStableFunc(waiting, func(a, b *object.Commit) int { return b.Committer.When.Compare(a.Committer.When) })
+	}
+	return nil, nil
 }
 
 // InHistory reports whether commit is tip or one of its ancestors.

@@ -2,6 +2,7 @@ package puppetfile
 
 import (
 	"path/filepath"
+	"strings"
 
 	"example.com/pullet/internal/ruby"
 )
@@ -41,6 +42,24 @@ func installLibrarian(in *ruby.Interp, env Environment, file *File) {
 	in.Def(class, "environment", 0, 0, func(*ruby.Call) ruby.Value { return environment })
 	in.Def(class, "default_branch_override", 0, 0, func(*ruby.Call) ruby.Value { return nil })
 	in.Def(class, "moduledir", 0, 0, func(*ruby.Call) ruby.Value { return ruby.Str(filepath.Join(env.Dir, file.modulesDir())) })
+	in.Def(class, "modules", 0, 0, func(*ruby.Call) ruby.Value { return declared(in, file) })
 	in.SetIvar(librarian, "@environment", environment)
 	in.SetIvar(in.Main(), "@librarian", librarian)
+}
+
+// declared gives the modules so far, as objects that know their names.
+func declared(in *ruby.Interp, file *File) ruby.Value {
+	class := in.NewClass("R10K::Module::Base", ruby.ObjectClass)
+	modules := &ruby.Array{}
+	for _, m := range file.Modules {
+		module := ruby.NewObject(class, nil)
+		in.SetIvar(module, "@name", ruby.Str(m.Name))
+		in.SetIvar(module, "@title", ruby.Str(strings.TrimPrefix(m.Slug(), "-")))
+		if m.Owner != "" {
+			in.SetIvar(module, "@owner", ruby.Str(m.Owner))
+		}
+		modules.Items = append(modules.Items, module)
+	}
+	in.Send(class, "attr_reader", ruby.Strs([]string{"name", "title", "owner"}).Items...)
+	return modules
 }

@@ -108,12 +108,14 @@ func Evaluate(ctx context.Context, env Environment, text string) (*File, error) 
 	return nil, &diag.Error{Message: problem.Message, At: at}
 }
 
-// machine lets a Puppetfile run commands, as r10k does, but for git. A snapshot is no checkout, so git would
-// fail or speak of another repository, and the Puppetfile would go on to choose other modules without a word.
+// machine lets a Puppetfile run commands, as r10k does, but for those of git that need a checkout. A snapshot is none, so git
+// would fail or speak of another repository, and the Puppetfile would go on to choose other modules without a word.
 type machine struct{ ruby.Machine }
 
 func (m *machine) Start(cmd *exec.Cmd) error {
-	if regexp.MustCompile(`(^|[\s/;|&(])git(\s|$)`).MatchString(strings.Join(cmd.Args, " ")) {
+	needsNoCheckout := regexp.MustCompile(`git\s+(ls-remote(\s+-\S+)*\s+['"]?[^-\s]\S*[/:]|(--)?version\b)`)
+	rest := needsNoCheckout.ReplaceAllString(strings.Join(cmd.Args, " "), "")
+	if regexp.MustCompile(`(^|[\s/;|&(])git(\s|$)`).MatchString(rest) {
 		return &ruby.Refusal{Construct: "running git from a Puppetfile (@librarian.environment.ref gives the branch)"}
 	}
 	return m.Machine.Start(cmd)

@@ -36,6 +36,9 @@ func Load(path string) (*List, error) {
 
 // Parse reads the text of such a file.
 func Parse(text string) (*List, error) {
+	if strings.Contains(text, "\x00") {
+		return nil, errors.New("it is not text: export PGP keys in armour, with 'gpg --export --armor'")
+	}
 	var list List
 	var block strings.Builder
 	for n, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {

@@ -43,6 +43,9 @@ func openLocal(path string) (*local, error) {
 		}
 		return repo, nil
 	}
+	if strings.HasSuffix(path, ".bundle") {
+		return nil, fmt.Errorf("git %s: a bundle cannot be read: clone it, and give the clone", path)
+	}
 	return nil, fmt.Errorf("git %s: repository does not exist", path)
 }
 
@@ -88,6 +91,14 @@ func (s *Store) rewritesHistory(ctx context.Context) bool {
 
 func (l *local) read(ctx context.Context, use func(*objects.DB) error) error {
 	return objects.Use(filepath.Join(l.common, "objects"), func(db *objects.DB) error {
+		// While a push waits for a pre-receive hook, its objects lie in a folder that only these name.
+		for _, variable := range []string{"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"} {
+			for _, dir := range filepath.SplitList(os.Getenv(variable)) {
+				if err := db.Borrow(dir); err != nil {
+					return err
+				}
+			}
+		}
 		db.Shallow = map[plumbing.Hash]bool{}
 		for hash := range strings.FieldsSeq(readLine(filepath.Join(l.common, "shallow"))) {
 			db.Shallow[plumbing.NewHash(hash)] = true
@@ -150,18 +161,11 @@ func (l *local) refValues(ctx context.Context) (map[string]string, error) {
 		return values, l.readReftable(ctx, values)
 	}
 	// Loose refs are read first: git packs a ref before it removes the loose one.
-	err := fs.WalkDir(os.DirFS(l.common), "refs", func(name string, entry fs.DirEntry, err error) error {
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil
-		}
-		if err != nil || entry.IsDir() || strings.HasSuffix(name, ".lock") {
-			return err
-		}
-		if value := readLine(filepath.Join(l.common, name)); value != "" {
-			values[name] = value
-		}
-		return nil
-	})
+	isLinked := filepath.Clean(l.own) != filepath.Clean(l.common)
+	err := readLoose(values, l.common, func(name string) bool { return !isLinked || !isPerWorkTree(name) })
+	if err == nil && isLinked {
+		err = readLoose(values, l.own, isPerWorkTree)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -171,6 +175,26 @@ func (l *local) refValues(ctx context.Context) (map[string]string, error) {
 	}
 	addListed(values, string(packed))
 	return values, nil
+}
+
+// isPerWorkTree reports whether each work tree has its own ref of that name.
+func isPerWorkTree(name string) bool {
+	return remote.Wanted(name, []string{"refs/bisect/", "refs/worktree/", "refs/rewritten/"})
+}
+
+func readLoose(values map[string]string, dir string, wanted func(name string) bool) error {
+	return fs.WalkDir(os.DirFS(dir), "refs", func(name string, entry fs.DirEntry, err error) error {
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		if err != nil || entry.IsDir() || strings.HasSuffix(name, ".lock") || !wanted(name) {
+			return err
+		}
+		if value := readLine(filepath.Join(dir, name)); value != "" {
+			values[name] = value
+		}
+		return nil
+	})
 }
 
 // addListed reads lines of "HASH NAME", for the refs that are not yet known.

@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,11 +19,14 @@ type Name struct {
 	steps []step
 }
 
-// step goes to one parent, so many times.
-type step struct{ parent, times int }
+// step goes to one parent, so many times, or else to the youngest ancestor with such a message.
+type step struct {
+	parent, times int
+	message       *regexp.Regexp
+}
 
-// ErrUnsupportedName marks the ways to name a commit that need a reflog, a setting, the index or a search.
-var ErrUnsupportedName = errors.New("pullet takes a branch, tag, ref or commit, with any ~N or ^N after it")
+// ErrUnsupportedName marks the ways to name a commit that need a reflog, a setting, the index or a search of all refs.
+var ErrUnsupportedName = errors.New("pullet takes a branch, tag, ref or commit, with any ~N, ^N or ^{/TEXT} after it")
 
 // ParseName reads a name.
 func ParseName(text string) (Name, error) {
@@ -42,6 +46,16 @@ func ParseName(text string) (Name, error) {
 		peelings := []string{"^{}", "^{commit}", "^{tag}", "^{object}"} // each ends at the commit all the same
 		if i := slices.IndexFunc(peelings, func(p string) bool { return strings.HasPrefix(rest, p) }); i >= 0 {
 			rest = rest[len(peelings[i]):]
+			continue
+		}
+		if search, ok := strings.CutPrefix(rest, "^{/"); ok {
+			pattern, after, closed := strings.Cut(search, "}")
+			message, err := regexp.Compile("(?s)" + pattern)
+			// Git reads a leading ! as a modifier, and escapes and counts by other rules than Go's.
+			if !closed || err != nil || strings.HasPrefix(pattern, "!") || strings.ContainsAny(pattern, `\{`) {
+				return name, unsupported
+			}
+			name.steps, rest = append(name.steps, step{message: message}), after
 			continue
 		}
 		sign, after := rest[0], strings.TrimLeft(rest[1:], "0123456789")
@@ -64,6 +78,10 @@ func ParseName(text string) (Name, error) {
 }
 
 func (n Name) String() string { return n.text }
+
+func (n Name) searches() bool {
+	return slices.ContainsFunc(n.steps, func(s step) bool { return s.message != nil })
+}
 
 // IsHash reports whether the name starts with a whole hash, which no ref can take over.
 func (n Name) IsHash() bool { return len(n.base) == hashDigits && isHex(n.base) }

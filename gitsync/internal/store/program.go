@@ -15,8 +15,8 @@ import (
 	"example.com/pullet/gitsync/internal/objects"
 )
 
-// The git program is used for three things, and only in a repository on this machine, which git has
-// made: reflogs and the like, refs in a reftable, and the files that a partial clone left out.
+// The git program is used only in a repository on this machine, which git has made: for reflogs
+// and the like, refs in a reftable, the user's settings, and the files that a partial clone left out.
 
 func haveGit() bool {
 	_, err := exec.LookPath("git")
@@ -51,6 +51,15 @@ func revParse(ctx context.Context, dir, name string) (plumbing.Hash, error) {
 		return plumbing.ZeroHash, fmt.Errorf("%w in %s: %s (%w)", ErrNoCommit, dir, name, err)
 	}
 	return plumbing.NewHash(hash), nil
+}
+
+// ConvertsLineEnds reports whether the store is a work tree's that is checked out with core.autocrlf.
+func (s *Store) ConvertsLineEnds(ctx context.Context) bool {
+	if !s.IsLocal() {
+		return false
+	}
+	setting, _ := gitOutput(ctx, s.Remote.Path(), "config", "--type=bool-or-str", "core.autocrlf") // it fails if that is not set
+	return setting == "true"
 }
 
 func (l *local) readReftable(ctx context.Context, values map[string]string) error {

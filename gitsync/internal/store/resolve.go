@@ -55,11 +55,17 @@ func (s *Store) fetchRef(ctx context.Context, ref string, commit plumbing.Hash) 
 // climb takes the steps, and gives nil if the history is too short for them.
 func climb(db *objects.DB, commit *object.Commit, steps []step) (*object.Commit, error) {
 	for _, step := range steps {
+		var err error
+		if step.message != nil {
+			commit, err = db.Youngest(commit, func(c *object.Commit) bool { return step.message.MatchString(c.Message) })
+			if commit == nil {
+				return nil, err
+			}
+		}
 		for range step.times {
 			if step.parent > len(commit.ParentHashes) || db.Shallow[commit.Hash] {
 				return nil, nil
 			}
-			var err error
 			commit, err = db.Commit(commit.ParentHashes[step.parent-1])
 			if err != nil {
 				return nil, err
@@ -114,6 +120,9 @@ func (s *Store) expand(ctx context.Context, digits string) (plumbing.Hash, error
 // Lookup resolves any name. In a local repository, the git program is asked about those that pullet does not read.
 func (s *Store) Lookup(ctx context.Context, text string) (plumbing.Hash, error) {
 	name, err := ParseName(text)
+	if err == nil && name.searches() && s.IsLocal() && haveGit() { // it has the last word on its own patterns
+		return revParse(ctx, s.Remote.Path(), text)
+	}
 	if err == nil && len(name.steps) > 0 && s.IsLocal() && s.rewritesHistory(ctx) {
 		err = fmt.Errorf("the history of %s has grafts or replacements, so '%s' takes the git program to read", s.Remote, text)
 	}
@@ -136,5 +145,12 @@ func (s *Store) Lookup(ctx context.Context, text string) (plumbing.Hash, error) 
 			return plumbing.ZeroHash, err
 		}
 	}
-	return s.Resolve(ctx, name, refs)
+	commit, err := s.Resolve(ctx, name, refs)
+	// Git knows more refs than those under refs/, such as another work tree's HEAD.
+	if errors.Is(err, ErrNoCommit) && s.IsLocal() && haveGit() {
+		if found, gitErr := revParse(ctx, s.Remote.Path(), text); gitErr == nil {
+			return found, nil
+		}
+	}
+	return commit, err
 }

@@ -104,7 +104,7 @@ func (s *surveyor) folder(parent int, name, path string) error {
 }
 
 // Link makes the new folder to a copy of from, sharing its files where it can.
-// It leaves out the top-level entry called except.
+// It leaves out the folder at the path except.
 func Link(from, to, except string) error {
 	return filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {

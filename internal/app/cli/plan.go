@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -63,7 +64,7 @@ func makePlan(ctx context.Context, w *fleet.Workspace, span, dir string, hosts f
 	if err != nil {
 		return p, err
 	}
-	from, to, committed := strings.Cut(spelledOut(span), "..")
+	from, to, committed := cutRange(spelledOut(span))
 	to, parted := strings.CutPrefix(to, ".")
 	if from, err = source.Commit(ctx, cmp.Or(from, "HEAD")); err != nil {
 		return p, err
@@ -94,17 +95,36 @@ func makePlan(ctx context.Context, w *fleet.Workspace, span, dir string, hosts f
 	if !committed && source.IsSparse() {
 		p.Notes = append(p.Notes, "The working tree is sparse, so the files that it leaves out count as deleted. Compare two commits to see them all")
 	}
+	if !committed && source.ConvertsLineEnds(ctx) {
+		p.Notes = append(p.Notes, "core.autocrlf gives the working tree other line ends than a host gets. Compare two commits to be rid of them")
+	}
 	return p, err
 }
 
 // spelledOut writes git's short forms for "this commit alone" as ranges.
 func spelledOut(span string) string {
-	for _, suffix := range []string{"^!", "^-"} {
-		if commit, ok := strings.CutSuffix(span, suffix); ok {
-			return commit + "^.." + commit
+	match := regexp.MustCompile(`\A(.+)\^(?:!|-(\d*))\z`).FindStringSubmatch(span)
+	if match == nil {
+		return span
+	}
+	commit, parent := match[1], match[2]
+	return commit + "^" + parent + ".." + commit
+}
+
+// cutRange cuts at the first two dots that are not in braces, as those of HEAD^{/Wait...} are.
+func cutRange(span string) (from, to string, isRange bool) {
+	depth := 0
+	for i, c := range span {
+		switch {
+		case c == '{':
+			depth++
+		case c == '}' && depth > 0:
+			depth--
+		case depth == 0 && strings.HasPrefix(span[i:], ".."):
+			return span[:i], span[i+len(".."):], true
 		}
 	}
-	return span
+	return span, "", false
 }
 
 func (a *app) printPlan(p plan.Plan) {

@@ -164,6 +164,7 @@ func (h *Host) Options(c *Compiled, options applier.Options) applier.Options {
 		options.Modules = append(options.Modules, applier.Module(m))
 	}
 	options.Facter, options.WorkerTypes, options.Strict = c.Facts, h.Config.WorkerTypes, h.Config.Strict
+	options.VendorDirs = filepath.SplitList(h.Config.Vendormoduledir)
 	options.Resolver, options.Mounts = c.Result, Mounts(h.Config, c.Code.Dir, h.Certname)
 	return options
 }

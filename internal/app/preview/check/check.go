@@ -102,7 +102,9 @@ func Run(ctx context.Context, t *fleet.Tree, roster fleet.Roster, memory *fleet.
 	report.Notes = append(report.Notes, outside.notes()...)
 	report.Notes = append(report.Notes, absentMounts(t, roster)...)
 	report.Notes = append(report.Notes, read.notes(report.MadeUp)...)
-	for _, d := range []doubts{savedFacts(t, roster), datadirs(t), modulepath(t)} {
+	report.Notes = append(report.Notes, read.needsRuby()...)
+	report.Notes = append(report.Notes, read.neverSet()...)
+	for _, d := range []doubts{savedFacts(t, roster), datadirs(t), modulepath(t), undeployed(ctx, t)} {
 		tally.Add(nil, d.findings...)
 		report.Notes = append(report.Notes, d.notes...)
 	}

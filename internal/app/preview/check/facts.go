@@ -185,6 +185,25 @@ func (u *factUse) notes(madeUp bool) []string {
 	return naming("The code reads these saved facts, which no module defines by name. A host has them from its own facts.d, but not from a gem or from Puppet Enterprise", unexplained)
 }
 
+// needsRuby names the facts that the code reads, and that go when Puppet's agent and its Ruby do.
+func (u *factUse) needsRuby() []string {
+	names := slices.DeleteFunc(u.names(), func(name string) bool {
+		ofAgent := (name == "ruby" || name == "aio_agent_version") && u.byName[name].had && u.tree.Owns(u.byName[name].at.File())
+		return !ofAgent && !u.origins.IsFromRubyProgram(name)
+	})
+	return naming("The code reads these facts, which a host has only while Ruby or Puppet's agent is installed on it", names)
+}
+
+// neverSet names the variables of the repo's hierarchy that nothing gives a value, so that their levels match no file.
+func (u *factUse) neverSet() []string {
+	assigned := u.tree.Env.TopVariables()
+	names := slices.DeleteFunc(u.names(), func(name string) bool {
+		asked := u.byName[name]
+		return asked.at.File() != "hiera.yaml" || asked.had || !asked.onlyVariable || !u.isUnexplained(name) || slices.Contains(assigned, name)
+	})
+	return naming("hiera.yaml reads these variables, and no host has them. If a classifier set them, give --external_nodes", names)
+}
+
 // isLegacy tells a legacy fact from a custom one of the same form, such as network_zone.
 func (u *factUse) isLegacy(name string) bool {
 	return facts.IsLegacy(name) && len(u.origins.Definers(name)) == 0 && !(strings.Contains(name, "_") && u.origins.IsExternal(name))

@@ -17,6 +17,7 @@ const (
 	CodeNoManifest  = "no-manifest"
 	CodeNoHierarchy = "no-hierarchy"
 	CodeOutsideRepo = "outside-repo"
+	CodeNotDeployed = "not-deployed"
 	CodeWrongFacts  = "wrong-facts"
 )
 
@@ -70,7 +71,7 @@ func noManifest(t *fleet.Tree, roster fleet.Roster) []fleet.Finding {
 		return nil
 	}
 	return t.Paths().Findings(fleet.Warning, CodeNoManifest, &diag.Error{
-		Message: "The main manifest, " + path + ", is missing or holds no code, so a host that no classifier gives a class gets an empty catalog",
+		Message: "The main manifest, " + path + ", is missing or holds no code that runs, so a host that no classifier gives a class gets an empty catalog",
 		Hint:    "The setting manifest in environment.conf is relative to the repo's top. For a classifier, give --external_nodes.",
 	})
 }

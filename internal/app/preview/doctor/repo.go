@@ -70,7 +70,7 @@ func needsOwnCertificate(t *fleet.Tree, roster fleet.Roster) []string {
 // leavesDoubt reports whether a warning means that a host may get another catalog than Puppet gave it, or none.
 func leavesDoubt(t *fleet.Tree, f fleet.Finding) bool {
 	switch f.Code {
-	case check.CodeRefusedFact, check.CodeNoManifest, check.CodeNoHierarchy, check.CodeOutsideRepo, check.CodeWrongFacts,
+	case check.CodeRefusedFact, check.CodeNoManifest, check.CodeNoHierarchy, check.CodeOutsideRepo, check.CodeNotDeployed, check.CodeWrongFacts,
 		compiler.CodeNoExtensions, compiler.CodeServerOnly:
 		return true
 	case compiler.CodeLegacyFact:

@@ -6,11 +6,13 @@ import (
 	"embed"
 	"encoding/base64"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"example.com/pullet/internal/app/run"
 	"example.com/pullet/internal/diag"
@@ -138,6 +140,9 @@ func loadHosts(s Selection) (hosts []*Host, err error) {
 
 func loadFolder(dir string) (hosts []*Host, err error) {
 	entries, err := os.ReadDir(dir)
+	if errors.Is(err, syscall.ENOTDIR) {
+		return nil, fmt.Errorf("%s is not a folder: unpack an export of PuppetDB's first, or give one host's file as --facts", dir)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("read the facts: %w", err)
 	}

@@ -89,6 +89,7 @@ func (w *Workspace) progress(what string, done, total int, last string) {
 type Tree struct {
 	*Workspace
 	Dir     string
+	Origin  string // the working tree that Dir is, or is a copy of
 	Env     *compiler.Environment
 	Modules []applier.Module
 
@@ -124,7 +125,7 @@ func (w *Workspace) OpenDir(ctx context.Context, dir string) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Tree{Workspace: w, Dir: dir}
+	t := &Tree{Workspace: w, Dir: dir, Origin: dir}
 	if !IsControlRepo(dir) {
 		return nil, fmt.Errorf("%s is not a control repo: it has no manifests folder, environment.conf, hiera.yaml or Puppetfile", dir)
 	}
