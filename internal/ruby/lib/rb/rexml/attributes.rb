@@ -23,18 +23,26 @@ module REXML
   class Attribute
     include Namespace
 
-    attr_accessor :element
-    attr_reader :to_s
-    alias parent element
+    attr_reader :element, :to_s
 
-    def initialize(name, source, element = nil)
+    def initialize(name, source = nil, element = nil)
       self.name = name
       @to_s = source.to_s
+      self.element = element
+    end
+
+    def element=(element)
       @element = element
+      Text.check_raw(to_s) if element
+      itself
     end
 
     def value
       Text.unnormalize(to_s)
+    end
+
+    def clone
+      Attribute.new(expanded_name, Text.normalize(value), element)
     end
 
     def node_type
@@ -42,9 +50,8 @@ module REXML
     end
 
     def to_string
-      return %(#{expanded_name}="#{to_s.gsub('"', '&quot;')}") if element&.context&.[](:attribute_quote) == :quote
-
-      "#{expanded_name}='#{to_s.gsub("'", '&apos;')}'"
+      quote = Context.quote(element, :attribute_quote)
+      "#{expanded_name}=#{quote}#{to_s.gsub(quote, Text::ENTITIES.key(quote))}#{quote}"
     end
     alias inspect to_string
 
@@ -53,7 +60,7 @@ module REXML
     end
   end
 
-  # The attributes of an element.
+  # The attributes of an element, by their local names. Those that share one are in a Hash, by their prefixes.
   class Attributes < Hash
     def initialize(element)
       super()
@@ -61,7 +68,11 @@ module REXML
     end
 
     def get_attribute(name)
-      fetch(name) { values.find { |attribute| attribute.name == name } }
+      prefix, _, local = name.rpartition(':')
+      found = namesakes(local)
+      return found[prefix] unless prefix.empty?
+
+      found.size > 1 ? found[@element.prefix] : found.values.first
     end
 
     def [](name)
@@ -70,17 +81,20 @@ module REXML
 
     def []=(name, value)
       value = Attribute.new(name, Text.normalize(value)) unless value.nil? || value.is_a?(Attribute)
-      value ? add(value) : delete(name)
+      value ? add(value).element : get_attribute(name)&.remove && nil
     end
 
     def add(attribute)
       attribute.element = @element
-      store(attribute.expanded_name, attribute)
+      keep(attribute.name, namesakes(attribute.name).merge(attribute.prefix => attribute))
+      attribute
     end
     alias << add
 
+    # If only one attribute has the local name, it goes, whatever its prefix.
     def delete(attribute)
-      super(attribute.is_a?(Attribute) ? attribute.expanded_name : attribute)
+      prefix, _, local = (attribute.is_a?(Attribute) ? attribute.expanded_name : attribute).rpartition(':')
+      namesakes(local).size > 1 ? keep(local, namesakes(local).except(prefix)) : super(local, &nil)
       @element
     end
 
@@ -91,9 +105,29 @@ module REXML
     end
 
     def each_attribute(&block)
-      values.each(&block)
+      return to_enum(:each_attribute) unless block
+
+      each_value { |entry| entry.is_a?(Hash) ? entry.each_value(&block) : yield(entry) }
     end
 
-    alias to_a values
+    def to_a
+      values.flat_map { |entry| entry.is_a?(Hash) ? entry.values : entry }
+    end
+
+    def size
+      to_a.size
+    end
+    alias length size
+
+    private
+
+    def namesakes(local)
+      entry = fetch(local, {})
+      entry.is_a?(Hash) ? entry : { entry.prefix => entry }
+    end
+
+    def keep(local, by_prefix)
+      store(local, by_prefix.size > 1 ? by_prefix : by_prefix.values.first)
+    end
   end
 end

@@ -4,9 +4,7 @@ module REXML
   # A whole document.
   class Document < Element
     def initialize(source = nil, context = {})
-      unknown = context.keys - [:attribute_quote]
-      __refuse__("the option #{unknown.first.inspect} of a REXML document") if unknown.any?
-      super('UNDEFINED', nil, context)
+      super('UNDEFINED', nil, Context.check(context))
       Parser.new(source.respond_to?(:read) ? source.read : source.to_str, self).parse if source
     end
 
@@ -32,7 +30,8 @@ module REXML
     end
 
     def xml_decl
-      children.grep(XMLDecl).first || XMLDecl.new
+      @children.unshift(XMLDecl.default) unless @children.first.is_a?(XMLDecl)
+      @children.first
     end
 
     def version
@@ -44,16 +43,34 @@ module REXML
     end
 
     def add(child)
-      raise 'attempted adding second root element to document' if child.is_a?(Element) && root
-      return super unless child.is_a?(XMLDecl)
+      return declare(child) if child.is_a?(XMLDecl)
 
-      xml_decl.remove
-      unshift(child)
+      super
+      raise 'attempted adding second root element to document' if elements.size > 1
+
+      child
     end
     alias << add
 
-    def write(output = $stdout, indent = -1)
-      output.instance_of?(Hash) ? super(output.fetch(:output, $stdout), output.fetch(:indent, -1)) : super
+    def write(output = $stdout, indent = nil, *rare)
+      has_options = output.is_a?(Hash) && indent.nil?
+      return write(output[:output], output[:indent], *output.except(:output, :indent).values) if has_options
+
+      __refuse__('writing XML with the options transitive, ie_hack or encoding') if rare.any?
+      super(output || $stdout, indent || -1)
+    end
+
+    def clone
+      __refuse__('copying a REXML document')
+    end
+
+    private
+
+    def declare(declaration)
+      declaration.parent = self
+      @children.shift if @children.first.is_a?(XMLDecl)
+      @children.unshift(declaration)
+      self
     end
   end
 end

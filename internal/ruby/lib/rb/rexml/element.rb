@@ -1,107 +1,20 @@
 # frozen_string_literal: true
 
 module REXML
-  # The elements among the children of one, by XPath or by number from 1.
-  class Elements
-    include Enumerable
-
-    def initialize(parent)
-      @parent = parent
-    end
-
-    def [](where)
-      return to_a(where).first unless where.is_a?(Integer)
-      raise "index (#{where}) must be >= 1" if where < 1
-
-      to_a[where - 1]
-    end
-
-    def []=(where, element)
-      self[where] ? self[where].replace_with(element) : add(element)
-    end
-
-    def to_a(path = nil)
-      (path ? XPath.match(@parent, path) : @parent.children).grep(Element)
-    end
-
-    def each(path = nil, &block)
-      to_a(path).each(&block)
-    end
-
-    def collect(path = nil, &block)
-      to_a(path).map(&block)
-    end
-
-    def size
-      to_a.size
-    end
-
-    def empty?
-      to_a.empty?
-    end
-
-    def add(element = nil)
-      @parent.add(element.is_a?(Element) ? element : Element.new(element || ''))
-    end
-    alias << add
-
-    def delete(element)
-      element.is_a?(Element) ? @parent.delete(element) : self[element]&.remove
-    end
-
-    def delete_all(path)
-      to_a(path).each(&:remove)
-    end
-  end
-
-  # The text among the children of an element.
-  module Texts
-    def texts
-      children.grep(Text)
-    end
-
-    def get_text(path = nil)
-      (path ? elements[path] : self)&.texts&.first
-    end
-
-    def text(path = nil)
-      get_text(path)&.value
-    end
-
-    def text=(text)
-      text = Text.new(text.to_s, true) unless text.nil? || text.is_a?(Text)
-      old = get_text
-      insert_at(index(old) || size, text) if text
-      old&.remove
-    end
-
-    def add_text(text)
-      return add(text) && self if text.is_a?(Child)
-
-      children.last.instance_of?(Text) ? children.last.value += text : add(Text.new(text, true))
-      self
-    end
-
-    def has_text? # rubocop:disable Naming/PredicateName -- it is Ruby's name
-      !get_text.nil?
-    end
-  end
-
   # An element.
   class Element < Parent
     include Namespace
     include Texts
 
     attr_reader :elements, :attributes
-    attr_writer :context
+    attr_accessor :context
 
     def initialize(name = 'UNDEFINED', parent = nil, context = nil)
       super()
       @elements = Elements.new(self)
       @attributes = Attributes.new(self)
       @context = context
-      self.name = name.is_a?(Element) ? name.expanded_name : name
-      name.attributes.each_attribute { |attribute| attributes << attribute.dup } if name.is_a?(Element)
+      name.is_a?(Element) ? copy(name) : self.name = name
       parent&.add(self)
     end
 
@@ -109,16 +22,12 @@ module REXML
       :element
     end
 
-    def context
-      @context || parent&.context
-    end
-
     def root
       parent.nil? || parent.is_a?(Document) ? self : parent.root
     end
 
     def namespace(wanted = prefix)
-      attributes.fetch(wanted.empty? ? 'xmlns' : "xmlns:#{wanted}", nil)&.value ||
+      attributes[wanted.empty? ? 'xmlns' : "xmlns:#{wanted.delete_prefix('xmlns:')}"] ||
         (parent ? parent.namespace(wanted) : ('' if wanted.empty?))
     end
 
@@ -132,9 +41,7 @@ module REXML
     end
 
     def deep_clone
-      children.each_with_object(clone) do |child, copy|
-        copy.add(child.is_a?(Element) ? child.deep_clone : child.dup.tap { |leaf| leaf.parent = nil })
-      end
+      each_with_object(clone) { |child, copy| copy.add(child.is_a?(Element) ? child.deep_clone : child.clone) }
     end
 
     def [](where)
@@ -157,13 +64,27 @@ module REXML
       attribute(name)&.remove
     end
 
-    def add_element(element, pairs = nil)
+    def add_element(element = nil, pairs = nil)
       elements.add(element).tap { |added| added.add_attributes(pairs) if pairs }
     end
 
-    { get_elements: :to_a, each_element: :each, delete_element: :delete }.each do |name, method|
-      define_method(name) { |*args, &block| elements.public_send(method, *args, &block) }
+    def get_elements(path)
+      elements.to_a(path)
     end
+
+    def delete_element(element)
+      elements.delete(element)
+    end
+
+    def each_element(path = nil, &block)
+      elements.each(path, &block)
+    end
+
+    def each_recursive(&block)
+      elements.each { |element| element.tap(&block).each_recursive(&block) }
+      nil
+    end
+
     %i[elements attributes].each { |part| define_method("has_#{part}?") { !public_send(part).empty? } }
 
     def next_element
@@ -179,7 +100,15 @@ module REXML
     end
 
     def inspect
-      "<#{[expanded_name, *attributes.to_a.map(&:to_string)].join(' ')}#{size.zero? ? '/>' : '> ... </>'}"
+      "<#{[@expanded_name, *attributes.to_a.map(&:to_string)].join(' ')}#{size.zero? ? '/>' : '> ... </>'}"
+    end
+
+    private
+
+    def copy(original)
+      self.name = original.expanded_name
+      @context = original.context
+      original.attributes.each_attribute { |attribute| attributes << attribute.clone }
     end
   end
 end

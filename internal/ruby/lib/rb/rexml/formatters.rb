@@ -5,10 +5,18 @@ module REXML
     # Writes nodes with the spacing that they have.
     class Default
       def write(node, output)
-        output << render(node, 0)
+        return output << render(node, 0) unless node.is_a?(Document)
+
+        output << render_document(node)
+        node.children
       end
 
       private
+
+      def render_document(document)
+        declaration = document.xml_decl
+        render(document, 0).tap { |text| declaration.__send__(:check, text) }
+      end
 
       def render(node, _depth)
         case node
@@ -46,12 +54,18 @@ module REXML
 
       def render(node, depth)
         case node
-        when Document then node.children.grep_v(Text).map { |child| render(child, 0) }.join("\n")
+        when Document then top_level(node.children.drop(node.xml_decl.writethis ? 0 : 1))
         when Element then (' ' * depth) + element(node, node.attributes.to_a) { content(node, depth) }
         when CData, Comment then (' ' * depth) + super
-        when Text then paragraph(node.to_s, depth)
+        when Text then paragraph(squeeze!(node.to_s), depth)
         else super
         end
+      end
+
+      def top_level(nodes)
+        shown = nodes.reject { |node| node.instance_of?(Text) }.map { |node| render(node, 0) }
+        shown.unshift('') if nodes.first.instance_of?(Text)
+        shown.join("\n")
       end
 
       def content(node, depth)
@@ -64,8 +78,12 @@ module REXML
         shown.map { |child| "#{render(child, depth)}\n" }.join
       end
 
-      def paragraph(text, depth)
-        rest = text.gsub(/\s+/, ' ')
+      # As in Ruby, the node itself loses its spacing.
+      def squeeze!(text)
+        text.replace(text.gsub(/\s+/, ' '))
+      end
+
+      def paragraph(rest, depth)
         lines = []
         while rest.size > width - depth && (space = rest.rindex(' ', width - depth))
           lines << rest[0, space]

@@ -9,21 +9,22 @@ module REXML
     def to_s
       (+'').tap { |text| Formatters::Default.new.write(self, text) }
     end
-
-    def each_recursive(&block)
-      elements.each do |element|
-        yield element
-        element.each_recursive(&block)
-      end
-      nil
-    end
   end
 
   # A node that may have a parent.
   class Child
     include Node
 
-    attr_accessor :parent
+    attr_reader :parent
+
+    def initialize
+      @parent = nil
+    end
+
+    def parent=(other)
+      @parent&.delete(self) unless @parent.equal?(other)
+      @parent = other
+    end
 
     def remove
       parent&.delete(self)
@@ -67,6 +68,7 @@ module REXML
 
     def unshift(child)
       insert_at(0, child)
+      @children
     end
 
     def insert_before(child, other)
@@ -84,18 +86,18 @@ module REXML
     end
 
     def delete(child)
-      return unless index(child)
+      return unless @children.reject! { |candidate| candidate.equal?(child) }
 
       child.parent = nil
-      @children.delete_at(index(child))
+      child
     end
 
     def index(child)
-      @children.index { |candidate| candidate.equal?(child) }
+      @children.index { |candidate| candidate.equal?(child) } or __refuse__('the place of a node that is not a child')
     end
 
     def each(&block)
-      to_a.each(&block)
+      @children.each(&block)
     end
     alias each_child each
 
@@ -116,84 +118,16 @@ module REXML
     protected
 
     def insert_beside(child, other, offset)
-      __refuse__('inserting beside a node that is not a child') unless child.is_a?(String) || index(child)
-      child = XPath.first(self, child) if child.is_a?(String)
+      child = child.is_a?(String) ? XPath.first(self, child) : self[index(child)]
       __refuse__('moving a node among its siblings') if other.parent.equal?(child.parent)
       child.parent.insert_at(child.parent.index(child) + offset, other)
       self
     end
 
     def insert_at(position, child)
-      child.remove unless child.parent.equal?(self)
       child.parent = self
       @children.insert(position, child)
       child
-    end
-  end
-
-  # Text, which is kept as it was written.
-  class Text < Child
-    include Comparable
-
-    ENTITIES = { '&amp;' => '&', '&lt;' => '<', '&gt;' => '>', '&quot;' => '"', '&apos;' => "'" }.freeze
-
-    def self.normalize(text)
-      text.to_s.gsub(/[&<>"']/, ENTITIES.invert)
-    end
-
-    def self.unnormalize(text)
-      text.gsub(/\r\n?/, "\n").gsub(/&(?:#x(\h+)|#(\d+)|\w+);/) do |entity|
-        code = Regexp.last_match(1)&.hex || Regexp.last_match(2)&.to_i
-        code ? [code].pack('U') : ENTITIES.fetch(entity, entity)
-      end
-    end
-
-    def initialize(text, respect_whitespace = nil, parent = nil, raw = nil)
-      super()
-      text = text.squeeze(" \n\t") unless respect_whitespace
-      @source = (raw ? text : Text.normalize(text)).gsub(/\r\n?/, "\n")
-      parent&.add(self)
-    end
-
-    def node_type
-      :text
-    end
-
-    def to_s
-      @source
-    end
-
-    def value
-      Text.unnormalize(@source)
-    end
-
-    def value=(text)
-      @source = Text.normalize(text)
-    end
-
-    def empty?
-      @source.empty?
-    end
-
-    def <=>(other)
-      to_s <=> other.to_s
-    end
-
-    def inspect
-      to_s.inspect
-    end
-  end
-
-  # Text in which nothing is escaped.
-  class CData < Text
-    def initialize(text, _whitespace = nil, parent = nil)
-      super(text, true, parent, true)
-    end
-
-    alias value to_s
-
-    def value=(text)
-      @source = text
     end
   end
 
@@ -211,6 +145,10 @@ module REXML
     def node_type
       :comment
     end
+
+    def clone
+      Comment.new(string)
+    end
   end
 
   # A processing instruction.
@@ -226,49 +164,13 @@ module REXML
     def node_type
       :processing_instruction
     end
-  end
 
-  # The declaration that starts a document.
-  class XMLDecl < Child
-    attr_accessor :version, :standalone
-    attr_writer :encoding
-
-    def initialize(version = '1.0', encoding = nil, standalone = nil)
-      super()
-      @version = version
-      @encoding = encoding&.upcase
-      @standalone = standalone
+    def clone
+      Instruction.new(target, content)
     end
 
-    def encoding
-      @encoding || 'UTF-8'
-    end
-
-    def node_type
-      :xmldecl
-    end
-
-    def to_s
-      fields = { version: version, encoding: @encoding, standalone: standalone }.compact
-      "<?xml #{fields.map { |name, value| "#{name}='#{value}'" }.join(' ')}?>"
-    end
-  end
-
-  # A document type that declares nothing of its own.
-  class DocType < Child
-    attr_reader :to_s
-
-    def initialize(source)
-      super()
-      @to_s = source.split.join(' ')
-    end
-
-    def name
-      to_s.split[1].chomp('>')
-    end
-
-    def node_type
-      :doctype
+    def inspect
+      "<?p-i #{target} ...?>"
     end
   end
 end

@@ -4,7 +4,7 @@ module REXML
   # Builds a document from its text. It expands no entity that a document declares, and reads no other file.
   class Parser
     NAME = /[[:alpha:]_][-[:alnum:]_.]*(?::[[:alpha:]_][-[:alnum:]_.]*)?/.freeze
-    PAIR = /\s+(#{NAME})\s*=\s*(?:"([^"<]*)"|'([^'<]*)')/.freeze
+    PAIR = /\s*(#{NAME})\s*=\s*(?:"([^"<]*)"|'([^'<]*)')/.freeze
     RULES = {
       text: /[^<]+/, close: %r{</(#{NAME})\s*>}, open: /<(#{NAME})/, comment: /<!--(.*?)-->/m,
       cdata: /<!\[CDATA\[(.*?)\]\]>/m, instruction: /<\?(#{NAME})(\s.*?)?\?>/m, doctype: /<!DOCTYPE\s[^>]*>/
@@ -35,35 +35,39 @@ module REXML
       raise kind, "#{problem}\nLine: #{@scanner.string.byteslice(0, @scanner.pos).count("\n") + 1}"
     end
 
-    def checked(text)
-      complain("Illegal character \"&\" in raw string #{text.inspect}") if text.match?(/&(?!#?\w+;)/)
-      text
+    def checked
+      yield
+    rescue RuntimeError => e
+      complain(e.message)
     end
 
+    # Spaces at the top are dropped once there is a document type or a root.
     def read_text
       text = @scanner.matched
       complain('Malformed XML: Content outside the root element') if top? && text.match?(/\S/)
-      Text.new(checked(text), true, @parent, true) unless top? && @document.root
+      checked { Text.new(text, true, @parent, true) } unless top? && (@document.root || @document.doctype)
     end
 
     def read_open
       complain('Malformed XML: Extra tag at the end of the document') if top? && @document.root
-      element = Element.new(@scanner[1], @parent)
+      element = Element.new(@scanner[1], @parent, @parent.context)
       read_attribute(element) while @scanner.scan(PAIR)
       complain("malformed XML: the tag #{element.expanded_name} does not end") unless @scanner.scan(%r{\s*(/)?>})
       @parent = element unless @scanner[1]
-      check_prefix(element)
+      check_prefixes(element)
     end
 
-    def check_prefix(element)
-      return if element.namespace || element.prefix == 'xml'
-
-      complain("Undefined prefix #{element.prefix} found", UndefinedNamespaceException)
+    def check_prefixes(element)
+      used = [element, *element.attributes.to_a].map(&:prefix) - ['', 'xml', 'xmlns']
+      unknown = used.find { |prefix| !element.namespace(prefix) }
+      complain("Undefined prefix #{unknown} found", UndefinedNamespaceException) if unknown
     end
 
     def read_attribute(element)
-      complain("Duplicate attribute #{@scanner[1].inspect}") if element.attributes.key?(@scanner[1])
-      element.attributes << Attribute.new(@scanner[1], checked(@scanner[2] || @scanner[3]))
+      name = @scanner[1]
+      is_repeated = element.attributes.to_a.any? { |old| old.expanded_name == name }
+      complain("Duplicate attribute #{name.inspect}") if is_repeated
+      checked { element.attributes << Attribute.new(name, @scanner[2] || @scanner[3]) }
     end
 
     def read_close
@@ -73,6 +77,7 @@ module REXML
     end
 
     def read_comment
+      complain('Malformed comment') if @scanner[1].match?(/--|-\z/)
       Comment.new(@scanner[1], @parent)
     end
 
@@ -81,10 +86,13 @@ module REXML
     end
 
     def read_instruction
-      return @parent.add(Instruction.new(@scanner[1], @scanner[2])) unless @scanner[1] == 'xml'
+      @scanner[1] == 'xml' ? read_declaration : @parent.add(Instruction.new(@scanner[1], @scanner[2]))
+    end
 
+    def read_declaration
       fields = @scanner[2].to_s.scan(PAIR).to_h { |name, *values| [name, values.join] }
       @parent.add(XMLDecl.new(*fields.values_at('version', 'encoding', 'standalone')))
+      @document.xml_decl.__send__(:check, @scanner.string)
     end
 
     def read_doctype

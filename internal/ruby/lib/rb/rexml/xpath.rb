@@ -31,11 +31,16 @@ module REXML
       children(node).flat_map { |child| [child, *descendants(child)] }
     end
 
+    def parent(node)
+      node.is_a?(Attribute) ? node.element : node.parent
+    end
+
     def ancestors(node)
-      node.parent ? [node.parent, *ancestors(node.parent)] : []
+      parent(node) ? [parent(node), *ancestors(parent(node))] : []
     end
 
     def siblings(node, side)
+      __refuse__('the siblings of an attribute') if node.is_a?(Attribute)
       all = node.parent ? node.parent.children : [node]
       here = all.index { |sibling| sibling.equal?(node) }
       side == :after ? all.drop(here + 1) : all.take(here).reverse
@@ -50,7 +55,7 @@ module REXML
     def rank(node)
       return node.parent.index(node) unless node.is_a?(Attribute)
 
-      node.element.attributes.values.index(node) - node.element.attributes.size
+      node.element.attributes.to_a.index(node) - node.element.attributes.size
     end
 
     def string(value)
@@ -80,7 +85,7 @@ module REXML
 
     AXES = {
       'child' => method(:children), 'descendant' => method(:descendants), 'ancestor' => method(:ancestors),
-      'self' => ->(node) { [node] }, 'parent' => ->(node) { [node.parent].compact },
+      'self' => ->(node) { [node] }, 'parent' => ->(node) { [parent(node)].compact },
       'descendant-or-self' => ->(node) { [node, *descendants(node)] },
       'ancestor-or-self' => ->(node) { [node, *ancestors(node)] },
       'attribute' => ->(node) { node.is_a?(Element) ? node.attributes.to_a : [] },
