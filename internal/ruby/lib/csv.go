@@ -1,6 +1,7 @@
 package lib
 
 import (
+	"math"
 	"strings"
 
 	"example.com/pullet/internal/ruby"
@@ -25,7 +26,7 @@ func init() {
 		})
 	})
 	ruby.StringClass.Define(func(t *table) {
-		t.Def("parse_csv", 0, 1, func(c *call) value { return at(readCSV(c, c.Named(0, readingNames), text(c)), 0) })
+		t.Def("parse_csv", 0, 1, func(c *call) value { return firstRow(c, c.Named(0, readingNames), text(c)) })
 	})
 	ruby.Export(csvClass)
 	ruby.Provide("csv")
@@ -115,15 +116,23 @@ func cutField(s, column, row string) (field value, rest, problem string) {
 	return nil, "", "Unclosed quoted field"
 }
 
+// firstRow reads no further than it must, so a fault in a later line goes unnoticed.
+func firstRow(c *call, named *ruby.Hash, s string) value {
+	if flag(named, "headers") {
+		return at(readCSV(c, named, s, 2), 0)
+	}
+	return at(readCSV(c, named, s, 1), 0)
+}
+
 // readCSV gives Arrays, or with headers a CSV::Row for each line but the first. The first line's ending is that of all.
-func readCSV(c *call, named *ruby.Hash, s string) []value {
+func readCSV(c *call, named *ruby.Hash, s string, mostLines int) []value {
 	column, ending, rows := separator(c, named, "col_sep", ","), "\n", list()
 	if i := strings.IndexAny(s, "\r\n"); i >= 0 && strings.HasPrefix(s[i:], "\r\n") {
 		ending = "\r\n"
 	} else if i >= 0 {
 		ending = s[i : i+1]
 	}
-	for line := 1; s != ""; line++ {
+	for line := 1; s != "" && len(rows.Items) < mostLines; line++ {
 		row := list()
 		for more := !strings.HasPrefix(s, ending); more; {
 			field, rest, problem := cutField(s, column, ending)
@@ -156,8 +165,8 @@ func readCSV(c *call, named *ruby.Hash, s string) []value {
 
 func defineCSVReading(t *table) {
 	t.Nest(malformedCSV, csvRowClass, csvTableClass)
-	t.Static("parse_line", 1, 2, func(c *call) value { return at(readCSV(c, readingOptions(c), c.Text(0)), 0) })
-	t.Static("parse read foreach", 1, 2, func(c *call) value {
+	t.Static("parse_line", 1, 2, func(c *call) value { return firstRow(c, readingOptions(c), c.Text(0)) })
+	t.Static("parse read foreach", 1, 3, func(c *call) value {
 		named := readingOptions(c)
 		var content string
 		if c.Name == "parse" {
@@ -165,7 +174,7 @@ func defineCSVReading(t *table) {
 		} else {
 			content = readFile(c.Interp, pathArg(c, 0))
 		}
-		rows := list(readCSV(c, named, content)...)
+		rows := list(readCSV(c, named, content, math.MaxInt)...)
 		switch {
 		case c.Block != nil && c.Name != "read":
 			c.SendBlock(rows, "each", c.Block)

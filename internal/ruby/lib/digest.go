@@ -124,9 +124,11 @@ func newDigest(c *call, of *ruby.Class, args []value) (*digest, []value) {
 	}
 	switch name := of.Name[strings.LastIndexByte(of.Name, ':')+1:]; name {
 	case "Digest":
+		needArgs(c, 1, 2)
 		return algorithm(c.Interp, at(args, 0)), args[1:]
 	case "SHA2":
 		if c.Name == "initialize" && len(args) > 0 {
+			signature(among(ruby.Int(256), ruby.Int(384), ruby.Int(512)))(c)
 			return algorithm(c.Interp, str("SHA"+strconv.Itoa(c.Int(0)))), nil
 		}
 		return algorithm(c.Interp, str("SHA256")), args
@@ -147,7 +149,7 @@ func defineDigestClass(t *table) {
 		return setState(c, d)
 	})
 	for name, render := range sumForms() {
-		t.Static(name, 1, 2, func(c *call) value {
+		t.Static(name, 1, many, func(c *call) value {
 			if c.Self == opensslDigest {
 				needArgs(c, 2, 2)
 			} else if len(c.Args) > 1 {
@@ -189,7 +191,7 @@ func defineDigest(t *table) {
 		}
 		t.Def(name+"!", 0, 0, finish)
 		t.Def(name, 0, 1, func(c *call) value {
-			if len(c.Args) == 0 {
+			if len(c.Args) == 0 || name == "base64digest" && !ruby.Truthy(c.Args[0]) {
 				return render(state[*digest](c).sum())
 			}
 			c.Send(c.Send(c.Self, "reset"), "update", c.Args[0])

@@ -40,6 +40,9 @@ func versionText(in *interp, v value) (text string, valid bool) {
 func defineVersion(t *table) {
 	self := func(c *call) string { return string(state[version](c)) }
 	t.Static("new create", 1, 1, func(c *call) value {
+		if c.Args[0] == nil && c.Name == "create" {
+			return nil
+		}
 		text, valid := versionText(c.Interp, c.Args[0])
 		if !valid {
 			c.Raise(ruby.ArgumentError, "Malformed version number string %s", c.ToS(c.Args[0]))

@@ -1,34 +1,25 @@
 package lib
 
 import (
-	"bufio"
-	"errors"
+	"compress/gzip"
+	"compress/zlib"
 	"io"
-	"maps"
-	"net"
 	"net/http"
-	"slices"
 	"strings"
-	"time"
 
 	"example.com/pullet/internal/ruby"
 )
 
-// Net::HTTP is written in Ruby, on sockets. This file only takes a response apart.
-var (
-	netModule   = module("Net")
-	badResponse = class("Net::HTTPBadResponse", ruby.StandardError)
-)
-
-// maxHead bounds the status line and the headers of a response.
-const maxHead = 1 << 20
+// Net::HTTP is written in Ruby, on sockets. This file only names its classes and unpacks a body.
+var netModule = module("Net")
 
 func init() {
 	netModule.Define(func(t *table) {
-		t.Nest(badResponse)
-		t.Static("__read_response__", 2, 2, readResponse)
+		// An SSLSocket has no timeout= of its own.
+		t.Static("__set_timeout__", 2, 2, func(c *call) value { return setTimeout(&call{Interp: c.Interp, Self: c.Args[0], Args: c.Args[1:]}) })
+		t.Static("__inflate__", 1, 1, inflateBody)
 		t.Autoload("HTTP HTTPHeader HTTPGenericRequest HTTPRequest OpenTimeout ReadTimeout WriteTimeout ProtocolError HTTPExceptions "+
-			"HTTPError HTTPRetriableError HTTPClientException HTTPServerException HTTPFatalError HTTPHeaderSyntaxError "+
+			"HTTPError HTTPRetriableError HTTPClientException HTTPServerException HTTPFatalError HTTPHeaderSyntaxError HTTPBadResponse ReadAdapter "+
 			"HTTPResponse HTTPUnknownResponse HTTPInformation HTTPSuccess HTTPRedirection HTTPClientError HTTPServerError", "net/http")
 		statuses := ruby.NewHash(0)
 		for code := range 600 {
@@ -57,46 +48,33 @@ func statusClassName(code int) string {
 	return "HTTP" + words
 }
 
-// A responseBody is read under the deadlines of its connection.
-type responseBody struct {
-	io.Reader
-	conn net.Conn
+// inflateBody unpacks gzip or zlib. Like Ruby, it goes by the data and not by the name that the server gave.
+func inflateBody(c *call) value {
+	packed := c.Text(0)
+	if packed == "" {
+		return Binary("")
+	}
+	text, err := inflate(packed)
+	if err != nil {
+		c.Refuse("a compressed body that is damaged (%v)", err)
+	}
+	c.Grow(len(text))
+	return Binary(string(text))
 }
 
-func (b responseBody) SetDeadline(t time.Time) error { return b.conn.SetDeadline(t) }
-func (b responseBody) Close() error                  { return b.conn.Close() }
-
-// readResponse takes a socket and the request's method. It gives the version, the code, the reason, the headers and an IO of the body.
-func readResponse(c *call) value {
-	socket := &call{Interp: c.Interp, Self: c.Args[0]}
-	s, conn := readable(socket), connection(socket)
-	head := &io.LimitedReader{R: conn, N: maxHead}
-	reader, request := bufio.NewReader(head), &http.Request{Method: c.Text(1)}
-	var response *http.Response
-	var failure error
-	s.await(c.Interp, conn, "", func() error {
-		for failure == nil && (response == nil || response.StatusCode/100 == 1) {
-			response, failure = http.ReadResponse(reader, request) //nolint:bodyclose // closing the connection does that
+func inflate(packed string) ([]byte, error) {
+	const gzipStart = "\x1f\x8b"
+	if strings.HasPrefix(packed, gzipStart) {
+		r, err := gzip.NewReader(strings.NewReader(packed))
+		if err != nil {
+			return nil, err
 		}
-		if _, ofNetwork := errors.AsType[net.Error](failure); ofNetwork {
-			return failure
-		}
-		return nil
-	})
-	if errors.Is(failure, io.ErrUnexpectedEOF) {
-		orEOF(c, nil)
-	} else if failure != nil {
-		c.Raise(badResponse, "%v", failure)
+		r.Multistream(false)
+		return io.ReadAll(io.LimitReader(r, ruby.MaxSize+1))
 	}
-	head.N = 1<<63 - 1
-	headers := ruby.NewHash(len(response.Header))
-	for _, name := range slices.Sorted(maps.Keys(response.Header)) {
-		headers.Set(str(strings.ToLower(name)), ruby.Strs(response.Header[name]))
+	r, err := zlib.NewReader(strings.NewReader(packed))
+	if err != nil {
+		return nil, err
 	}
-	if response.TransferEncoding != nil {
-		headers.Set(str("transfer-encoding"), ruby.Strs(response.TransferEncoding))
-	}
-	code, reason, _ := strings.Cut(response.Status, " ")
-	body := ruby.NewObject(ioClass, &stream{r: responseBody{response.Body, conn}, encoding: binary, timeout: s.timeout})
-	return list(str(strings.TrimPrefix(response.Proto, "HTTP/")), str(code), str(reason), headers, body)
+	return io.ReadAll(io.LimitReader(r, ruby.MaxSize+1))
 }

@@ -206,6 +206,14 @@ func state[T any](c *call) T {
 	return t
 }
 
+// hidden reads an instance variable that Ruby code cannot name, as it has no @.
+func hidden(name string) ruby.Native {
+	return func(c *call) value {
+		v, _ := c.Ivar(c.Self, name)
+		return v
+	}
+}
+
 func setState(c *call, data any) value {
 	c.Self.(*ruby.Object).Data = data
 	return nil

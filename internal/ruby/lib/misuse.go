@@ -266,6 +266,8 @@ func adjustFormats() {
 	})
 	csvClass.Adjust(func(t *table) {
 		t.Before("parse parse_line", func(c *call) { positional(1, 1)(c); takesFirst(ruby.StringClass)(c) })
+		t.Before("read foreach", takesFirst(ruby.StringClass, pathnameClass))
+		t.Before("read foreach", takes(1, ruby.HashClass))
 		t.Before("generate_line << add_row puts", takesFirst(ruby.ArrayClass))
 	})
 	csvRowClass.Adjust(func(t *table) {
@@ -274,17 +276,17 @@ func adjustFormats() {
 	})
 	genericURI.Adjust(func(t *table) {
 		t.Before("hostname=", takes(0, ruby.StringClass, ruby.NilClass))
+		t.Before("user= password=", takes(0, ruby.StringClass, ruby.NilClass))
 		t.Before("select", takes(0, ruby.SymbolClass))
-		t.Partial("find_proxy")
 	})
 	uriParser.Adjust(func(t *table) {
 		t.Before("escape unescape", sendsTo("gsub"))
+		t.Before("escape", takes(1, ruby.StringClass, ruby.RegexpClass))
 		t.Before("parse", takes(0, ruby.StringClass))
 		t.Partial("unescape")
 	})
 	uriModule.Adjust(func(t *table) {
-		t.Before("decode_www_form", sendsTo("ascii_only?"))
-		t.Before("split decode_www_form_component decode_uri_component", takes(0, ruby.StringClass))
+		t.Before("split decode_www_form decode_www_form_component decode_uri_component", takes(0, ruby.StringClass))
 		t.Partial("decode_www_form decode_www_form_component decode_uri_component encode_www_form encode_www_form_component encode_uri_component")
 	})
 }
@@ -380,21 +382,27 @@ func adjustMachine() {
 		t.Before("addr peeraddr", takes(0, ruby.FalseClass, ruby.NilClass))
 		t.Partial("addr peeraddr")
 	})
-	udpSocket.Adjust(func(t *table) { t.Before("initialize", takes(0, ruby.IntegerClass, ruby.SymbolClass)) })
+	tcpSocket.Adjust(func(t *table) { t.Partial("initialize") })
+	socketClass.Adjust(func(t *table) {
+		t.Before("getaddrinfo", takesFirst(ruby.StringClass))
+		t.Before("getaddrinfo", takes(1, ruby.IntegerClass, ruby.StringClass, ruby.SymbolClass, ruby.NilClass))
+		t.Partial("getaddrinfo tcp")
+	})
 	sslSocket.Adjust(func(t *table) {
 		t.Without("binmode close_read close_write each_char external_encoding fdatasync fsync isatty tty? lineno lineno= pos pos= tell " +
 			"putc readbyte rewind seek set_encoding")
-		t.Before("<< write syswrite hostname= post_connection_check gets readline readlines each each_line", takes(0, ruby.StringClass))
 		t.Before("read", takesFirst(ruby.IntegerClass, ruby.NilClass))
-		t.Before("gets readline readlines each each_line read", func(c *call) {
-			if len(c.Args) > 1 {
-				refuseArgument(c, c.Args[1])
-			}
-		})
+		t.Before("printf", takesFirst(ruby.StringClass))
 		t.Around("each each_line each_byte", func(c *call, inner ruby.Native) value {
 			c.NeedBlock()
 			inner(c)
 			return nil
+		})
+		t.Before("<< write syswrite hostname= post_connection_check gets readline readlines each each_line", takes(0, ruby.StringClass))
+		t.Before("gets readline readlines each each_line read", func(c *call) {
+			if len(c.Args) > 1 {
+				refuseArgument(c, c.Args[1])
+			}
 		})
 	})
 }

@@ -1,6 +1,8 @@
 package lib
 
 import (
+	"bufio"
+	"compress/gzip"
 	"encoding/pem"
 	"fmt"
 	"io"
@@ -63,6 +65,66 @@ func TestNetHTTP(t *testing.T) {
 	})
 }
 
+// serveCanned answers a request for /NAME with the bytes that have that name, each of them in turn.
+func serveCanned(t *testing.T, answers map[string][]string) (port int) {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = listener.Close() })
+	go func() {
+		asked := map[string]int{}
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			if request, err := http.ReadRequest(bufio.NewReader(conn)); err == nil {
+				name := request.URL.Path[1:]
+				_, _ = io.WriteString(conn, answers[name][asked[name]%len(answers[name])])
+				asked[name]++
+			}
+			_ = conn.Close()
+		}
+	}()
+	return listener.Addr().(*net.TCPAddr).Port
+}
+
+func TestResponsesAreReadAsRubyReadsThem(t *testing.T) {
+	var packed strings.Builder
+	packer := gzip.NewWriter(&packed)
+	_, _ = io.WriteString(packer, "hello")
+	_ = packer.Close()
+	const ok = "HTTP/1.1 200 OK\r\n"
+	port := serveCanned(t, map[string][]string{
+		"gzip":   {fmt.Sprintf(ok+"Z: 1\r\nContent-Encoding: gzip\r\nA: 2\r\nz: 3\r\nContent-Length: %d\r\n\r\n%s", packed.Len(), &packed)},
+		"chunks": {ok + "Transfer-Encoding: chunked\r\nConnection: close\r\n\r\n3;a=b\r\nabc\r\n1\r\nd\r\n0\r\nX: y\r\n\r\n"},
+		"torn":   {ok + "Transfer-Encoding: chunked\r\n\r\n5\r\nab"},
+		"short":  {ok + "Content-Length: 9\r\n\r\nab"},
+		"folded": {"HTTP/1.0 200\nA : b \n c\n\nrest"},
+		"junk":   {"hello\r\n"},
+		"flaky":  {"", ok + "\r\nsecond"},
+		"latin":  {ok + "Content-Type: Text/Plain; charset=\"ISO-8859-1\"\r\n\r\n\xe9"},
+		"large":  {ok + "\r\n" + strings.Repeat("x", 20_000)},
+		"moved":  {"HTTP/1.1 302 Found\r\nLocation: /latin\r\n\r\n"},
+		"loop":   {"HTTP/1.1 302 Found\r\nLocation: /loop\r\n\r\n"},
+		"file":   {"HTTP/1.1 302 Found\r\nLocation: file:///none\r\n\r\n"},
+	})
+	prelude := fmt.Sprintf(`u = URI("http://127.0.0.1:%d"); h = Net::HTTP.new(u.host, u.port); see = ->(r) { [r.to_hash, r.body] }; `, port)
+	expectAnswers(t, prelude, map[string]string{
+		`see[h.get("/gzip")]`: `[{"z"=>["1", "3"], "a"=>["2"], "content-length"=>["5"]}, "hello"]`,
+		`h.get("/gzip", "Accept-Encoding" => "gzip").body[0, 2]`: `"\x1F\x8B"`,
+		`see[h.get("/chunks")]`:                                  `[{"transfer-encoding"=>["chunked"], "connection"=>["close"]}, "abcd"]`,
+		`h.get("/chunks") {}.body`:                               `#<Net::ReadAdapter>`,
+		`h.get("/torn")`:                                         `EOFError: end of file reached`,
+		`h.get("/short").body`:                                   `"ab"`,
+		`see[h.get("/folded")]`:                                  `[{"a"=>["b c"]}, "rest"]`,
+		`h.get("/junk")`:                                         `Net::HTTPBadResponse: wrong status line: "hello"`,
+		`h.get("/flaky").body`:                                   `"second"`,
+		`URI.open(u + "/moved") { [_1.base_uri.path, _1.content_type, _1.read.encoding] }`: `["/latin", "text/plain", #<Encoding:ISO-8859-1>]`,
+		`URI.open(u + "/large") { [_1.class, _1.size] }`:                                   `[Tempfile, 20000]`,
+		`URI.open(u + "/loop") rescue $!.message[/.*?:/]`:                                  `"HTTP redirection loop:"`,
+		`URI.open(u + "/file") rescue $!.message[/.*?:/]`:                                  `"redirection forbidden:"`,
+	})
+}
+
 func TestTLSIsVerified(t *testing.T) {
 	server := httptest.NewUnstartedServer(http.HandlerFunc(echo))
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
@@ -79,6 +141,7 @@ func TestTLSIsVerified(t *testing.T) {
 		`h.ca_file = ca; ` + get: `"200"`,
 		`h.verify_mode = OpenSSL::SSL::VERIFY_NONE; ` + get:                                    `"200"`,
 		`h = Net::HTTP.new("localhost", u.port); h.use_ssl = true; h.ca_file = ca; ` + get:     refused,
+		`[(u.read rescue $!.class), u.open(ssl_ca_cert: ca).status]`:                           `[OpenSSL::SSL::SSLError, ["200", "OK"]]`,
 		`OpenSSL::SSL::SSLSocket.new(TCPSocket.new(u.host, u.port)).connect.peer_cert.subject`: `#<OpenSSL::X509::Name O=Acme Co>`,
 	})
 }

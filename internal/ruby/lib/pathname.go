@@ -176,7 +176,12 @@ func definePathnameFiles(t *table) {
 	t.Def("children", 0, 1, childrenOf)
 	t.Def("each_child", 0, 1, func(c *call) value { return c.SendBlock(childrenOf(c), "each", c.Block) })
 	t.Def("glob", 1, 1, func(c *call) value {
-		return listed(c, c.Send(dirClass, "glob", str(appendPath(ownPath(c), c.Text(0)))))
+		below := &call{Interp: c.Interp, Name: "glob", Args: []value{c.Args[0], hashOf(ruby.Symbol("base"), str(ownPath(c)))}, Keywords: true}
+		found := list()
+		for name := range elements(c.Interp, below.Forward(dirClass, "glob", 0)) {
+			push(c.Interp, found, str(appendPath(ownPath(c), c.ToS(name))))
+		}
+		return listed(c, found)
 	})
 	t.Static("glob", 1, 2, func(c *call) value { return listed(c, c.Send(dirClass, "glob", c.Args...)) })
 	t.Static("pwd getwd", 0, 0, func(c *call) value { return newPathname(currentDir(c.Interp)) })

@@ -24,13 +24,14 @@ var (
 	rsaClass   = class("OpenSSL::PKey::RSA", pkeyClass)
 	rsaError   = class("OpenSSL::PKey::RSAError", pkeyError)
 	dsaClass   = class("OpenSSL::PKey::DSA", pkeyClass) // code may name it in a branch that it never takes
+	dsaError   = class("OpenSSL::PKey::DSAError", pkeyError)
 	ecClass    = class("OpenSSL::PKey::EC", pkeyClass)
 	ecError    = class("OpenSSL::PKey::ECError", pkeyError)
 )
 
 func init() {
 	pkeyModule.Define(func(t *table) {
-		t.Nest(pkeyClass, pkeyError, rsaClass, rsaError, ecClass, ecError, dsaClass, class("OpenSSL::PKey::DSAError", pkeyError))
+		t.Nest(pkeyClass, pkeyError, rsaClass, rsaError, ecClass, ecError, dsaClass, dsaError)
 		t.Function("read", 1, 2, func(c *call) value {
 			k := readKey(c)
 			if k == nil {
@@ -222,8 +223,12 @@ func defineFamily(t *table, failure *ruby.Class, generate func(c *call) crypto.S
 			c.Refuse("an empty key")
 		}
 		k := readKey(c)
-		if k == nil || ruby.ClassOf(newKey(c.Interp, k)) != t.Class() {
+		if k == nil {
 			c.Raise(failure, "Neither PUB key nor PRIV key")
+		}
+		if kind := ruby.ClassOf(newKey(c.Interp, k)); kind != t.Class() {
+			// Code tries one class after another. Ruby's EC raises the error of DSA for that.
+			c.Raise(map[*ruby.Class]*ruby.Class{rsaClass: rsaError, ecClass: dsaError}[t.Class()], "incorrect pkey type: %s", kind.Name)
 		}
 		return setState(c, k)
 	})

@@ -3,6 +3,7 @@ package lib
 import (
 	"context"
 	"errors"
+	"math"
 	"net"
 	"net/netip"
 	"strconv"
@@ -86,10 +87,29 @@ func awaitDeadline(in *interp) {
 
 func resolver(in *interp) *net.Resolver { return &net.Resolver{PreferGo: true, Dial: in.System.Dial} }
 
+// isShorthand reports whether Ruby or the C library may read a host as an address, as they do 127.1 and <any>.
+func isShorthand(host string) bool {
+	if host == "" || host[0] == '<' {
+		return true
+	}
+	parts := strings.Split(host, ".")
+	for i, part := range parts {
+		number, err := strconv.ParseUint(part, 0, 32)
+		fillsTheRest := i == len(parts)-1 && i < 3
+		if err != nil || number > 255 && !fillsTheRest {
+			return false
+		}
+	}
+	return len(parts) <= 4
+}
+
 // resolve gives the addresses of a host, of which there is at least one.
 func resolve(in *interp, host string) []netip.Addr {
 	if address, err := netip.ParseAddr(host); err == nil {
 		return []netip.Addr{address}
+	}
+	if isShorthand(host) {
+		in.Refuse("the address %q", host)
 	}
 	in.Note(ruby.Network, host)
 	ctx, cancel := context.WithTimeout(in.Ctx(), in.WaitLimit())
@@ -109,6 +129,11 @@ func resolve(in *interp, host string) []netip.Addr {
 }
 
 func portOf(in *interp, v value) uint16 {
+	number, isNumber := v.(ruby.Int)
+	isPort := isNumber && number >= 0 && number <= math.MaxUint16
+	if !isPort && v != nil && !in.IsA(v, ruby.StringClass) {
+		in.Refuse("%s as a port", in.Inspect(v))
+	}
 	port, err := net.LookupPort("tcp", in.ToS(v))
 	if err != nil {
 		in.Raise(resolutionError, "getaddrinfo: Servname not supported for ai_socktype")
@@ -206,7 +231,10 @@ func defineSocketConstants(t *table) {
 	for names, number := range map[string]ruby.Int{
 		"AF_UNSPEC PF_UNSPEC": unix.AF_UNSPEC, "AF_INET PF_INET": unix.AF_INET, "AF_INET6 PF_INET6": unix.AF_INET6, "AF_UNIX PF_UNIX": unix.AF_UNIX,
 		"SOCK_STREAM": unix.SOCK_STREAM, "SOCK_DGRAM": unix.SOCK_DGRAM, "SOCK_RAW": unix.SOCK_RAW,
-		"IPPROTO_TCP": unix.IPPROTO_TCP, "IPPROTO_UDP": unix.IPPROTO_UDP, "SHUT_WR": unix.SHUT_WR,
+		"IPPROTO_TCP": unix.IPPROTO_TCP, "IPPROTO_UDP": unix.IPPROTO_UDP, "SHUT_WR": unix.SHUT_WR, "AF_PACKET PF_PACKET": unix.AF_PACKET,
+		"IFF_UP": unix.IFF_UP, "IFF_BROADCAST": unix.IFF_BROADCAST, "IFF_LOOPBACK": unix.IFF_LOOPBACK, "IFF_POINTOPOINT": unix.IFF_POINTOPOINT,
+		"IFF_RUNNING": unix.IFF_RUNNING, "IFF_NOARP": unix.IFF_NOARP, "IFF_PROMISC": unix.IFF_PROMISC, "IFF_MULTICAST": unix.IFF_MULTICAST,
+		"IFF_MASTER": unix.IFF_MASTER, "IFF_SLAVE": unix.IFF_SLAVE,
 	} {
 		for name := range strings.FieldsSeq(names) {
 			t.Const(name, number)
@@ -219,7 +247,11 @@ func socketFilter(in *interp, v value, prefix string) value {
 	if _, isNumber := v.(ruby.Int); isNumber || v == nil {
 		return orElse(v, ruby.Int(0))
 	}
-	return in.Send(socketClass, "const_get", str(prefix+strings.TrimPrefix(in.ToName(v), prefix)))
+	name := prefix + strings.TrimPrefix(in.ToName(v), prefix)
+	if !hasWord("AF_UNSPEC AF_INET AF_INET6 SOCK_STREAM SOCK_DGRAM SOCK_RAW", name) {
+		in.Refuse("%s as a kind of socket", in.Inspect(v))
+	}
+	return in.Send(socketClass, "const_get", str(name))
 }
 
 func addressInfo(c *call) value {
@@ -257,20 +289,7 @@ func defineSocket(t *table) {
 		}
 		return ruby.Int(port)
 	})
-	t.Static("ip_address_list", 0, 0, func(c *call) value {
-		c.Note(ruby.Network, "addresses")
-		addresses, err := net.InterfaceAddrs()
-		RaiseErrno(c.Interp, err, " - getifaddrs")
-		var v4, v6 []value // in the order of getifaddrs
-		for _, address := range addresses {
-			ip, _, _ := strings.Cut(address.String(), "/")
-			info := c.Send(topConst(c.Interp, "Addrinfo"), "ip", str(ip))
-			if strings.Contains(ip, ":") {
-				v6 = append(v6, info)
-			} else {
-				v4 = append(v4, info)
-			}
-		}
-		return list(append(v4, v6...)...)
-	})
+	t.Static("__interfaces__", 0, 0, interfaceRows)
+	t.Announce("self.getifaddrs self.ip_address_list", "ifaddr")
+	t.Autoload("Ifaddr", "ifaddr")
 }

@@ -82,6 +82,24 @@ func tempName(in *interp, affixes, folder value) string {
 	return name
 }
 
+// checkTempName lets through what tempName was written for.
+func checkTempName(c *call) {
+	plain := *c
+	if c.Keywords {
+		plain.Options()
+	}
+	isText := func(v value) bool { return c.IsA(v, ruby.StringClass) }
+	parts := toArray(c.Interp, plain.Arg(0)).Items
+	isName := len(parts) > 0 && isText(parts[0]) && (at(parts, 1) == nil || isText(parts[1]))
+	if len(plain.Args) > 0 && !isName {
+		refuseArgument(c, plain.Args[0])
+	}
+	takes(1, ruby.StringClass, pathnameClass, ruby.NilClass)(&plain)
+	if plain.Arg(1) != nil && pathArg(&plain, 1) == "" {
+		c.Refuse("a temporary file in a folder with no name")
+	}
+}
+
 func createTemp(c *call) *stream {
 	named := options(c, openOptions)
 	m := parseMode(c.Interp, nil, named)
@@ -134,6 +152,12 @@ func defineTempfile(t *table) {
 		return str("#<Tempfile:" + s.name + ">")
 	})
 	t.Def("to_io", 0, 0, func(c *call) value { return ruby.NewObject(fileClass, state[*stream](c)) })
+	t.Def("zip reverse_each each_cons each_slice max min max_by min_by", 0, many, func(c *call) value {
+		if len(c.Args) > 0 {
+			c.Refuse("Tempfile#%s with arguments", c.Name)
+		}
+		return c.Forward(c.Send(c.Self, "to_io"), c.Name, 0)
+	})
 	t.Def("size length", 0, 0, func(c *call) value {
 		if state[*stream](c).device() == nil {
 			return c.Send(fileClass, "size", c.Self)

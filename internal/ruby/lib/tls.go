@@ -36,14 +36,7 @@ func tlsVersion(in *interp, v value) uint16 {
 	if n, ok := v.(ruby.Int); ok || v == nil {
 		return uint16(n)
 	}
-	name := strings.TrimSuffix(strings.Replace(in.ToName(v), "TLSv", "TLS", 1), "_client")
-	version, ok := map[string]uint16{
-		"TLS": 0, "SSLv23": 0, "TLS1": tls.VersionTLS10, "TLS1_1": tls.VersionTLS11, "TLS1_2": tls.VersionTLS12, "TLS1_3": tls.VersionTLS13,
-	}[name]
-	if !ok {
-		in.Refuse("the protocol %s", in.ToName(v))
-	}
-	return version
+	return uint16(in.ToInt(in.Send(sslModule, "const_get", str(in.ToName(v)+"_VERSION"))))
 }
 
 // certificatesOf reads nil, a certificate or an Array of them.
@@ -139,9 +132,12 @@ func defineSSLSocket(t *table) {
 			c.Raise(ruby.TypeError, "wrong argument type %s (expected File)", ruby.Describe(c.Args[0]))
 		}
 		conn, _ := plain.device().(net.Conn)
-		context := c.Arg(1)
+		context, contextClass := c.Arg(1), c.Send(sslModule, "const_get", str("SSLContext"))
 		if context == nil {
-			context = c.Send(c.Send(sslModule, "const_get", str("SSLContext")), "new")
+			context = c.Send(contextClass, "new")
+		}
+		if !c.Matches(contextClass, context) {
+			c.Raise(ruby.TypeError, "wrong argument type %s (expected OpenSSL/SSL/CTX)", ruby.Describe(context))
 		}
 		c.SetIvar(c.Self, "context", context)
 		return setState(c, &stream{r: conn, w: conn, encoding: binary, timeout: plain.timeout})
@@ -156,7 +152,6 @@ func defineSSLSocket(t *table) {
 	t.Def("context", 0, 0, hidden("context"))
 	t.Def("connect", 0, 0, handshake)
 	t.Def("sysclose", 0, 0, func(c *call) value { return c.Send(c.Self, "close") })
-	t.Def("timeout=", 1, 1, setTimeout)
 	t.Def("peer_cert", 0, 0, func(c *call) value { return at(peerCertificates(c).Items, 0) })
 	t.Def("peer_cert_chain", 0, 0, func(c *call) value {
 		if chain := peerCertificates(c); len(chain.Items) > 0 {

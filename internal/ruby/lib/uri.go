@@ -131,10 +131,23 @@ func parseURI(in *interp, s string) uri {
 		delete(u, "path")
 		delete(u, "query")
 	}
+	if query, _ := m.Group(m.Index("query")); u.has("query") {
+		checkEscapes(in, query)
+	}
 	if u["scheme"] == "file" && !u.has("host") && !u.has("opaque") {
 		u["host"] = ""
 	}
 	return u
+}
+
+// checkEscapes raises for a % in a query if neither of the next two characters is a hex digit.
+func checkEscapes(in *interp, query string) {
+	m, err := rbregexp.MustCompile(`%\H\H`, 0).Find(query, 0)
+	checkMatch(in, err)
+	if m != nil {
+		escape, _ := m.Group(0)
+		in.Raise(invalidURI, "invalid percent escape: %s", escape)
+	}
 }
 
 func hostIn(m *rbregexp.Match) string {
@@ -177,6 +190,9 @@ func (u uri) resolve(in *interp, reference uri) uri {
 	}
 	if u.has("opaque") {
 		in.Refuse("resolving a reference against an opaque URI")
+	}
+	if strings.HasPrefix(u["path"], "/../") && !reference.has("host") {
+		in.Refuse("resolving a reference against a path that starts above the root")
 	}
 	merged := maps.Clone(reference)
 	inherit := []string{"scheme", origin}
@@ -276,7 +292,14 @@ func defineURIModule(t *table) {
 
 func defineURIParser(t *table) {
 	t.Announce("make_regexp extract", "uri")
-	t.Def("join", 1, many, func(c *call) value { return c.Forward(uriModule, "join", 0) })
+	t.Def("join", 1, many, func(c *call) value {
+		for _, arg := range c.Args {
+			if text := c.ToS(arg); text != strings.Trim(text, whitespace) {
+				c.Refuse("joining a URI that has spaces around it")
+			}
+		}
+		return c.Forward(uriModule, "join", 0)
+	})
 	t.Def("parse", 1, 1, func(c *call) value { return c.Send(uriModule, "parse", str(strings.Trim(c.Text(0), whitespace))) })
 	t.Def("unescape", 1, 1, func(c *call) value {
 		s, _ := percentDecode(c.Text(0), false)

@@ -42,6 +42,7 @@ func (u uri) checkComponent(in *interp, name, text string) {
 		}
 	case "query":
 		rule = `(?m:.*)`
+		checkEscapes(in, text)
 	default:
 		return
 	}
@@ -119,8 +120,13 @@ func defineURISetters(t *table) {
 	}
 	setter("hostname", func(c *call, u uri) { u.assign(c.Interp, "host", bracketed(c.Interp, c.Args[0])) })
 	setter("userinfo", func(c *call, u uri) {
-		if c.Args[0] != nil {
-			u.assign(c.Interp, "userinfo", c.Args[0])
+		if c.Args[0] == nil {
+			return
+		}
+		_, password, hadOne := strings.Cut(u["userinfo"], ":")
+		u.assign(c.Interp, "userinfo", c.Args[0])
+		if hadOne && !strings.Contains(u["userinfo"], ":") {
+			u["userinfo"] += ":" + password
 		}
 	})
 	setter("user", func(c *call, u uri) {

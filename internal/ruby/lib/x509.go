@@ -106,7 +106,8 @@ func defineSigned(t *table, label string, view func(*call) *x509.Certificate) {
 		if signed.SignatureAlgorithm == x509.UnknownSignatureAlgorithm || signed.SignatureAlgorithm == x509.MD5WithRSA {
 			c.Refuse("checking a %v signature", signed.SignatureAlgorithm)
 		}
-		if reflect.TypeOf(signer.PublicKey) != reflect.TypeOf(signed.PublicKey) && bytes.Equal(signed.RawIssuer, signed.RawSubject) {
+		signsItself := signed.RawIssuer == nil || bytes.Equal(signed.RawIssuer, signed.RawSubject)
+		if signsItself && reflect.TypeOf(signer.PublicKey) != reflect.TypeOf(signed.PublicKey) {
 			c.Refuse("checking a signature with a key of another kind")
 		}
 		return ruby.Bool(signer.CheckSignature(signed.SignatureAlgorithm, signed.RawTBSCertificate, signed.Signature) == nil)
@@ -248,6 +249,10 @@ func (e certExtension) alternativeNames(in *interp) string {
 
 func defineExtension(t *table) {
 	self := state[certExtension]
+	t.Def("==", 1, 1, func(c *call) value {
+		other, ok := dataOf[certExtension](c.Args[0])
+		return ruby.Bool(ok && reflect.DeepEqual(self(c).Extension, other.Extension))
+	})
 	t.Def("oid", 0, 0, func(c *call) value { return str(self(c).name()) })
 	t.Def("value", 0, 0, func(c *call) value { return str(self(c).text(c.Interp)) })
 	t.Def("value_der", 0, 0, func(c *call) value { return Binary(string(self(c).Value)) })

@@ -8,23 +8,28 @@ class Delegator
     __setobj__(object)
   end
 
-  def method_missing(name, ...)
+  def method_missing(name = nil, *args, **options, &block)
+    __refuse__("a #{name.class} as the name of a method") unless name.is_a?(Symbol)
     target = __getobj__
     return super(name) unless target.respond_to?(name)
 
-    target.__send__(name, ...)
+    target.__send__(name, *args, **options, &block)
   end
 
   def respond_to_missing?(name, _include_private)
     __getobj__.respond_to?(name)
   end
 
-  def methods(*)
-    __getobj__.methods | super
+  def methods(*args)
+    __getobj__.methods(*args) | super
   end
 
   def ==(other)
-    other.equal?(self) || __getobj__ == other
+    return true if other.equal?(self)
+
+    # These leave the question to another object that can stand for them.
+    asks_back = other.is_a?(Delegator) && [Array, Hash, String, Numeric].any? { |kind| __getobj__.is_a?(kind) }
+    asks_back ? other == __getobj__ : __getobj__ == other
   end
 
   def eql?(other)
@@ -62,3 +67,4 @@ class SimpleDelegator < Delegator
 end
 
 Object.define_method(:DelegateClass) { |_superclass, &body| Class.new(SimpleDelegator, &body) }
+Object.__takes__('DelegateClass', Module)

@@ -13,10 +13,15 @@ class Logger
   class Formatter
     attr_accessor :datetime_format
 
+    def initialize
+      @datetime_format = nil
+    end
+
     def call(severity, time, progname, message)
       stamp = time.strftime(datetime_format || '%Y-%m-%dT%H:%M:%S.%6N')
       "#{severity[0]}, [#{stamp} ##{Process.pid}] #{severity.rjust(5)} -- #{progname}: #{text(message)}\n"
     end
+    __takes__('call', String, Time, Object, Object)
 
     private
 
@@ -38,8 +43,10 @@ class Logger
   end
 
   def level=(level)
-    @level = level.is_a?(Integer) ? level : LABELS.index(level.to_s.upcase)
-    raise ArgumentError, "invalid log level: #{level}" unless @level
+    number = level.is_a?(Integer) ? level : LABELS.index(level.to_s.upcase)
+    raise ArgumentError, "invalid log level: #{level}" unless number
+
+    @level = number
   end
 
   def add(severity, message = nil, name = nil)
@@ -51,6 +58,7 @@ class Logger
     true
   end
   alias log add
+  __takes__('add log', [Integer, NilClass], Object, Object)
 
   LABELS.each_with_index do |label, severity|
     define_method(label.downcase) { |name = nil, &block| add(severity, nil, name, &block) }

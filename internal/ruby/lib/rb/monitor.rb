@@ -45,8 +45,6 @@ module MonitorMixin
   end
   alias synchronize mon_synchronize
 
-  def mon_initialize; end
-
   def mon_enter
     @mon_count = @mon_count.to_i + 1
     nil
@@ -58,6 +56,10 @@ module MonitorMixin
     @mon_count -= 1
     nil
   end
+
+  private
+
+  def mon_initialize; end
 end
 
 # MonitorMixin as an object.

@@ -18,7 +18,7 @@ module Open3
 
   # Starts a command with a pipe to its input, and one from each group of its outputs.
   def self.connect(command, outputs, &block)
-    options = command.last.is_a?(Hash) ? command.pop : {}
+    options = take_options(command)
     theirs, ours = [IO.pipe, *outputs.map { IO.pipe.reverse }].transpose
     begin
       pid = Process.spawn(*command, options.merge([:in, *outputs].zip(theirs).to_h))
@@ -27,6 +27,14 @@ module Open3
     end
     converse(ours, Process.detach(pid), &block)
   end
+
+  def self.take_options(command)
+    options = command.last.is_a?(Hash) ? command.pop : {}
+    raise ArgumentError, 'wrong number of arguments (given 0, expected 1+)' if command.empty?
+
+    options
+  end
+  private_class_method :take_options
 
   def self.converse(pipes, waiter)
     return [*pipes, waiter] unless block_given?

@@ -6,11 +6,10 @@ module OpenSSL
     include Comparable
 
     def initialize(number, base = 10)
-      @number = case base
-                when 10, 16 then number.is_a?(String) ? Integer(number, base) : number.to_i
-                when 2 then number.unpack1('H*').to_i(16)
-                else __refuse__("a BN in base #{base}")
-                end
+      __refuse__("a BN of a #{number.class} with a base") unless base == 10 || number.is_a?(String)
+      text = base == 2 ? "0#{number.unpack1('H*')}" : number.to_s
+      __refuse__("a BN of #{text.inspect}") unless text.match?(base == 10 ? /\A-?\d+\z/ : /\A-?\h+\z/)
+      @number = text.to_i(base == 2 ? 16 : base)
     end
 
     def to_i
@@ -20,9 +19,9 @@ module OpenSSL
 
     def to_s(base = 10)
       return @number.to_s if base == 10 || (base == 16 && @number.zero?)
+      return @number.abs.digits(256).reverse.drop_while(&:zero?).pack('C*') if base == 2
 
-      hex = @number.to_s(16).upcase.sub(/\A(-?)(?=\h(?:\h\h)*\z)/, '\10')
-      { 16 => hex, 2 => [hex].pack('H*') }.fetch(base) { __refuse__("a BN in base #{base}") }
+      @number.to_s(16).upcase.sub(/\A(-?)(?=\h(?:\h\h)*\z)/, '\10')
     end
 
     def <=>(other)
@@ -34,6 +33,14 @@ module OpenSSL
       (other.is_a?(Integer) || other.is_a?(BN)) && @number == other.to_int
     end
 
+    def eql?(other)
+      other.is_a?(BN) && self == other
+    end
+
+    def hash
+      [BN, @number].hash
+    end
+
     def num_bits
       @number.abs.bit_length
     end
@@ -41,6 +48,10 @@ module OpenSSL
     def num_bytes
       (num_bits + 7) / 8
     end
+
+    base = ->(given) { [2, 10, 16].any? { |known| known.eql?(given) } }
+    __takes__('initialize', [String, Integer, BN], base)
+    __takes__('to_s', base)
   end
 
   module X509
@@ -52,14 +63,20 @@ module OpenSSL
 
       COMPAT = 0
       RFC2253 = 17_892_119
-      UTF8_STRING = 12
+      # The ASN.1 tag that each kind of entry has, unless it is given one.
+      TAGS = {
+        12 => %w[CN SN L ST street O OU title description businessCategory postalCode name GN
+                 organizationIdentifier UID],
+        19 => %w[C serialNumber], 22 => %w[emailAddress DC]
+      }.flat_map { |tag, names| names.product([tag]) }.to_h.freeze
+      private_constant :TAGS
 
       def self.parse(text)
         new(text.split(text.start_with?('/') ? '/' : /,\s*/).reject(&:empty?).map { |part| part.strip.split('=', 2) })
       end
 
       def initialize(entries = [])
-        @entries = entries.map { |name, value, tag| [name, value, tag || UTF8_STRING] }
+        @entries = entries.map { |name, value, tag| [name, value, tag || TAGS[name]] }
       end
 
       def to_a
@@ -82,13 +99,25 @@ module OpenSSL
         "#<OpenSSL::X509::Name #{to_utf8}>"
       end
 
+      def ==(other)
+        other.is_a?(Name) && to_utf8.downcase.squeeze(' ') == other.to_utf8.downcase.squeeze(' ')
+      end
+      alias eql? ==
+
+      def hash
+        to_utf8.downcase.squeeze(' ').hash
+      end
+
+      # OpenSSL orders names by their encoded bytes.
       def <=>(other)
         return unless other.is_a?(Name)
 
-        to_utf8.downcase.squeeze(' ') <=> other.to_utf8.downcase.squeeze(' ')
+        self == other ? 0 : __refuse__('the order of two names')
       end
       alias cmp <=>
-      __takes__('initialize', Array)
+      entry = ->(given) { given.is_a?(Array) && TAGS.key?(given[0]) && given[1].is_a?(String) }
+      __takes__('initialize', ->(given) { given.is_a?(Array) && given.all?(entry) })
+      singleton_class.__takes__('parse', String)
 
       private
 
@@ -135,8 +164,12 @@ module OpenSSL
       end
 
       def verify(certificate, chain = nil)
+        __refuse__('verifying a certificate with a block') if block_given?
         X509.__verify__(self, [certificate, *chain])
       end
+
+      __takes__('verify', Certificate, [Array, NilClass])
+      __takes__('add_file add_path', String)
     end
   end
 
@@ -149,11 +182,16 @@ module OpenSSL
       def initialize(version = nil)
         @verify_mode = VERIFY_NONE
         @verify_hostname = false
-        self.ssl_version = version
+        self.ssl_version = version if version
       end
 
       def ssl_version=(version)
-        @min_version = @max_version = version
+        number = version.start_with?('TLS') ? SSL.const_get("TLS#{version[/1(_\d)?/]}_VERSION") : 0
+        @min_version = @max_version = number
+      end
+
+      def freeze
+        __refuse__('freezing an SSLContext')
       end
 
       define_method(:set_params) do |given = {}|
@@ -172,7 +210,8 @@ module OpenSSL
         ca_path ? store.add_path(ca_path) : store
       end
 
-      __takes__('min_version= max_version= ssl_version=', [Integer, /\A(?:TLS|SSLv23)/, NilClass])
+      __takes__('min_version= max_version=', [0, TLS1_VERSION..TLS1_3_VERSION, /\ATLS1(?:_[123])?\z/, NilClass])
+      __takes__('ssl_version=', /\A(?:TLSv1(?:_[12])?|SSLv23)(?:_client)?\z/)
       private :min_version, :max_version
     end
   end

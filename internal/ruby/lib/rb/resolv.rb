@@ -56,7 +56,7 @@ class Resolv
     end
 
     def ==(other)
-      other.is_a?(Address) && address == other.address
+      address == other.address
     end
     alias eql? ==
 
@@ -69,8 +69,11 @@ class Resolv
     family.include(Address)
     family.define_singleton_method(:create) do |text|
       next text if text.is_a?(family)
+
+      __refuse__("a #{text.class} as an address") unless text.is_a?(String)
       raise ArgumentError, "cannot interpret as #{family.name[-4..]} address: #{text.inspect}" if family::Regex !~ text
 
+      __refuse__('an address with a zone') if text.include?('%')
       new(IPAddr.new(text).hton)
     end
   end
@@ -92,6 +95,12 @@ class Resolv
     def getnames(address)
       rows.select { |row| row.first == address }.flat_map { |row| row.drop(1) }
     end
+
+    # Unlike those of the other resolvers, these give what they found.
+    { each_address: :getaddresses, each_name: :getnames }.each do |name, question|
+      define_method(name) { |subject, &block| public_send(question, subject).each(&block).then { _1 if _1.any? } }
+    end
+    __yields__('each_address each_name')
 
     private
 
@@ -117,7 +126,13 @@ class Resolv
   end
 
   include Lookups
-  Lookups.instance_methods.each { |name| define_method(name, Lookups.instance_method(name)) }
+  %i[getaddress getname].each { |name| define_method(name, Lookups.instance_method(name)) }
+
+  # With nothing to yield, Ruby's give the resolvers that they asked.
+  { each_address: :getaddresses, each_name: :getnames }.each do |name, question|
+    define_method(name) { |subject, &block| public_send(question, subject).each(&block).empty? ? @resolvers : nil }
+  end
+  __yields__('each_address each_name')
 
   %i[getaddress getaddresses each_address getname getnames each_name].each do |name|
     define_singleton_method(name) { |subject, &block| new.public_send(name, subject, &block) }

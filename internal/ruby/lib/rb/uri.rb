@@ -28,6 +28,10 @@ module URI
     block ? found.each(&block) && nil : found
   end
 
+  schemes = [NilClass, String, ->(given) { given.is_a?(Array) && given.all?(String) }]
+  singleton_class.__takes__('regexp', schemes)
+  singleton_class.__takes__('extract', String, schemes)
+
   # The parser's names for the same.
   class RFC2396_Parser # rubocop:disable Naming/ClassAndModuleCamelCase -- it is Ruby's name
     def make_regexp(schemes = nil)

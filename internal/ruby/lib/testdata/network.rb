@@ -16,3 +16,14 @@ d = REXML::Document.new; d << REXML::XMLDecl.new("1.0", "UTF-8"); r = d.add_elem
 d = REXML::Document.new(%(<r xmlns:p="u"><a i="1"><b>x</b><b>y</b></a><a i="2" j="k"><b>z</b><p:c/></a></r>)); ["//b", "//b[1]", "//a/b[last()]", "/r/a[@i='2']/b/text()", "//a[b='y']/@i", "//a[not(@j)]", "count(//b)", "//b[contains(., 'z')]/..", "//p:c | //b[.='x']", "r/*[@i > 1 and @j]", "//b/following-sibling::*", "//*[local-name()='c']", "//a/@*", "//c"].map { |x| REXML::XPath.match(d, x).map(&:inspect) }
 ["<a>", "<a></b>", "<a/><b/>", "<a b=1/>", "<a>&</a>", "<p:a/>", "<a b='1' b='2'/>"].map { REXML::Document.new(_1) rescue $!.is_a?(REXML::ParseException) }
 [{ a: 1, b: { c: :d } }.to_yaml, YAML.load(":a: 1\n:b: 2\n"), { [1] => 1, [2] => 2, 2**70 => 3, 2**71 => 4 }.to_yaml]
+d = REXML::Document.new(%(<?xml version="1.0"?><a z="1" y='x &amp; "y"'> <b n="1">t &lt; u</b><b/><!--c--></a>)); r = d.root; b = r.elements[1]; [r.clone.to_s, r.deep_clone.to_s, b.get_text.clone.parent, d.inspect]
+d = REXML::Document.new(%(<?xml version="1.0"?><a z="1" y='x &amp; "y"'> <b n="1">t &lt; u</b><b/><!--c--></a>)); r = d.root; b = r.elements[1]; [b.add_text(" & v"), b.to_s, b.text, r.add_element("n").tap { _1.add_text("&amp;") }.then { [_1.to_s, _1.text] }]
+d = REXML::Document.new(%(<?xml version="1.0"?><a z="1" y='x &amp; "y"'> <b n="1">t &lt; u</b><b/><!--c--></a>)); r = d.root; b = r.elements[1]; d.context[:attribute_quote] = d.context[:prologue_quote] = :quote; r << REXML::Element.new("n").tap { _1.add_attribute("k", "v") }; r.add_element("m", "k" => %('")); d.to_s
+d = REXML::Document.new(%(<?xml version="1.0"?><a z="1" y='x &amp; "y"'> <b n="1">t &lt; u</b><b/><!--c--></a>)); r = d.root; b = r.elements[1]; r.each { r.delete(_1) }; r.to_s
+d = REXML::Document.new(%(<?xml version="1.0"?><a z="1" y='x &amp; "y"'> <b n="1">t &lt; u</b><b/><!--c--></a>)); r = d.root; b = r.elements[1]; b.text = "a\n  b"; d.write(+"", 2); [d.to_s, (r.add_attribute(REXML::Attribute.new("k", "&")) rescue $!.class)]
+d = REXML::Document.new("<a/>"); before = [d.size, d.xml_decl.to_s, d.size]; d.xml_decl.encoding = "utf-8"; [before, d.to_s]
+d = REXML::Document.new(%(\n<!DOCTYPE a SYSTEM 'a.dtd'>\n<a x="1" xmlns:p="v" p:x="2"c="3"/>)); [d.to_s, (+"").tap { d.write(_1, 2) }, d.root.attributes.keys, d.root.attributes["p:x"]]
+["<a p:x='1'/>", "<a><!-- a -- b --></a>", "<a>\u0001</a>", "<a>&#0;</a>"].map { REXML::Document.new(_1) rescue $!.class }
+[(URI("http://a/?x=%zz") rescue $!.class), URI("http://a/?x=%a").query, URI("http://u:p@a").tap { _1.userinfo = "v" }.to_s, "a\r\nb\n\"".parse_csv, Gem::Version.create(nil)]
+[OpenSSL::X509::Name.parse("/C=DE/CN=a/DC=b").to_a, OpenSSL::BN.new(0).to_s(2), OpenSSL::BN.new(5).eql?(OpenSSL::BN.new("5")), SimpleDelegator.new([1]) == SimpleDelegator.new([1])]
+Socket.getifaddrs.select { _1.name == "lo" && _1.addr.ipv4? }.map { [_1.addr.ip_address, _1.netmask.ip_address, _1.broadaddr, _1.flags.anybits?(Socket::IFF_LOOPBACK)] }.first

@@ -27,6 +27,12 @@ module FileUtils
       Tree.remove(File.path(path), force)
     end
 
+    def remove_entry_secure(path, force = nil)
+      remove_entry(path, force)
+      nil
+    end
+    __takes__('remove_entry remove_entry_secure remove_file', Tree::PATH, Object)
+
     def rm(list, force: nil)
       Tree.paths(list).each { |path| remove_file(path, force) }
     end
@@ -35,12 +41,12 @@ module FileUtils
       rm(list, force: true)
     end
 
-    def rm_r(list, force: nil, **)
+    def rm_r(list, force: nil, secure: nil) # rubocop:disable Lint/UnusedMethodArgument -- it always is
       Tree.paths(list).each { |path| Tree.remove(path, force) }
     end
 
-    def rm_rf(list, **)
-      rm_r(list, force: true)
+    def rm_rf(list, secure: nil)
+      rm_r(list, force: true, secure: secure)
     end
 
     def touch(list, mtime: nil, nocreate: nil)
@@ -54,14 +60,14 @@ module FileUtils
       Tree.pair(sources, target, distinct: false) do |from, to|
         remove_file(to, true) if force
         File.link(from, to)
-      end || 0
+      end
     end
 
     def ln_s(sources, target, force: nil)
       Tree.pair(sources, target, distinct: false) do |from, to|
         remove_file(to, true) if force
         File.symlink(from, to)
-      end || 0
+      end
     end
 
     def ln_sf(sources, target)
@@ -71,7 +77,8 @@ module FileUtils
 
   # The commands that copy and compare.
   module Copying
-    def copy_file(from, to, preserve = nil, _dereference = nil)
+    def copy_file(from, to, preserve = nil, *dereference)
+      __refuse__('copying a file without following its symlink') unless dereference.size < 2 && dereference.all?
       Tree.copy_content(from, to)
       Tree.copy_metadata(File.stat(from), to) if preserve
     end
@@ -94,24 +101,26 @@ module FileUtils
     end
 
     def mv(sources, target, force: nil, secure: nil) # rubocop:disable Lint/UnusedMethodArgument -- it always is
-      Tree.pair(sources, target) { |from, to| Tree.forgiving(force) { Tree.move(from, to) } } || 0
+      Tree.pair(sources, target) { |from, to| Tree.forgiving(force) { Tree.move(from, to) } }
     end
 
-    def install(sources, target, mode: nil, preserve: nil, **owners)
+    def install(sources, target, mode: nil, preserve: nil, owner: nil, group: nil) # rubocop:disable Metrics/ParameterLists -- as in Ruby
+      ids = Mode.ids(owner, group)
       Tree.pair(sources, target) do |from, to|
         next if File.exist?(to) && compare_file(from, to)
 
-        replace(from, to)
-        File.utime(File.atime(from), File.mtime(from), to) if preserve
+        replace(from, to, preserve)
         Mode.set(mode, to) if mode
-        chown(owners[:owner], owners[:group], to) if owners.any?
+        File.chown(*ids, to) if ids.any?
       end
     end
 
-    def replace(from, to)
+    def replace(from, to, preserve)
+      stat = File.stat(from)
       remove_file(to, true)
       mkdir_p(File.dirname(to))
       Tree.copy_content(from, to)
+      File.utime(stat.atime, stat.mtime, to) if preserve
     end
 
     def compare_file(one, other)
@@ -129,6 +138,23 @@ module FileUtils
     extend Copying
 
     module_function
+
+    # Checks a call before anything is printed or changed.
+    def check(action, args, options)
+      parameters = method(action).parameters
+      wanted = parameters.count { |kind, _| kind == :req }
+      raise ArgumentError, "wrong number of arguments (given #{args.size}, expected #{wanted})" if args.size != wanted
+
+      unknown = options.keys.find { |name| !parameters.include?([:key, name]) }
+      __refuse__("the option #{unknown.inspect} of FileUtils.#{action}") if unknown
+    end
+
+    # Gives the result of a command with noop: true.
+    def pretend(action, args)
+      are_paths = [args.last].flatten.all? { |path| path.is_a?(String) || path.is_a?(Pathname) }
+      __refuse__("this call of FileUtils.#{action} with noop:") if action == :cd || !are_paths
+      Tree.paths(args.last) if action == :mkdir_p
+    end
 
     def pwd
       Dir.pwd

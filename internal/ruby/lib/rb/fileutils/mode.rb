@@ -51,6 +51,7 @@ module FileUtils
     def id(name)
       return name if name.nil? || name.is_a?(Integer)
 
+      __refuse__("a #{name.class} as an owner") unless name.is_a?(String)
       name.match?(/\A\d+\z/) ? name.to_i : yield
     end
   end

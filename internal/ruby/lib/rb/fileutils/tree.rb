@@ -3,6 +3,8 @@
 module FileUtils
   # Work on one file, or on a folder with all below it. No symlink below the top is followed.
   module Tree
+    PATH = ->(given) { given.is_a?(String) || given.respond_to?(:to_path) }
+
     module_function
 
     def paths(list)
@@ -23,17 +25,20 @@ module FileUtils
     end
 
     # Yields each source with the place that it goes to, which is inside the target if that is a folder.
+    # For a single source, it gives what the block does.
     def pair(sources, target, distinct: true)
       target = File.path(target)
       inside = sources.is_a?(Array) || File.directory?(target)
-      paths(sources).each do |source|
+      results = paths(sources).map do |source|
         to = inside ? File.join(target, File.basename(source)) : target
         raise ArgumentError, "same file: #{source} and #{to}" if distinct && File.identical?(source, to)
 
         yield source, to
       end
-      sources.is_a?(Array) ? sources : nil
+      sources.is_a?(Array) ? sources : results.first
     end
+
+    singleton_class.__takes__('pair', Object, PATH, Hash)
 
     def forgiving(force)
       yield
@@ -83,12 +88,16 @@ module FileUtils
     end
 
     def copy_folder(from, to, preserve, replace)
-      if "#{File.expand_path(to)}/".start_with?("#{File.expand_path(from)}/")
-        raise ArgumentError, "cannot copy directory #{from} to itself #{to}"
-      end
-
+      check_outside(from, to)
       Dir.mkdir(to) unless File.directory?(to)
       Dir.children(from).each { |name| copy(File.join(from, name), File.join(to, name), preserve, replace) }
+    end
+
+    def check_outside(from, to)
+      return unless "#{File.expand_path(to)}/".start_with?("#{File.expand_path(from)}/")
+
+      __refuse__('copying a folder into itself') unless to.match?(%r{\A#{Regexp.escape(from)}/[^/]})
+      raise ArgumentError, "cannot copy directory #{from} to itself #{to}"
     end
 
     def copy_metadata(stat, to)

@@ -2,6 +2,7 @@
 
 require 'net/http/header'
 require 'net/http/request'
+require 'net/http/reader'
 require 'net/http/response'
 require 'net/http/connection'
 
@@ -13,7 +14,7 @@ module Net
     # The calls that need no client.
     module Shortcuts
       def start(address, *args, **options, &block)
-        options = args.pop if args.last.is_a?(Hash)
+        options = args.pop if options.empty? && args.last.is_a?(Hash)
         http = new(address, args.first || (options[:use_ssl] && 443), *args.drop(1))
         options.each { |name, value| http.public_send("#{name}=", value) if http.respond_to?("#{name}=") }
         http.start(&block)
@@ -24,9 +25,9 @@ module Net
       end
 
       def get_response(uri, path_or_headers = nil, port = nil, &block)
-        return new(uri, port).request_get(path_or_headers, &block) if path_or_headers.is_a?(String)
+        return visit(uri) { |http| http.request_get(uri, path_or_headers, &block) } unless path_or_headers.is_a?(String)
 
-        visit(uri) { |http| http.request_get(uri, path_or_headers, &block) }
+        start(uri, port) { |http| http.request_get(path_or_headers, &block) }
       end
 
       def post(uri, data, headers = nil)
@@ -39,6 +40,8 @@ module Net
         request.basic_auth(uri.user, uri.password) if uri.user
         visit(uri) { |http| http.request(request) }
       end
+
+      __takes__('get_response', [URI, String], [String, Hash, NilClass], [Integer, String, NilClass])
 
       def default_port
         80
@@ -65,7 +68,7 @@ module Net
       @open_timeout = @read_timeout = @write_timeout = 60
       @keep_alive_timeout = 2
       @max_retries = 1
-      @proxy = proxy == :ENV ? [:ENV] : [proxy, details.shift || 80, *details] if proxy
+      choose_proxy(proxy, *details) if proxy
     end
 
     def inspect
@@ -111,9 +114,9 @@ module Net
     end
 
     def request(request, body = nil, &block)
-      return start { request(request, body, &block) } unless started?
+      return start { request(request.tap { request['connection'] ||= 'close' }, body, &block) } unless started?
 
-      request.body = body if body
+      request.__send__(:supply, body) if body
       exchange(request, &block)
     end
 
@@ -121,12 +124,22 @@ module Net
       request(HTTPGenericRequest.new(method, !data.nil?, method != 'HEAD', path, headers), data)
     end
 
-    %i[Get Head Delete Options].each do |kind|
-      define_method(kind.downcase) { |path, headers = nil, &block| pass_body(kind, path, nil, headers, &block) }
+    def get(path, headers = nil, destination = nil, &block)
+      request_get(path, headers) { |response| response.read_body(destination, &block) }
     end
 
-    %i[Post Put Patch].each do |kind|
-      define_method(kind.downcase) { |path, data, headers = nil, &block| pass_body(kind, path, data, headers, &block) }
+    { post: Post, patch: Patch }.each do |name, kind|
+      define_method(name) do |path, data, headers = nil, destination = nil, &block|
+        request(kind.new(path, headers), data) { |response| response.read_body(destination, &block) }
+      end
+    end
+
+    def put(path, data, headers = nil)
+      request(Put.new(path, headers), data)
+    end
+
+    { head: [Head], options: [Options], delete: [Delete, { 'Depth' => 'Infinity' }] }.each do |name, (kind, usual)|
+      define_method(name) { |path, headers = usual| request(kind.new(path, headers)) }
     end
 
     def request_get(path, headers = nil, &block)
@@ -141,12 +154,9 @@ module Net
       request(Post.new(path, headers), data, &block)
     end
 
-    __takes__('max_retries=', Integer)
-
-    private
-
-    def pass_body(kind, path, data, headers, &block)
-      request(HTTP.const_get(kind).new(path, headers), data) { |response| response.read_body(&block) }
-    end
+    text = [String, NilClass]
+    port = [Integer, String, NilClass]
+    __takes__('initialize', String, port, [*text, :ENV, false], port, text, text, text)
+    __takes__('max_retries=', ->(tries) { tries.is_a?(Integer) && !tries.negative? })
   end
 end

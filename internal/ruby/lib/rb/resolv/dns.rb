@@ -13,6 +13,8 @@ class Resolv
         @config = config.is_a?(Hash) ? config : Config.default_config_hash(*config)
       end
 
+      __takes__('initialize', [Hash, String, NilClass])
+
       def lazy_initialize
         self
       end
@@ -54,11 +56,13 @@ class Resolv
 
     def initialize(config = nil)
       @config = config.is_a?(Hash) ? config : Config.default_config_hash(*config)
-      @timeouts = [5, 10, 20, 40]
     end
 
     def timeouts=(seconds)
-      @timeouts = seconds ? Array(seconds) : [5, 10, 20, 40]
+      is_valid = Array(seconds).all? { |each| each.is_a?(Numeric) && each.positive? }
+      raise ArgumentError, "#{seconds.inspect} is not a positive number of seconds" unless is_valid
+
+      @timeouts = seconds
     end
 
     def close; end
@@ -94,6 +98,7 @@ class Resolv
       nil
     end
     __yields__('each_resource')
+    __takes__('initialize', [Hash, String, NilClass])
     __takes__('timeouts=', [Numeric, Array, NilClass])
 
     private
@@ -110,7 +115,7 @@ class Resolv
     end
 
     def ask(name, type)
-      @timeouts.product(servers).each do |seconds, (host, port)|
+      Array(@timeouts || [5, 10, 20, 40]).product(servers).each do |seconds, (host, port)|
         records = Resolv.__ask__(host, port || Port, name, type, seconds)
         return records if records
       end

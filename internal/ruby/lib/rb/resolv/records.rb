@@ -63,6 +63,8 @@ class Resolv
       end
 
       def initialize(*values)
+        is_whole = self.class.const_defined?(:FIELDS) && values.size == self.class::FIELDS.size
+        __refuse__('making a DNS record') unless is_whole
         self.class::FIELDS.each_key.zip(values) { |field, value| instance_variable_set("@#{field}", value) }
       end
 

@@ -10,6 +10,9 @@ module Net
     TLS_SETTINGS = %i[ca_file ca_path cert cert_store extra_chain_cert key max_version min_version ssl_version
                       verify_hostname verify_mode].freeze
 
+    REPEATABLE = %w[GET HEAD PUT DELETE OPTIONS TRACE].freeze
+    LOST_CONNECTION = [Errno::ECONNRESET, Errno::ECONNABORTED, Errno::EPIPE, Errno::ETIMEDOUT].freeze
+
     attr_accessor(*TLS_SETTINGS)
     attr_reader :peer_cert
 
@@ -23,11 +26,19 @@ module Net
 
     private
 
+    def choose_proxy(host, *details)
+      proxy_port, user, password, exceptions = details
+      return if exceptions && !URI::Generic.use_proxy?(address, address, port, exceptions)
+
+      @proxy = host == :ENV ? [:ENV] : [host, proxy_port || 80, user, password]
+    end
+
     def proxy
       return @proxy.to_a unless @proxy == [:ENV]
 
-      uri = URI::HTTP.build(host: address.include?(':') ? "[#{address}]" : address, port: port).find_proxy
-      uri ? [uri.hostname, uri.port, uri.user, uri.password] : []
+      uri = URI::HTTP.build(host: address, port: port).find_proxy
+      login = [uri&.user, uri&.password].map { |part| part && URI.decode_www_form_component(part) }
+      @proxy = uri ? [uri.hostname, uri.port, *login] : []
     end
 
     def authority(default_port = nil)
@@ -74,21 +85,47 @@ module Net
     end
 
     def exchange(request, &block)
-      socket = @socket || connect
-      @socket = nil
-      socket.timeout = read_timeout
-      transmit(socket, request)
-      HTTPResponse.read_from(socket, request).tap { |response| response.finish(&block) }
-    rescue IO::TimeoutError
-      raise ReadTimeout, 'Net::ReadTimeout with #<TCPSocket:(closed)>'
+      socket, response = persist(request) { ask(request) }
+      timed { response.finish(&block) }
+      response
     ensure
       socket&.close
+    end
+
+    # A request that is safe to repeat is sent again if its connection fails before the answer starts.
+    def persist(request)
+      tries = 0
+      begin
+        yield
+      rescue OpenTimeout
+        raise
+      rescue IOError, Timeout::Error, OpenSSL::SSL::SSLError, *LOST_CONNECTION
+        retry if REPEATABLE.include?(request.method) && (tries += 1) <= max_retries
+        raise
+      end
+    end
+
+    def ask(request)
+      socket = @socket || connect
+      @socket = nil
+      Net.__set_timeout__(socket, read_timeout)
+      timed { transmit(socket, request) }
+      answer = [socket, timed { HTTPResponse.read_from(socket, request) }]
+    ensure
+      socket&.close unless answer
+    end
+
+    def timed
+      yield
+    rescue IO::TimeoutError
+      raise ReadTimeout, 'Net::ReadTimeout with #<TCPSocket:(closed)>'
     end
 
     def transmit(socket, request)
       host = authority(use_ssl? ? 443 : 80)
       relayed = proxy? && !use_ssl?
       request.proxy_basic_auth(proxy_user, proxy_pass) if relayed && proxy_user
+      request.__send__(:aim_at, port)
       socket.write(request.wire_text(relayed ? "http://#{host}" : '', host))
       request.write_body(socket)
     end

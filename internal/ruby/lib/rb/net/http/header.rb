@@ -8,7 +8,7 @@ module Net
     def initialize_http_header(headers)
       @header = {}
       __refuse__("headers in a #{headers.class}") unless headers.nil? || headers.is_a?(Hash)
-      headers&.each { |name, value| self[name] = value&.strip }
+      headers&.each { |name, value| put(name, value.strip) unless value.nil? }
     end
 
     def [](name)
@@ -16,15 +16,14 @@ module Net
     end
 
     def []=(name, value)
-      delete(name)
-      add_field(name, value) unless value.nil?
+      value ? put(name, value) : delete(name) && value
     end
 
     def add_field(name, value)
-      values = [value].flatten.map(&:to_s)
-      raise ArgumentError, 'header field value cannot include CR/LF' if [name.to_s, *values].join.b.match?(/[\r\n]/)
+      return put(name, value) unless key?(name)
 
-      (@header[name.downcase.to_s] ||= []).concat(values)
+      all = @header[name.downcase.to_s].concat(field_values(name, value))
+      value.is_a?(Array) ? value : all
     end
 
     def get_fields(name)
@@ -48,19 +47,23 @@ module Net
       @header.dup
     end
 
-    def each_header(&block)
-      pairs = @header.transform_values { |values| values.join(', ') }.each(&block)
-      block ? @header : pairs
+    def each_header
+      return to_enum(:each_header) unless block_given?
+
+      @header.each { |name, values| yield name, values.join(', ') }
     end
     alias each each_header
 
-    def each_capitalized(&block)
-      pairs = each_header.to_h.transform_keys { |name| name.split('-').map(&:capitalize).join('-') }.each(&block)
-      block ? @header : pairs
+    def each_capitalized
+      return to_enum(:each_capitalized) unless block_given?
+
+      each_header { |name, value| yield name.split('-').map(&:capitalize).join('-'), value }
     end
 
     def content_length
-      self['content-length']&.to_i
+      return unless key?('content-length')
+
+      self['content-length'][/\d+/]&.to_i or raise HTTPHeaderSyntaxError, 'wrong Content-Length format'
     end
 
     def content_length=(length)
@@ -94,9 +97,16 @@ module Net
 
     private
 
+    # A header that is replaced keeps its place.
     def put(name, value)
-      delete(name)
-      add_field(name, value.to_s)
+      @header[name.downcase.to_s] = field_values(name, value)
+    end
+
+    def field_values(name, value)
+      values = [value].flatten.map(&:to_s)
+      raise ArgumentError, 'header field value cannot include CR/LF' if [name.to_s, *values].join.b.match?(/[\r\n]/)
+
+      values
     end
   end
 end

@@ -5,8 +5,10 @@ module Net
   class HTTPGenericRequest
     include HTTPHeader
 
-    attr_reader :method, :path, :uri
-    attr_accessor :body, :body_stream
+    COMPRESSIONS = 'gzip;q=1.0,deflate;q=0.6,identity;q=0.3'
+    private_constant :COMPRESSIONS
+
+    attr_reader :method, :path, :uri, :body, :body_stream, :decode_content
 
     def initialize(method, has_body, expects_body, target, headers = nil)
       @method = method
@@ -14,9 +16,24 @@ module Net
       @expects_body = expects_body
       self.target = target
       initialize_http_header(headers)
-      self['accept'] ||= '*/*'
-      self['user-agent'] ||= 'Ruby'
-      self['host'] ||= @uri.authority if @uri
+      offer_compression(headers.to_h.keys)
+      { 'accept' => '*/*', 'user-agent' => 'Ruby', 'host' => @uri&.authority }.each { |name, text| self[name] ||= text }
+    end
+
+    # Code that names the encodings itself gets the body as it comes.
+    def []=(name, value)
+      @decode_content = false if name.downcase == 'accept-encoding'
+      super
+    end
+
+    def body=(text)
+      @body_stream = nil
+      @body = text
+    end
+
+    def body_stream=(stream)
+      @body = nil
+      @body_stream = stream
     end
 
     def inspect
@@ -35,30 +52,59 @@ module Net
     def wire_text(origin, host)
       self['host'] ||= host
       describe_body if @has_body || body || body_stream
-      ["#{method} #{origin}#{path} HTTP/1.1", *each_capitalized.map { |pair| pair.join(': ') }, '', ''].join("\r\n")
+      ["#{method} #{origin}#{path} HTTP/1.1", *each_capitalized.map { |*pair| pair.join(': ') }, '', ''].join("\r\n")
     end
 
     def write_body(socket)
-      return socket.write(body || '') unless body_stream
-
-      __refuse__('a request in chunks') unless content_length
-      IO.copy_stream(body_stream, socket)
+      body_stream ? IO.copy_stream(body_stream, socket) : socket.write(body || '')
     end
 
     private
 
+    # The URI of a request comes to say where it was sent.
+    def aim_at(port)
+      return unless uri
+
+      uri.host = self['host'].sub(/:\d*\z/, '') if key?('host')
+      uri.port = port
+    end
+
+    def offer_compression(names)
+      is_chosen = names.any? { |name| %w[accept-encoding range].include?(name.downcase) }
+      @decode_content = @expects_body && !is_chosen ? true : false
+      put('accept-encoding', COMPRESSIONS) unless is_chosen
+    end
+
+    def supply(text)
+      raise ArgumentError, 'both of body argument and HTTPRequest#body set' if body || body_stream
+
+      self.body = text
+    end
+
     def describe_body
-      self.content_length = (body || '').bytesize unless body_stream
+      __refuse__('a request in chunks') if body_stream && (key?('transfer-encoding') || !content_length)
+      self.content_length = (@body ||= +'').bytesize unless body_stream
+      delete('transfer-encoding')
       self['content-type'] ||= 'application/x-www-form-urlencoded'
     end
 
     def target=(target)
-      @uri = target.dup if target.is_a?(URI)
       raise ArgumentError, 'no HTTP request path given' unless target
 
-      @path = @uri ? @uri.request_uri : target.dup
+      @path = path_of(target)
       raise ArgumentError, 'HTTP request path is empty' if path.empty?
       raise ArgumentError, 'A Request-Line must not contain CR or LF' if path.match?(/[\r\n]/)
+    end
+
+    def path_of(target)
+      return target.dup if target.is_a?(String)
+
+      __refuse__("a #{target.class} as the path of a request") unless target.is_a?(URI)
+      raise ArgumentError, 'not an HTTP URI' unless target.is_a?(URI::HTTP)
+      raise ArgumentError, 'no host component for URI' if target.host.to_s.empty?
+
+      @uri = target.dup
+      uri.request_uri
     end
   end
 

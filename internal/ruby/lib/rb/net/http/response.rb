@@ -35,23 +35,25 @@ module Net
     end
 
     def self.read_from(socket, request)
-      version, code, message, headers, body = Net.__read_response__(socket, request.method)
-      response = class_for(code).new(version, code, message)
-      headers.each { |name, values| response.add_field(name, values) }
-      response.uri = request.uri
-      response.instance_variable_set(:@source, body) if request.response_body_permitted? && !%w[204 304].include?(code)
-      response
+      reader = HTTPReader.new(socket)
+      loop do
+        status = reader.status
+        response = class_for(status[1]).new(*status)
+        reader.fields.each { |name, value| response.add_field(name, value) }
+        return response.__send__(:answer, request, reader) unless response.is_a?(HTTPInformation)
+      end
     end
 
     def initialize(http_version, code, message)
       @http_version = http_version
       @code = code
       @message = message
+      @read = false
       initialize_http_header(nil)
     end
 
     def inspect
-      "#<#{self.class} #{code} #{message} readbody=#{@source.nil?}>"
+      "#<#{self.class} #{code} #{message} readbody=#{@read}>"
     end
 
     def code_type
@@ -66,14 +68,10 @@ module Net
       error! unless is_a?(HTTPSuccess)
     end
 
-    def read_body(destination = nil)
-      source = @source
-      @source = nil
-      raise IOError, "#{self.class}#read_body called twice" if destination && !source
-      return @body unless source
-      return @body = destination ? destination << source.read : source.read unless block_given?
+    def read_body(destination = nil, &block)
+      raise IOError, "#{self.class}#read_body called twice" if @read && (destination || block)
 
-      yield source.readpartial(16_384) until source.eof?
+      @read ? @body : receive(sink(destination, block))
     end
 
     def body
@@ -85,8 +83,59 @@ module Net
     def finish
       yield self if block_given?
       read_body
+    ensure
+      @reader = nil
+    end
+
+    private
+
+    def answer(request, reader)
+      @uri = request.uri
+      @reader = reader
+      @has_body = request.response_body_permitted? && !%w[204 205 304 305].include?(code)
+      @decodes = request.decode_content && !key?('content-range')
+      self
+    end
+
+    def packing
+      self['content-encoding']&.downcase if @decodes
+    end
+
+    def packed?
+      %w[gzip x-gzip deflate].include?(packing)
+    end
+
+    def sink(destination, block)
+      raise ArgumentError, 'both arg and block given for HTTP method' if destination && block
+      return ReadAdapter.new(block) if block
+
+      destination || (packed? ? String.new : +'')
+    end
+
+    def receive(destination)
+      raise IOError, 'attempt to read body out of block' unless @reader
+
+      each_piece { |piece| destination << piece } if @has_body
+      @read = true
+      @body = (destination if @has_body)
+    end
+
+    def each_piece(&block)
+      is_packed = packed?
+      delete('content-encoding') if is_packed || %w[none identity].include?(packing)
+      is_packed ? unpack(&block) : @reader.each_piece(self, &block)
+    end
+
+    def unpack
+      packed = String.new
+      @reader.each_piece(self) { |piece| packed << piece }
+      text = Net.__inflate__(packed)
+      self.content_length &&= text.bytesize
+      yield text unless text.empty?
     end
   end
+
+  HTTPResponse.__takes__('initialize', *[[String, NilClass]] * 3)
 
   class HTTPUnknownResponse < HTTPResponse; end
 
