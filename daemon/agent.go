@@ -17,7 +17,6 @@ import (
 	"example.com/pullet/internal/app/run"
 	"example.com/pullet/internal/config"
 	"example.com/pullet/internal/diag"
-	"example.com/pullet/internal/sys/aptstate"
 	"example.com/pullet/mesh"
 )
 
@@ -88,6 +87,7 @@ func newAgent(c *config.Config, o Options, mode mesh.Mode, before *agent) (*agen
 	a.inbox.ready, a.watcher.now = make(chan struct{}, 1), make(chan struct{}, 1)
 	a.trialChanged, a.turnsSettled = make(chan struct{}, 1), make(chan struct{}, 1)
 	a.host = run.NewHost(c, o.Log, o.Mask)
+	a.host.KeepAptAnswers()
 	if before != nil && before.isSameHost(a) {
 		// The last catalog asks this store for its Deferred values.
 		a.kept, a.host.Secrets = before.kept, before.host.Secrets
@@ -99,7 +99,7 @@ func newAgent(c *config.Config, o Options, mode mesh.Mode, before *agent) (*agen
 	a.events = a.newNotifier()
 	a.codeFleet = newCodeFleet(a)
 	if mode == mesh.Daemon {
-		a.host.Cache, a.host.Apt = &compiler.Cache{}, &aptstate.Answers{}
+		a.host.Cache = &compiler.Cache{}
 	}
 	if mode == mesh.Daemon && c.Watch {
 		a.drift = a.newDriftWatch()

@@ -67,6 +67,7 @@ func (a *app) apply(ctx context.Context, f applyFlags, args []string) error {
 	}
 	a.verbose = a.verbose || f.test
 	host := run.NewHost(c, a.printer(a.stdout).Log, a.mask)
+	host.KeepAptAnswers()
 	node, err := run.Classify(ctx, c.ExternalNodes, host.Certname)
 	if err != nil {
 		return err

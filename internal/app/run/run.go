@@ -27,9 +27,9 @@ type Host struct {
 	Log      diag.Log
 	Mask     *mask.Set
 	Secrets  *secrets.Store
-	Cache    *compiler.Cache   // may be nil
-	Apt      *aptstate.Answers // may be nil
+	Cache    *compiler.Cache // may be nil
 
+	apt         *aptstate.Answers // may be nil
 	certificate *identity.Cache
 }
 
@@ -40,6 +40,9 @@ func NewHost(c *config.Config, log diag.Log, masked *mask.Set) *Host {
 		Secrets: secrets.New(SecretsOptions(c, log, masked)), certificate: &identity.Cache{},
 	}
 }
+
+// KeepAptAnswers spares later runs the questions that facts put to apt. A preview does not call it, since it writes to the state folder.
+func (h *Host) KeepAptAnswers() { h.apt = aptstate.KeptIn(h.Config.StateDir) }
 
 // WithLog gives the same host, with a log for one run.
 func (h *Host) WithLog(log diag.Log) *Host {
@@ -104,7 +107,7 @@ func (h *Host) Facts(ctx context.Context, modules []compiler.Module, noop bool) 
 	}
 	return facts.New(facts.Options{
 		Context: ctx, Certname: h.Certname, Noop: noop, Modules: dirs,
-		Legacy: h.Config.IncludeLegacyFacts, Cloud: h.Config.CloudFacts, StateDir: h.Config.StateDir, Log: h.Log, Apt: h.Apt,
+		Legacy: h.Config.IncludeLegacyFacts, Cloud: h.Config.CloudFacts, StateDir: h.Config.StateDir, Log: h.Log, Apt: h.apt,
 	})
 }
 

@@ -3,6 +3,7 @@ package aptstate
 import (
 	"cmp"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,6 +11,9 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
+
+	"example.com/pullet/internal/sys/atomicfile"
 )
 
 // question matches a command line that only reads, of the kinds that custom facts put to apt.
@@ -28,19 +32,32 @@ var question = sync.OnceValue(func() *regexp.Regexp {
 const mostAnswers = 64
 
 // Answers keeps what apt has said, for as long as it would say the same.
-// Its zero value is ready, and it is safe for concurrent use.
+// Its zero value keeps them in memory alone. It is safe for concurrent use.
 type Answers struct {
 	root string // of the system, in tests
+	file string
 
 	mu     sync.Mutex
-	byLine map[string]answer
+	byLine map[string]answer // nil until the file has been read
+}
+
+// KeptIn gives Answers that outlast the process, in a file of the state folder.
+func KeptIn(stateDir string) *Answers {
+	return &Answers{file: filepath.Join(stateDir, "apt-answers.json")}
+}
+
+const answersVersion = 1
+
+type answersFile struct {
+	Version int               `json:"version"`
+	ByLine  map[string]answer `json:"answers"`
 }
 
 type answer struct {
-	output  string
-	inputs  string // see Stamp
-	environ []string
-	asked   time.Time
+	Output  string    `json:"output"`
+	Inputs  string    `json:"inputs"`  // see Stamp
+	Environ []string  `json:"environ"` // see heeded
+	Asked   time.Time `json:"asked"`
 }
 
 // Ask gives the output of a command line whose program has its whole path. It calls run for it,
@@ -50,7 +67,7 @@ func (a *Answers) Ask(line string, environ []string, run func() (output string, 
 	root := cmp.Or(a.root, "/")
 	program = filepath.Join(root, program)
 	inputs := ""
-	if strings.Contains(line, "/apt-") && question().MatchString(line) {
+	if strings.Contains(line, "/apt-") {
 		inputs = Stamp(root, program, environ)
 	}
 	if inputs == "" {
@@ -58,21 +75,53 @@ func (a *Answers) Ask(line string, environ []string, run func() (output string, 
 		return output
 	}
 
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	known := a.byLine[line]
-	if known.inputs == inputs && slices.Equal(known.environ, environ) && Fresh(known.asked, time.Now()) {
-		return known.output
+	environ = heeded(environ)
+	if known := a.recall(line); known.Inputs == inputs && slices.Equal(known.Environ, environ) && Fresh(known.Asked, time.Now()) {
+		return known.Output
 	}
 	output, succeeded := run()
-	if !succeeded || !isCompiled(program) {
-		return output
+	worthKeeping := succeeded && question().MatchString(line) && utf8.ValidString(output)
+	if worthKeeping && isCompiled(program) && Predictable(root) {
+		a.keep(line, answer{output, inputs, environ, time.Now()})
 	}
-	if a.byLine == nil || len(a.byLine) >= mostAnswers {
-		a.byLine = map[string]answer{}
-	}
-	a.byLine[line] = answer{output, inputs, slices.Clone(environ), time.Now()}
 	return output
+}
+
+// heeded picks the variables that can change what apt says. The others differ from run to run, and may hold secrets.
+func heeded(environ []string) (picked []string) {
+	for _, variable := range environ {
+		begins := func(prefix string) bool { return strings.HasPrefix(variable, prefix) }
+		if slices.ContainsFunc([]string{"PATH=", "LANG", "LC_", "APT_", "DPKG_", "DEB_", "SOURCE_DATE_EPOCH=", "COLUMNS="}, begins) {
+			picked = append(picked, variable)
+		}
+	}
+	slices.Sort(picked)
+	return picked
+}
+
+func (a *Answers) recall(line string) answer {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.byLine == nil {
+		a.byLine = map[string]answer{}
+		var saved answersFile
+		if a.file != "" && atomicfile.ReadJSON(a.file, answersVersion, &saved) == nil {
+			maps.Copy(a.byLine, saved.ByLine)
+		}
+	}
+	return a.byLine[line]
+}
+
+func (a *Answers) keep(line string, said answer) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if len(a.byLine) >= mostAnswers {
+		clear(a.byLine)
+	}
+	a.byLine[line] = said
+	if a.file != "" {
+		_ = atomicfile.WriteJSON(a.file, answersFile{answersVersion, a.byLine}) // else apt is asked again
+	}
 }
 
 // isCompiled tells apt's own programs from a script that a site has put in their place, which may read anything.

@@ -26,8 +26,8 @@ var movesFiles = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)#include|rootdir|(^|[\s;{"])dir(::etc)?(\s|\{|"|::state|::main|::parts|::source|::preferences)`)
 })
 
-// Stamp changes whenever the answer of one of apt's programs could, if it is run with environ
-// on the system under root. It is "" if that cannot be promised.
+// Stamp changes whenever the answer of one of apt's programs could, if it is run with environ on the system
+// under root, and that system is Predictable. It is "" if that cannot be promised.
 func Stamp(root, program string, environ []string) string {
 	if slices.ContainsFunc(environ, movesDatabase) {
 		return ""
@@ -36,10 +36,10 @@ func Stamp(root, program string, environ []string) string {
 	for _, file := range []string{"dpkg/status", "dpkg/updates", "dpkg/arch", "apt/extended_states"} {
 		paths = append(paths, filepath.Join(root, "var/lib", file))
 	}
-	predictable := true
+	seenAll := true
 	visit := func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || hidesInputs(root, path, entry) {
-			predictable = false
+		if err != nil || linksToFolder(path, entry) {
+			seenAll = false
 			return fs.SkipAll
 		}
 		paths = append(paths, path)
@@ -48,7 +48,7 @@ func Stamp(root, program string, environ []string) string {
 	for _, dir := range []string{"etc/apt", "var/lib/apt/lists"} {
 		_ = filepath.WalkDir(filepath.Join(root, dir), visit) // visit takes note of errors
 	}
-	if !predictable {
+	if !seenAll {
 		return ""
 	}
 	return stamp.Text(paths)
@@ -59,17 +59,25 @@ func movesDatabase(variable string) bool {
 	return name == "APT_CONFIG" || name == "DPKG_ADMINDIR" || name == "DPKG_ROOT"
 }
 
-// hidesInputs reports whether one of apt's files leads it to others, which would go unseen.
-func hidesInputs(root, path string, entry fs.DirEntry) bool {
-	if entry.Type() == fs.ModeSymlink {
-		if info, err := os.Stat(path); err == nil && info.IsDir() {
-			return true
-		}
-	}
-	settings := filepath.Join(root, "etc/apt/apt.conf")
-	if path != settings && filepath.Dir(path) != settings+".d" {
+func linksToFolder(path string, entry fs.DirEntry) bool {
+	if entry.Type() != fs.ModeSymlink {
 		return false
 	}
-	text, _ := os.ReadFile(path) // apt cannot read it either
-	return movesFiles().Match(text)
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// Predictable reports whether apt's settings leave its inputs where Stamp looks. Ask before an answer is kept.
+// There is no need to ask before one is used, since the settings are part of its stamp.
+func Predictable(root string) bool {
+	settings := filepath.Join(root, "etc/apt/apt.conf")
+	paths := []string{settings}
+	parts, _ := os.ReadDir(settings + ".d") // Stamp fails for one that cannot be read
+	for _, part := range parts {
+		paths = append(paths, filepath.Join(settings+".d", part.Name()))
+	}
+	return !slices.ContainsFunc(paths, func(path string) bool {
+		text, _ := os.ReadFile(path) // apt cannot read it either
+		return movesFiles().Match(text)
+	})
 }

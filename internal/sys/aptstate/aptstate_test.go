@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 )
@@ -50,8 +51,6 @@ func settledStamp(t *testing.T, root string) string {
 
 func TestStampMovesWithAnyInput(t *testing.T) {
 	t.Parallel()
-	moved := newSystem(t)
-	write(t, moved, "etc/apt/apt.conf", `Dir::Etc::Preferences "/srv/pins";`)
 	roots, before := map[string]string{}, map[string]string{}
 	for _, file := range inputs {
 		roots[file] = newSystem(t)
@@ -67,14 +66,15 @@ func TestStampMovesWithAnyInput(t *testing.T) {
 			t.Errorf("a write to %s goes unseen", file)
 		}
 	}
-	if Stamp(moved, "", nil) != "" || Stamp(roots[program], "", []string{"APT_CONFIG=/srv/apt.conf"}) != "" {
+	if Stamp(roots[program], "", []string{"APT_CONFIG=/srv/apt.conf"}) != "" {
 		t.Error("there is a stamp though apt reads files elsewhere")
 	}
 }
 
 func TestOnlyAnswersThatCannotHaveChangedAreKept(t *testing.T) {
 	t.Parallel()
-	root, wrapped := newSystem(t), newSystem(t)
+	root, moved, wrapped := newSystem(t), newSystem(t), newSystem(t)
+	write(t, moved, "etc/apt/apt.conf", `Dir::Etc::Preferences "/srv/pins";`)
 	write(t, wrapped, program, "#!/bin/sh\n")
 	write(t, root, "usr/bin/apt-get", harmless)
 	settledStamp(t, wrapped)
@@ -110,6 +110,18 @@ func TestOnlyAnswersThatCannotHaveChangedAreKept(t *testing.T) {
 	}
 	if isKept(&Answers{root: root}, holds, false) || isKept(&Answers{root: wrapped}, holds, true) {
 		t.Error("it is kept after a failure, or from a script")
+	}
+	if isKept(&Answers{root: moved}, holds, true) {
+		t.Error("it is kept though apt reads files elsewhere")
+	}
+
+	file := filepath.Join(t.TempDir(), "answers.json")
+	inOneProcess := ask(&Answers{root: root, file: file}, holds, true, "LANG=C", "VAULT_TOKEN=hunter2")
+	if ask(&Answers{root: root, file: file}, holds, true, "INVOCATION_ID=2", "LANG=C") != inOneProcess {
+		t.Error("the next process asks again")
+	}
+	if saved, _ := os.ReadFile(file); strings.Contains(string(saved), "hunter2") {
+		t.Errorf("a secret is saved: %s", saved)
 	}
 
 	known := ask(answers, holds, true)

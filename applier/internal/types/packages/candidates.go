@@ -40,7 +40,8 @@ func (a apt) keptOrFresh(ctx context.Context, names []string) (map[string]string
 		return kept.Versions, nil
 	}
 	versions, err := a.candidates(ctx, names)
-	if err == nil && !slices.ContainsFunc(names, a.host.Mask.In) && os.MkdirAll(a.host.StateDir, 0o700) == nil {
+	worthKeeping := err == nil && !slices.ContainsFunc(names, a.host.Mask.In) && aptstate.Predictable("/")
+	if worthKeeping && os.MkdirAll(a.host.StateDir, 0o700) == nil {
 		_ = atomicfile.WriteJSON(path, keptCandidates{candidatesVersion, time.Now(), inputs, names, versions}) // else apt is asked again
 	}
 	return versions, err
