@@ -90,7 +90,7 @@ func (c *Client) Call(ctx context.Context, route string, in, out any) error {
 	if err != nil {
 		return err
 	}
-	r := request{Version: format, Route: route, Body: body}
+	r := request{Version: format, Route: route, Body: body, NoDebug: c.options.NoDebug}
 	conn, err := c.dial()
 	if err != nil {
 		return err

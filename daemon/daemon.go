@@ -26,6 +26,8 @@ type Options struct {
 	Load func() (*config.Config, error)
 	Log  diag.Log
 	Mask *mask.Set // learns each secret; Log must hide what it holds
+	// NoDebug says that Log drops entries for debugging, so that a daemon need not send them to a Client.
+	NoDebug bool
 	// Progress, if set, is called as each of a Puppetfile's modules is fetched.
 	Progress func(done, total int, module string)
 }

@@ -25,6 +25,8 @@ type request struct {
 	Version int             `json:"version"`
 	Route   string          `json:"route"`
 	Body    json.RawMessage `json:"body"`
+	// NoDebug spares both sides the entries that would not be shown.
+	NoDebug bool `json:"no_debug,omitempty"`
 }
 
 // frame is a line of the answer: any number of Log, then one Result or Error.
@@ -132,7 +134,11 @@ func (s *server) answer(conn *net.UnixConn) {
 	}
 	var result json.RawMessage
 	if err == nil {
-		result, err = s.handle(r, func(e diag.Entry) { send(frame{Log: pack(e, s.options.Mask)}) })
+		result, err = s.handle(r, func(e diag.Entry) {
+			if e.Level > diag.Debug || !r.NoDebug {
+				send(frame{Log: pack(e, s.options.Mask)})
+			}
+		})
 	}
 	if err != nil {
 		send(frame{Error: s.options.Mask.Hide(err.Error())})

@@ -1,7 +1,6 @@
 package facts
 
 import (
-	"os"
 	"slices"
 	"strings"
 
@@ -25,7 +24,7 @@ type requirement struct {
 var outlines stamp.ByPath[outline]
 
 func outlineOf(path string) (outline, error) {
-	info, err := os.Stat(path)
+	info, err := stamp.At(path)
 	if err != nil {
 		return outline{}, err
 	}

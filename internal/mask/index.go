@@ -13,6 +13,25 @@ type index struct {
 	forms   map[string]bool
 	lengths map[string][]int   // of the forms, by their first MinLength bytes
 	blocks  map[string][]place // each block of each line, and the line's last bytes
+	starts  sieve              // of the keys of lengths
+}
+
+// sieve has a bit for the first two bytes of each of some texts. It spares most places in a text a look into a map.
+type sieve [16]uint64
+
+func sieveBit(text string) (word int, bit uint64) {
+	n := (int(text[0])*37 + int(text[1])) % (len(sieve{}) * 64)
+	return n / 64, 1 << (n % 64)
+}
+
+func (s *sieve) add(text string) {
+	word, bit := sieveBit(text)
+	s[word] |= bit
+}
+
+func (s *sieve) mayStart(text string) bool {
+	word, bit := sieveBit(text)
+	return s[word]&bit != 0
 }
 
 // place is where a block lies in a line of a secret.
@@ -30,6 +49,7 @@ func (x *index) add(form string) {
 	}
 	x.forms[form] = true
 	start := form[:MinLength]
+	x.starts.add(start)
 	if !slices.Contains(x.lengths[start], len(form)) {
 		x.lengths[start] = append(x.lengths[start], len(form))
 	}
@@ -52,6 +72,9 @@ func (x *index) addParts(line string) {
 
 func (x *index) whole(text string) (spans []span) {
 	for at := 0; at+MinLength <= len(text); at++ {
+		if !x.starts.mayStart(text[at:]) {
+			continue
+		}
 		for _, length := range x.lengths[text[at:at+MinLength]] {
 			if at+length <= len(text) && x.forms[text[at:at+length]] {
 				spans = append(spans, span{at, at + length})

@@ -73,9 +73,12 @@ type Digester struct {
 // NewDigester starts a digest.
 func NewDigester() *Digester {
 	d := &Digester{}
-	d.pending = d.room[:0]
+	d.Reset()
 	return d
 }
+
+// Reset starts another.
+func (d *Digester) Reset() { d.hash, d.pending = nil, d.room[:0] }
 
 // Write adds bytes. It cannot fail.
 func (d *Digester) Write(bytes []byte) (int, error) {

@@ -13,6 +13,7 @@ import (
 
 	"example.com/pullet/compiler/internal/input"
 	"example.com/pullet/internal/ruby/rbglob"
+	"example.com/pullet/internal/sys/stamp"
 )
 
 // largestDigested bounds the reading that is spent on knowing whether a file has changed.
@@ -58,6 +59,8 @@ type digest struct {
 	ok  bool
 }
 
+var digesters = sync.Pool{New: func() any { return input.NewDigester() }}
+
 // Digest gives the state of an input that is found by name. It is false for any other kind, and for
 // what would not read the same twice, such as a device. Each is taken once while the environment is open.
 // Take it before the thing is read: a change in between then shows as one later.
@@ -69,14 +72,20 @@ func (e *Environment) Digest(kind input.Kind, name string) (input.Digest, bool) 
 	if found {
 		return known.sum, known.ok
 	}
-	d := input.NewDigester()
+	d := digesters.Get().(*input.Digester)
+	d.Reset()
 	known.ok = e.digestPath(d, kind, name) || e.digestSearch(d, kind, name)
 	known.sum = d.Sum()
+	digesters.Put(d)
 
 	e.digestsMu.Lock()
 	defer e.digestsMu.Unlock()
 	if first, found := e.digests[key]; found {
 		return first.sum, first.ok // another compile may have read the thing since
+	}
+	if e.digests == nil {
+		const usualInputs = 400 // of a role with a dozen modules
+		e.digests = make(map[digestKey]digest, usualInputs)
 	}
 	e.digests[key] = known
 	return known.sum, known.ok
@@ -90,7 +99,7 @@ func (e *Environment) digestPath(d *input.Digester, kind input.Kind, name string
 	case input.Presence:
 		info, err := e.stat(path)
 		if digestError(d, err) {
-			d.Number(int64(info.Mode().Type()))
+			d.Number(info.Kind())
 		}
 	case input.Status:
 		digestStatus(d, path)
@@ -169,8 +178,8 @@ func (e *Environment) digestContent(d *input.Digester, path string) bool {
 	if !digestError(d, err) {
 		return true
 	}
-	d.Number(int64(info.Mode().Type()))
-	if !info.Mode().IsRegular() || info.Size() > largestDigested {
+	d.Number(info.Kind())
+	if !info.IsRegular() || info.Size() > largestDigested {
 		return info.IsDir()
 	}
 	sum, err := e.sumOf(path, info)
@@ -178,17 +187,16 @@ func (e *Environment) digestContent(d *input.Digester, path string) bool {
 	return err == nil
 }
 
-// stat is os.Stat, but spares the kernel the many places in modules where a search finds nothing.
-func (e *Environment) stat(path string) (fs.FileInfo, error) {
+// stat spares the kernel the many places in modules where a search finds nothing.
+func (e *Environment) stat(path string) (stamp.Stamp, error) {
 	if e.lacks(path) {
-		return nil, syscall.ENOENT
+		return stamp.Stamp{}, syscall.ENOENT
 	}
-	return os.Stat(path)
+	return stamp.At(path)
 }
 
-func (e *Environment) sumOf(path string, info fs.FileInfo) (input.Digest, error) {
-	onDisk := info.Sys().(*syscall.Stat_t).Blocks > 0 // a file in /proc or /sys changes and keeps its stamp
-	if !onDisk {
+func (e *Environment) sumOf(path string, info stamp.Stamp) (input.Digest, error) {
+	if !info.OnDisk() {
 		return digestBytes(path)
 	}
 	return e.cache.sums.Get(path, info, func() (input.Digest, error) { return digestBytes(path) })

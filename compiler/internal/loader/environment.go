@@ -70,7 +70,6 @@ func Open(dir string, o Options) (*Environment, error) {
 		code: o.Code, cache: cmp.Or(o.Cache, &Cache{}),
 		modules: map[string]string{}, roots: map[string]*listing.Folder{}, units: map[unitKey]func() (*Unit, error){},
 	}
-	e.digests = map[digestKey]digest{}
 	e.main = sync.OnceValues(e.parseMain)
 	e.Modulepath = e.Basemodulepath
 	if dir != "" {

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"example.com/pullet/internal/sys/stamp"
 )
 
 // environmentSpace is the namespace of the functions and types in the environment's own folders.
@@ -121,7 +123,7 @@ func (e *Environment) Template(name string) Place {
 	if _, ok := e.found.Load(p.Path); ok {
 		return p
 	}
-	if info, err := os.Stat(p.Path); err != nil || info.IsDir() {
+	if info, err := stamp.At(p.Path); err != nil || info.IsDir() {
 		return Place{}
 	}
 	if p.Module != "" {

@@ -9,6 +9,7 @@ import (
 
 	"example.com/pullet/daemon"
 	"example.com/pullet/internal/logging"
+	"example.com/pullet/internal/sys/gctune"
 )
 
 func init() { register(newDaemon) }
@@ -23,6 +24,7 @@ current resource, then stops.`,
 		GroupID: groupStart,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			gctune.OneCore()
 			return daemon.Serve(cmd.Context(), daemon.Options{Load: a.config, Log: a.printer(a.stdout).Log, Mask: a.mask})
 		},
 	}

@@ -58,7 +58,7 @@ func (a *app) run(ctx context.Context, request daemon.Request, asJSON bool) erro
 		log = a.log()
 	}
 	load := func() (*config.Config, error) { return c, nil }
-	client, err := daemon.NewClient(daemon.Options{Load: load, Log: log, Mask: a.mask, Progress: a.moduleProgress})
+	client, err := daemon.NewClient(daemon.Options{Load: load, Log: log, NoDebug: !a.debug, Mask: a.mask, Progress: a.moduleProgress})
 	if err != nil {
 		return err
 	}

@@ -62,6 +62,14 @@ func FavourSpeed() {
 	}
 }
 
+// OneCore holds a daemon to one core at a time. It makes one run at a time anyway, and
+// waking further threads for the collector and for each timer costs a quiet run a twentieth.
+func OneCore() {
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(1)
+	}
+}
+
 // allocatedAtRest is how many bytes had been allocated, in all, when Rest last gave memory back.
 var allocatedAtRest atomic.Uint64
 

@@ -5,7 +5,6 @@ package listing
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -27,7 +26,7 @@ type Folder struct {
 	err   error
 
 	mu       sync.Mutex
-	children map[string]*Folder
+	children []*Folder // those that have been asked for, by name
 }
 
 // At gives the folder at a path, which need not exist.
@@ -46,7 +45,7 @@ func (f *Folder) Names() ([]string, error) {
 }
 
 func (f *Folder) list() {
-	info, err := os.Stat(f.path)
+	info, err := stamp.At(f.path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
@@ -123,11 +122,10 @@ func (f *Folder) Below(relative string) *Folder {
 func (f *Folder) child(name string) *Folder {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.children[name] == nil {
-		if f.children == nil {
-			f.children = map[string]*Folder{}
-		}
-		f.children[name] = At(f.Path(name))
+	nameOf := func(child *Folder, name string) int { return strings.Compare(child.path[len(f.path)+1:], name) }
+	i, known := slices.BinarySearchFunc(f.children, name, nameOf)
+	if !known {
+		f.children = slices.Insert(f.children, i, At(f.Path(name)))
 	}
-	return f.children[name]
+	return f.children[i]
 }

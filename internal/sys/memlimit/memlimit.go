@@ -44,8 +44,9 @@ func Watch(ctx context.Context) (_ context.Context, stop func()) {
 	w := &watch{before: read("/gc/heap/live:bytes")}
 	w.ctx, w.cancel = context.WithCancelCause(ctx)
 	watching.Add(1)
-	time.AfterFunc(period, w.check)
+	first := time.AfterFunc(period, w.check)
 	return w.ctx, func() {
+		first.Stop() // most work ends before it, and need not wake a thread afterwards
 		watching.Add(^uint64(0))
 		w.cancel(nil)
 	}

@@ -1,9 +1,6 @@
 package stamp
 
-import (
-	"io/fs"
-	"sync"
-)
+import "sync"
 
 // mostPaths bounds a ByPath. When it is full, it starts afresh.
 const mostPaths = 20_000
@@ -20,10 +17,9 @@ type stamped[T any] struct {
 	value T
 }
 
-// Get gives what is kept for the file that info describes, or else what load makes. Info must be taken
+// Get gives what is kept for the file that has this stamp now, or else what load makes. The stamp must be taken
 // before the call, so that a change during load shows next time. A failure is not kept. Nobody may change the value.
-func (b *ByPath[T]) Get(path string, info fs.FileInfo, load func() (T, error)) (T, error) {
-	now := Of(info)
+func (b *ByPath[T]) Get(path string, now Stamp, load func() (T, error)) (T, error) {
 	b.mu.Lock()
 	known, found := b.kept[path]
 	b.mu.Unlock()

@@ -4,9 +4,9 @@ package stamp
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 	"sync"
 	"syscall"
@@ -17,13 +17,45 @@ import (
 type Stamp struct {
 	device, inode uint64
 	size, changed int64
+	kind          uint32 // the bits of S_IFMT
+	onDisk        bool
 }
 
 // Of gives the stamp of a file that has been looked at.
-func Of(info fs.FileInfo) Stamp {
-	st := info.Sys().(*syscall.Stat_t)
-	return Stamp{st.Dev, st.Ino, st.Size, st.Ctim.Nano()}
+func Of(info fs.FileInfo) Stamp { return of(info.Sys().(*syscall.Stat_t)) }
+
+func of(st *syscall.Stat_t) Stamp {
+	return Stamp{st.Dev, st.Ino, st.Size, st.Ctim.Nano(), st.Mode & syscall.S_IFMT, st.Blocks > 0}
 }
+
+// At looks at what a path leads to. A quiet run does so hundreds of times, so it does without os.Stat's garbage.
+func At(path string) (Stamp, error) {
+	var st syscall.Stat_t
+	for {
+		err := syscall.Stat(path, &st)
+		if err == nil {
+			return of(&st), nil
+		}
+		if !errors.Is(err, syscall.EINTR) {
+			return Stamp{}, &fs.PathError{Op: "stat", Path: path, Err: err}
+		}
+	}
+}
+
+// Kind tells a file from a folder, a pipe and so on.
+func (s Stamp) Kind() int64 { return int64(s.kind) }
+
+// IsDir reports whether it is a folder's.
+func (s Stamp) IsDir() bool { return s.kind == syscall.S_IFDIR }
+
+// IsRegular reports whether it is a plain file's.
+func (s Stamp) IsRegular() bool { return s.kind == syscall.S_IFREG }
+
+// Size is in bytes.
+func (s Stamp) Size() int64 { return s.size }
+
+// OnDisk is false for a file in /proc or /sys, which changes and keeps its stamp.
+func (s Stamp) OnDisk() bool { return s.onDisk }
 
 // Settled reports whether the stamp can be relied on. A file's clock moves in ticks, as coarse
 // as a second, so one that was written just now could be written again and keep its stamp.
@@ -35,10 +67,8 @@ func (s Stamp) Settled() bool {
 func ofPaths(paths []string) (stamps []Stamp, settled bool) {
 	stamps, settled = make([]Stamp, len(paths)), true
 	for i, path := range paths {
-		if info, err := os.Stat(path); err == nil {
-			stamps[i] = Of(info)
-			settled = settled && stamps[i].Settled()
-		}
+		stamps[i], _ = At(path) // a missing file has the zero Stamp, which is settled
+		settled = settled && stamps[i].Settled()
 	}
 	return stamps, settled
 }

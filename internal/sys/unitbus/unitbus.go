@@ -2,11 +2,11 @@
 package unitbus
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	sdbus "github.com/coreos/go-systemd/v22/dbus"
@@ -26,7 +26,10 @@ const (
 )
 
 // Conn is a connection to systemd. Its questions give "" on any failure, and a nil Conn always fails.
-type Conn struct{ bus *dbus.Conn }
+type Conn struct {
+	bus      *dbus.Conn
+	answered atomic.Bool
+}
 
 // Dial connects to a socket.
 func Dial(socket string) (*Conn, error) {
@@ -40,7 +43,7 @@ func Dial(socket string) (*Conn, error) {
 		_ = bus.Close()
 		return nil, fmt.Errorf("systemd at %s: %w", socket, err)
 	}
-	return &Conn{bus}, nil
+	return &Conn{bus: bus}, nil
 }
 
 // Close hangs up.
@@ -86,21 +89,30 @@ func ask[T any](c *Conn, path, method string, args ...any) T {
 	if !c.Connected() {
 		return none
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), timeout)
-	defer cancel()
 	object := c.bus.Object("org.freedesktop.systemd1", dbus.ObjectPath(path))
-	pending := object.GoWithContext(ctx, method, 0, nil, args...)
-	// If systemd reads a question together with the end of the handshake, it leaves it in its buffer until more arrives.
+	pending := object.Go(method, 0, nil, args...)
+	if !c.await(object, pending) || pending.Store(&answer) != nil {
+		return none
+	}
+	return answer
+}
+
+// await waits for an answer. A call that it gives up on is dropped when that comes, or with the connection.
+func (c *Conn) await(object dbus.BusObject, pending *dbus.Call) (answered bool) {
+	giveUp := time.After(timeout)
 	for wait := 2 * time.Millisecond; ; wait *= 2 {
+		// If systemd reads the first question together with the end of the handshake, it leaves it in its buffer until more arrives.
+		var nudge <-chan time.Time
+		if !c.answered.Load() {
+			nudge = time.After(wait)
+		}
 		select {
-		case reply := <-pending.Done:
-			if reply.Store(&answer) != nil {
-				return none
-			}
-			return answer
-		case <-ctx.Done():
-			return none
-		case <-time.After(wait):
+		case <-pending.Done:
+			c.answered.Store(true)
+			return true
+		case <-giveUp:
+			return false
+		case <-nudge:
 			object.Go("org.freedesktop.DBus.Peer.Ping", dbus.FlagNoReplyExpected, nil)
 		}
 	}
