@@ -109,7 +109,7 @@ func (s *scope) bindArguments(callee string, params []*syntax.Param, args pcore.
 			v = rest[0]
 		case p.Default != nil && (len(rest) == 0 || len(rest) == 1 && rest[0] == pcore.Undef):
 			var err error
-			if v, err = s.defaultValue(callee, params, i); err != nil {
+			if v, err = s.defaultValue(calleeName(callee), params, i); err != nil {
 				return nil, err
 			}
 		case p.Rest:
@@ -128,8 +128,13 @@ func (s *scope) bindArguments(callee string, params []*syntax.Param, args pcore.
 	return final, nil
 }
 
+// calleeName is a function or a lambda, as an error names it.
+type calleeName string
+
+func (n calleeName) String() string { return string(n) }
+
 // defaultValue evaluates the default of a parameter, which may read only those before it.
-func (s *scope) defaultValue(callee string, params []*syntax.Param, i int) (pcore.Value, error) {
+func (s *scope) defaultValue(callee fmt.Stringer, params []*syntax.Param, i int) (pcore.Value, error) {
 	outer := s.match
 	v, err := s.eval(params[i].Default)
 	s.match = outer

@@ -175,12 +175,11 @@ func (s *scope) bindParameters() error {
 		}
 	}
 	r.params.reserve(r.roomForDefaults()) // growing by doubles would waste as much again
-	subject := r.String()
 	for i, p := range r.def.params {
 		if p.Default == nil || r.get(p.Name) != pcore.Undef {
 			continue
 		}
-		v, err := s.defaultValue(subject, r.def.params, i)
+		v, err := s.defaultValue(r, r.def.params, i)
 		if err == nil {
 			v, err = passed(v)
 		}
@@ -205,7 +204,13 @@ func (s *scope) bindParameters() error {
 // roomForDefaults estimates how many attributes r has once it has its defaults.
 func (r *resource) roomForDefaults() int {
 	if len(r.def.params) <= scanLimit {
-		return len(r.def.params)
+		room := len(r.def.params)
+		for _, given := range r.params.rows {
+			if isMetaparameter(given.name) {
+				room++
+			}
+		}
+		return room
 	}
 	room := len(r.params.rows)
 	for _, p := range r.def.params {
@@ -247,6 +252,9 @@ func (c *Compile) checkParameters(r *resource) error {
 		}
 	}
 	r.checked = true
+	if len(wrong.texts) == 0 {
+		return nil
+	}
 	return wrong.err(r.String())
 }
 

@@ -283,10 +283,13 @@ func (s *scope) selector(n *syntax.Selector) (pcore.Value, error) {
 
 // chooses reports whether an option of a case or a selector matches v.
 func (s *scope) chooses(option syntax.Node, v pcore.Value) (bool, error) {
-	var one [1]pcore.Value
-	patterns, err := s.unfold(one[:0], []syntax.Node{option})
+	written, err := s.eval(option)
 	if err != nil {
 		return false, err
+	}
+	patterns := []pcore.Value{written}
+	if isSplat(option) {
+		patterns = written.(pcore.Array)
 	}
 	for _, pattern := range patterns {
 		s.lintCompared(option, v, pattern)

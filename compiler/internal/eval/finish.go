@@ -102,9 +102,12 @@ func (c *Compile) passMetaparameters() {
 	seen := map[*resource]bool{c.top.resource: true}
 	for ; len(queue) > 0; queue = queue[1:] {
 		container := queue[0]
-		passing := slices.DeleteFunc(slices.Clone(container.params.rows), func(p row[param]) bool {
-			return !isMetaparameter(p.name) || isRelationship(p.name) || p.value.value == pcore.Undef
-		})
+		var passing []row[param]
+		for _, p := range container.params.rows {
+			if p.value.value != pcore.Undef && isMetaparameter(p.name) && !isRelationship(p.name) {
+				passing = append(passing, p)
+			}
+		}
 		for _, r := range container.contents {
 			for _, p := range passing {
 				if r.get(p.name) == pcore.Undef {
@@ -191,7 +194,7 @@ func (c *Compile) finalParams(r *resource) ([]catalog.Param, error) {
 	if err != nil {
 		return nil, err
 	}
-	params := make([]catalog.Param, 0, len(r.params.rows)+max(0, len(parts)-1))
+	params := make([]catalog.Param, 0, r.countSet()+max(0, len(parts)-1))
 	namevar := r.kind.namevar()
 	if r == c.mainStage || r.def == c.main || r.oddTitle != nil {
 		// In Puppet these titles are no strings, so they differ from the namevar.

@@ -85,6 +85,16 @@ func (r *resource) get(name string) pcore.Value {
 	return pcore.Undef
 }
 
+// countSet counts the attributes that are not undef.
+func (r *resource) countSet() (count int) {
+	for i := range r.params.rows {
+		if r.params.rows[i].value.value != pcore.Undef {
+			count++
+		}
+	}
+	return count
+}
+
 // set changes an attribute of a resource that has been declared.
 func (c *Compile) set(r *resource, name string, p param) error {
 	r.params.set(name, p)
@@ -195,6 +205,7 @@ func (c *Compile) declare(r *resource) error {
 		if err != nil {
 			return err
 		}
+		r.params.reserve(len(r.params.rows) + len(defaults.rows))
 		for _, d := range defaults.rows {
 			if r.params.find(d.name) == nil {
 				r.params.add(d.name, d.value)
@@ -259,6 +270,9 @@ func (c *Compile) claimNames(r *resource) error {
 
 // goesByTitle reports whether r's one namevar is just its title, as with most resources.
 func (r *resource) goesByTitle() bool {
+	if r.def != nil {
+		return r.get("name") == pcore.Undef
+	}
 	if r.kind == nil || len(r.kind.keys) != 1 || r.params.find(r.kind.keys[0]) != nil {
 		return false
 	}

@@ -166,7 +166,7 @@ func (s *scope) bindNamed(u *loader.Unit, given *pcore.Hash) error {
 		}
 		t, err := s.dataType(p.Type)
 		if err == nil && v == (unbound{}) {
-			v, err = s.defaultValue("lambda", u.Params, i)
+			v, err = s.defaultValue(calleeName("lambda"), u.Params, i)
 		}
 		if err == nil && s.c.wasSensitive(v) && !t.Accepts(v) {
 			v = pcore.NewSensitive(v)
