@@ -23,12 +23,13 @@ func newPlan(a *app) *cobra.Command {
 		Long: "Compile every host at two versions of the control repo in DIR, or in the current\n" +
 			"folder, and show the difference. BASE alone is compared with the working tree,\n" +
 			"and defaults to HEAD. BASE...HEAD starts from where the two branches parted.\n" +
-			"Nothing is changed. It exits 0 for no change, 2 for changes and 1 for errors.",
+			"No host is changed. It exits 0 for no change, 2 for changes and 1 for errors.",
 		Example: "  pullet plan\n  pullet plan origin/production..HEAD --facts-dir facts --format markdown",
 		GroupID: groupMerge,
 		Args:    cobra.MaximumNArgs(2),
 	}
 	flags.bind(cmd)
+	cmd.Flags().BoolVar(&flags.all, "all", false, "compile every host at both versions, and use no record of earlier plans")
 	chosenFormat := formatFlags(cmd, "text", "markdown")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		format, err := chosenFormat()
@@ -41,7 +42,7 @@ func newPlan(a *app) *cobra.Command {
 		}
 		defer w.Close()
 		args = append(args, "", "")
-		p, err := makePlan(cmd.Context(), w, args[0], cmp.Or(args[1], "."), flags.Selection)
+		p, err := a.makePlan(cmd.Context(), w, args[0], cmp.Or(args[1], "."), flags.Selection)
 		if err != nil {
 			return err
 		}
@@ -59,7 +60,7 @@ func newPlan(a *app) *cobra.Command {
 }
 
 // makePlan reads a range as git diff does.
-func makePlan(ctx context.Context, w *fleet.Workspace, span, dir string, hosts fleet.Selection) (p plan.Plan, err error) {
+func (a *app) makePlan(ctx context.Context, w *fleet.Workspace, span, dir string, hosts fleet.Selection) (p plan.Plan, err error) {
 	source, inside, err := w.Repo(dir)
 	if err != nil {
 		return p, err
@@ -90,7 +91,7 @@ func makePlan(ctx context.Context, w *fleet.Workspace, span, dir string, hosts f
 	if err != nil {
 		return p, err
 	}
-	p, err = plan.Make(ctx, base, head, roster)
+	p, err = plan.Make(ctx, base, head, roster, a.earlierPasses(base, roster))
 	p.Base, p.Head = from, to
 	if !committed && source.IsSparse() {
 		p.Notes = append(p.Notes, "The working tree is sparse, so the files that it leaves out count as deleted. Compare two commits to see them all")

@@ -14,6 +14,7 @@ type Visitor func(base, head *Compiled) (same bool)
 type comparison struct {
 	before, after *exchange
 	visit         Visitor
+	memory        *Memory // may be nil
 	stale         []bool
 	samePolicy    bool
 	// alone describes each host's compile at base with nothing collected. Those that are spared have been compared only so.
@@ -25,9 +26,10 @@ type comparison struct {
 //
 // A host is compiled at head only if one of its inputs differs there. If what it collects has no effect on
 // the rest of its catalog, and the change leaves that alone too, it is compiled just once, collecting nothing.
-func Compare(ctx context.Context, base, head *Tree, hosts []*Host, visit Visitor) error {
+// Base's memory, if set, can spare it that too. Such a host is visited with only its resources that have a source.
+func Compare(ctx context.Context, base, head *Tree, hosts []*Host, memory *Memory, visit Visitor) error {
 	c := &comparison{
-		before: base.newExchange(hosts, false), after: head.newExchange(hosts, false), visit: visit,
+		before: base.newExchange(hosts, false), after: head.newExchange(hosts, false), visit: visit, memory: memory,
 		stale: make([]bool, len(hosts)), alone: make([]passivity, len(hosts)), spared: make([]bool, len(hosts)),
 		samePolicy: samePolicy(base, head),
 	}
@@ -75,7 +77,15 @@ func (c *comparison) inheritSnapshot() error {
 
 // survey learns what a host exports at base when it collects nothing. It marks the host as stale unless that settles it.
 func (c *comparison) survey(ctx context.Context, i int) {
+	file := c.memory.open(c.before.hosts[i], surveyShelf)
+	earlier, recalled := recall[surveyed](ctx, file, c.before.sitting(i))
+	if recalled && c.recallSurvey(ctx, i, file, earlier) {
+		return
+	}
 	base := c.before.compile(ctx, i)
+	if !recalled {
+		c.keepSurvey(ctx, i, file, base)
+	}
 	c.stale[i], c.alone[i] = true, base.passivity()
 	switch {
 	case base.Tree.CompileAll:

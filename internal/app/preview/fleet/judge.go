@@ -31,12 +31,27 @@ type Judged[V any] struct {
 // outcome is all that is needed of one compile, once its catalog is gone.
 type outcome[V any] struct {
 	verdict   V
-	asked     questions
 	passivity passivity
-	compiles  bool
-	exports   []catalog.Export
-	classes   []string
-	trusted   *pcore.Hash
+	showing
+}
+
+// showing is what a compile has asked of the other hosts, and has for them.
+type showing struct {
+	asked    questions
+	compiles bool
+	exports  []catalog.Export
+	classes  []string
+	trusted  *pcore.Hash
+}
+
+// outcomeOf leaves the verdict to its caller.
+func outcomeOf[V any](c *Compiled) outcome[V] {
+	o := outcome[V]{passivity: c.passivity(), showing: showing{asked: c.asked, compiles: c.Err == nil}}
+	if o.compiles {
+		p := run.Publication(c.Result, nil, "")
+		o.exports, o.classes, o.trusted = p.Exports, p.Classes, p.Trusted
+	}
+	return o
 }
 
 // hearing is one fleet before a Judge.
@@ -60,7 +75,7 @@ func (j Judge[V]) Settle(ctx context.Context, t *Tree, hosts []*Host) ([]Judged[
 	err := h.hear(ctx)
 	judged := make([]Judged[V], len(hosts))
 	for i, o := range h.last {
-		judged[i] = Judged[V]{Verdict: o.verdict, Inventory: h.inventory(i, o), Skipped: !h.compiled[i]}
+		judged[i] = Judged[V]{Verdict: o.verdict, Inventory: h.inventory(i, o.showing), Skipped: !h.compiled[i]}
 		h.files[i].save()
 	}
 	return judged, err
@@ -70,9 +85,9 @@ func (h *hearing[V]) hear(ctx context.Context) error {
 	all := func() []bool { return slices.Repeat([]bool{true}, len(h.hosts)) }
 	stale := make([]bool, len(h.hosts))
 	err := h.round(ctx, "Finding exports", all(), func(i int) {
-		h.files[i] = h.Memory.open(h.hosts[i])
+		h.files[i] = h.Memory.open(h.hosts[i], "")
 		h.alone[i] = h.outcome(ctx, i, nil)
-		h.accept(i, h.alone[i])
+		h.conclude(i, h.alone[i])
 		stale[i] = !h.alone[i].asked.none()
 	})
 	if err != nil {
@@ -81,7 +96,7 @@ func (h *hearing[V]) hear(ctx context.Context) error {
 	if err := h.advance(all()); err != nil {
 		return err
 	}
-	return converge(ctx, "Compiling", stale, func(i int) { h.accept(i, h.amongPeers(ctx, i)) }, h.exchange)
+	return converge(ctx, "Compiling", stale, func(i int) { h.conclude(i, h.amongPeers(ctx, i)) }, h.exchange)
 }
 
 // amongPeers gives a host's outcome with what the others export now, by the least work that is as good as a whole compile.
@@ -102,19 +117,14 @@ func (h *hearing[V]) amongPeers(ctx context.Context, i int) outcome[V] {
 
 // outcome recalls a compile, or else makes it.
 func (h *hearing[V]) outcome(ctx context.Context, i int, omit []string) outcome[V] {
-	how := h.how
-	how.omit = omit
-	s := sitting{tree: h.tree, host: h.hosts[i], snapshot: h.snapshot, how: how}
+	s := h.sitting(i)
+	s.how.omit = omit
 	if o, found := recall[V](ctx, h.files[i], s); found {
 		return o
 	}
 	h.compiled[i] = true
-	c := h.tree.compile(ctx, s.host, s.snapshot, how)
-	o := outcome[V]{asked: c.asked, passivity: c.passivity(), compiles: c.Err == nil}
-	if o.compiles {
-		p := run.Publication(c.Result, nil, "")
-		o.exports, o.classes, o.trusted = p.Exports, p.Classes, p.Trusted
-	}
+	c := h.tree.compile(ctx, s.host, s.snapshot, s.how)
+	o := outcomeOf[V](c)
 	var passed bool
 	o.verdict, passed = h.Decide(c)
 	// A compile that is stopped may have made less of an error than it should.
@@ -124,21 +134,31 @@ func (h *hearing[V]) outcome(ctx context.Context, i int, omit []string) outcome[
 	return o
 }
 
-// accept makes an outcome the host's latest. As in a real fleet, a host that fails leaves its last exports standing.
-func (h *hearing[V]) accept(i int, o outcome[V]) {
-	h.last[i], h.rows[i].asked = o, o.asked
-	if o.compiles {
-		p := h.inventory(i, o)
-		p.Exports = o.exports
-		h.propose(i, p)
+// conclude makes an outcome the host's latest.
+func (h *hearing[V]) conclude(i int, o outcome[V]) {
+	h.last[i] = o
+	h.accept(i, o.showing)
+}
+
+func (x *exchange) sitting(i int) sitting {
+	return sitting{tree: x.tree, host: x.hosts[i], snapshot: x.snapshot, how: x.how}
+}
+
+// accept is note for a compile whose catalog is gone. As in a real fleet, a host that fails leaves its last exports standing.
+func (x *exchange) accept(i int, s showing) {
+	x.rows[i].asked = s.asked
+	if s.compiles {
+		p := x.inventory(i, s)
+		p.Exports = s.exports
+		x.propose(i, p)
 	}
 }
 
-func (h *hearing[V]) inventory(i int, o outcome[V]) mesh.Publication {
-	host := h.hosts[i]
-	p := mesh.Publication{Host: host.Name, Environment: h.tree.name, Facts: run.LazyFacts(host.Facts), Trusted: host.Trusted}
-	if o.compiles {
-		p.Classes, p.Trusted = o.classes, o.trusted
+func (x *exchange) inventory(i int, s showing) mesh.Publication {
+	host := x.hosts[i]
+	p := mesh.Publication{Host: host.Name, Environment: x.tree.name, Facts: run.LazyFacts(host.Facts), Trusted: host.Trusted}
+	if s.compiles {
+		p.Classes, p.Trusted = s.classes, s.trusted
 	}
 	return p
 }

@@ -30,7 +30,7 @@ const (
 	forgetAfter = 30 * 24 * time.Hour
 )
 
-// Memory is a folder that has, for each host, the compiles that passed at its last check.
+// Memory is a folder that has, for each host, the compiles that passed at its last check, and at the base of its last plan.
 //
 // It holds no catalog and no digest of any input: only the names of what was read, and one keyed seal over
 // those, what they held, and the outcome. A file that is lost, damaged or another binary's only costs a compile.
@@ -160,27 +160,24 @@ type dossier struct {
 	earlier []sealed
 	current []sealed // the passes that this command has recalled or made
 	changed bool
+	// lastAsked is the questions of the pass that was last recalled.
+	lastAsked storedQuestions
 }
 
-// sealed is one pass.
+// sealed is one pass. In a file it is a line: the seal in hex, a space and the pass.
+// The file needs no version, since the seal covers the program.
 type sealed struct {
-	Pass json.RawMessage `json:"pass"`
-	Seal []byte          `json:"seal"`
+	Pass json.RawMessage
+	Seal []byte
 }
 
-type dossierFile struct {
-	Version int      `json:"version"`
-	Passes  []sealed `json:"passes"`
-}
-
-const dossierVersion = 1
-
-func (m *Memory) open(h *Host) *dossier {
+// open reads a host's file. Each shelf has its own.
+func (m *Memory) open(h *Host, shelf string) *dossier {
 	if m == nil {
 		return nil
 	}
 	name := sha256.Sum256([]byte(h.Label()))
-	d := &dossier{memory: m, path: filepath.Join(m.dir, hex.EncodeToString(name[:16])+".json.gz")}
+	d := &dossier{memory: m, path: filepath.Join(m.dir, shelf+hex.EncodeToString(name[:16])+".gz")}
 	packed, err := os.ReadFile(d.path)
 	if err != nil {
 		return d
@@ -189,10 +186,12 @@ func (m *Memory) open(h *Host) *dossier {
 	if err != nil {
 		return d
 	}
-	var file dossierFile
-	err = json.NewDecoder(io.LimitReader(unpacker, largestDossier)).Decode(&file)
-	if err == nil && file.Version == dossierVersion {
-		d.earlier = file.Passes
+	lines, _ := io.ReadAll(io.LimitReader(unpacker, largestDossier)) // what is damaged fails its seal
+	for line := range bytes.Lines(lines) {
+		sealInHex, pass, _ := bytes.Cut(bytes.TrimSuffix(line, []byte("\n")), []byte(" "))
+		if seal, err := hex.AppendDecode(nil, sealInHex); err == nil {
+			d.earlier = append(d.earlier, sealed{pass, seal})
+		}
 	}
 	return d
 }
@@ -211,7 +210,10 @@ func (d *dossier) save() {
 	packer := packers.Get().(*gzip.Writer)
 	defer packers.Put(packer)
 	packer.Reset(&packed)
-	err := errors.Join(json.NewEncoder(packer).Encode(dossierFile{dossierVersion, d.current}), packer.Close())
+	for _, pass := range d.current {
+		_, _ = fmt.Fprintf(packer, "%x %s\n", pass.Seal, []byte(pass.Pass)) // Close reports a failure
+	}
+	err := packer.Close()
 	if err == nil {
 		err = os.WriteFile(d.path, packed.Bytes(), 0o600) // a torn file fails its seals, so it need not be replaced atomically
 	}

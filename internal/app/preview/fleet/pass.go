@@ -5,10 +5,10 @@ import (
 	"context"
 	"crypto/hmac"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"hash"
 	"slices"
+	"strings"
 
 	"example.com/pullet/compiler"
 	"example.com/pullet/internal/puppet/catalog"
@@ -67,7 +67,8 @@ func keep[V any](ctx context.Context, d *dossier, s sitting, c *Compiled, o outc
 	}
 	text, err := json.Marshal(p)
 	// JSON has replaced any bytes that are not UTF-8, so a name would no longer lead to its file.
-	if err != nil || bytes.Contains(text, []byte(`\ufffd`)) || holdsSecret(text, NewSecrets(s.tree.Mask, c.Result.Catalog)) {
+	garbled := bytes.Contains(text, []byte(`\ufffd`))
+	if err != nil || garbled || s.tree.isNamedIn(text) || holdsSecret(text, NewSecrets(s.tree.Mask, c.Result.Catalog)) {
 		return
 	}
 	if seal, ok := d.memory.seal(ctx, s, text, p.Questions); ok {
@@ -75,13 +76,46 @@ func keep[V any](ctx context.Context, d *dossier, s sitting, c *Compiled, o outc
 	}
 }
 
+// isNamedIn reports whether a JSON text has a path inside the tree, which would lead elsewhere from the next checkout.
+func (t *Tree) isNamedIn(text []byte) bool {
+	quoted, _ := json.Marshal(t.Dir + "/") // a string always encodes
+	return bytes.Contains(text, bytes.Trim(quoted, `"`))
+}
+
 // holdsSecret looks at each string of a JSON text, as it was before it was quoted.
 func holdsSecret(text []byte, secrets *Secrets) bool {
 	if secrets.none() {
 		return false
 	}
-	v, err := pcore.ParseJSON(text)
-	return err != nil || secrets.In("", "", v)
+	for rest := string(text); ; {
+		_, rest, _ = strings.Cut(rest, `"`)
+		if rest == "" {
+			return false
+		}
+		quoted, hasEscapes := quotedPrefix(rest)
+		rest = rest[len(quoted)+1:]
+		if !hasEscapes && secrets.InText(quoted) {
+			return true
+		}
+		if hasEscapes {
+			plain, err := pcore.ParseJSON([]byte(`"` + quoted + `"`))
+			if err != nil || secrets.In("", "", plain) {
+				return true
+			}
+		}
+	}
+}
+
+// quotedPrefix gives the text before the quote that ends a JSON string, which must be there.
+func quotedPrefix(text string) (quoted string, hasEscapes bool) {
+	end := 0
+	for ; text[end] != '"'; end++ {
+		if text[end] == '\\' {
+			hasEscapes = true
+			end++
+		}
+	}
+	return text[:end], hasEscapes
 }
 
 // recall gives the outcome of an earlier pass, if all that it asked still has the same answer.
@@ -94,11 +128,10 @@ func recall[V any](ctx context.Context, d *dossier, s sitting) (o outcome[V], fo
 		if json.Unmarshal(earlier.Pass, &p) != nil {
 			continue
 		}
-		seal, ok := d.memory.seal(ctx, s, earlier.Pass, p.Questions)
-		if !ok || !hmac.Equal(seal, earlier.Seal) {
+		if !d.memory.holds(ctx, s, earlier, p.Questions) {
 			continue
 		}
-		d.current = append(d.current, earlier)
+		d.current, d.lastAsked = append(d.current, earlier), p.Questions
 		// Passes are needed in the order in which they were made, so this one is the least likely next.
 		d.earlier = append(slices.Delete(d.earlier, i, i+1), earlier)
 		for _, why := range p.StandIns {
@@ -109,8 +142,19 @@ func recall[V any](ctx context.Context, d *dossier, s sitting) (o outcome[V], fo
 	return o, false
 }
 
+func (m *Memory) holds(ctx context.Context, s sitting, earlier sealed, q storedQuestions) bool {
+	seal, ok := m.seal(ctx, s, earlier.Pass, q)
+	return ok && hmac.Equal(seal, earlier.Seal)
+}
+
+// lastRecalledHolds reports whether the pass that recall has just given is also right for another tree.
+func (d *dossier) lastRecalledHolds(ctx context.Context, s sitting) bool {
+	return d.memory.holds(ctx, s, d.current[len(d.current)-1], d.lastAsked)
+}
+
 func (p pass[V]) outcome(s sitting) outcome[V] {
-	o := outcome[V]{verdict: p.Verdict, asked: p.Questions.asked(), passivity: p.Passivity, compiles: true, classes: p.Classes}
+	o := outcome[V]{verdict: p.Verdict, passivity: p.Passivity}
+	o.asked, o.compiles, o.classes = p.Questions.asked(), true, p.Classes
 	o.trusted, _ = p.Trusted.value.(*pcore.Hash)
 	for _, e := range p.Exports {
 		params, _ := e.Params.value.(*pcore.Hash)
@@ -176,62 +220,4 @@ func sealAnswers(seal hash.Hash, p peers, asked questions) error {
 		_, _ = fmt.Fprintf(seal, "%q", pcore.Inspect(rows))
 	}
 	return nil
-}
-
-type storedExport struct {
-	Type   string      `json:"type"`
-	Title  string      `json:"title"`
-	Tags   []string    `json:"tags"`
-	Params storedValue `json:"params"`
-	File   string      `json:"file"`
-	Line   int         `json:"line"`
-}
-
-// storedCondition is a catalog.Condition. With Type, it is a collector, whose condition is Left.
-type storedCondition struct {
-	Type      string           `json:"type,omitempty"`
-	Op        catalog.Operator `json:"op,omitempty"`
-	Attribute string           `json:"attribute,omitempty"`
-	Value     *storedValue     `json:"value,omitempty"`
-	Left      *storedCondition `json:"left,omitempty"`
-	Right     *storedCondition `json:"right,omitempty"`
-}
-
-func storeCondition(c *catalog.Condition) *storedCondition {
-	if c == nil {
-		return nil
-	}
-	stored := &storedCondition{Op: c.Op, Attribute: c.Attribute, Left: storeCondition(c.Left), Right: storeCondition(c.Right)}
-	if c.Value != nil && c.Value != pcore.Undef {
-		stored.Value = &storedValue{c.Value}
-	}
-	return stored
-}
-
-func (s *storedCondition) condition() *catalog.Condition {
-	if s == nil {
-		return nil
-	}
-	c := &catalog.Condition{Op: s.Op, Attribute: s.Attribute, Value: pcore.Undef, Left: s.Left.condition(), Right: s.Right.condition()}
-	if s.Value != nil {
-		c.Value = s.Value.value
-	}
-	return c
-}
-
-// storedValue is a value that JSON gives back just as it was. Any other, such as a Sensitive, fails to be written.
-type storedValue struct{ value pcore.Value }
-
-func (s storedValue) MarshalJSON() ([]byte, error) {
-	text := pcore.JSON(pcore.Redact(s.value))
-	again, err := pcore.ParseJSON(text)
-	if err != nil || !pcore.Identical(again, s.value) {
-		return nil, errors.New("the value is not plain data")
-	}
-	return text, nil
-}
-
-func (s *storedValue) UnmarshalJSON(text []byte) (err error) {
-	s.value, err = pcore.ParseJSON(bytes.Clone(text))
-	return err
 }

@@ -23,6 +23,7 @@ import (
 
 // BenchmarkFleet plans a change of one web host's weight over 400 hosts of the
 // example fleet, in which each host collects every other's address and three keys.
+// The first plan finds no record of an earlier one.
 func BenchmarkFleet(b *testing.B) {
 	base, head := filepath.Join(labtest.Root(b), "test/fleet/control-repo"), b.TempDir()
 	if err := os.CopyFS(head, os.DirFS(base)); err != nil {
@@ -38,21 +39,32 @@ func BenchmarkFleet(b *testing.B) {
 	}
 	settings := &config.Config{Environment: "production", Basemodulepath: labtest.Modules(b), StrictVariables: true}
 	gctune.Roomy() // as the command does
-	started := cpu()
-	for b.Loop() {
+	planOnce := func(b *testing.B, passes string) {
 		w := fleet.NewWorkspace(fleet.Options{Config: settings, Mask: &mask.Set{}})
+		defer w.Close()
 		before, err1 := w.OpenDir(b.Context(), base)
 		after, err2 := w.OpenDir(b.Context(), head)
 		if err1 != nil || err2 != nil {
 			b.Fatal(err1, err2)
 		}
-		p, err := plan.Make(b.Context(), before, after, fleet.Roster{Fleets: [][]*fleet.Host{hosts}})
+		p, err := plan.Make(b.Context(), before, after, fleet.Roster{Fleets: [][]*fleet.Host{hosts}}, memoryIn(b, before, passes))
 		if err != nil || p.Changed != 20 || len(p.Groups) != 1 || !strings.Contains(p.Markdown(), "weight 7") {
 			b.Fatalf("%v\n%s", err, p.Markdown())
 		}
-		w.Close()
 	}
-	b.ReportMetric((cpu()-started).Seconds()/float64(b.N), "cpu-s/op")
+	measure := func(b *testing.B, passes func() string) {
+		started := cpu()
+		for b.Loop() {
+			planOnce(b, passes())
+		}
+		b.ReportMetric((cpu()-started).Seconds()/float64(b.N), "cpu-s/op")
+	}
+	b.Run("first", func(b *testing.B) { measure(b, b.TempDir) })
+	b.Run("later", func(b *testing.B) {
+		passes := b.TempDir()
+		planOnce(b, passes)
+		measure(b, func() string { return passes })
+	})
 }
 
 func cpu() time.Duration {

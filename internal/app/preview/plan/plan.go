@@ -61,14 +61,14 @@ type outcome struct {
 	reached   []string
 }
 
-// Make compiles every host on both trees. Its error is for a plan that could not be made.
-func Make(ctx context.Context, base, head *fleet.Tree, roster fleet.Roster) (Plan, error) {
+// Make compiles every host on both trees. Base's memory may be nil. Its error is for a plan that could not be made.
+func Make(ctx context.Context, base, head *fleet.Tree, roster fleet.Roster, memory *fleet.Memory) (Plan, error) {
 	var mu sync.Mutex
 	var tally fleet.Tally
 	outcomes := map[*fleet.Host]outcome{}
 	before, after := newFiles(base), newFiles(head)
 	for _, hosts := range roster.Fleets {
-		err := fleet.Compare(ctx, base, head, hosts, func(b, h *fleet.Compiled) (same bool) {
+		err := fleet.Compare(ctx, base, head, hosts, memory, func(b, h *fleet.Compiled) (same bool) {
 			o := compareHost(ctx, b, h, before.forHost(h.Host.Name), after.forHost(h.Host.Name))
 			mu.Lock()
 			defer mu.Unlock()
