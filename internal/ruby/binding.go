@@ -61,7 +61,7 @@ func (c *Call) code(file int) func([]string) (*parse.File, error) {
 	} else if isEmbedded(c.env.fn) {
 		path = c.env.fn.Src.Path
 	}
-	if c.Arg(file+1) != nil {
+	if len(c.Args) > file+1 {
 		text = strings.Repeat("\n", min(max(c.Int(file+1)-1, 0), maxFirstLine)) + text
 	}
 	return func(locals []string) (*parse.File, error) { return parse.Ruby(path, text, locals...) }
@@ -102,6 +102,9 @@ func defineEval(t *Table) {
 	t.Function("local_variables", 0, 0, func(c *Call) Value { return localNames(c.env) })
 	t.Function("eval", 1, 4, func(c *Call) Value {
 		e := c.bindingOf(c.Arg(1), c.env)
+		if len(c.Args) > 2 {
+			c.Text(2) // unlike instance_eval, this takes no nil for the file
+		}
 		return c.evalText(e, e.self, e.lexical, c.code(2))
 	})
 }

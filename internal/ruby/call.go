@@ -105,8 +105,22 @@ func NewLambda(arity int, f func(args []Value) Value) *Proc {
 	return p
 }
 
+// symbolProcs makes a Symbol give the same Proc each time.
+type symbolProcs map[Symbol]*Proc
+
 // SymbolProc is name.to_proc.
 func (in *Interp) SymbolProc(name Symbol) *Proc {
+	made := Local[symbolProcs](in)
+	if *made == nil {
+		*made = symbolProcs{}
+	}
+	if (*made)[name] == nil {
+		(*made)[name] = in.newSymbolProc(name)
+	}
+	return (*made)[name]
+}
+
+func (in *Interp) newSymbolProc(name Symbol) *Proc {
 	return &Proc{arity: -2, lambda: true, native: func(a arguments) Value {
 		if len(a.list) == 0 {
 			in.Raise(ArgumentError, "no receiver given")
@@ -243,7 +257,10 @@ func (in *Interp) ToInt(v Value) int {
 	case Int:
 		return int(n)
 	case Float:
-		if !(math.Abs(float64(n)) < 1<<63) {
+		if math.IsNaN(float64(n)) || math.IsInf(float64(n), 0) { // a RangeError to some methods, a FloatDomainError to others
+			in.Refuse("%s in place of an Integer", in.ToS(n))
+		}
+		if math.Abs(float64(n)) >= 1<<63 {
 			in.Raise(RangeError, "float %s out of range of integer", in.ToS(n))
 		}
 	case nil:
@@ -252,6 +269,18 @@ func (in *Interp) ToInt(v Value) int {
 		in.Raise(RangeError, "bignum too big to convert into `long'")
 	}
 	return int(convert[Int](in, v, "to_int", "Integer"))
+}
+
+// ToInt32 is ToInt for an argument that Ruby keeps in an int of C.
+func (in *Interp) ToInt32(v Value) int {
+	n := in.ToInt(v)
+	if n > math.MaxInt32 {
+		in.Raise(RangeError, "integer %d too big to convert to `int'", n)
+	}
+	if n < math.MinInt32 {
+		in.Raise(RangeError, "integer %d too small to convert to `int'", n)
+	}
+	return n
 }
 
 // ToName returns the text of a Symbol or a String, or raises TypeError.

@@ -37,6 +37,11 @@ func defineProc(t *Table) {
 		if fn := self(c).fn; fn != nil {
 			text += fmt.Sprintf(" %s:%d", fn.Src.Path, fn.Line())
 		}
+		for name, p := range *Local[symbolProcs](c.Interp) {
+			if p == c.Self {
+				text += "(&" + c.Inspect(name) + ")"
+			}
+		}
 		if self(c).lambda {
 			text += " (lambda)"
 		}
@@ -60,12 +65,20 @@ func (in *Interp) compose(first, second Value) Value {
 	if !in.HasMethod(first, "call") || !in.HasMethod(second, "call") {
 		in.Raise(TypeError, "callable object is expected")
 	}
-	return NewLambda(-1, func(args []Value) Value { return in.Send(second, "call", in.Send(first, "call", args...)) })
+	both := NewProc(func(args []Value) Value { return in.Send(second, "call", in.Send(first, "call", args...)) })
+	taker, isProc := first.(*Proc)
+	both.lambda = !isProc || taker.lambda
+	return both
 }
 
 func (in *Interp) curry(p *Proc, wanted int, given []Value) Value {
-	if len(given) >= wanted {
-		return in.CallProc(p, given...)
-	}
-	return NewLambda(1, func(args []Value) Value { return in.curry(p, wanted, slices.Concat(given, args)) })
+	curried := NewProc(func(args []Value) Value {
+		all := slices.Concat(given, args)
+		if len(all) < wanted {
+			return in.curry(p, wanted, all)
+		}
+		return in.CallProc(p, all...)
+	})
+	curried.lambda = p.lambda
+	return curried
 }

@@ -328,9 +328,7 @@ func (in *Interp) mixIn(c, module *Class, ahead bool) {
 
 // SetConst defines a constant of c in this interpreter. ObjectClass holds the top-level ones.
 func (in *Interp) SetConst(c *Class, name string, v Value) {
-	if named, ok := v.(*Class); ok && named.Name == "" {
-		named.Name = qualify(c, name)
-	}
+	in.christen(c, name, v)
 	s := in.state(c)
 	delete(s.autoloads, name)
 	s.consts.set(name, v)
@@ -339,6 +337,25 @@ func (in *Interp) SetConst(c *Class, name string, v Value) {
 		in.Send(c, "const_added", Symbol(name))
 	}
 }
+
+// christen names a class after a constant that holds it. In a scope with no name, that lasts until the scope gets one.
+func (in *Interp) christen(scope *Class, name string, v Value) {
+	named, ok := v.(*Class)
+	switch {
+	case !ok || hasLastingName(named):
+	case hasLastingName(scope):
+		named.Name = qualify(scope, name)
+		if s := in.peek(named); s != nil {
+			for i, inner := range s.consts.names {
+				in.christen(named, inner, s.consts.values[i])
+			}
+		}
+	case named.Name == "":
+		named.Name = in.moduleName(scope) + "::" + name
+	}
+}
+
+func hasLastingName(c *Class) bool { return c.Name != "" && c.Name[0] != '#' }
 
 func qualify(c *Class, name string) string {
 	if c == ObjectClass || c.Name == "" {

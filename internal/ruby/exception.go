@@ -15,6 +15,7 @@ func raise(c *Call) Value {
 			c.Options()
 		}
 	}
+	c.checkCount(len(c.Args), 0, 3)
 	if len(c.Args) == 0 {
 		if c.handling != nil {
 			c.Throw(c.handling)
@@ -25,7 +26,7 @@ func raise(c *Call) Value {
 	if _, ok := c.Args[0].(*String); ok && len(c.Args) == 1 {
 		made = c.Send(RuntimeError, "new", c.Args[0])
 	} else if c.HasMethod(c.Args[0], "exception") {
-		made = c.send(c.Args[0], "exception", arguments{list: c.Args[1:min(len(c.Args), 2)], keywords: c.Keywords && len(c.Args) == 2})
+		made = c.Send(c.Args[0], "exception", c.Args[1:min(len(c.Args), 2)]...)
 	}
 	e, ok := made.(*Exception)
 	if !ok {
@@ -44,7 +45,7 @@ func raise(c *Call) Value {
 func defineException(t *Table) {
 	self := func(c *Call) *Exception { return c.Self.(*Exception) }
 	t.Alloc(func(*Interp, *Class) Value { return &Exception{} })
-	t.Static("exception", 0, Many, func(c *Call) Value { return c.Forward(c.Self, "new", 0) })
+	t.Static("exception", 0, Many, func(c *Call) Value { return c.SendBlock(c.Self, "new", c.Block, c.Args...) }) // keywords become a Hash
 	t.Private("initialize", 0, Many, func(c *Call) Value {
 		// An embedder's exceptions, such as Puppet::Error, take more and share this method.
 		builtIn := ClassOf(c.Self)
@@ -158,8 +159,8 @@ func details(names string) func(*Table) {
 }
 
 func initializeDetails(c *Call, names string) Value {
-	if c.Keywords {
-		named := c.Options()
+	if c.Keywords && names != "result" {
+		named := c.Named(Many, strings.TrimPrefix(names, "name "))
 		for name := range strings.FieldsSeq(names) {
 			if v, given := named.Get(Symbol(name)); given {
 				c.SetIvar(c.Self, name, v)
@@ -191,6 +192,10 @@ func defineSystemExit(t *Table) {
 		switch c.Arg(0).(type) {
 		case Int:
 			status, args = args[0], args[1:]
+		case Float, *BigInt, *Object:
+			if c.IsA(args[0], NumericClass) {
+				c.Refuse("the exit status %s", c.Inspect(args[0]))
+			}
 		case Bool:
 			status, args = map[Value]Value{True: Int(0), False: Int(1)}[args[0]], args[1:]
 		}
@@ -224,10 +229,10 @@ func defineExiting(t *Table) {
 		return c.Throw(c.Send(SystemExit, "new", False, cmp.Or[Value](c.Arg(0), Str("exit"))).(*Exception))
 	})
 	slice := func(c *Call, all *Array) Value {
-		if _, isRange := c.Arg(0).(*Range); isRange {
+		if _, isRange := c.Arg(0).(*Range); isRange && c.Arg(1) == nil {
 			return c.Send(all, "[]", c.Args[0])
 		}
-		if len(c.Args) > 0 && c.Int(0) < 0 || c.Arg(1) != nil && c.Int(1) < 0 {
+		if len(c.Args) > 0 && min(c.Int(0), c.ToInt(cmp.Or[Value](c.Arg(1), Int(0)))) < 0 {
 			c.Raise(ArgumentError, "negative level or size")
 		}
 		return c.Send(all, "[]", cmp.Or[Value](c.Arg(0), Int(1)), cmp.Or[Value](c.Arg(1), Int(maxBacktrace)))

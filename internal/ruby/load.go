@@ -1,7 +1,6 @@
 package ruby
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -133,7 +132,7 @@ func (in *Interp) require(name string) bool {
 		return in.requireFile(filepath.Clean(feature) + ".rb")
 	}
 	if strings.HasPrefix(name, "./") || strings.HasPrefix(name, "../") {
-		return in.require(in.ToS(in.Send(in.Send(ObjectClass, "const_get", Str("File")), "expand_path", Str(name))))
+		return in.require(in.absolute(name))
 	}
 	if in.env.fn.Src != nil && strings.HasPrefix(in.env.fn.Src.Path, libraryPrefix) {
 		return in.loadLibrary(feature)
@@ -150,6 +149,11 @@ func (in *Interp) require(name string) bool {
 		in.Raise(LoadError, "cannot load such file -- %s", name)
 	}
 	return false
+}
+
+// absolute resolves a name against the interpreter's own working directory.
+func (in *Interp) absolute(name string) string {
+	return in.ToS(in.Send(in.Send(ObjectClass, "const_get", Str("File")), "expand_path", Str(name)))
 }
 
 // onLoadPath finds a file in the folders of $LOAD_PATH, or returns "".
@@ -209,7 +213,13 @@ func defineLoading(t *Table) {
 	})
 	t.Function("autoload", 2, 2, func(c *Call) Value { return c.autoloadFile(ObjectClass, c.ToName(c.Args[0]), c.path(1)) })
 	t.Function("load", 1, 1, func(c *Call) Value {
-		c.Load(cmp.Or(c.onLoadPath(c.path(0)), c.path(0)))
+		name := c.path(0)
+		if found := c.onLoadPath(name); found != "" && name[0] != '.' {
+			name = found
+		} else if !filepath.IsAbs(name) && c.HasCode(c.absolute(name)) {
+			name = c.absolute(name)
+		}
+		c.Load(name)
 		return True
 	})
 	t.Function("__dir__", 0, 0, func(c *Call) Value { return Str(dir(c)) })

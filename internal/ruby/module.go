@@ -114,7 +114,7 @@ func defineAncestry(t *Table) {
 		return classList(slices.DeleteFunc(slices.Clone(c.Ancestors(c.module())), func(a *Class) bool { return !a.IsModule || a == c.Self }))
 	})
 	t.Def("include?", 1, 1, func(c *Call) Value {
-		return Bool(c.Self != c.Args[0] && c.descends(c.module(), c.mixin(c.Args[0])))
+		return Bool(c.descends(c.module(), c.mixin(c.Args[0])) && c.Self != c.Args[0])
 	})
 	t.Def("include", 1, Many, func(c *Call) Value { return c.mixEach("append_features", "included") })
 	t.Def("prepend", 1, Many, func(c *Call) Value { return c.mixEach("prepend_features", "prepended") })
@@ -125,7 +125,12 @@ func defineAncestry(t *Table) {
 		})
 	}
 	t.Private("extend_object", 1, 1, func(c *Call) Value {
-		c.Modify(c.Args[0])
+		switch c.Args[0].(type) {
+		case nil, Bool:
+			c.Refuse("extending %s", Describe(c.Args[0]))
+		case headed, *Class:
+			c.Modify(c.Args[0])
+		}
 		c.Include(c.Singleton(c.Args[0]), c.module())
 		return c.Args[0]
 	})
@@ -134,8 +139,11 @@ func defineAncestry(t *Table) {
 
 // mixEach has each argument mix itself into the receiver, and then tells it so.
 func (c *Call) mixEach(action, hook string) Value {
+	for _, module := range c.Args {
+		c.mixin(module)
+	}
 	for _, module := range slices.Backward(c.Args) {
-		c.Send(c.mixin(module), action, c.Self)
+		c.Send(module, action, c.Self)
 		c.Send(module, hook, c.Self)
 	}
 	return c.Self
@@ -170,13 +178,14 @@ func defineClass(t *Table) {
 	t.Private("append_features prepend_features extend_object module_function", 0, Many, func(c *Call) Value {
 		return c.NoMethod(c.Self, c.Name) // these are for modules alone
 	})
-	t.Static("new", 0, 1, func(c *Call) Value {
+	t.Static("new", 0, Many, func(c *Call) Value {
+		if c.Self != ClassClass {
+			c.Raise(TypeError, "can't create instance of singleton class")
+		}
+		c.checkCount(len(c.Args), 0, 1)
 		super := ObjectClass
 		if len(c.Args) > 0 {
 			super = c.superclass(c.Args[0])
-		}
-		if c.Self != ClassClass {
-			c.Raise(TypeError, "can't create instance of singleton class")
 		}
 		class := c.NewClass("", super)
 		c.inherit(super, class)

@@ -88,7 +88,10 @@ func removeConst(c *Call) Value {
 
 // autoloadFile is Module#autoload, which does nothing if the constant is there.
 func (in *Interp) autoloadFile(c *Class, name, feature string) Value {
-	if _, ok := in.OwnConst(c, in.checkConstName(name)); !ok {
+	if _, pending := in.state(c).autoloads[in.checkConstName(name)]; pending {
+		return nil
+	}
+	if _, ok := in.OwnConst(c, name); !ok {
 		in.Autoload(c, name, func() { in.require(feature) })
 	}
 	return nil
@@ -152,14 +155,17 @@ func defineClassVariables(t *Table) {
 		return c.Args[1]
 	})
 	t.Def("remove_class_variable", 1, 1, func(c *Call) Value {
-		v := c.cvar(c.module(), name(c))
+		v, isOwn := c.state(c.module()).cvars.get(name(c))
+		if !isOwn {
+			c.throwName(NameError, c.Self, name(c), "class variable "+name(c)+" not defined for "+c.ToS(c.Self))
+		}
 		c.state(c.module()).cvars.remove(name(c))
 		return v
 	})
 	t.Def("class_variables", 0, 1, func(c *Call) Value {
 		var names []string
 		for _, a := range c.Ancestors(c.module()) {
-			if s := c.peek(a); s != nil && (a == c.Self || c.Arg(0) != False) {
+			if s := c.peek(a); s != nil && (a == c.Self || len(c.Args) == 0 || Truthy(c.Args[0])) {
 				names = append(names, s.cvars.names...)
 			}
 		}

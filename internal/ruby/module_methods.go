@@ -112,8 +112,9 @@ func defineModuleMethods(t *Table) {
 	t.Def("define_method", 1, 2, defineFromBody)
 	t.Private("method_added method_removed method_undefined const_added", 1, 1, nothing)
 	t.Def("alias_method", 2, 2, func(c *Call) Value {
+		original := c.instanceMethod(c.module(), c.ToName(c.Args[1]))
 		name := c.ToName(c.Args[0])
-		c.define(c.module(), name, c.instanceMethod(c.module(), c.ToName(c.Args[1])))
+		c.define(c.module(), name, original)
 		return Symbol(name)
 	})
 	t.Def("undef_method", 0, Many, func(c *Call) Value {
@@ -135,8 +136,10 @@ func defineModuleMethods(t *Table) {
 	t.Private("ruby2_keywords", 1, Many, func(c *Call) Value {
 		for _, name := range c.names() {
 			m := c.instanceMethod(c.module(), name)
-			m.passesKeywords = true
-			c.store(c.module(), name, m)
+			if c.ownMethod(c.module(), name) != nil { // for an inherited one, Ruby only warns
+				m.passesKeywords = true
+				c.store(c.module(), name, m)
+			}
 		}
 		return nil
 	})

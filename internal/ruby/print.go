@@ -46,17 +46,16 @@ func definePrinting(t *Table) {
 		}
 		return nil
 	})
-	t.Function("printf", 1, Many, func(c *Call) Value {
-		if _, ok := c.Args[0].(*String); !ok {
-			return c.Forward(c.Args[0], "printf", 1)
+	t.Function("printf", 0, Many, func(c *Call) Value {
+		if _, isFormat := c.Arg(0).(*String); isFormat {
+			c.write("$stdout", c.ToS(c.Forward(Kernel, "format", 0)))
+		} else if len(c.Args) > 0 {
+			c.Send(c.Args[0], "write", c.Forward(Kernel, "format", 1))
 		}
-		c.write("$stdout", c.ToS(c.Forward(Kernel, "format", 0)))
 		return nil
 	})
 	t.Function("warn", 0, Many, func(c *Call) Value {
-		if c.Keywords {
-			c.Options()
-		}
+		c.Named(Many, "uplevel category")
 		if len(c.Args) > 0 && c.Global("$VERBOSE") != nil {
 			c.write("$stderr", c.PutsText(c.Args))
 		}

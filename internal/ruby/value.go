@@ -47,6 +47,8 @@ type Header struct {
 	class  *Class // a subclass or singleton class; nil for the built-in one
 	ivars  *variables
 	frozen bool
+	// unshared says that no Text of a String is about. It is here because it fits in the padding.
+	unshared bool
 }
 
 type headed interface{ header() *Header }
@@ -62,7 +64,7 @@ func (h *Header) Frozen() bool { return h.frozen }
 // SetClass makes a new value an instance of a subclass of its built-in class.
 func (h *Header) SetClass(c *Class) { h.class = c }
 
-// String is mutable text. Its bytes are never overwritten in place, so Text costs
+// String is mutable text. Bytes that Text has given out are never overwritten, so it costs
 // nothing and stays valid whatever happens to the String later.
 type String struct {
 	Header
@@ -79,10 +81,36 @@ func Str(text string) *String {
 }
 
 // Text returns the content.
-func (s *String) Text() string { return unsafe.String(unsafe.SliceData(s.bytes), len(s.bytes)) }
+func (s *String) Text() string {
+	s.share()
+	return unsafe.String(unsafe.SliceData(s.bytes), len(s.bytes))
+}
+
+func (s *String) share() {
+	if s.unshared { // a String that all interpreters read must not be written to
+		s.unshared = false
+	}
+}
+
+// Len counts the bytes.
+func (s *String) Len() int { return len(s.bytes) }
+
+// Byte returns byte i.
+func (s *String) Byte(i int) byte { return s.bytes[i] }
+
+// SetByte changes byte i. It copies the content only if Text has been called since it last did.
+func (s *String) SetByte(i int, b byte) {
+	if !s.unshared {
+		s.bytes, s.unshared = slices.Clone(s.bytes), true
+	}
+	s.bytes[i] = b
+}
 
 // Set replaces the content. Like every Go-side change, it does not look at Frozen: see Interp.Modify.
-func (s *String) Set(text string) { s.bytes = unsafe.Slice(unsafe.StringData(text), len(text)) }
+func (s *String) Set(text string) {
+	s.share()
+	s.bytes = unsafe.Slice(unsafe.StringData(text), len(text))
+}
 
 // Append adds text in amortised constant time.
 func (s *String) Append(text string) { s.bytes = append(s.bytes, text...) }

@@ -13,10 +13,11 @@ module Folder
   def around
     prepare
     $stdout = $stderr = printed = StringIO.new
-    "#{yield} prints #{printed.string.b} in #{Dir.pwd} #{File.umask} #{ENV.to_h.sort} with #{changes}"
+    "#{yield} prints #{printed.string.b} in #{Dir.pwd} #{File.umask} #{ENV.to_h.sort.inspect.b} with #{changes}"
   ensure
     $stdout = STDOUT
     $stderr = STDERR
+    $VERBOSE = nil
   end
 
   def prepare

@@ -21,6 +21,8 @@ type Options struct {
 	Regexps    bool // !ruby/regexp gives a *Tagged
 	NoAliases  bool // an alias is an error
 	StringKeys bool // a Symbol that is a key becomes a String, as in Hiera
+
+	OnlySymbols []string // if there are any, the only names that a Symbol may have
 }
 
 // ClassError is the cause of a failure to load a kind of value that is not permitted.
@@ -210,9 +212,9 @@ func (l *loader) scalar(n *yaml.Node) (pcore.Value, error) {
 		return nil, diag.Errorf(l.at(n), "%w", err)
 	}
 	permitted := true
-	switch v.(type) {
+	switch v := v.(type) {
 	case Symbol:
-		permitted = l.Symbols
+		permitted = l.Symbols && (len(l.OnlySymbols) == 0 || slices.Contains(l.OnlySymbols, string(v)))
 	case Time:
 		permitted = l.Times
 	case Date:

@@ -354,7 +354,7 @@ func defineArrayReading(t *table) {
 	})
 	flattened := func(c *call) *ruby.Array {
 		flat := list()
-		flatten(c.Interp, flat, items(c), max(c.ToInt(orElse(c.Arg(0), ruby.Int(-1))), -1))
+		flatten(c.Interp, flat, items(c), max(c.ToInt32(orElse(c.Arg(0), ruby.Int(-1))), -1))
 		return flat
 	}
 	t.Def("flatten", 0, 1, func(c *call) value { return flattened(c) })
@@ -514,13 +514,16 @@ func fill(c *call, a *ruby.Array) {
 	if c.Block == nil {
 		needArgs(c, 1, 3)
 		bounds = bounds[1:]
+	} else {
+		needArgs(c, 0, 2)
 	}
 	start, length := 0, len(a.Items)
-	if r, ok := at(bounds, 0).(*ruby.Range); ok {
+	if r, ok := at(bounds, 0).(*ruby.Range); ok && at(bounds, 1) == nil {
 		start, length = rangeBounds(c.Interp, r, len(a.Items))
 		if start < 0 {
 			c.Raise(ruby.RangeError, "%s out of range", c.Inspect(r))
 		}
+		splice(c.Interp, a, start, 0) // even an empty range lengthens the Array
 	} else {
 		if at(bounds, 0) != nil {
 			start = c.ToInt(bounds[0])

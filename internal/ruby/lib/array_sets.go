@@ -89,7 +89,9 @@ func defineCombinations(t *table) {
 	anywhere := func(int) int { return 0 }
 	iterator(t, "combination", 1, 1, func(c *call) value { return arrangements(c, c.Int(0), false, func(i int) int { return i + 1 }) })
 	iterator(t, "repeated_combination", 1, 1, func(c *call) value { return arrangements(c, c.Int(0), false, func(i int) int { return i }) })
-	iterator(t, "permutation", 0, 1, func(c *call) value { return arrangements(c, intOr(c, 0, len(items(c))), true, anywhere) })
+	iterator(t, "permutation", 0, 1, func(c *call) value {
+		return arrangements(c, c.ToInt(orElse(c.Arg(0), ruby.Int(len(items(c))))), true, anywhere)
+	})
 	iterator(t, "repeated_permutation", 1, 1, func(c *call) value { return arrangements(c, c.Int(0), false, anywhere) })
 	t.Def("product", 0, many, func(c *call) value {
 		rows := []value{list()}

@@ -17,10 +17,13 @@ func init() {
 }
 
 func glob(c *call, takesFlags bool) *ruby.Array {
-	named, found := options(c, "base sort flags"), list()
+	named, found := c.Named(many, "base sort flags"), list()
 	flags, patterns := c.ToInt(orElse(named.Option("flags"), ruby.Int(0))), list()
 	if takesFlags && len(c.Args) == 2 {
 		flags, c.Args = c.Int(1), c.Args[:1]
+	}
+	if rbglob.Flags(flags)&^(rbglob.NoEscape|rbglob.Pathname|rbglob.DotMatch|rbglob.CaseFold|rbglob.ExtGlob) != 0 {
+		c.Refuse("the flags %d of a glob", flags)
 	}
 	search := rbglob.Search{Base: WorkDir(c.Interp), Flags: rbglob.Flags(flags), Visit: func(path string, lists bool) {
 		kind := ruby.FileStatus
@@ -33,7 +36,13 @@ func glob(c *call, takesFlags bool) *ruby.Array {
 	if base := named.Option("base"); base != nil {
 		search.Base = expandPath(c.Interp, ".", base, false)
 	}
-	flatten(c.Interp, patterns, c.Args, 1)
+	patterns.Items = c.Args
+	if takesFlags {
+		needArgs(c, 1, 1)
+		if several, ok := c.Args[0].(*ruby.Array); ok {
+			patterns = several
+		}
+	}
 	for _, pattern := range patterns.Items {
 		push(c.Interp, found, ruby.Strs(search.Glob(pathText(c.Interp, pattern))).Items...)
 	}
@@ -67,7 +76,7 @@ func yieldNames(c *call, names []string) value {
 func defineDir(t *table) {
 	listed := func(c *call) []string { return children(c.Interp, pathArg(c, 0)) }
 	t.Static("glob", 1, 3, func(c *call) value { return listOrYield(c, glob(c, true)) })
-	t.Static("[]", 1, many, func(c *call) value { return glob(c, false) })
+	t.Static("[]", 0, many, func(c *call) value { return glob(c, false) })
 	t.Static("exist?", 1, 1, func(c *call) value { return ruby.Bool(isDirectory(c.Interp, pathArg(c, 0))) })
 	t.Static("empty?", 1, 1, func(c *call) value {
 		s, err := stat(c.Interp, pathArg(c, 0), true)
@@ -119,7 +128,7 @@ func defineOpenDir(t *table) {
 	t.Private("initialize", 1, 2, func(c *call) value {
 		return setState(c, &openDir{name: pathArg(c, 0), names: withDots(children(c.Interp, pathArg(c, 0)))})
 	})
-	t.Static("open", 1, 2, func(c *call) value { return closing(c, c.Send(c.Self, "new", c.Args...)) })
+	t.Static("open", 1, 2, func(c *call) value { return closing(c, withoutBlock(c, c.Self, "new")) })
 	t.Def("path to_path", 0, 0, func(c *call) value { return str(self(c).name) })
 	t.Def("inspect", 0, 0, func(c *call) value { return str("#<Dir:" + self(c).name + ">") })
 	t.Def("close", 0, 0, constant(nil))

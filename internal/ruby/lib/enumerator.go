@@ -77,10 +77,10 @@ func defineEnumerator(t *table) {
 			return c.CallProc(body, ruby.NewObject(yielderClass, block))
 		}})
 	})
-	t.Static("produce", 1, 1, func(c *call) value {
+	t.Static("produce", 0, 1, func(c *call) value {
 		return generator(c, func(yield func(value) bool) {
-			for item := c.Args[0]; yield(item); {
-				if e := c.Rescue(func() { item = c.Yield(item) }); e != nil && c.IsA(e, ruby.StopIteration) {
+			for latest := c.Args; len(latest) == 0 || yield(latest[0]); {
+				if e := c.Rescue(func() { latest = []value{c.Yield(at(latest, 0))} }); e != nil && c.IsA(e, ruby.StopIteration) {
 					return
 				} else if e != nil {
 					c.Throw(e)
@@ -96,13 +96,10 @@ func defineEnumerator(t *table) {
 	})
 	iterator(t, "each_with_index", 0, 0, func(c *call) value { return c.Forward(c.Self, "with_index", 0) })
 	iterator(t, "with_index", 0, 1, func(c *call) value {
-		i := -1
-		if c.Arg(0) != nil {
-			i += c.Int(0)
-		}
+		i := add(toInteger(c.Interp, orElse(c.Arg(0), ruby.Int(0))), ruby.Int(-1))
 		return runEnumerator(c, ruby.NewProc(func(args []value) value {
-			i++
-			return c.Yield(packed(args), ruby.Int(i))
+			i = add(i, ruby.Int(1))
+			return c.Yield(packed(args), i)
 		}))
 	})
 	t.Def("with_object", 1, 1, func(c *call) value { return c.Forward(c.Self, "each_with_object", 0) })

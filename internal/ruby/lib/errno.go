@@ -53,8 +53,11 @@ func strerror(errno syscall.Errno) string {
 func defineErrno(t *table, errno syscall.Errno) {
 	t.Const("Errno", ruby.Int(errno))
 	t.Def("errno", 0, 0, constant(ruby.Int(errno)))
-	t.Private("initialize", 0, 1, func(c *call) value {
+	t.Private("initialize", 0, 2, func(c *call) value {
 		message := strerror(errno)
+		if c.Arg(0) != nil && c.Arg(1) != nil {
+			message += " @ " + c.ToS(c.Args[1])
+		}
 		if c.Arg(0) != nil {
 			message += " - " + c.Text(0)
 		}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -211,8 +212,8 @@ func defineFile(t *table) {
 		if _, err := stat(c.Interp, name, true); err == nil {
 			return str(realPath(c.Interp, name, nil))
 		}
-		if _, err := stat(c.Interp, name, false); err == nil {
-			c.Refuse("realdirpath of a link to nothing")
+		if _, err := stat(c.Interp, name, false); err == nil || strings.HasSuffix(pathArg(c, 0), "/") {
+			c.Refuse("realdirpath of a link to nothing, or of a folder that is not there,")
 		}
 		return str(path.Join(realPath(c.Interp, dirName(name), nil), baseName(name)))
 	})

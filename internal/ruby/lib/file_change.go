@@ -120,7 +120,12 @@ func defineFileChanges(t *table) {
 		return changeEach(c, 0, false, func(p ruby.Place) error { return unix.Unlinkat(p.Dir, p.Name, 0) })
 	})
 	t.Static("rename", 2, 2, func(c *call) value {
-		return changeBoth(c, func(from, to ruby.Place) error { return unix.Renameat(from.Dir, from.Name, to.Dir, to.Name) })
+		// To the system, a final slash says that only a folder will do.
+		slash := ""
+		if strings.HasSuffix(pathArg(c, 0), "/") || strings.HasSuffix(pathArg(c, 1), "/") {
+			slash = "/"
+		}
+		return changeBoth(c, func(from, to ruby.Place) error { return unix.Renameat(from.Dir, from.Name+slash, to.Dir, to.Name) })
 	})
 	t.Static("link", 2, 2, func(c *call) value {
 		return changeBoth(c, func(from, to ruby.Place) error { return unix.Linkat(from.Dir, from.Name, to.Dir, to.Name, 0) })
@@ -130,7 +135,13 @@ func defineFileChanges(t *table) {
 		return raiseForBoth(c, change(c.Interp, pathArg(c, 1), false, func(p ruby.Place) error { return unix.Symlinkat(target, p.Dir, p.Name) }))
 	})
 	t.Static("truncate", 2, 2, func(c *call) value {
-		return withFile(c, openMode{flags: os.O_WRONLY}, 0, func(file value) value { return c.Send(file, "truncate", c.Args[1]) })
+		size := ruby.Int(c.Int(1))
+		return withFile(c, openMode{flags: os.O_WRONLY}, 0, func(file value) value {
+			if c.Send(file, "size") == size { // by name, this leaves the file's times alone
+				return ruby.Int(0)
+			}
+			return c.Send(file, "truncate", size)
+		})
 	})
 	t.Static("umask", 0, 1, func(c *call) value {
 		old := currentUmask(c.Interp)
@@ -166,7 +177,7 @@ func ownerArgs(c *call) (uid, gid int) {
 }
 
 func timestampArg(c *call, i int) unix.Timespec {
-	if c.Args[i] == nil {
+	if c.Args[0] == nil && c.Args[1] == nil {
 		return unix.Timespec{Nsec: unix.UTIME_NOW}
 	}
 	at, ok := TimeOf(c.Args[i])

@@ -25,18 +25,16 @@ var fileConstants = module("File::Constants")
 func init() {
 	fileClass.Define(defineOpenFile, func(t *table) {
 		t.Nest(fileConstants)
-		t.Static("open", 1, 4, func(c *call) value {
-			unopened := *c
-			unopened.Block = nil
-			return closing(c, unopened.Forward(c.Self, "new", 0))
-		})
+		t.Static("open", 1, 4, func(c *call) value { return closing(c, withoutBlock(c, c.Self, "new")) })
 		t.Private("initialize", 1, 4, func(c *call) value {
-			named := options(c, openOptions)
+			named := c.Named(3, openOptions)
+			needArgs(c, 1, 3)
 			if c.IsA(c.Arg(0), ruby.NumericClass) {
 				c.Refuse("opening a file by its descriptor")
 			}
+			name, m := pathArg(c, 0), parseMode(c.Interp, c.Arg(1), named)
 			perm := c.ToInt(orElse(c.Arg(2), orElse(named.Option("perm"), ruby.Int(0o666))))
-			return setState(c, openFile(c.Interp, pathArg(c, 0), parseMode(c.Interp, c.Arg(1), named), perm))
+			return setState(c, openFile(c.Interp, name, m, perm))
 		})
 	})
 	fileConstants.Define(func(t *table) {
@@ -174,7 +172,8 @@ func withFile(c *call, m openMode, perm int, f func(file value) value) value {
 }
 
 func readWhole(c *call, mode string) value {
-	m := parseMode(c.Interp, str(mode), options(c, openOptions))
+	m := parseMode(c.Interp, str(mode), c.Named(3, openOptions))
+	needArgs(c, 1, 3)
 	if len(c.Args) == 1 {
 		content := readFile(c.Interp, pathArg(c, 0))
 		if m.skipsBOM {
@@ -191,10 +190,8 @@ func readWhole(c *call, mode string) value {
 }
 
 func writeWhole(c *call) value {
-	var named *ruby.Hash
-	if len(c.Args) > 2 {
-		named = options(c, openOptions)
-	}
+	named := c.Named(3, openOptions)
+	needArgs(c, 2, 3)
 	mode, text := value(str("w")), c.ToS(c.Args[1])
 	if c.Arg(2) != nil {
 		mode = ruby.Int(os.O_WRONLY | os.O_CREATE)
@@ -211,7 +208,10 @@ func writeWhole(c *call) value {
 // eachLineOf hands the call's further arguments and block to a method of the open file.
 func eachLineOf(c *call, method string) value {
 	named := *c
-	m := parseMode(c.Interp, nil, options(&named, openOptions))
+	m := parseMode(c.Interp, nil, named.Named(3, openOptions))
+	needArgs(&named, 1, 3)
+	pathArg(c, 0)
+	lineFormatOf(&call{Interp: c.Interp, Name: c.Name, Args: named.Args[1:]}) // its faults come before the file's
 	return withFile(c, m, 0, func(file value) value { return c.Forward(file, method, 1) })
 }
 

@@ -59,20 +59,25 @@ func defineMath(t *table) {
 	for name, f := range preciseFunctions() {
 		t.Function(name, 1, 1, func(c *call) value { return ruby.Float(apply(c, 0, f)) })
 	}
-	t.Function("cbrt", 1, 1, func(c *call) value {
-		root := math.Round(apply(c, 0, math.Cbrt))
-		if math.Abs(root) > 1e5 || root*root*root != toFloat(c.Interp, c.Args[0]) {
-			c.Refuse("a cube root that is not a small whole number")
-		}
-		return ruby.Float(root)
-	})
 	t.Function("log", 1, 2, func(c *call) value {
-		if len(c.Args) == 2 {
-			return ruby.Float(apply(c, 0, preciseLog) / apply(c, 1, preciseLog))
+		if len(c.Args) == 1 {
+			return ruby.Float(apply(c, 0, preciseLog))
 		}
-		return ruby.Float(apply(c, 0, preciseLog))
+		return ruby.Float(logQuotient(apply(c, 0, preciseLog2), apply(c, 1, preciseLog2)))
 	})
 	for name, f := range map[string]func(x, y float64) float64{"hypot": preciseHypot, "atan2": preciseAtan2} {
 		t.Function(name, 2, 2, func(c *call) value { return ruby.Float(f(toFloat(c.Interp, c.Args[0]), toFloat(c.Interp, c.Args[1]))) })
 	}
+}
+
+// logQuotient gives the logarithm of a number to a base, from the binary logarithms of both.
+func logQuotient(number, base float64) float64 {
+	ofZero, toZero := math.IsInf(number, -1), math.IsInf(base, -1)
+	switch {
+	case ofZero && !toZero:
+		return math.Inf(-1)
+	case toZero && !ofZero:
+		return math.Copysign(0, -1)
+	}
+	return number/base + 0/base // so NaN for the base 1, as in Ruby
 }

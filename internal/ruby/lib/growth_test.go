@@ -23,6 +23,7 @@ func TestBuildingIsLinear(t *testing.T) {
 		`s = +""; n.times { s.insert(-1, "text") }`,
 		`s = "word " * n; s.slice!(0, 5) until s.empty?`,
 		`s = "word " * n; s.chop! until s.empty?`,
+		`s = "word " * n; s.bytesize.times { s.setbyte(_1, s.getbyte(_1) ^ 32) }`,
 		`a = []; n.times { a.push(_1).concat([1]) }`,
 		`a = [*1..n]; a.shift until a.empty?`,
 		`a = []; n.times { a.unshift(_1) }`,

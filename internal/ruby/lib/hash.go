@@ -134,12 +134,16 @@ func defineHash(t *table) {
 	})
 	t.Def("default_proc=", 1, 1, func(c *call) value {
 		p, ok := ruby.TryConvert[*ruby.Proc](c.Interp, c.Args[0], "to_proc")
-		if !ok && c.Args[0] != nil {
+		if name, isSymbol := c.Args[0].(ruby.Symbol); isSymbol {
+			p = c.SymbolProc(name)
+		} else if c.IsA(c.Args[0], ruby.HashClass) {
+			refuseArgument(c, c.Args[0])
+		} else if !ok && c.Args[0] != nil {
 			c.Raise(ruby.TypeError, "wrong default_proc type %s (expected Proc/nil)", ruby.Describe(c.Args[0]))
 		}
 		h := editable[*ruby.Hash](c)
 		h.Default, h.DefaultProc = nil, p
-		return c.Args[0]
+		return c.Send(h, "default_proc")
 	})
 	t.Def("to_hash", 0, 0, itself)
 	t.Def("deconstruct_keys", 1, 1, itself)
@@ -253,7 +257,7 @@ func defineHashReading(t *table) {
 	t.Def("empty?", 0, 0, func(c *call) value { return ruby.Bool(entries(c).Len() == 0) })
 	t.Def("flatten", 0, 1, func(c *call) value {
 		flat := list()
-		flatten(c.Interp, flat, collect(c.Interp, c.Self), max(intOr(c, 0, 1), -1))
+		flatten(c.Interp, flat, collect(c.Interp, c.Self), max(int32Or(c, 0, 1), -1))
 		return flat
 	})
 	t.Def("invert", 0, 0, func(c *call) value {

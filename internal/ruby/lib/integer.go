@@ -18,7 +18,7 @@ func integerText(v value, base int) string {
 }
 
 func radix(c *call, i int) int {
-	base := intOr(c, i, 10)
+	base := int32Or(c, i, 10)
 	if base < 2 || base > 36 {
 		c.Raise(ruby.ArgumentError, "invalid radix %d", base)
 	}
@@ -78,10 +78,11 @@ func defineInteger(t *table) {
 		if len(c.Args) == 1 {
 			return c.Forward(c.Self, "**", 0)
 		}
-		exponent, modulus := integerArg(c, 0), integerArg(c, 1)
+		exponent := integerArg(c, 0)
 		if exponent.Sign() < 0 {
 			c.Raise(ruby.RangeError, "Integer#pow() 2nd argument cannot be negative")
 		}
+		modulus := integerArg(c, 1)
 		checkBits(c.Interp, 64*float64(max(exponent.BitLen(), modulus.BitLen())))
 		_, base := divide(c.Interp, c.Self, c.Args[1])
 		_, m := divide(c.Interp, ruby.NewInteger(new(big.Int).Exp(bigOf(base), exponent, modulus)), c.Args[1])
@@ -141,6 +142,8 @@ func defineBits(t *table) {
 			switch {
 			case ok1 && ok2:
 				return small(x, y)
+			case isFloat(c.Args[0]) || c.IsA(c.Args[0], rationalClass):
+				return cannotCoerce(c)
 			case !isInteger(c.Args[0]):
 				return coerced(c)
 			}
@@ -170,7 +173,8 @@ func defineBits(t *table) {
 		}
 		return ruby.Int(n.BitLen())
 	})
-	t.Def("allbits?", 1, 1, func(c *call) value { return ruby.Bool(c.Equal(c.Send(c.Self, "&", c.Args[0]), c.Args[0])) })
-	t.Def("anybits?", 1, 1, func(c *call) value { return ruby.Bool(c.Send(c.Self, "&", c.Args[0]) != ruby.Int(0)) })
-	t.Def("nobits?", 1, 1, func(c *call) value { return ruby.Bool(c.Send(c.Self, "&", c.Args[0]) == ruby.Int(0)) })
+	mask := func(c *call) value { return toInteger(c.Interp, c.Args[0]) }
+	t.Def("allbits?", 1, 1, func(c *call) value { return ruby.Bool(c.Equal(c.Send(c.Self, "&", mask(c)), mask(c))) })
+	t.Def("anybits?", 1, 1, func(c *call) value { return ruby.Bool(c.Send(c.Self, "&", mask(c)) != ruby.Int(0)) })
+	t.Def("nobits?", 1, 1, func(c *call) value { return ruby.Bool(c.Send(c.Self, "&", mask(c)) == ruby.Int(0)) })
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 	"unicode/utf8"
 
@@ -173,9 +174,14 @@ func untilNil(next func() value) func(func(value) bool) {
 
 // reading defines a method that gives nil at the end of the input, a twin that raises there, and one that yields all.
 func reading(t *table, lenient, strict, each string, most int, next func(c *call) value) {
-	t.Def(lenient, 0, most, next)
-	t.Def(strict, 0, most, func(c *call) value { return orEOF(c, next(c)) })
-	t.Def(each, 0, most, func(c *call) value { return yieldAll(c, untilNil(func() value { return next(c) })) })
+	buffering := func(c *call) value {
+		v := next(c)
+		state[*stream](c).pending = true
+		return v
+	}
+	t.Def(lenient, 0, most, buffering)
+	t.Def(strict, 0, most, func(c *call) value { return orEOF(c, buffering(c)) })
+	t.Def(each, 0, most, func(c *call) value { return yieldAll(c, untilNil(func() value { return buffering(c) })) })
 }
 
 func orEOF(c *call, v value) value {
@@ -233,6 +239,9 @@ func defineReading(t *table) {
 		}
 		n := count(c, 0, "negative length given")
 		s := readable(c)
+		if c.Name == "sysread" && n > 0 && s.isBuffered() {
+			c.Refuse("sysread after a buffered read")
+		}
 		if n > 0 && s.need(c.Interp, 1) == 0 {
 			orEOF(c, nil)
 		}
@@ -253,7 +262,11 @@ func defineReading(t *table) {
 		}
 		return encoded(s.consume(byteOffset(encoded(s.available(), s.encoding), 1)), s.encoding)
 	})
-	t.Def("eof? eof", 0, 0, func(c *call) value { return ruby.Bool(readable(c).need(c.Interp, 1) == 0) })
+	t.Def("eof? eof", 0, 0, func(c *call) value {
+		atEnd := readable(c).need(c.Interp, 1) == 0
+		readable(c).pending = true
+		return ruby.Bool(atEnd)
+	})
 }
 
 func defineWriting(t *table) {
@@ -262,8 +275,17 @@ func defineWriting(t *table) {
 		c.Send(c.Self, "write", str(text))
 		return nil
 	}
-	t.Def("syswrite", 1, 1, func(c *call) value { return c.Forward(c.Self, "write", 0) })
+	t.Def("syswrite", 1, 1, func(c *call) value {
+		writable(c)
+		return c.Forward(c.Self, "write", 0)
+	})
 	t.Def("write", 0, many, func(c *call) value {
+		if len(c.Args) == 1 {
+			c.Args = []value{str(c.ToS(c.Args[0]))}
+			if c.Text(0) == "" && !c.IsA(c.Self, stringIOClass) {
+				return ruby.Int(0) // whatever the state of the stream
+			}
+		}
 		s, written := writable(c), 0
 		for _, arg := range c.Args {
 			written += s.write(c.Interp, c.ToS(arg))
@@ -291,7 +313,7 @@ func defineWriting(t *table) {
 		if s, ok := c.Args[0].(*ruby.String); ok {
 			send(c, s.Text()[:byteOffset(s, 1)])
 		} else {
-			send(c, string([]byte{byte(c.Int(0))}))
+			send(c, string([]byte{byte(c.ToInt32(c.Args[0]))}))
 		}
 		return c.Args[0]
 	})
@@ -338,7 +360,7 @@ func (s *stream) ready(in *interp, limit time.Duration) bool {
 		n, err = s.r.Read(room)
 		return err
 	})
-	s.ahead = string(room[:n])
+	s.ahead, s.pending = string(room[:n]), false
 	return !errors.Is(err, os.ErrDeadlineExceeded) // the next read reports any other error again
 }
 
@@ -382,7 +404,7 @@ func selectStreams(c *call) value {
 }
 
 func setTimeout(c *call) value {
-	opened(c).timeout = duration(c.Interp, orElse(c.Args[0], ruby.Int(0)))
+	state[*stream](c).timeout = duration(c.Interp, orElse(c.Args[0], ruby.Int(0)))
 	return c.Self
 }
 
@@ -391,11 +413,16 @@ func defineWaiting(t *table) {
 	t.Static("select", 1, 4, selectStreams)
 	t.Def("to_io", 0, 0, itself)
 	t.Def("wait_readable", 0, 1, func(c *call) value {
+		if readable(c).isBuffered() {
+			return ruby.True
+		}
 		return ifChanged(c, waitFor(c.Interp, c.Arg(0), func() bool { return readable(c).ready(c.Interp, 0) }))
 	})
 	t.Def("timeout=", 1, 1, setTimeout)
 	t.Def("read_nonblock", 1, 3, func(c *call) value {
-		raises := options(c, "exception").Option("exception") != ruby.False
+		raises := c.Named(2, "exception").Option("exception") != ruby.False
+		needArgs(c, 1, 2)
+		count(c, 0, "negative length given")
 		s := readable(c)
 		switch ready := s.ready(c.Interp, 0); {
 		case !ready && raises:
@@ -438,13 +465,27 @@ func defineStringIO(t *table) {
 		return setState(c, s)
 	}
 	t.Private("initialize", 0, 2, func(c *call) value {
-		content, m := c.ToStr(orElse(c.Arg(0), str(""))), parseMode(c.Interp, orElse(c.Arg(1), str("r+")), nil)
+		if len(c.Args) == 0 {
+			c.Args = []value{str("")}
+		}
+		content, m := c.ToStr(c.Args[0]), parseMode(c.Interp, orElse(c.Arg(1), str("r+")), nil)
 		if m.flags&os.O_TRUNC != 0 {
 			c.Send(content, "clear")
 		}
 		return attach(c, content, m)
 	})
-	t.Static("open", 0, 2, func(c *call) value { return closing(c, c.Send(c.Self, "new", c.Args...)) })
+	t.Static("open", 0, 2, func(c *call) value {
+		object := withoutBlock(c, c.Self, "new")
+		if c.Block != nil {
+			defer c.SetIvar(object, textBuffer, nil)
+		}
+		return closing(c, object)
+	})
+	t.Around("readpartial sysread", func(c *call, inner ruby.Native) value {
+		part := inner(c).(*ruby.String)
+		part.Encoding = binary // that of a given buffer too
+		return part
+	})
 	t.Def("string", 0, 0, hidden(textBuffer))
 	t.Def("string=", 1, 1, func(c *call) value {
 		attach(c, c.ToStr(c.Args[0]), openMode{flags: os.O_RDWR})
@@ -459,11 +500,19 @@ func defineStringIO(t *table) {
 		}
 		return c.Self
 	})
-	t.Def("size length", 0, 0, func(c *call) value { return c.Send(hidden(textBuffer)(c), "bytesize") })
+	t.Def("size length", 0, 0, func(c *call) value {
+		if hidden(textBuffer)(c) == nil {
+			c.Raise(ruby.IOError, "not opened")
+		}
+		return c.Send(hidden(textBuffer)(c), "bytesize")
+	})
 	t.Def("closed_read?", 0, 0, func(c *call) value { return ruby.Bool(state[*stream](c).r == nil) })
 	t.Def("closed_write?", 0, 0, func(c *call) value { return ruby.Bool(state[*stream](c).w == nil) })
 	t.Def("truncate", 1, 1, func(c *call) value {
-		content, n := writable(c).w.(*memory).content, count(c, 0, "negative length")
+		content, n := writable(c).w.(*memory).content, c.Int(0)
+		if n < 0 {
+			RaiseErrno(c.Interp, syscall.EINVAL, " - negative length")
+		}
 		c.Grow(n)
 		content.Set((content.Text() + strings.Repeat("\x00", max(n-len(content.Text()), 0)))[:n])
 		return ruby.Int(0)

@@ -3,6 +3,7 @@ package lib
 import (
 	"crypto/rand"
 	"errors"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -34,7 +35,7 @@ func init() {
 			layout.writePlain(b, c.Self)
 			return str(b.String())
 		})
-		t.Private("JSON", 1, 2, func(c *call) value { return c.Forward(jsonModule, "[]", 0) })
+		t.Private("JSON", 1, many, func(c *call) value { return c.Forward(jsonModule, "[]", 0) })
 	})
 	ruby.Export(jsonModule)
 	ruby.Provide("json json/ext")
@@ -165,9 +166,9 @@ func reason(err error) string {
 	return err.Error()
 }
 
-// quoteLongIntegers turns each whole number that may not fit 64 bits into a string that starts with a marker,
-// since the parser would round it. The marker is empty if there is none.
-func quoteLongIntegers(source string) (quoted, marker string) {
+// quoteNumbers turns the numbers that the parser cannot give into strings that start with a marker: a whole one that
+// may not fit 64 bits and, if they are allowed, NaN and the infinities. The marker is empty if there is none.
+func quoteNumbers(source string, allowNaN bool) (quoted, marker string) {
 	var b strings.Builder
 	copied := 0
 	for i, inString := 0, false; i < len(source); i++ {
@@ -175,9 +176,11 @@ func quoteLongIntegers(source string) (quoted, marker string) {
 			i++
 		} else if source[i] == '"' {
 			inString = !inString
-		} else if !inString && (isDigit(source[i]) || source[i] == '-') {
-			number := source[i : len(source)-len(strings.TrimLeft(source[i:], "0123456789+-.eE"))]
-			if digits := strings.TrimPrefix(number, "-"); len(digits) > 18 && isDigits(digits) && digits[0] != '0' {
+		} else if !inString && strings.IndexByte("0123456789-NI", source[i]) >= 0 {
+			number := source[i : len(source)-len(strings.TrimLeft(source[i:], "0123456789+-.eENaInfity"))]
+			digits := strings.TrimPrefix(number, "-")
+			isLong := len(digits) > 18 && isDigits(digits) && digits[0] != '0'
+			if isLong || allowNaN && (number == "NaN" || digits == "Infinity") {
 				if marker == "" {
 					marker = rand.Text()
 				}
@@ -190,6 +193,23 @@ func quoteLongIntegers(source string) (quoted, marker string) {
 	return b.String() + source[copied:], marker
 }
 
+func unquoteNumber(in *interp, number string) value {
+	if isDigit(number[len(number)-1]) {
+		return leadingInteger(numeral(in, str(number)), 10)
+	}
+	f, _ := strconv.ParseFloat(number, 64) // it knows all three words
+	return ruby.Float(f)
+}
+
+// trusting adds to the options of a call those that JSON.load and JSON.parse! start with.
+func trusting(in *interp, named *ruby.Hash) *ruby.Hash {
+	all := hashOf(ruby.Symbol("allow_nan"), ruby.True, ruby.Symbol("max_nesting"), ruby.False)
+	if named != nil {
+		in.Send(all, "update", named)
+	}
+	return all
+}
+
 func parseJSON(in *interp, source string, named *ruby.Hash) value {
 	for _, name := range [...]string{"object_class", "array_class", "decimal_class", "create_additions"} {
 		if flag(named, name) {
@@ -199,7 +219,7 @@ func parseJSON(in *interp, source string, named *ruby.Hash) value {
 	if strings.Trim(source, whitespace) == "" || strings.HasPrefix(source, "\uFEFF") {
 		in.Raise(parserError, "unexpected token at '%s'", source[:min(len(source), 3)])
 	}
-	quoted, marker := quoteLongIntegers(source)
+	quoted, marker := quoteNumbers(source, flag(named, "allow_nan"))
 	parsed, err := pcore.ParseJSON([]byte(quoted))
 	if err != nil && strings.HasPrefix(reason(err), "nesting") {
 		in.Raise(nestingError, "%s", reason(err))
@@ -241,21 +261,23 @@ func defineJSON(t *table) {
 	takingOptions := func(f ruby.Native) ruby.Native {
 		return func(c *call) value {
 			if _, isState := dataOf[jsonLayout](c.Arg(1)); ruby.Truthy(c.Arg(1)) && !isState {
-				c.ToHash(c.Args[1])
+				takes(1, ruby.HashClass)(c)
 			}
 			return f(c)
 		}
 	}
 	t.Function("generate fast_generate", 1, 2, takingOptions(generate(jsonLayout{limit: jsonNesting})))
 	t.Function("pretty_generate", 1, 2, takingOptions(generate(jsonLayout{indent: "  ", space: " ", objectBreak: "\n", arrayBreak: "\n", limit: jsonNesting})))
-	t.Function("parse parse!", 1, 2, func(c *call) value { return parseJSON(c.Interp, c.Text(0), named(c)) })
+	t.Function("parse", 1, 2, func(c *call) value { return parseJSON(c.Interp, c.Text(0), named(c)) })
+	t.Function("parse!", 1, 2, func(c *call) value { return parseJSON(c.Interp, c.Text(0), trusting(c.Interp, named(c))) })
 	t.Function("load_file", 1, 2, func(c *call) value { return parseJSON(c.Interp, readFile(c.Interp, pathArg(c, 0)), named(c)) })
 	t.Function("load", 1, 3, func(c *call) value {
 		if c.Arg(1) != nil {
 			c.Refuse("JSON.load with a proc")
 		}
+		takes(2, ruby.HashClass)(c)
 		if source := sourceText(c.Interp, orElse(c.Args[0], str(""))); source != "" {
-			return parseJSON(c.Interp, source, named(c))
+			return parseJSON(c.Interp, source, trusting(c.Interp, named(c)))
 		}
 		return nil
 	})

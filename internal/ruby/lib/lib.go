@@ -72,6 +72,13 @@ func intOr(c *call, i, fallback int) int {
 	return c.Int(i)
 }
 
+func int32Or(c *call, i, fallback int) int {
+	if i >= len(c.Args) {
+		return fallback
+	}
+	return c.ToInt32(c.Args[i])
+}
+
 func textOr(c *call, i int, fallback string) string {
 	if c.Arg(i) == nil {
 		return fallback

@@ -22,7 +22,7 @@ func sendsTo(method string) func(*call) {
 		if len(c.Args) == 0 || c.IsA(c.Args[0], ruby.StringClass) {
 			return
 		}
-		if c.RespondTo(c.Args[0], method) {
+		if c.RespondTo(c.Args[0], method) || c.HasMethod(c.Args[0], "method_missing") {
 			refuseArgument(c, c.Args[0])
 		}
 		c.NoMethod(c.Args[0], method)
@@ -91,11 +91,6 @@ func adjustCore() {
 				c.Refuse("the option %s of String#%s", c.Inspect(c.Args[0]), c.Name)
 			}
 		})
-		t.Before("squeeze! delete! tr! tr_s!", func(c *call) {
-			if receiver(c).Frozen() {
-				c.Forward(str(text(c)), c.Name, 0) // a fault in the arguments comes first
-			}
-		})
 	})
 	ruby.IntegerClass.Adjust(func(t *table) { t.Partial("digits") })
 	matchDataClass.Adjust(func(t *table) {
@@ -105,7 +100,6 @@ func adjustCore() {
 		t.Before("srand", takes(0, ruby.NumericClass))
 		t.Before("Integer", takes(1, ruby.IntegerClass, ruby.HashClass, ruby.NilClass))
 	})
-	ruby.ArrayClass.Adjust(func(t *table) { t.Before("sample", positional(0, 1)) })
 	ruby.Enumerable.Adjust(func(t *table) {
 		t.Before("slice_when chunk_while", blockOrArgumentError)
 		t.Partial("to_set to_a entries each_entry each_with_index to_h")
@@ -133,15 +127,14 @@ func adjustCore() {
 		t.Before("initialize", takes(0, ruby.NumericClass, ruby.NilClass, ruby.ProcClass))
 	})
 	forwardableModule.Adjust(func(t *table) {
-		t.Before("delegate instance_delegate", takes(0, ruby.HashClass))
-		t.Before("def_delegator def_instance_delegator def_delegators def_instance_delegators", func(c *call) {
-			takes(0, ruby.SymbolClass, ruby.StringClass)(c)
-			for i, arg := range c.Args {
-				// Ruby pastes these into code, so only the first may name a variable.
-				if name := c.ToName(arg); !isBareSymbol(name) || i > 0 && name[0] == '@' {
-					c.Refuse("delegating by the name %s", name)
-				}
+		t.Before("delegate instance_delegate", func(c *call) {
+			takes(0, ruby.HashClass)(c)
+			for methods, accessor := range c.ToHash(c.Args[0]).All() {
+				checkDelegation(c, accessor, toArray(c.Interp, methods).Items)
 			}
+		})
+		t.Before("def_delegator def_instance_delegator def_delegators def_instance_delegators", func(c *call) {
+			checkDelegation(c, c.Args[0], c.Args[1:])
 		})
 	})
 	timeoutModule.Adjust(func(t *table) { t.Before("timeout", takesFirst(ruby.NumericClass, ruby.NilClass)) })
@@ -179,12 +172,26 @@ func adjustCore() {
 	})
 }
 
+// checkDelegation lets through the names that make valid code, into which Ruby pastes them.
+func checkDelegation(c *call, accessor value, methods []value) {
+	for i, v := range append([]value{accessor}, methods...) {
+		if !c.IsA(v, ruby.SymbolClass) && !c.IsA(v, ruby.StringClass) {
+			refuseArgument(c, v)
+		}
+		if name := c.ToName(v); !isBareSymbol(name) || i == 0 && isOperator(name) || i > 0 && name[0] == '@' {
+			c.Refuse("delegating by the name %s", name)
+		}
+	}
+}
+
 // checkLimit lets through the limits of a random number that all of Ruby's generators treat alike.
 func checkLimit(c *call) {
 	r, isRange := c.Arg(0).(*ruby.Range)
 	limit, isReal := floatOf(c.Arg(0))
 	switch {
 	case len(c.Args) == 0, isRange && isNumber(r.Begin) && isNumber(r.End) && !isEmptyRange(c.Interp, r):
+	case c.Args[0] == ruby.Float(0):
+		refuseArgument(c, c.Args[0])
 	case isReal && finite(limit) && (limit > 0 || c.Self != secureRandom || c.Name == "random_number"):
 	default:
 		refuseArgument(c, c.Args[0])
@@ -253,11 +260,6 @@ func adjustFormats() {
 		})
 	})
 	psychModule.Adjust(func(t *table) {
-		t.Before("load safe_load unsafe_load", func(c *call) {
-			if len(c.Args) == 1 {
-				positional(1, 1)(c) // keywords alone are not a text
-			}
-		})
 		t.Before("unsafe_load unsafe_load_file", func(c *call) {
 			if named := *c; c.Keywords {
 				named.Named(1, "filename fallback symbolize_names freeze")
@@ -353,13 +355,15 @@ func adjustMachine() {
 	dirClass.Adjust(func(t *table) {
 		t.Before("initialize open children each_child entries foreach", func(c *call) {
 			if len(c.Args) > 0 { // an open Dir has some of these too, with no arguments
-				positional(1, 1)(c)
+				plain := *c
+				plain.Named(1, "encoding")
+				needArgs(&plain, 1, 1)
 			}
 		})
 	})
 	pathnameClass.Adjust(func(t *table) { t.Before("chown lchown utime", positional(2, 2)) })
 	envClass.Adjust(func(t *table) {
-		t.Before("[] key? has_key? include? member? delete assoc", positional(1, 1))
+		t.Before("[] key? has_key? include? member? delete assoc", func(c *call) { needArgs(c, 1, 1) })
 		t.Before("values_at slice except key value? has_value?", takes(0, ruby.StringClass))
 	})
 	statusClass.Adjust(func(t *table) {

@@ -26,10 +26,12 @@ func isInteger(v value) bool {
 	return false
 }
 
-func isNumber(v value) bool {
+func isFloat(v value) bool {
 	_, ok := v.(ruby.Float)
-	return ok || isInteger(v)
+	return ok
 }
+
+func isNumber(v value) bool { return isFloat(v) || isInteger(v) }
 
 func finite(f float64) bool { return !math.IsInf(f, 0) && !math.IsNaN(f) }
 
@@ -197,10 +199,14 @@ func compareNumbers(a, b value) (order int, ok bool) {
 // coerced retries an operation on the pair that the operand's coerce gives.
 func coerced(c *call) value {
 	if !c.RespondTo(c.Args[0], "coerce") {
-		c.Raise(ruby.TypeError, "%s can't be coerced into %s", operandName(c.Interp, c.Args[0]), ruby.ClassOf(c.Self).Name)
+		cannotCoerce(c)
 	}
 	pair := c.ToAry(c.Send(c.Args[0], "coerce", c.Self)).Items
 	return c.Send(at(pair, 0), c.Name, at(pair, 1))
+}
+
+func cannotCoerce(c *call) value {
+	return c.Raise(ruby.TypeError, "%s can't be coerced into %s", operandName(c.Interp, c.Args[0]), ruby.ClassOf(c.Self).Name)
 }
 
 func operator(whole func(in *interp, a, b value) value, real func(in *interp, x, y float64) value) ruby.Native {
@@ -232,7 +238,7 @@ func defineArithmetic(t *table) {
 		return ruby.Float(floatModulo(in, x, y))
 	}))
 	t.Def("div", 1, 1, operator(floored, func(in *interp, x, y float64) value {
-		floatDivide(in, x, y)
+		floatModulo(in, x, y) // raises for a zero
 		return truncate(in, math.Floor(x/y))
 	}))
 	t.Def("divmod", 1, 1, operator(
@@ -323,6 +329,7 @@ func pow(x, y float64) float64 {
 func defineNumeric(t *table) {
 	zero := func(c *call) bool { return c.Equal(c.Self, ruby.Int(0)) }
 	t.Def("+@ real", 0, 0, itself)
+	t.Def("singleton_method_added", 1, 1, func(c *call) value { return c.Refuse("a method of a single number") })
 	t.Def("zero?", 0, 0, func(c *call) value { return ruby.Bool(zero(c)) })
 	t.Def("nonzero?", 0, 0, func(c *call) value { return ifChanged(c, !zero(c)) })
 	t.Def("positive?", 0, 0, func(c *call) value { return c.Send(c.Self, ">", ruby.Int(0)) })

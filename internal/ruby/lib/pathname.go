@@ -183,6 +183,6 @@ func definePathnameFiles(t *table) {
 		}
 		return listed(c, found)
 	})
-	t.Static("glob", 1, 2, func(c *call) value { return listed(c, c.Send(dirClass, "glob", c.Args...)) })
+	t.Static("glob", 1, 2, func(c *call) value { return listed(c, withoutBlock(c, dirClass, "glob")) })
 	t.Static("pwd getwd", 0, 0, func(c *call) value { return newPathname(currentDir(c.Interp)) })
 }

@@ -125,6 +125,10 @@ func preciseLog(x float64) float64 {
 	return refined(math.Log, func(x float64) float64 { return nearest(wideLog(x)) })(x)
 }
 
+func preciseLog2(x float64) float64 {
+	return refined(math.Log2, func(x float64) float64 { return nearest(new(big.Float).Quo(wideLog(x), wideLog(2))) })(x)
+}
+
 // decimalLog rounds where the C library does: it takes the power of two and the rest apart, in Floats.
 func decimalLog(x float64) float64 {
 	mantissa, exponent := math.Frexp(x)
@@ -139,10 +143,16 @@ func decimalLog(x float64) float64 {
 
 func preciseFunctions() map[string]func(float64) float64 {
 	return map[string]func(float64) float64{
-		"sqrt":  math.Sqrt,
+		"sqrt":  func(x float64) float64 { return math.Abs(math.Sqrt(x)) }, // the root of -0.0 has no sign
 		"log10": refined(math.Log10, decimalLog),
-		"log2":  refined(math.Log2, func(x float64) float64 { return nearest(new(big.Float).Quo(wideLog(x), wideLog(2))) }),
-		"exp":   refined(math.Exp, func(x float64) float64 { return nearest(wideExp(wide(x, workingBits))) }),
+		"log2":  preciseLog2,
+		"exp":   refined(math.Exp, preciseExp),
+		"sinh":  sinh,
+		"cosh":  cosh,
+		"tanh":  tanh,
+		"erf":   refined(math.Erf, erf),
+		"cbrt":  refined(math.Cbrt, cbrt),
+		"gamma": refined(math.Gamma, func(x float64) float64 { return nearest(wideGamma(x)) }),
 		"atan":  refined(math.Atan, func(x float64) float64 { return nearest(wideAtan(wide(x, workingBits))) }),
 		"asin":  refined(math.Asin, func(x float64) float64 { return wideAngle(wide(x, workingBits), otherSide(x)) }),
 		"acos": refined(math.Acos, func(x float64) float64 {

@@ -81,12 +81,22 @@ func spawnOnTerminal(c *call) value {
 	return nil
 }
 
-// expect reads up to the end of the first match of a pattern. At a timeout or the end of the input it gives nil, and consumes nothing.
+// unmatched is the hidden variable of what expect has read in vain. Only the next expect sees that again.
+const unmatched = "unmatched"
+
+// expect reads up to the end of the first match of a pattern. At a timeout or the end of the input it gives nil.
 func expect(c *call) value {
-	s, pattern := readable(c), c.Args[0]
+	pattern := c.Args[0]
 	if _, ok := pattern.(*ruby.String); ok {
 		pattern = c.Send(ruby.RegexpClass, "union", pattern)
+	} else if !c.IsA(pattern, ruby.RegexpClass) {
+		c.Raise(ruby.TypeError, "unsupported pattern class: %s", ruby.ClassOf(pattern).Name)
 	}
+	if c.Arg(1) != nil {
+		duration(c.Interp, c.Args[1]) // raises for what is not a length of time
+	}
+	s, held := readable(c), c.ToS(hidden(unmatched)(c))
+	s.ahead = held + s.ahead
 	var result value
 	for tried := 0; result == nil; tried++ {
 		if tried == len(s.available()) && !s.awaitMore(c) {
@@ -100,6 +110,11 @@ func expect(c *call) value {
 			result = c.Send(list(str(s.consume(tried+1))), "+", c.Send(match, "captures"))
 		}
 	}
+	left := len(s.ahead)
+	if result != nil {
+		left = max(len(held)-len(c.ToS(c.Send(result, "first"))), 0)
+	}
+	c.SetIvar(c.Self, unmatched, str(s.consume(left)))
 	if c.Block == nil {
 		return result
 	}

@@ -180,7 +180,10 @@ func randomNumber(c *call) value {
 }
 
 func defineRandom(t *table) {
-	bytes := func(c *call) value { return Binary(string(randomBytes(c))) }
+	bytes := func(c *call) value {
+		c.Int(0) // only SecureRandom has a default
+		return Binary(string(randomBytes(c)))
+	}
 	t.Private("initialize", 0, 1, func(c *call) value {
 		s := newStream(c.Interp, c.Arg(0))
 		return setState(c, &s)
@@ -224,7 +227,7 @@ func defineSecureRandom(t *table) {
 
 func defineShuffling(t *table) {
 	t.Def("shuffle", 0, 1, func(c *call) value {
-		source, all := sourceOf(c.Interp, options(c, "random").Option("random")), slices.Clone(items(c))
+		source, all := sourceOf(c.Interp, c.Named(0, "random").Option("random")), slices.Clone(items(c))
 		for i := len(all); i > 1; i-- {
 			j := below(source, i)
 			all[i-1], all[j] = all[j], all[i-1]
@@ -232,7 +235,7 @@ func defineShuffling(t *table) {
 		return list(all...)
 	})
 	t.Def("sample", 0, 2, func(c *call) value {
-		source, all := sourceOf(c.Interp, options(c, "random").Option("random")), slices.Clone(items(c))
+		source, all := sourceOf(c.Interp, c.Named(1, "random").Option("random")), slices.Clone(items(c))
 		if len(c.Args) == 0 {
 			return at(all, below(source, len(all)))
 		}

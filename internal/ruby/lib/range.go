@@ -140,8 +140,13 @@ func rangeStep(c *call) value {
 	if direction == 0 {
 		c.Raise(ruby.ArgumentError, "step can't be 0")
 	}
-	if isNumber(r.Begin) && (direction > 0 || c.Block == nil) {
+	if isNumber(r.Begin) && direction > 0 {
 		return yieldAll(c, progression(c.Interp, r, step))
+	}
+	if isNumber(r.Begin) && c.Block == nil { // only the sequence can go downwards, not a call with a block
+		downwards := generator(c, progression(c.Interp, r, step))
+		downwards.Data.(*enumerator).origin = c
+		return downwards
 	}
 	if direction < 0 {
 		c.Raise(ruby.ArgumentError, "step can't be negative")
@@ -164,9 +169,13 @@ func rangeStep(c *call) value {
 func progression(in *interp, r *ruby.Range, step value) func(yield func(value) bool) {
 	direction := compare(in, step, ruby.Int(0))
 	return func(yield func(value) bool) {
-		if isInteger(r.Begin) && isInteger(step) && (r.End == nil || isInteger(r.End)) {
+		if !isFloat(r.Begin) && !isFloat(step) && !isFloat(r.End) {
 			for v := r.Begin; (r.End == nil || within(compare(in, v, r.End)*direction, r.Exclusive)) && yield(v); {
-				v = add(v, step)
+				if isInteger(v) && isInteger(step) {
+					v = add(v, step)
+				} else {
+					v = in.Send(v, "+", step)
+				}
 			}
 			return
 		}
@@ -241,7 +250,11 @@ func defineRangeEnds(t *table) {
 		if len(c.Args) == 0 {
 			return bounds(c).Begin
 		}
-		return take(c.Interp, c.Self, count(c, 0, "negative array size (or size too big)"))
+		n := count(c, 0, "negative array size (or size too big)")
+		if n == 0 {
+			take(c.Interp, c.Self, 1) // raises for a range that cannot be walked
+		}
+		return take(c.Interp, c.Self, n)
 	})
 	t.Def("last", 0, 1, func(c *call) value {
 		if bounds(c).End == nil {

@@ -192,7 +192,7 @@ func defineRationalArithmetic(t *table) {
 	def("divmod", func(c *call, x, y *big.Rat) value { return list(floored(c, x, y)) })
 	t.Def("% modulo", 1, 1, func(c *call) value {
 		if _, inexact := c.Args[0].(ruby.Float); inexact {
-			return c.Send(c.Self, "-", c.Send(c.Args[0], "*", c.Send(c.Send(c.Self, "/", c.Args[0]), "floor")))
+			return c.Send(c.Self, "-", c.Send(c.Args[0], "*", c.Forward(c.Self, "div", 0)))
 		}
 		return at(c.ToAry(c.Forward(c.Self, "divmod", 0)).Items, 1)
 	})

@@ -169,6 +169,9 @@ func defineRegexpClass(t *table) {
 		sources := make([]string, len(choices))
 		for i, choice := range choices {
 			if re, ok := choice.(*Regexp); !ok {
+				if len(choices) > 1 { // only a lone Symbol is taken
+					choice = c.ToStr(choice)
+				}
 				sources[i] = c.ToS(c.Send(c.Self, "escape", choice))
 			} else if sources[i] = re.String(); len(choices) == 1 {
 				return re
@@ -262,10 +265,7 @@ func (m *matchData) groupNumber(in *interp, v value) int {
 		}
 		return n
 	}
-	n := in.ToInt(v)
-	if n != int(int32(n)) {
-		in.Raise(ruby.RangeError, "integer %d too big to convert to `int'", n)
-	}
+	n := in.ToInt32(v)
 	if n < 0 {
 		n += m.Len()
 	}

@@ -69,21 +69,30 @@ func quickSort(all []ranked, order func(a, b ranked) int, depth int) {
 // ranked pairs an item with what it is ordered by.
 type ranked struct{ key, item value }
 
-// ranking returns the members and their order: by the block's keys for a method named ..._by, else by comparator.
-func ranking(c *call, by bool) ([]ranked, func(a, b ranked) int) {
+// orderOf gives the order of a call: by the block's keys for a method named ..._by, else by comparator.
+func orderOf(c *call, by bool) func(a, b ranked) int {
 	order := comparator(c)
 	if by {
 		order = func(a, b value) int { return compare(c.Interp, a, b) }
 	}
+	return func(a, b ranked) int { return order(a.key, b.key) }
+}
+
+func rank(c *call, by bool, item value) ranked {
+	if by {
+		return ranked{c.Yield(item), item}
+	}
+	return ranked{item, item}
+}
+
+// ranking returns the members and their order.
+func ranking(c *call, by bool) ([]ranked, func(a, b ranked) int) {
 	items := collect(c.Interp, c.Self)
 	all := make([]ranked, len(items))
 	for i, item := range items {
-		all[i] = ranked{item, item}
-		if by {
-			all[i].key = c.Yield(item)
-		}
+		all[i] = rank(c, by, item)
 	}
-	return all, func(a, b ranked) int { return order(a.key, b.key) }
+	return all, orderOf(c, by)
 }
 
 func sorted(all []ranked, order func(a, b ranked) int) []value {
@@ -111,22 +120,92 @@ func extreme(all []ranked, order func(a, b ranked) int, direction int) value {
 
 func extremes(by bool, direction int) ruby.Native {
 	return func(c *call) value {
-		if c.Arg(0) != nil && c.Int(0) == 0 {
-			return list()
-		}
-		all, order := ranking(c, by)
 		if c.Arg(0) == nil {
+			all, order := ranking(c, by)
 			return extreme(all, order, direction)
 		}
-		if c.Int(0) < 0 {
-			c.Raise(ruby.ArgumentError, "negative size (%d)", c.Int(0))
+		n := c.Int(0)
+		if n < 0 {
+			c.Raise(ruby.ArgumentError, "negative size (%d)", n)
 		}
-		items := sorted(all, order)
+		if n == 0 {
+			return list()
+		}
+		order := orderOf(c, by)
+		best := shortlist{size: n, order: func(a, b ranked) int { return -direction * order(a, b) }}
+		for item := range members(c) {
+			c.Grow(2 * itemSize)
+			best.offer(rank(c, by, item))
+		}
+		best.trim()
+		items := sorted(best.kept, order)
 		if direction > 0 {
 			slices.Reverse(items)
 		}
-		return list(items[:min(c.Int(0), len(items))]...)
+		return list(items...)
 	}
+}
+
+// A shortlist finds the first few of many. Which of equal items stay depends on the way, so that is Ruby's:
+// it gathers four times as many as are wanted, and then selects among them.
+type shortlist struct {
+	size  int
+	order func(a, b ranked) int
+	kept  []ranked
+	bar   *ranked // what a further item must beat
+}
+
+func (s *shortlist) offer(r ranked) {
+	if s.bar != nil && s.order(r, *s.bar) >= 0 {
+		return
+	}
+	s.kept = append(s.kept, r)
+	if len(s.kept)/4 == s.size {
+		s.trim()
+	}
+}
+
+// trim is a quickselect.
+func (s *shortlist) trim() {
+	if len(s.kept) <= s.size {
+		return
+	}
+	for from, to := 0, len(s.kept); ; {
+		below, equal := partition(s.kept[from:to], s.order)
+		switch first := from + below; {
+		case s.size < first:
+			to = first
+		case s.size > first+equal:
+			from = first + equal
+		default:
+			s.bar, s.kept = new(s.kept[first]), s.kept[:s.size]
+			return
+		}
+	}
+}
+
+// partition puts what is below the middle item first and its equals next, and counts both.
+func partition(all []ranked, order func(a, b ranked) int) (below, equal int) {
+	swap := func(i, j int) { all[i], all[j] = all[j], all[i] }
+	last := len(all) - 1
+	swap(last/2, last)
+	equal = 1 // these wait at the end
+	for i := 0; i+equal <= last; {
+		switch n := order(all[i], all[last]); {
+		case n == 0:
+			swap(i, last-equal)
+			equal++
+		case n < 0:
+			swap(i, below)
+			below, i = below+1, i+1
+		default:
+			i++
+		}
+	}
+	for i := 0; i < equal && below+i < last-i; i++ {
+		swap(below+i, last-i)
+	}
+	return below, equal
 }
 
 // bothExtremes orders the members two at a time, as Ruby does, and holds the lesser against the least so far.

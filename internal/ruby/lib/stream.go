@@ -26,6 +26,7 @@ type stream struct {
 	w io.WriteCloser
 
 	ahead   string        // read from r, and not yet by the code
+	pending bool          // Ruby would have ahead in its own buffer too, as it does after gets, getc or eof?
 	timeout time.Duration // IO#timeout
 	child   *child        // of a popen
 }
@@ -144,6 +145,9 @@ func (s *stream) available() string {
 	return s.ahead
 }
 
+// isBuffered reports whether Ruby would hold input that the code has not yet taken.
+func (s *stream) isBuffered() bool { return s.pending && s.ahead != "" }
+
 func (s *stream) consume(n int) string {
 	taken := s.available()[:n]
 	if m, ok := s.r.(*memory); ok {
@@ -167,6 +171,7 @@ func (s *stream) fill(in *interp) bool {
 		return err
 	})
 	joinCost(in, len(s.ahead), n)
+	s.pending = s.pending && s.ahead != ""
 	s.ahead += string(room[:n])
 	return n > 0
 }
@@ -245,6 +250,13 @@ func (s *stream) close(in *interp) {
 		p.reap(in)
 	}
 	RaiseErrno(in, err, " @ fptr_finalize - "+s.name)
+}
+
+// withoutBlock passes a call's arguments, but not its block, to another method.
+func withoutBlock(c *call, self value, name string) value {
+	blockless := *c
+	blockless.Block = nil
+	return blockless.Forward(self, name, 0)
 }
 
 // closing gives an IO to the call's block, if there is one, and closes it afterwards.

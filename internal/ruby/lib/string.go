@@ -41,7 +41,8 @@ func derivedList(c *call, parts []string) *ruby.Array {
 func transform(t *table, name string, least, most int, f func(c *call, s string) string) {
 	t.Def(name, least, most, func(c *call) value { return derived(c, f(c, text(c))) })
 	t.Def(name+"!", least, most, func(c *call) value {
-		if name == "scrub" && len(c.Args) == 0 && validIn(text(c), receiver(c).Encoding) {
+		if name == "scrub" && validIn(text(c), receiver(c).Encoding) {
+			f(c, "")      // checks the arguments
 			return c.Self // even if it is frozen
 		}
 		s := editable[*ruby.String](c)
@@ -92,7 +93,7 @@ func defineString(t *table) {
 		return ruby.Float(leadingFloat(text(c)))
 	})
 	t.Def("length size", 0, 0, func(c *call) value { return ruby.Int(charCount(c.Interp, receiver(c), len(text(c)))) })
-	t.Def("bytesize", 0, 0, func(c *call) value { return ruby.Int(len(text(c))) })
+	t.Def("bytesize", 0, 0, func(c *call) value { return ruby.Int(receiver(c).Len()) })
 	t.Def("empty?", 0, 0, func(c *call) value { return ruby.Bool(text(c) == "") })
 	t.Def("== ===", 1, 1, func(c *call) value {
 		other, ok := c.Args[0].(*ruby.String)
@@ -137,7 +138,7 @@ func defineString(t *table) {
 		for _, b := range []byte(text(c)) {
 			sum += ruby.Int(b)
 		}
-		if width := intOr(c, 0, 16); width > 0 && width < 63 {
+		if width := int32Or(c, 0, 16); width > 0 && width < 63 {
 			sum &= 1<<width - 1
 		}
 		return sum
@@ -227,12 +228,12 @@ func defineStringEditing(t *table) {
 		return c.Self
 	})
 	t.Def("setbyte", 2, 2, func(c *call) value {
-		bytes, i := []byte(text(c)), c.Int(0)
-		if i < -len(bytes) || i >= len(bytes) {
+		i, size := c.Int(0), receiver(c).Len()
+		if i < -size || i >= size {
 			c.Raise(ruby.IndexError, "index %d out of string", i)
 		}
-		bytes[(i+len(bytes))%len(bytes)] = byte(c.Int(1))
-		editable[*ruby.String](c).Set(string(bytes))
+		low := c.Send(toInteger(c.Interp, c.Args[1]), "&", ruby.Int(0xff))
+		editable[*ruby.String](c).SetByte((i+size)%size, byte(c.ToInt(low)))
 		return c.Args[1]
 	})
 	transform(t, "reverse", 0, 0, func(c *call, _ string) string {
@@ -349,7 +350,7 @@ func defineTrimming(t *table) {
 	transform(t, "delete_prefix", 1, 1, func(c *call, s string) string { return strings.TrimPrefix(s, c.Text(0)) })
 	transform(t, "delete_suffix", 1, 1, func(c *call, s string) string { return strings.TrimSuffix(s, c.Text(0)) })
 	transform(t, "chomp", 0, 1, func(c *call, s string) string {
-		if len(c.Args) > 0 && c.Args[0] == nil {
+		if len(c.Args) > 0 && c.Args[0] == nil || s == "" && c.Name == "chomp!" {
 			return s
 		}
 		return chomp(s, textOr(c, 0, "\n"))
@@ -435,8 +436,8 @@ func defineStringParts(t *table) {
 		return codepoint(c, text(c))
 	})
 	t.Def("getbyte", 1, 1, func(c *call) value {
-		if i, n := c.Int(0), len(text(c)); i >= -n && i < n {
-			return ruby.Int(text(c)[(i+n)%n])
+		if i, n := c.Int(0), receiver(c).Len(); i >= -n && i < n {
+			return ruby.Int(receiver(c).Byte((i + n) % n))
 		}
 		return nil
 	})

@@ -70,7 +70,7 @@ func defineIndexing(t *table) {
 		return derived(c, text(c)[start:end])
 	})
 	t.Def("[]=", 2, 3, func(c *call) value {
-		selector, with := c.Args[:len(c.Args)-1], c.ToStr(c.Args[len(c.Args)-1])
+		selector := c.Args[:len(c.Args)-1]
 		if isInteger(selector[0]) && len(selector) == 1 {
 			selector = []value{selector[0], ruby.Int(1)}
 		}
@@ -86,6 +86,7 @@ func defineIndexing(t *table) {
 			}
 			c.Raise(ruby.IndexError, "index %d out of string", c.Int(0))
 		}
+		with := c.ToStr(c.Args[len(c.Args)-1])
 		replaceBytes(c, start, end, with)
 		return with
 	})
@@ -362,6 +363,9 @@ func parseSelection(c *call, i int, mayNegate bool) selection {
 		low, high, used := spec[0], spec[0], 1
 		if len(spec) > 2 && spec[1] == '-' {
 			high, used = spec[2], 3
+			if low > high && !mayNegate { // Ruby reads the replacements only as far as it needs them
+				c.Refuse("the range %c-%c among the replacements of %s", low, high, c.Name)
+			}
 			if low > high {
 				c.Raise(ruby.ArgumentError, `invalid range "%c-%c" in string transliteration`, low, high)
 			}
@@ -404,14 +408,20 @@ func mapChars(c *call, f func(rune) rune) string {
 	return string(out)
 }
 
-func translate(c *call, squeeze bool) string {
+// translate is tr. It also says whether any character was selected, even if that stays as it is.
+func translate(c *call, squeeze bool) (out string, selects bool) {
+	c.Text(1)
+	if c.Text(0) == "" || text(c) == "" {
+		return text(c), false
+	}
 	from, to := parseSelection(c, 0, true), parseSelection(c, 1, false).chars
 	last := rune(-1)
-	return mapChars(c, func(r rune) rune {
+	out = mapChars(c, func(r rune) rune {
 		if !from.has(r) {
 			last = -1
 			return r
 		}
+		selects = true
 		if len(to) == 0 {
 			return -1
 		}
@@ -425,11 +435,21 @@ func translate(c *call, squeeze bool) string {
 		last = to[i]
 		return last
 	})
+	return out, selects
 }
 
 func defineTranslation(t *table) {
-	transform(t, "tr", 2, 2, func(c *call, _ string) string { return translate(c, false) })
-	transform(t, "tr_s", 2, 2, func(c *call, _ string) string { return translate(c, true) })
+	for name, squeeze := range map[string]bool{"tr": false, "tr_s": true} {
+		t.Def(name, 2, 2, func(c *call) value {
+			out, _ := translate(c, squeeze)
+			return derived(c, out)
+		})
+		t.Def(name+"!", 2, 2, func(c *call) value {
+			out, selects := translate(c, squeeze)
+			editable[*ruby.String](c).Set(out)
+			return ifChanged(c, selects)
+		})
+	}
 	transform(t, "delete", 0, many, func(c *call, s string) string {
 		if s == "" {
 			return s

@@ -98,8 +98,14 @@ func defineRecord(t *table) {
 // field nil, so that an initialize written in Ruby may call super or not.
 func recordClass(c *call, prepare func(c *call, blank *ruby.Object)) (*ruby.Class, []value) {
 	made, blank := c.NewClass("", c.Self.(*ruby.Class)), ruby.NewHash(len(c.Args))
+	if len(c.Args) > 1 {
+		takes(0, ruby.SymbolClass, ruby.StringClass)(c) // else a repeat among the others might be the fault that counts
+	}
 	for _, arg := range c.Args {
 		name := symbolOf(c.Interp, arg)
+		if isOperator(string(name)) {
+			c.Refuse("a member named %s", name)
+		}
 		if hasKey(blank, name) {
 			c.Raise(ruby.ArgumentError, "duplicate member: %s", name)
 		}
@@ -138,7 +144,7 @@ func assign(c *call, named *ruby.Hash) (unknown []string) {
 }
 
 func defineStruct(t *table) {
-	t.Static("new", 1, many, func(c *call) value {
+	t.Static("new", 0, many, func(c *call) value {
 		byKeyword := options(c, "keyword_init").Option("keyword_init")
 		if _, named := c.Arg(0).(*ruby.String); named {
 			c.Refuse("Struct.new with a class name")
@@ -152,6 +158,9 @@ func defineStruct(t *table) {
 			}
 			c.Forward(o, "initialize", 0)
 		})
+		if ruby.Truthy(byKeyword) {
+			c.Def(c.Singleton(made), "inspect", 0, 0, func(c *call) value { return str(c.ToS(c.Self) + "(keyword_init: true)") })
+		}
 		for _, name := range names {
 			c.Def(made, c.ToS(name)+"=", 1, 1, func(c *call) value { return setField(c, name, c.Args[0]) })
 		}
@@ -295,7 +304,11 @@ func defineOpenStruct(t *table) {
 		switch {
 		case sets && len(c.Args) == 2:
 			return setField(c, ruby.Symbol(name), c.Args[1])
-		case sets || len(c.Args) > 1:
+		case sets:
+			c.Raise(ruby.ArgumentError, "wrong number of arguments (given %d, expected 1)", len(c.Args)-1)
+		case len(c.Args) > 1 && hasKey(fields(c), ruby.Symbol(name)):
+			c.Raise(ruby.ArgumentError, "wrong number of arguments (given %d, expected 0)", len(c.Args)-1)
+		case len(c.Args) > 1:
 			c.Raise(ruby.NoMethodError, "undefined method `%s' for an instance of OpenStruct", c.ToName(c.Args[0]))
 		}
 		return fields(c).Option(name)

@@ -42,9 +42,13 @@ func defineSymbol(t *table) {
 	})
 }
 
+func isOperator(name string) bool {
+	return hasWord("+ - * / % ** +@ -@ ~ ! != !~ =~ == === < <= > >= <=> << >> & | ^ [] []= `", name)
+}
+
 // isBareSymbol reports whether a Symbol can be written without quotes.
 func isBareSymbol(s string) bool {
-	if hasWord("+ - * / % ** +@ -@ ~ ! != !~ =~ == === < <= > >= <=> << >> & | ^ [] []= `", s) {
+	if isOperator(s) {
 		return true
 	}
 	switch {

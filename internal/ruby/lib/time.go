@@ -105,6 +105,8 @@ func civil(in *interp, args []value, zone *time.Location) time.Time {
 	for i, arg := range args[:min(len(args), len(parts))] {
 		if s, ok := arg.(*ruby.String); ok && i == 1 && monthNumber(s.Text()) > 0 {
 			parts[i] = monthNumber(s.Text())
+		} else if f, ok := arg.(ruby.Float); ok && i > 0 && !finite(float64(f)) {
+			in.Refuse("%s as a part of a time", in.ToS(f))
 		} else if arg != nil || i == 0 {
 			parts[i] = in.ToInt(strictInteger(in, arg, 10))
 		}
@@ -141,7 +143,7 @@ func defineTimeClass(t *table) {
 	t.Static("utc gm", 1, 7, func(c *call) value { return inZone(c, time.UTC) })
 	t.Static("local mktime", 1, 7, func(c *call) value { return inZone(c, localZone(c.Interp)) })
 	t.Static("at", 1, 3, func(c *call) value {
-		zone := options(c, "in").Option("in")
+		zone := c.Named(3, "in").Option("in")
 		needArgs(c, 1, 3)
 		if len(c.Args) > 2 || len(c.Args) == 2 && !isInteger(c.Args[1]) {
 			c.Refuse("Time.at with a unit or a part of a microsecond")
@@ -203,7 +205,7 @@ func parseMoment(in *interp, s string, fallback *time.Location) (parts []value, 
 // strptime reads the first argument by the format in the second.
 func strptime(c *call, layout string, zone *time.Location) (time.Time, bool) {
 	f, ok := rbtime.Strptime(c.Text(0), layout)
-	if !ok || f.Leftover != "" {
+	if !ok { // Ruby ignores what follows the format
 		return time.Time{}, false
 	}
 	if f.Zone != "" {
@@ -220,6 +222,12 @@ func strptime(c *call, layout string, zone *time.Location) (time.Time, bool) {
 
 func defineTimeParsing(t *table) {
 	parse := func(c *call, shape string) time.Time {
+		if shape != "" { // Ruby matches the argument before it looks at its class
+			takes(0, ruby.StringClass, ruby.NilClass)(c)
+			if c.Args[0] == nil {
+				c.Raise(ruby.ArgumentError, "invalid %s format: nil", c.Name)
+			}
+		}
 		fits, err := rbregexp.MustCompile(shape, rbregexp.IgnoreCase).MatchString(c.Text(0))
 		checkMatch(c.Interp, err)
 		if !fits {
@@ -270,6 +278,9 @@ func defineCalendar(t *table) {
 			return c.Send(c.Self, "to_s")
 		}
 		needArgs(c, 1, 1)
+		if showsMany, _ := rbregexp.MustCompile(`%\D?[1-9]\d+[LN]`, 0).MatchString(c.Text(0)); showsMany {
+			needNanoseconds(c)
+		}
 		out := rbtime.Strftime(when(c), c.Text(0))
 		c.Grow(len(out))
 		return str(out)
@@ -327,6 +338,9 @@ func defineTime(t *table) {
 		digits := toFloat(c.Interp, c.Send(orElse(c.Arg(0), ruby.Int(0)), "to_i"))
 		if digits > 100 {
 			c.Refuse("a time with more than 100 decimals")
+		}
+		if digits > 9 {
+			needNanoseconds(c)
 		}
 		if digits > 0 {
 			return stamp(when(c), "%FT%T.%"+strconv.Itoa(int(digits))+"N", "%:z", "Z")

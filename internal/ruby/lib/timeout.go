@@ -47,6 +47,11 @@ func sleep(c *call) value {
 // pause waits for a time, unless the code is stopped. It returns true as soon as done is closed.
 func pause(in *interp, length time.Duration, done <-chan struct{}) bool {
 	select {
+	case <-done: // even if there is no time to wait
+		return true
+	default:
+	}
+	select {
 	case <-done:
 		return true
 	case <-in.Ctx().Done():

@@ -33,15 +33,26 @@ func init() {
 			return dumpYAML(c, c.Self)
 		})
 	})
+	dateClass.Adjust(func(t *table) { t.Around("inspect", showCalendar) })
 	ruby.Export(psychModule)
 	ruby.Provide("yaml psych")
+}
+
+// alwaysGregorian is the hidden variable of a Date that Psych has read, whose calendar has no day of reform.
+const alwaysGregorian = "gregorian"
+
+func showCalendar(c *call, inspect ruby.Native) value {
+	if _, ok := c.Ivar(c.Self, alwaysGregorian); ok {
+		return str(strings.Replace(c.ToS(inspect(c)), ",2299161j)", ",-Infj)", 1))
+	}
+	return inspect(c)
 }
 
 // loading makes Ruby values of parsed YAML or JSON.
 type loading struct {
 	in           *interp
 	symbols      bool   // String keys become Symbols
-	marker       string // see quoteLongIntegers
+	marker       string // see quoteNumbers
 	depth, limit int
 	freezes      bool
 	made         map[any]value // by the collection that each stands for, so that an alias gives the same object
@@ -76,8 +87,8 @@ func (l loading) build(v pcore.Value) value {
 	l.in.Grow(2 * itemSize)
 	switch v := v.(type) {
 	case pcore.String:
-		if digits, ok := strings.CutPrefix(string(v), l.marker); ok && l.marker != "" {
-			return leadingInteger(numeral(l.in, str(digits)), 10)
+		if number, ok := strings.CutPrefix(string(v), l.marker); ok && l.marker != "" {
+			return unquoteNumber(l.in, number)
 		}
 		return str(string(v))
 	case pcore.Binary:
@@ -95,7 +106,9 @@ func (l loading) build(v pcore.Value) value {
 	case psych.Time:
 		return NewTime(v.Time)
 	case psych.Date:
-		return newDate(v.Time)
+		day := newDate(v.Time)
+		l.in.SetIvar(day, alwaysGregorian, ruby.True)
+		return day
 	case *psych.Tagged: // only a Regexp is loaded this way
 		literal := strings.TrimSuffix(pcore.ToString(v.Value), "\n")
 		end := strings.LastIndexByte(literal, '/')
@@ -134,10 +147,7 @@ func (l loading) deeper() loading {
 }
 
 func loadYAML(c *call) value {
-	var named *ruby.Hash
-	if len(c.Args) > 1 {
-		named = options(c, "permitted_classes permitted_symbols aliases filename fallback symbolize_names freeze")
-	}
+	named := c.Named(1, "permitted_classes permitted_symbols aliases filename fallback symbolize_names freeze")
 	needArgs(c, 1, 1)
 	source := &diag.Source{}
 	name, fromFile := strings.CutSuffix(c.Name, "_file")
@@ -153,13 +163,18 @@ func loadYAML(c *call) value {
 	permits := func(kind *ruby.Class) bool {
 		return unsafe || slices.ContainsFunc(permitted, func(v value) bool { return c.ToS(v) == kind.Name })
 	}
+	var symbols []string
+	for _, symbol := range toArray(c.Interp, named.Option("permitted_symbols")).Items {
+		symbols = append(symbols, c.ToS(symbol))
+	}
 	node, err := psych.Load(source, psych.Options{
 		Symbols: permits(ruby.SymbolClass) || name == "load" && !flag(named, "permitted_classes"),
 		Times:   permits(TimeClass), Dates: permits(dateClass), Regexps: permits(ruby.RegexpClass),
-		NoAliases: !unsafe && !flag(named, "aliases"),
+		NoAliases: !unsafe && !flag(named, "aliases"), OnlySymbols: symbols,
 	})
 	if e, ok := errors.AsType[*psych.ClassError](err); ok {
-		if unsafe || slices.ContainsFunc(permitted, func(v value) bool { return c.ToS(v) == e.Class }) {
+		isPermitted := unsafe || slices.ContainsFunc(permitted, func(v value) bool { return c.ToS(v) == e.Class })
+		if isPermitted && e.Class != ruby.SymbolClass.Name {
 			c.Refuse("loading a %s from YAML", e.Class)
 		}
 		c.Raise(disallowedClass, "Tried to load unspecified class: %s", e.Class)
@@ -173,9 +188,6 @@ func loadYAML(c *call) value {
 			return named.Option("fallback")
 		}
 		return ruby.False
-	}
-	if len(toArray(c.Interp, named.Option("permitted_symbols")).Items) > 0 {
-		c.Refuse("YAML with the option permitted_symbols")
 	}
 	return loading{in: c.Interp, symbols: flag(named, "symbolize_names"), freezes: flag(named, "freeze"), made: map[any]value{}}.convert(node.Value)
 }
@@ -301,6 +313,9 @@ func defineYAML(t *table) {
 	t.Static("load safe_load unsafe_load load_file safe_load_file unsafe_load_file", 1, many, loadYAML)
 	t.Static("dump", 1, 3, func(c *call) value {
 		v, file := c.Args[0], c.Arg(1)
+		if len(c.Args) == 3 && (!c.IsA(c.Args[2], ruby.HashClass) || c.IsA(file, ruby.HashClass)) {
+			refuseArgument(c, c.Args[2])
+		}
 		c.Args = c.Args[1:]
 		if file == nil || c.IsA(file, ruby.HashClass) {
 			return dumpYAML(c, v)

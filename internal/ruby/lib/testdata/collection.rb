@@ -81,3 +81,6 @@ r = Random.new(5); [17, 33, 64, 150].map { |n| (1..n).map { [_1, r.rand(6)] }.so
 [(1..30).sort_by { (_1 % 4).to_f }, (1..30).sort_by { (_1 % 4).to_s }, (1..30).sort_by { [_1 % 4] }, (1..30).sort_by { 0 }]
 [(1..12).max_by(3) { _1 % 4 }.map { _1 % 4 }, (1..12).min_by(3) { _1 % 4 }.map { _1 % 4 }]
 [(1..3).overlap?(3..4), (1...3).overlap?(3..), Set[1, 2, 3].classify(&:odd?), 7[1..2], [1, 2].rindex.to_a, 65.chr.ljust(2, "é").length]
+w = %w[aa b cc d ee f gg h ii j kk]; [w.max_by(2, &:size), w.min_by(2, &:size), w.max_by(4, &:size), w.min(3) { |a, b| a.size <=> b.size }]
+[proc { |a, b| }.curry.lambda?, (proc {} >> proc {}).lambda?, (proc {} << lambda {}).lambda?, :a.to_proc == :a.to_proc, proc { 1 }.curry.call]
+m = Module.new; m.const_set(:Inner, Class.new); before = m::Inner.name.start_with?("#<Module:"); Object.const_set(:NamedLate, m); [before, m::Inner.name]

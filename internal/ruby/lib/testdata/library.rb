@@ -84,3 +84,7 @@ CSV.parse("a\"b")
 CSV.parse("\"a\"b")
 %w[192.0.2.1 256.1.1.1 01.2.3.4 1.2.3 :: ::1 1:2:3:4:5:6:7:8 1:2:3 ::ffff:1.2.3.4 fe80::1%eth0 2001:db8::1%eth0 1::2::3 host].map { [_1.match?(Resolv::IPv4::Regex), _1.match?(Resolv::IPv6::Regex), _1.match?(Resolv::AddressRegex)] }
 q = CGI.parse("a=1&a=b+c&d&e=%26"); [q, q["z"]]
+YAML.safe_load(":a: :b", permitted_classes: [Symbol], permitted_symbols: [:a, "b"])
+YAML.safe_load(":a: :b", permitted_classes: [Symbol], permitted_symbols: [:a])
+YAML.safe_load(":a", permitted_symbols: [:a])
+[JSON.load("[NaN, -Infinity, 1e3]"), JSON.parse('{"NaN": Infinity}', allow_nan: true), (JSON.parse("[NaN]") rescue $!.class)]

@@ -48,3 +48,8 @@ Rational(1, 0)
 Rational("1/x")
 Rational(nil)
 Rational(1, 2) + nil
+[Math.sinh(0.5), Math.sinh(-3), Math.sinh(30), Math.cosh(0.2), Math.cosh(2), Math.tanh(0.3), Math.tanh(-2), Math.tanh(400), Math.sinh(711)]
+[Math.erf(0.5), Math.erf(-2), Math.erf(7), Math.gamma(5), Math.gamma(23), Math.gamma(172), Math.gamma(-0.0), Math.cbrt(2), Math.cbrt(-10), Math.cbrt(1e9)]
+Math.gamma(-1)
+[Math.log(2.5, 1e-7), Math.log(8, 1), Math.log(0, 2), Math.log(2, 0), Math.log(1000, 10), Math.sqrt(-0.0)]
+[(10..1).step(-3).to_a, (0..1).step(Rational(1, 2)).to_a, -1.step(Rational(3, 2)).to_a, 10.anybits?(2.5), 1.5.div(-Float::INFINITY)]

@@ -86,3 +86,5 @@ Float("")
 Float(nil)
 Hash(1)
 [%q(<a b="é">'&).encode(xml: :text), %q(<a b="é">'&).encode(xml: :attr), "é".encode("US-ASCII", xml: :text)]
+s = +"abc"; copy = s.dup; s.setbyte(0, 65); part = s[0, 2]; s.setbyte(1, 66); s << "d"; key = s.to_sym; s.setbyte(-1, 324); [s, copy, part, key]
+[(+"ab").tr!("a", "a"), (+"ab").tr!("x", "y"), (+"aab").tr_s!("b", "b")]
