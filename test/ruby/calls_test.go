@@ -192,7 +192,12 @@ func (s *subject) generate(r *rand.Rand, m *target) string {
 	} else if m.Name == "hash" {
 		call += ".class"
 	}
-	code := fmt.Sprintf("check(%s) { |r| %s }", pick(r, m.receivers), call)
+	return s.probe(pick(r, m.receivers), call)
+}
+
+// probe gives the code that makes a call on a receiver r, and describes all that comes of it.
+func (s *subject) probe(receiver, call string) string {
+	code := fmt.Sprintf("check(%s) { |r| %s }", receiver, call)
 	if s.inFolder {
 		return "Folder.around { " + code + " }"
 	}
@@ -201,13 +206,29 @@ func (s *subject) generate(r *rand.Rand, m *target) string {
 
 // label names a method by its holder or, if the receivers only inherit it, by the subject's.
 func (s *subject) label(m *target) string {
-	if slices.Contains(s.holders, m.Holder) || strings.HasSuffix(m.covers[0], "#initialize") && m.covers[0] != "BasicObject#initialize" {
+	isHeld := slices.Contains(s.holders, m.Holder) || strings.HasSuffix(m.covers[0], "#initialize")
+	if isHeld && m.covers[0] != "BasicObject#initialize" {
 		return m.covers[0]
 	}
 	return s.holders[0] + m.Name
 }
 
-// call tries one method. A refusal is always allowed, so it is not kept.
+// try makes a call on pullet. A refusal is always allowed, so it gives no outcome.
+func (c *caller) try(label, code string, looks int) (outcome string, ok bool) {
+	answer, err := c.ask("answer", code, looks)
+	refusal, refused := errors.AsType[*ruby.Refusal](err)
+	if refused && refusal.Stack == nil || errors.Is(err, context.Canceled) {
+		c.refused++
+		return "", false
+	}
+	if err != nil {
+		c.t.Errorf("%s: %s\n\t%v", label, code, err)
+		return "", false
+	}
+	return answer.(*ruby.String).Text(), true
+}
+
+// call tries one method.
 func (c *caller) call(s *subject, m *target) {
 	label := s.label(m)
 	hash := fnv.New64a()
@@ -224,17 +245,11 @@ func (c *caller) call(s *subject, m *target) {
 			continue
 		}
 		seen[code] = true
-		answer, err := c.ask("answer", code, looks)
-		refusal, refused := errors.AsType[*ruby.Refusal](err)
-		if refused && refusal.Stack == nil || errors.Is(err, context.Canceled) {
-			c.refused++
+		outcome, ok := c.try(label, code, looks)
+		if !ok {
 			continue
 		}
-		if err != nil {
-			c.t.Errorf("%s: %s\n\t%v", label, code, err)
-			return
-		}
-		outcome, left := answer.(*ruby.String).Text(), &failures
+		left := &failures
 		if !strings.HasPrefix(outcome, "raises ") {
 			returned, left = true, &results
 		}
@@ -244,6 +259,12 @@ func (c *caller) call(s *subject, m *target) {
 		}
 		if s.inFolder && returned && len(seen) > keptResults {
 			break
+		}
+	}
+	for _, call := range s.fixed[m.Name] {
+		code := s.probe("nil", call)
+		if outcome, ok := c.try(label, code, looks); ok {
+			c.trials = append(c.trials, trial{label, code, outcome})
 		}
 	}
 	for _, name := range m.covers {

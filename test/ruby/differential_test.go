@@ -50,18 +50,26 @@ func TestLibraryAgreesWithRuby(t *testing.T) {
 			continue
 		}
 		d := differenceOf(trial.method, trial.outcome, answer)
+		counts[d]++
 		if known[d] && !*all {
 			excused++
 			continue
 		}
 		fresh++
-		counts[d]++
 		if counts[d] <= *shown {
 			ours, theirs := whereTheyDiffer(trial.outcome, answer)
 			t.Errorf("%s: %s\n\tpullet %.200s\n\tRuby   %.200s\n\tkind   %s", trial.method, trial.code, ours, theirs, d.kind)
 		}
 	}
+	if isDefault("seed") && isDefault("tries") {
+		checkStillDiffer(t, known, counts)
+	}
 	t.Logf("%d calls were compared and %d refused; %d differ in a known way, and %d in another", len(calls.trials), calls.refused, excused, fresh)
+}
+
+func isDefault(name string) bool {
+	f := flag.Lookup(name)
+	return f.Value.String() == f.DefValue
 }
 
 // runInLab runs this test again on a lab host, since generated calls change files and run commands.

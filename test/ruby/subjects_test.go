@@ -23,6 +23,7 @@ import (
 //	only: VALUES          the same, but with no others apart from $wrong
 //	blocks: VALUES        in place of $blocks
 //	call NAMES: A ;; B    values for the first argument, the second, and so on
+//	always NAME: VALUES   whole calls of a method, such as 1.5.round(2), to compare whatever the seed
 //	see NAMES: CODE       what to compare of a result v that depends on the clock, chance or an address
 //	skip NAMES: REASON    methods that this section does not call, or * for all
 //
@@ -36,6 +37,7 @@ type subject struct {
 	closed    bool
 	blocks    []string
 	calls     map[string][][]string
+	fixed     map[string][]string
 	views     map[string]string
 	skipped   map[string]bool
 	pools     pools
@@ -81,7 +83,7 @@ func readSubjects(t *testing.T) (all []*subject) {
 }
 
 func newSubject(words []string, shared pools) *subject {
-	s := &subject{holders: words, pools: shared, blocks: shared["$blocks"]}
+	s := &subject{holders: words, pools: shared, blocks: shared["$blocks"], fixed: map[string][]string{}}
 	s.calls, s.views, s.skipped = map[string][][]string{}, map[string]string{}, map[string]bool{}
 	if words[len(words)-1] == "(folder)" {
 		s.holders, s.inFolder = words[:len(words)-1], true
@@ -109,6 +111,8 @@ func (s *subject) read(t *testing.T, keyword string, names []string, text string
 				s.calls[name] = append(s.calls[name], s.pools.values(position))
 			}
 		}
+	case "always":
+		s.fixed[names[0]] = append(s.fixed[names[0]], s.pools.values(text)...)
 	case "see":
 		for _, name := range names {
 			s.views[name] = text
