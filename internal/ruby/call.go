@@ -86,6 +86,11 @@ func (in *Interp) SendBlock(self Value, name string, block *Proc, args ...Value)
 	return in.send(self, name, arguments{list: args, block: block})
 }
 
+// SendNamed is Send with one argument, and keywords after it.
+func (in *Interp) SendNamed(self Value, name string, arg Value, keywords *Hash) Value {
+	return in.send(self, name, arguments{list: []Value{arg, keywords}, keywords: true})
+}
+
 // NewProc makes a block of a Go function, which gets the values just as they were yielded.
 func NewProc(f func(args []Value) Value) *Proc {
 	return &Proc{arity: -1, native: func(a arguments) Value { return f(a.list) }}

@@ -130,7 +130,7 @@ func defineYAML(t *ruby.Table) {
 		options := &ruby.Hash{}
 		options.Set(ruby.Symbol("aliases"), ruby.True)
 		options.Set(ruby.Symbol("permitted_classes"), c.Send(ruby.Kernel, "Array", c.Arg(1)))
-		if v := c.Send(constant(c.Interp, "YAML"), c.Name, c.Args[0], options); v != nil {
+		if v := c.SendNamed(constant(c.Interp, "YAML"), c.Name, c.Args[0], options); v != nil {
 			return v
 		}
 		return ruby.False
