@@ -66,6 +66,12 @@ func required(n *parse.Call) (name string, literal bool) {
 	return "", false
 }
 
+// isNetworkGem tells gems such as net/ldap from Ruby's own libraries in that folder, for which require takes them.
+func isNetworkGem(name string) bool {
+	protocol, isNetwork := strings.CutPrefix(name, "net/")
+	return isNetwork && !strings.HasPrefix(protocol, "http") && protocol != "protocol"
+}
+
 func (f *foresight) onLoadPath(name string) bool {
 	return filepath.IsAbs(name) || slices.ContainsFunc(f.in.LoadPath, func(dir string) bool {
 		_, err := os.Stat(filepath.Join(dir, name+".rb"))
@@ -114,7 +120,7 @@ func (f *foresight) class(node parse.Node) *Class {
 
 func (f *foresight) call(n *parse.Call) {
 	if name, literal := required(n); literal && !f.guarded && !f.onLoadPath(name) {
-		if f.in.Rescue(func() { f.in.require(name) }) != nil {
+		if f.in.Rescue(func() { f.in.require(name) }) != nil || isNetworkGem(name) {
 			f.in.Refuse("the library %s", name)
 		}
 	}

@@ -31,7 +31,7 @@ func RubyInspect(v Value) string {
 	case defaultValue:
 		return ":default"
 	case *SemVerRange:
-		return v.canonical()
+		return v.inspect()
 	case Sensitive:
 		return "#<" + v.String() + ">"
 	case Array:

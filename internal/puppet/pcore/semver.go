@@ -155,7 +155,39 @@ func (i interval) joined(o interval) (interval, bool) {
 	return i, true
 }
 
-func joinIntervals(intervals []interval) []interval { return joinAll(intervals, interval.joined) }
+func (i interval) isEmpty() bool {
+	if i.low.version == nil || i.high.version == nil {
+		return false
+	}
+	order := i.low.version.compare(i.high.version)
+	return order > 0 || order == 0 && (i.low.excluded || i.high.excluded)
+}
+
+// endsOnePatchBefore reports whether the last release of i and the first of o follow each other.
+func (i interval) endsOnePatchBefore(o interval) bool {
+	last, first := i.high.version, o.low.version
+	if last == nil || first == nil || i.high.excluded || o.low.excluded {
+		return false
+	}
+	return first.compare(&SemVer{Major: last.Major, Minor: last.Minor, Patch: last.Patch + 1}) == 0 && last.Prerelease == ""
+}
+
+// joinIntervals gives the fewest intervals for the choices of one range. All ranges that hold nothing get the same one.
+func joinIntervals(intervals []interval) []interval {
+	intervals = slices.DeleteFunc(intervals, interval.isEmpty)
+	if len(intervals) == 0 {
+		return []interval{{end{&SemVer{}, true}, end{&SemVer{}, true}}}
+	}
+	return joinAll(intervals, func(a, b interval) (interval, bool) {
+		switch {
+		case a.endsOnePatchBefore(b):
+			return interval{a.low, b.high}, true
+		case b.endsOnePatchBefore(a):
+			return interval{b.low, a.high}, true
+		}
+		return a.joined(b)
+	})
+}
 
 // joinVersionRanges makes one range of those that overlap or touch.
 func joinVersionRanges(ranges Array) Array {
@@ -279,8 +311,19 @@ func (r *SemVerRange) String() string { return r.text }
 // canonical gives a text that equal ranges share, and that reads back as the same range.
 func (r *SemVerRange) canonical() string {
 	return strings.Join(mapSlice(r.intervals, func(i interval) string {
+		if isOne := i.low.version != nil && i.high.version != nil && !i.isEmpty() && i.low.version.compare(i.high.version) == 0; isOne {
+			return i.low.version.String()
+		}
 		return cmp.Or(strings.TrimSpace(i.low.comparison(">")+i.high.comparison("<")), "*")
 	}), " || ")
+}
+
+// inspect gives the range as Ruby's inspect does.
+func (r *SemVerRange) inspect() string {
+	if len(r.intervals) == 1 && r.intervals[0].isEmpty() {
+		return "<0.0.0"
+	}
+	return r.canonical()
 }
 
 func (e end) comparison(op string) string {
