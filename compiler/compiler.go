@@ -112,6 +112,7 @@ const (
 	CodeLegacyFact   = eval.CodeLegacyFact   // only with Lint
 	CodeFactLeftOut  = eval.CodeFactLeftOut  // a walk over all facts went without one that could not be resolved
 	CodeKept         = plugin.CodeKept       // a function has written a file
+	CodeRefusedCall  = eval.CodeRefusedCall  // a Deferred names a function that a host cannot run; only with Lint
 	CodeServerOnly   = eval.CodeServerOnly   // what only a Puppet Server gives was read; only with Lint
 	CodeExport       = eval.CodeExport       // a secret or a Deferred was kept out of an export
 	CodeNoExtensions = eval.CodeNoExtensions // a certificate extension was read on a host that has none

@@ -53,6 +53,10 @@ const AllFacts = eval.AllFacts
 // FactsRead is empty unless the Request had Lint set.
 func (r *Result) FactsRead() []FactRead { return r.compile.FactsRead() }
 
+// DeferredRuby gives, for the file of each Ruby function that a Deferred calls, the first resource that does.
+// It is empty unless the Request had Lint set.
+func (r *Result) DeferredRuby() map[string]diag.Pos { return r.compile.DeferredRuby() }
+
 // Footprint describes the types that a compile only adds to its catalog when it collects them.
 type Footprint = eval.Footprint
 

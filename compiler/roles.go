@@ -180,7 +180,7 @@ func (f *roleFinder) readPlace(place hiera.Place) {
 	var names []string // for each wildcard, the extension that it is
 	for _, written := range wildcard.FindAllString(place.Path, -1) {
 		variable := strings.NewReplacer(`'`, "", `"`, "").Replace(strings.Trim(written, "%{} :"))
-		name := f.extensionAt(strings.Split(variable, "."))
+		name := f.extensionAt(strings.SplitN(variable, ".", 3)) // an OID has dots of its own
 		if name != "" {
 			f.note(name, place.At)
 		}

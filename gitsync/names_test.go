@@ -127,6 +127,9 @@ func TestAPuppetfileSeesWhatR10kShowsIt(t *testing.T) {
 		got = @librarian.modules.map { |m| [m.owner, m.name, m.title] }
 		raise got.inspect unless got == [%%w[acme first acme-first]]`, f.url))
 	f.deploy("production")
+	f.control.Commit("Puppetfile", "File.exist?(File.join(__dir__, '.git'))")
+	f.deploy("production")
+	f.logged("the Puppetfile looks into .git")
 	f.control.Commit("Puppetfile", "tip = `git ls-remote origin`")
 	f.refuses("production", "running git from a Puppetfile")
 	f.control.Commit("Puppetfile", "branch = `cd #{__dir__} && git rev-parse --abbrev-ref HEAD`")

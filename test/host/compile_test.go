@@ -63,12 +63,16 @@ func TestMountsAndVendoredModules(t *testing.T) {
 	h.site(`include bundled
 file { "${dir}/a": source => 'puppet:///extra/outside' }
 file { "${dir}/b": source => 'puppet://old-server/own/inside' }
+file { "${dir}/facts": source => 'puppet:///pluginfacts', recurse => true, ensure => directory }
 file { "${dir}/words": source => 'puppet:///locales/ja.po' }
 file { "${dir}/lib": source => 'puppet:///plugins', recurse => true, ensure => directory }`,
 		"files/inside", "in the repo", "modules/b/locales/ja.po", "ja", "modules/a/lib/x/one", "a", "modules/b/lib/x/one", "shadowed", "modules/b/lib/x/two", "b")
 	h.pullet("run", 2, "from the agent")
 	for name, want := range map[string]string{"a": "on the host", "b": "in the repo", "lib/x/one": "a", "lib/x/two": "b", "words": "ja"} {
 		h.holds(name, want)
+	}
+	if facts, err := os.ReadDir(h.path("facts")); err != nil || len(facts) > 0 {
+		t.Errorf("puppet:///pluginfacts gave %v (%v), want an empty folder", facts, err)
 	}
 	if _, err := os.Stat(h.path("lib/unserved")); err == nil {
 		t.Error("puppet:///plugins has a vendored module's file")

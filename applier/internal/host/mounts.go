@@ -56,7 +56,27 @@ func (h *Host) SourcePaths(source string) ([]string, error) {
 	if root != "" {
 		return []string{filepath.Join(root, file)}, nil
 	}
-	return h.pluginPaths(source, map[string]string{"plugins": "lib", "pluginfacts": "facts.d", "locales": "locales"}[mount], file)
+	paths := h.pluginPaths(pluginFolder(mount), file)
+	switch {
+	case len(paths) > 0:
+		return paths, nil
+	case h.ServesNothing(source): // as in Puppet, the folder of modules lends its mode
+		return []string{filepath.Dir(h.ModuleDirs[0])}, nil
+	}
+	return nil, fmt.Errorf("%s: no module has it in its %s: %w", source, pluginFolder(mount), fs.ErrNotExist)
+}
+
+// pluginFolder gives the folder of each module that is behind a mount point, or "".
+func pluginFolder(mount string) string {
+	return map[string]string{"plugins": "lib", "pluginfacts": "facts.d", "locales": "locales"}[mount]
+}
+
+// ServesNothing reports whether a source is the whole of a mount point to which no module adds. That is an empty folder.
+func (h *Host) ServesNothing(source string) bool {
+	scheme, rest := splitSource(source)
+	mount := strings.TrimSuffix(rest, "/")
+	isOfModules := scheme == "puppet" && pluginFolder(mount) != "" && h.Mounts[mount] == ""
+	return isOfModules && len(h.ModuleDirs) > 0 && len(h.pluginPaths(pluginFolder(mount), "")) == 0
 }
 
 func splitSource(source string) (scheme, rest string) {
@@ -67,7 +87,7 @@ func splitSource(source string) (scheme, rest string) {
 	return scheme, strings.TrimLeft(rest, "/")
 }
 
-func (h *Host) pluginPaths(source, folder, file string) (paths []string, err error) {
+func (h *Host) pluginPaths(folder, file string) (paths []string) {
 	for _, dir := range h.ModuleDirs {
 		if slices.Contains(h.VendorDirs, filepath.Dir(dir)) {
 			continue
@@ -77,10 +97,7 @@ func (h *Host) pluginPaths(source, folder, file string) (paths []string, err err
 			paths = append(paths, path)
 		}
 	}
-	if len(paths) == 0 {
-		return nil, fmt.Errorf("%s: no module has it in its %s: %w", source, folder, fs.ErrNotExist)
-	}
-	return paths, nil
+	return paths
 }
 
 // MountIsElsewhere reports whether a source lies under a custom mount point whose folder this machine lacks.

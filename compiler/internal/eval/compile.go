@@ -75,13 +75,14 @@ type Compile struct {
 	data    *hiera.Hiera
 	plugins plugins
 
-	record    *Record // nil unless one is kept
-	factsRead []FactRead
-	reached   []string
-	unwrapped []pcore.Value // the secrets that nested Deferred calls have given, less their Sensitive
-	secrets   mask.Set      // the plain strings that secret backends gave this compile
-	warned    map[warning]bool
-	deferred  bool // a Deferred has been made, so values are worth searching for one
+	record       *Record // nil unless one is kept
+	factsRead    []FactRead
+	deferredRuby map[string]diag.Pos
+	reached      []string
+	unwrapped    []pcore.Value // the secrets that nested Deferred calls have given, less their Sensitive
+	secrets      mask.Set      // the plain strings that secret backends gave this compile
+	warned       map[warning]bool
+	deferred     bool // a Deferred has been made, so values are worth searching for one
 }
 
 // mode says what becomes of code that touches the catalog.

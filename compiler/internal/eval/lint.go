@@ -1,11 +1,13 @@
 package eval
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"example.com/pullet/compiler/internal/call"
+	"example.com/pullet/compiler/internal/input"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/facts"
 	"example.com/pullet/internal/puppet/catalog"
@@ -19,6 +21,7 @@ const (
 	CodeFalseString = "false-string"
 	CodeFactLeftOut = "fact-left-out"
 	CodeLegacyFact  = "legacy-fact"
+	CodeRefusedCall = "refused-call"
 	CodeServerOnly  = "server-only"
 	CodeExport      = "export-altered"
 	CodeNoMesh      = "no-mesh"
@@ -165,9 +168,29 @@ func (c *Compile) lintDeferred(result *catalog.Catalog) {
 		for _, d := range deferredCallsOf(resource) {
 			c.world.Near = resource.At
 			reader.call(d.Name, d.Arguments)
+			c.lintDeferredFunction(strings.ToLower(strings.TrimPrefix(d.Name, "::")), resource.At)
 		}
 	}
 }
+
+// lintDeferredFunction warns of a function that a host will not find, and notes one in Ruby, which it does not run.
+func (c *Compile) lintDeferredFunction(name string, at diag.Pos) {
+	if strings.HasPrefix(name, "$") || c.coreFunction(name) != nil {
+		return
+	}
+	c.note(input.Function, name)
+	if path := c.in.Env.Function(name).Path; strings.HasSuffix(path, ".rb") {
+		if c.deferredRuby == nil {
+			c.deferredRuby = map[string]diag.Pos{}
+		}
+		c.deferredRuby[path] = cmp.Or(c.deferredRuby[path], at)
+	} else if f, _ := c.function(name); f == nil {
+		c.warn(at, CodeRefusedCall, fmt.Sprintf("A host cannot make the Deferred call of %s: no such function can be loaded", name), c.functionHint(name))
+	}
+}
+
+// DeferredRuby is empty unless Input.Lint was set.
+func (c *Compile) DeferredRuby() map[string]diag.Pos { return c.deferredRuby }
 
 func modernFact(name string) string {
 	path := facts.Modern(name)

@@ -2,6 +2,7 @@ package hiera
 
 import (
 	"path/filepath"
+	"strings"
 
 	"example.com/pullet/internal/diag"
 )
@@ -20,10 +21,15 @@ func Places(dir string) (places []Place) {
 		return nil
 	}
 	for _, level := range c.hierarchy {
+		datadir := joinPath(c.dir, text(level.datadir))
+		if level.form == "mapped_paths" {
+			list, item, path := level.places[0], level.places[1], level.places[2]
+			written := strings.ReplaceAll(text(path), "%{"+text(item)+"}", "%{"+text(list)+"}")
+			places = append(places, Place{joinPath(datadir, written), datadir, path.At})
+		}
 		if level.form != "path" && level.form != "glob" {
 			continue
 		}
-		datadir := joinPath(c.dir, text(level.datadir))
 		for _, place := range level.places {
 			places = append(places, Place{joinPath(datadir, text(place)+level.extension), datadir, place.At})
 		}

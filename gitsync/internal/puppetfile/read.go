@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"example.com/pullet/internal/diag"
@@ -52,7 +53,10 @@ func Evaluate(ctx context.Context, env Environment, text string) (*File, error) 
 	defer cancel()
 	in.Context = ctx
 	defer lib.Close(in)
-	in.System = &machine{ruby.Machine{Commands: true}}
+	warnOfCheckout := sync.OnceFunc(func() {
+		file.warn(diag.At(name, int(in.Pos().Line)), "the Puppetfile looks into .git, which r10k's environment has and a snapshot does not (@librarian.environment.ref gives the branch)")
+	})
+	in.System = &machine{Machine: ruby.Machine{Commands: true}, store: filepath.Join(dir, ".git"), onLook: warnOfCheckout}
 	installLibrarian(in, env, file)
 	// They lie above the Puppetfile's own methods, so that its mod can call super.
 	verbs := in.NewClass("R10K::ModuleLoader::Puppetfile::DSL", nil)
@@ -110,7 +114,17 @@ func Evaluate(ctx context.Context, env Environment, text string) (*File, error) 
 
 // machine lets a Puppetfile run commands, as r10k does, but for those of git that need a checkout. A snapshot is none, so git
 // would fail or speak of another repository, and the Puppetfile would go on to choose other modules without a word.
-type machine struct{ ruby.Machine }
+type machine struct {
+	ruby.Machine
+	store  string // where a checkout has git's files
+	onLook func() // for each read of those
+}
+
+func (m *machine) Note(input ruby.Input) {
+	if input.Name == m.store || strings.HasPrefix(input.Name, m.store+"/") {
+		m.onLook()
+	}
+}
 
 func (m *machine) Start(cmd *exec.Cmd) error {
 	needsNoCheckout := regexp.MustCompile(`git\s+(ls-remote(\s+-\S+)*\s+['"]?[^-\s]\S*[/:]|(--)?version\b)`)

@@ -93,6 +93,7 @@ func (a *app) makePlan(ctx context.Context, w *fleet.Workspace, span, dir string
 	}
 	p, err = plan.Make(ctx, base, head, roster, a.earlierPasses(base, roster))
 	p.Base, p.Head = from, to
+	p.Notes = append(p.Notes, head.EmptySubmodules()...)
 	if !committed && source.IsSparse() {
 		p.Notes = append(p.Notes, "The working tree is sparse, so the files that it leaves out count as deleted. Compare two commits to see them all")
 	}

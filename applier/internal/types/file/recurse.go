@@ -122,7 +122,7 @@ func (f *file) listSources(h *host.Host, walk fileset.Walk, sources []string) (m
 		if is.kind == absent && err == nil {
 			continue
 		}
-		if is.kind != directory {
+		if is.kind != directory || h.ServesNothing(source) {
 			return found, err
 		}
 		for _, root := range roots {

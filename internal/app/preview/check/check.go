@@ -59,6 +59,7 @@ func Run(ctx context.Context, t *fleet.Tree, roster fleet.Roster, memory *fleet.
 	report := Report{Version: fleet.Format, MadeUp: roster.MadeUp(), RubyTypes: map[string][]string{}, Notes: t.StandIns()}
 	texts := sources{t, map[string]*diag.Source{}}
 	data, read, outside, turns := newData(texts), newFactUse(texts), borrowed{}, t.NewTurnUse()
+	deferred := deferredRuby{}
 	inventory := map[string]mesh.Publication{}
 	works := func(h *fleet.Host) bool { return judged[h].Verdict.errors == nil }
 	complete := true
@@ -69,6 +70,7 @@ func Run(ctx context.Context, t *fleet.Tree, roster fleet.Roster, memory *fleet.
 		turns.Add(h, v.Turns)
 		outside.add(v.Borrowed)
 		read.add(h, v.Facts)
+		deferred.add(v.Deferred)
 		data.add(v)
 		report.Hosts++
 		if judged[h].Skipped {
@@ -101,10 +103,8 @@ func Run(ctx context.Context, t *fleet.Tree, roster fleet.Roster, memory *fleet.
 	}
 	report.Notes = append(report.Notes, outside.notes()...)
 	report.Notes = append(report.Notes, absentMounts(t, roster)...)
-	report.Notes = append(report.Notes, read.notes(report.MadeUp)...)
-	report.Notes = append(report.Notes, read.needsRuby()...)
-	report.Notes = append(report.Notes, read.neverSet()...)
-	for _, d := range []doubts{savedFacts(t, roster), datadirs(t), modulepath(t), undeployed(ctx, t)} {
+	report.Notes = slices.Concat(report.Notes, read.notes(report.MadeUp), read.needsRuby(), read.mayLackLibrary(), read.neverSet(), t.EmptySubmodules())
+	for _, d := range []doubts{savedFacts(t, roster), datadirs(t), modulepath(t), manifest(t), undeployed(ctx, t)} {
 		tally.Add(nil, d.findings...)
 		report.Notes = append(report.Notes, d.notes...)
 	}
@@ -122,9 +122,13 @@ func Run(ctx context.Context, t *fleet.Tree, roster fleet.Roster, memory *fleet.
 	}
 	tally.Add(nil, read.refused(ctx)...)
 	tally.Add(nil, read.ofCloud()...)
+	tally.Add(nil, deferred.refused(ctx, texts)...)
 	tally.Add(nil, read.withoutCustom(data.unseenLegacyFacts(roster, tally.List()))...)
 	tally.Add(nil, noManifest(t, roster)...)
 	tally.Add(nil, data.outOfReach()...)
+	if complete {
+		tally.Add(nil, data.unusableHierarchy()...)
+	}
 	tally.Add(nil, roster.Unmatched...)
 	tally.Add(nil, data.unread(complete, roster.MadeUp())...)
 	unpinned, err := gitsync.Unpinned(ctx, t.Dir)

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"errors"
 	"io/fs"
 	"maps"
 	"os"
@@ -152,6 +153,23 @@ func (d *data) outOfReach() (found []fleet.Finding) {
 		}
 	}
 	return found
+}
+
+// unusableHierarchy warns of a hiera.yaml that fails each lookup, which is news only while no compile makes one.
+func (d *data) unusableHierarchy() []fleet.Finding {
+	config, err := load(filepath.Join(d.tree.Dir, "hiera.yaml"))
+	settings, _ := config.Value.(*pcore.Hash)
+	if errors.Is(err, fs.ErrNotExist) || slices.ContainsFunc(settings.Entries(), isCurrentVersion) {
+		return nil
+	}
+	return d.tree.Paths().Findings(fleet.Warning, CodeNoHierarchy, &diag.Error{
+		Message: "hiera.yaml is not a hierarchy of version 5, so no host gets any data from it", At: diag.At("hiera.yaml", 0),
+	})
+}
+
+func isCurrentVersion(setting pcore.Entry) bool {
+	version := pcore.ToString(setting.Value)
+	return strings.TrimPrefix(pcore.ToString(setting.Key), ":") == "version" && (strings.HasPrefix(version, "4") || strings.HasPrefix(version, "5"))
 }
 
 func load(path string) (psych.Node, error) {

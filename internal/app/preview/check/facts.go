@@ -194,6 +194,18 @@ func (u *factUse) needsRuby() []string {
 	return naming("The code reads these facts, which a host has only while Ruby or Puppet's agent is installed on it", names)
 }
 
+// mayLackLibrary names the saved facts whose Ruby goes on without a library that it cannot load, as any gem is here.
+func (u *factUse) mayLackLibrary() []string {
+	forgives := func(path string) bool {
+		text, _ := os.ReadFile(path) // the audit reports a file that cannot be read
+		return strings.Contains(string(text), "LoadError")
+	}
+	names := slices.DeleteFunc(u.names(), func(name string) bool {
+		return !u.byName[name].had || !slices.ContainsFunc(u.origins.Definers(name), forgives)
+	})
+	return naming("The Ruby of these saved facts rescues a LoadError, so on a host, which loads no gem, they may be missing or differ", names)
+}
+
 // neverSet names the variables of the repo's hierarchy that nothing gives a value, so that their levels match no file.
 func (u *factUse) neverSet() []string {
 	assigned := u.tree.Env.TopVariables()

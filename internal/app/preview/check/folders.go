@@ -58,3 +58,12 @@ func modulepath(t *fleet.Tree) (d doubts) {
 		naming("The compiles could use this machine's own modules, which a host has only if it is given them, in", shared))
 	return d
 }
+
+// manifest does the same for the main manifest.
+func manifest(t *fleet.Tree) (d doubts) {
+	if path, holdsCode := t.Env.MainManifest(); holdsCode && !isWithin(path, t.Dir) {
+		problem := diag.Errorf(diag.At("environment.conf", 0), "The main manifest, %s, is outside the repo, so a host that lacks it gets an empty catalog", path)
+		d.findings = t.Paths().Findings(fleet.Warning, CodeOutsideRepo, problem)
+	}
+	return d
+}

@@ -20,6 +20,9 @@ const isLegacyFact = "' is a legacy fact"
 // It reads the data too if hosts are made up, since those consult few of the files that real ones do.
 func (d *data) unseenLegacyFacts(roster fleet.Roster, told []fleet.Finding) (found []fleet.Finding) {
 	paths := []string{filepath.Join(d.tree.Dir, "hiera.yaml")}
+	if global := d.tree.Config.HieraConfig; global != "" {
+		paths = append(paths, global)
+	}
 	for _, m := range d.tree.Modules {
 		if d.tree.Owns(m.Dir + "/") {
 			paths = append(paths, filepath.Join(m.Dir, "hiera.yaml"))
@@ -35,7 +38,7 @@ func (d *data) unseenLegacyFacts(roster fleet.Roster, told []fleet.Finding) (fou
 			variables = append(variables, pcore.ToString(name))
 		}
 	}
-	interpolation := regexp.MustCompile(`%\{\s*(?:::)?(facts\.)?(\w+)\s*\}`)
+	interpolation := regexp.MustCompile(`%\{\s*(?:scope\(['"])?(?:::)?(facts\.)?['"]?(\w+)['")\s]*\}`)
 	for _, path := range paths {
 		root, _ := load(path) // one that is missing reads nothing, and a compile or bad-data tells of a wrong one
 		eachText(root, func(text string, at diag.Pos) {

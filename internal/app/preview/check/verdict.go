@@ -18,12 +18,13 @@ import (
 type verdict struct {
 	errors []fleet.Finding
 
-	Warnings  []warning     `json:"warnings,omitempty"`
-	RubyTypes []string      `json:"ruby_types,omitempty"`
-	Unchecked []string      `json:"unchecked,omitempty"` // types
-	Turns     []catalog.Ref `json:"turns,omitempty"`     // those that it has of the resources that turns list
-	Borrowed  []string      `json:"borrowed,omitempty"`  // of this machine's
-	Facts     []factRead    `json:"facts,omitempty"`
+	Warnings  []warning       `json:"warnings,omitempty"`
+	RubyTypes []string        `json:"ruby_types,omitempty"`
+	Unchecked []string        `json:"unchecked,omitempty"` // types
+	Turns     []catalog.Ref   `json:"turns,omitempty"`     // those that it has of the resources that turns list
+	Borrowed  []string        `json:"borrowed,omitempty"`  // of this machine's
+	Facts     []factRead      `json:"facts,omitempty"`
+	Deferred  map[string]spot `json:"deferred,omitempty"` // see deferredRuby
 	// KeysRead and DataFiles are what it made of Hiera. The files are only the repo's own.
 	KeysRead  []string         `json:"keys_read,omitempty"`
 	DataFiles map[string][]key `json:"data_files,omitempty"`
@@ -123,6 +124,10 @@ func judge(ctx context.Context, c *fleet.Compiled) (v verdict) {
 	for _, read := range c.Result.FactsRead() {
 		v.Facts = append(v.Facts, factRead{read.Name, spotOf(c.Tree, read.At), read.Found, read.AsVariable})
 	}
+	v.Deferred = map[string]spot{}
+	for path, at := range c.Result.DeferredRuby() {
+		v.Deferred[c.Tree.Paths().Text(path)] = spotOf(c.Tree, at)
+	}
 	v.addData(c.Tree, c.Result.Hiera())
 	return v
 }
@@ -156,6 +161,6 @@ func (v *verdict) addData(t *fleet.Tree, usage compiler.Usage) {
 func worthTelling(t *fleet.Tree, e diag.Entry) bool {
 	return t.Owns(e.At.File()) || slices.Contains([]string{
 		compiler.CodeDeferred, compiler.CodeExport, compiler.CodeKept, compiler.CodeServerOnly,
-		compiler.CodeNoExtensions, compiler.CodeFalseString, compiler.CodeLegacyFact,
+		compiler.CodeNoExtensions, compiler.CodeFalseString, compiler.CodeLegacyFact, compiler.CodeRefusedCall,
 	}, e.Code)
 }

@@ -71,7 +71,7 @@ func needsOwnCertificate(t *fleet.Tree, roster fleet.Roster) []string {
 func leavesDoubt(t *fleet.Tree, f fleet.Finding) bool {
 	switch f.Code {
 	case check.CodeRefusedFact, check.CodeNoManifest, check.CodeNoHierarchy, check.CodeOutsideRepo, check.CodeNotDeployed, check.CodeWrongFacts,
-		compiler.CodeNoExtensions, compiler.CodeServerOnly:
+		compiler.CodeNoExtensions, compiler.CodeRefusedCall, compiler.CodeServerOnly:
 		return true
 	case compiler.CodeLegacyFact:
 		return !t.Config.IncludeLegacyFacts

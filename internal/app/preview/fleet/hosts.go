@@ -149,7 +149,7 @@ func loadFolder(dir string) (hosts []*Host, err error) {
 	files := map[string]string{}
 	for _, entry := range entries {
 		file := entry.Name()
-		if !IsData(file) || strings.HasPrefix(file, ".") {
+		if !IsData(file) || strings.HasPrefix(file, ".") || file == "export-metadata.json" {
 			continue
 		}
 		h := &Host{Name: strings.ToLower(strings.TrimSuffix(file, filepath.Ext(file)))}
