@@ -49,6 +49,7 @@ func settingsOf(in *Input) settings.Settings {
 
 func (c *Compile) setting(name string) (pcore.Value, bool) {
 	c.recordSetting(name)
+	c.lintServerSetting(name)
 	if name == "all_local" {
 		all := &pcore.Hash{}
 		for _, d := range settings.Definitions() {

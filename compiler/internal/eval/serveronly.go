@@ -25,6 +25,17 @@ func (c *Compile) lintServerVariable(name string) {
 	}
 }
 
+// lintServerSetting warns of a setting by which code finds its Puppet Server.
+func (c *Compile) lintServerSetting(name string) {
+	if !c.in.Lint {
+		return
+	}
+	switch name {
+	case "certname", "server", "server_list", "ca_server", "report_server":
+		c.warn(c.world.Near, CodeServerOnly, fmt.Sprintf("The code reads $settings::%s, which came from the Puppet Server's puppet.conf, and is now each host's default", name), keepElsewhere)
+	}
+}
+
 // serverData implements pcore.HashSource.
 type serverData struct {
 	c    *Compile

@@ -218,7 +218,11 @@ func (u *factUse) neverSet() []string {
 
 // isLegacy tells a legacy fact from a custom one of the same form, such as network_zone.
 func (u *factUse) isLegacy(name string) bool {
-	return facts.IsLegacy(name) && len(u.origins.Definers(name)) == 0 && !(strings.Contains(name, "_") && u.origins.IsExternal(name))
+	if !facts.IsLegacy(name) {
+		return false
+	}
+	isExternal := strings.Contains(name, "_") && u.origins.IsExternal(name) // a plain word such as id is in too many files
+	return len(u.origins.Definers(name)) == 0 && !isExternal
 }
 
 // withoutCustom drops the warnings of a legacy fact that are about a custom one.
