@@ -144,14 +144,14 @@ func defineCipherSettings(t *table) {
 		if family != "AES" || !hasWord("128 192 256", size) || !hasWord("CBC CTR GCM", mode) {
 			c.Refuse("the cipher %s", c.Text(0))
 		}
-		a := &aesCipher{mode: mode}
+		a := &aesCipher{mode: mode, decrypts: true}
 		a.bits, _ = strconv.Atoi(size)
 		a.iv = make([]byte, a.ivSize())
 		return setState(c, a)
 	})
 	for name, decrypts := range map[string]bool{"encrypt": false, "decrypt": true} {
 		t.Def(name, 0, 0, func(c *call) value {
-			self(c).decrypts = decrypts
+			self(c).decrypts, self(c).key = decrypts, nil // Ruby wants the key again
 			return c.Send(c.Self, "reset")
 		})
 	}

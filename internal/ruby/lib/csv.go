@@ -3,6 +3,7 @@ package lib
 import (
 	"math"
 	"strings"
+	"unicode/utf8"
 
 	"example.com/pullet/internal/ruby"
 )
@@ -36,7 +37,7 @@ func init() {
 type dialect struct {
 	column, row string
 	quoteAll    bool
-	written     *buffer
+	written     *ruby.String
 }
 
 func separator(c *call, named *ruby.Hash, name, fallback string) string {
@@ -49,7 +50,7 @@ func separator(c *call, named *ruby.Hash, name, fallback string) string {
 
 func writingDialect(c *call) dialect {
 	named := c.Named(1, "col_sep row_sep force_quotes")
-	return dialect{separator(c, named, "col_sep", ","), c.ToS(orElse(named.Option("row_sep"), str("\n"))), flag(named, "force_quotes"), &buffer{in: c.Interp}}
+	return dialect{separator(c, named, "col_sep", ","), c.ToS(orElse(named.Option("row_sep"), str("\n"))), flag(named, "force_quotes"), nil}
 }
 
 func (d dialect) line(in *interp, row value) string {
@@ -69,16 +70,19 @@ func (d dialect) line(in *interp, row value) string {
 
 func defineCSVWriting(t *table) {
 	t.Static("generate_line", 1, 2, func(c *call) value { return str(writingDialect(c).line(c.Interp, c.Arg(0))) })
-	t.Static("generate", 0, 1, func(c *call) value {
+	t.Static("generate", 0, 2, func(c *call) value {
 		d := writingDialect(c)
-		d.written.add(textOr(c, 0, ""))
+		d.written = c.ToStr(orElse(c.Arg(0), str("")))
+		if d.written.Frozen() {
+			c.Refuse("writing CSV to a frozen String")
+		}
 		c.Yield(instance(c, d))
-		return str(d.written.String())
+		return d.written
 	})
 	t.Static("new", 0, many, func(c *call) value { return c.Refuse("the method CSV.new") })
 	t.Def("<< add_row puts", 1, 1, func(c *call) value {
 		d := state[dialect](c)
-		d.written.add(d.line(c.Interp, c.Args[0]))
+		c.Send(d.written, "<<", str(d.line(c.Interp, c.Args[0])))
 		return c.Self
 	})
 }
@@ -127,6 +131,9 @@ func firstRow(c *call, named *ruby.Hash, s string) value {
 // readCSV gives Arrays, or with headers a CSV::Row for each line but the first. The first line's ending is that of all.
 func readCSV(c *call, named *ruby.Hash, s string, mostLines int) []value {
 	column, ending, rows := separator(c, named, "col_sep", ","), "\n", list()
+	if !utf8.ValidString(s) {
+		c.Refuse("CSV that is not in UTF-8")
+	}
 	if i := strings.IndexAny(s, "\r\n"); i >= 0 && strings.HasPrefix(s[i:], "\r\n") {
 		ending = "\r\n"
 	} else if i >= 0 {

@@ -3,6 +3,7 @@ package lib
 import (
 	"math/big"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -44,6 +45,38 @@ func daysIn(year, month int) int {
 	return time.Date(year, time.Month(month)+1, 0, 0, 0, 0, 0, time.UTC).Day()
 }
 
+func needGregorian(in *interp, year int) {
+	if year < 1583 {
+		in.Refuse("a Date in the Julian calendar")
+	}
+}
+
+// isTimeOfDay checks an hour, a minute and a second, of which any may be missing.
+func isTimeOfDay(in *interp, parts []value) bool {
+	var clock [3]int
+	for i, part := range parts[:min(len(parts), len(clock))] {
+		clock[i] = in.ToInt(orElse(part, ruby.Int(0)))
+		if clock[i] < 0 {
+			in.Refuse("a time that counts from the end of the day")
+		}
+	}
+	return clock == [3]int{24, 0, 0} || clock[0] < 24 && clock[1] < 60 && clock[2] < 60
+}
+
+// dateDirectives replaces the directives of strftime that a Date reads otherwise than a Time.
+func dateDirectives(c *call) value {
+	directive := compile(c.Interp, `%[-0^#_:]*\d*[%ZQ+]`, 0)
+	return c.SendBlock(c.ToStr(c.Args[0]), "gsub", ruby.NewProc(func(args []value) value {
+		meaning, ok := map[string]string{
+			"%%": "%%", "%Z": "%:z", "%+": "%a %b %e %T %:z %Y", "%Q": strconv.FormatInt(when(c).UnixMilli(), 10),
+		}[c.ToS(args[0])]
+		if !ok {
+			c.Refuse("the directive %s for a Date", c.ToS(args[0]))
+		}
+		return str(meaning)
+	}), directive)
+}
+
 // calendarDay checks a year, month and day, of which the last two may count from the end.
 func calendarDay(in *interp, args []value) (parts []value, ok bool) {
 	part := func(i, size int) int {
@@ -59,9 +92,7 @@ func calendarDay(in *interp, args []value) (parts []value, ok bool) {
 	}
 	ok = true
 	year := in.ToInt(at(args, 0))
-	if year < 1583 {
-		in.Refuse("a Date in the Julian calendar")
-	}
+	needGregorian(in, year)
 	month := part(1, 12)
 	day := part(2, daysIn(year, month))
 	return append([]value{ruby.Int(year), ruby.Int(month), ruby.Int(day)}, args[min(3, len(args)):]...), ok
@@ -78,7 +109,10 @@ func defineDateClass(t *table) {
 		}
 		return dateOf(c.Self.(*ruby.Class), civil(c.Interp, args, zone))
 	}
-	t.Static("new civil", 0, 7, func(c *call) value { return build(c, c.Args, zoneArg(c.Interp, orElse(c.Arg(6), ruby.Int(0))), true) })
+	t.Static("new civil", 0, 7, func(c *call) value {
+		zone := zoneArg(c.Interp, orElse(c.Arg(6), ruby.Int(0)))
+		return build(c, c.Args, zone, isTimeOfDay(c.Interp, c.Args[min(3, len(c.Args)):]))
+	})
 	t.Static("parse iso8601", 0, 2, func(c *call) value {
 		if len(c.Args) != 1 {
 			c.Refuse("Date.%s with %d arguments", c.Name, len(c.Args))
@@ -86,7 +120,16 @@ func defineDateClass(t *table) {
 		if c.Name == "iso8601" && strings.Contains(strings.TrimSpace(c.Text(0)), " ") {
 			c.Raise(dateError, "invalid date")
 		}
+		if c.Matches(compile(c.Interp, `(?i)[\d ][a-y]\s*\z`, 0), c.Args[0]) {
+			c.Refuse("a time zone of one letter")
+		}
 		parts, zone, ok := parseMoment(c.Interp, c.Text(0), time.UTC)
+		if !c.Self.(*ruby.Class).Inherits(dateTimeClass) {
+			return build(c, parts[:min(3, len(parts))], zone, ok)
+		}
+		if ok && !isTimeOfDay(c.Interp, parts[min(3, len(parts)):]) {
+			c.Refuse("the time in %s", c.Inspect(c.Args[0]))
+		}
 		return build(c, parts, zone, ok)
 	})
 	t.Static("strptime", 0, 3, func(c *call) value {
@@ -100,6 +143,7 @@ func defineDateClass(t *table) {
 		if f, _ := rbtime.Strptime(c.Text(0), textOr(c, 1, "%F")); !ok || f.Day > daysIn(f.Year, f.Month) {
 			c.Raise(dateError, "invalid date")
 		}
+		needGregorian(c.Interp, t.Year())
 		return dateOf(c.Self.(*ruby.Class), t)
 	})
 	t.Static("today", 0, 0, func(c *call) value { return newDate(now(c.Interp)) })
@@ -142,7 +186,9 @@ func defineDate(t *table) {
 				c.Refuse("a date so far away")
 			}
 			first := from.AddDate(0, 0, 1-from.Day()).AddDate(0, months*n, 0)
-			return dateOf(ruby.ClassOf(c.Self), first.AddDate(0, 0, min(from.Day(), daysIn(first.Year(), int(first.Month())))-1+days*n))
+			to := first.AddDate(0, 0, min(from.Day(), daysIn(first.Year(), int(first.Month())))-1+days*n)
+			needGregorian(c.Interp, to.Year())
+			return dateOf(ruby.ClassOf(c.Self), to)
 		})
 	}
 	shift("+", 1, 1, 0, 1)
@@ -154,6 +200,11 @@ func defineDate(t *table) {
 		shift("next_"+unit, 0, 1, length[0], length[1])
 		shift("prev_"+unit, 0, 1, -length[0], -length[1])
 	}
+	t.Before("strftime", func(c *call) {
+		if len(c.Args) == 1 {
+			c.Args = []value{dateDirectives(c)}
+		}
+	})
 	t.Def("===", 1, 1, func(c *call) value {
 		if c.Forward(c.Self, "<=>", 0) == nil {
 			return nil

@@ -65,8 +65,18 @@ func defineVersion(t *table) {
 		return segments
 	})
 	t.Def("prerelease?", 0, 0, func(c *call) value { return ruby.Bool(slices.ContainsFunc([]byte(self(c)), isLetter)) })
-	t.Def("release", 0, 0, func(c *call) value { return ruby.NewObject(versionClass, version(rbgem.Release(self(c)))) })
-	t.Def("bump", 0, 0, func(c *call) value { return ruby.NewObject(versionClass, version(rbgem.Bump(self(c)))) })
+	// These are made of the segments, and so lose any leading zeros.
+	derived := func(c *call, derive func(string) string) value {
+		plain := c.Send(c.Send(c.Self, "segments"), "join", str("."))
+		return ruby.NewObject(versionClass, version(derive(c.ToS(plain))))
+	}
+	t.Def("release", 0, 0, func(c *call) value {
+		if !ruby.Truthy(c.Send(c.Self, "prerelease?")) {
+			return c.Self
+		}
+		return derived(c, rbgem.Release)
+	})
+	t.Def("bump", 0, 0, func(c *call) value { return derived(c, rbgem.Bump) })
 	t.Def("<=>", 1, 1, func(c *call) value {
 		other, valid := versionText(c.Interp, c.Args[0])
 		if !valid || !c.IsA(c.Args[0], versionClass) && !c.IsA(c.Args[0], ruby.StringClass) {

@@ -82,7 +82,11 @@ func (a address) like(c *call) value {
 }
 
 func parseHost(in *interp, s string) address {
-	plain, zone, zoned := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(s, "["), "]"), "%")
+	inner := s
+	if strings.HasPrefix(s, "[") && strings.HasSuffix(s, "]") {
+		inner = s[1 : len(s)-1]
+	}
+	plain, zone, zoned := strings.Cut(inner, "%")
 	ip, err := netip.ParseAddr(plain)
 	switch {
 	case err != nil && strings.Contains(err.Error(), "leading zero"):

@@ -288,7 +288,8 @@ func adjustFormats() {
 		t.Partial("unescape")
 	})
 	uriModule.Adjust(func(t *table) {
-		t.Before("split decode_www_form decode_www_form_component decode_uri_component", takes(0, ruby.StringClass))
+		t.Before("decode_www_form", sendsTo("ascii_only?"))
+		t.Before("split decode_www_form_component decode_uri_component", takes(0, ruby.StringClass))
 		t.Partial("decode_www_form decode_www_form_component decode_uri_component encode_www_form encode_www_form_component encode_uri_component")
 	})
 }

@@ -7,7 +7,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"example.com/pullet/internal/ruby"
-	"example.com/pullet/internal/ruby/rbglob"
 )
 
 // The arguments that the standard libraries were written for; see misuse.go. These checks run before those.
@@ -45,6 +44,18 @@ func smallInteger(_ *interp, v value) bool {
 	return ok && n == ruby.Int(int32(n))
 }
 
+func isLength(_ *interp, v value) bool {
+	n, ok := v.(ruby.Int)
+	return ok && n >= 0
+}
+
+func listOf(item kind) kind {
+	return func(in *interp, v value) bool {
+		all, ok := v.(*ruby.Array)
+		return ok && !slices.ContainsFunc(all.Items, func(v value) bool { return !item(in, v) })
+	}
+}
+
 // signature refuses an argument that is not of the kind for its place, and any beyond the last place.
 func signature(kinds ...kind) func(*call) {
 	return func(c *call) {
@@ -59,6 +70,12 @@ func signature(kinds ...kind) func(*call) {
 // isOffset reports whether DateTime reads a value as Time does.
 func isOffset(in *interp, v value) bool {
 	return v == ruby.Int(0) || in.Matches(compile(in, `\A(?:Z|UTC|[-+](?:[01]\d|2[0-3]):?[0-5]\d)\z`, 0), v)
+}
+
+// isGlobFlags reports whether a value is made of the File::FNM constants.
+func isGlobFlags(_ *interp, v value) bool {
+	flags, ok := v.(ruby.Int)
+	return ok && flags >= 0 && flags < 32
 }
 
 func adjustCalendar() {
@@ -77,7 +94,7 @@ func adjustCalendar() {
 				}
 			}
 		})
-		t.Partial("new civil")
+		t.Partial("new civil parse iso8601")
 		t.Before("new civil", func(c *call) {
 			if c.Self.(*ruby.Class).Inherits(dateTimeClass) {
 				signature(anything, anything, anything, smallInteger, smallInteger, instanceOf(ruby.NumericClass), isOffset)(c)
@@ -115,7 +132,7 @@ func adjustSockets() {
 
 func adjustTools() {
 	requirementClass.Adjust(func(t *table) {
-		t.Before("new create", takes(0, ruby.StringClass, ruby.ArrayClass, versionClass, ruby.NilClass))
+		t.Before("create", takes(0, ruby.StringClass, ruby.ArrayClass, versionClass, ruby.NilClass))
 	})
 	ruby.ERBClass.Adjust(func(t *table) {
 		t.Before("initialize", func(c *call) {
@@ -123,14 +140,28 @@ func adjustTools() {
 			options(&named, "trim_mode eoutvar")
 		})
 	})
+	uriModule.Adjust(func(t *table) { t.Before("decode_www_form", takes(0, ruby.StringClass, ruby.NilClass)) })
 	csvClass.Adjust(func(t *table) {
-		t.Before("generate", func(c *call) { c.NeedBlock() })
-		t.Before("generate", takesFirst(ruby.StringClass, ruby.HashClass))
+		t.Before("generate", func(c *call) {
+			if c.Block == nil {
+				c.Refuse("CSV.generate with no block")
+			}
+		})
+		t.Before("read foreach", func(c *call) {
+			if len(c.Args) > 1 && !c.Keywords {
+				refuseArgument(c, c.Args[1])
+			}
+		})
 	})
 	genericURI.Adjust(func(t *table) {
 		t.Before("user= password= userinfo=", func(c *call) {
-			if !state[uri](c).has("host") {
+			if !ownURI(c).has("host") {
 				c.Refuse("a login in a URI that has no host")
+			}
+		})
+		t.Before("normalize normalize!", func(c *call) {
+			if ownURI(c)["scheme"] == "ftp" {
+				c.Refuse("normalizing an FTP URI")
 			}
 		})
 		t.Before("user=", func(c *call) {
@@ -139,8 +170,9 @@ func adjustTools() {
 			}
 		})
 		t.Before("port=", func(c *call) {
-			if port, isNumber := c.Args[0].(ruby.Int); isNumber && port < 0 {
-				refuseArgument(c, port)
+			port, isNumber := c.Args[0].(ruby.Int)
+			if text := c.ToS(c.Args[0]); isNumber && port < 0 || text != strings.Trim(text, whitespace) {
+				refuseArgument(c, c.Args[0])
 			}
 		})
 	})
@@ -152,6 +184,7 @@ func adjustKeys() {
 	pkcs5Module.Adjust(func(t *table) {
 		t.Before("pbkdf2_hmac pbkdf2_hmac_sha1", signature(text, text, smallInteger, smallInteger, anything))
 	})
+	digestBase.Adjust(func(t *table) { t.Partial("file") })
 	cipherClass.Adjust(func(t *table) {
 		t.Before("padding=", signature(smallInteger))
 		t.Before("update", func(c *call) {
@@ -172,7 +205,8 @@ func adjustKeys() {
 		})
 	}
 	pkcs12Class.Adjust(func(t *table) {
-		t.Before("create", signature(textOrNil, textOrNil, instanceOf(pkeyClass), instanceOf(certificateClass), instanceOf(ruby.ArrayClass, ruby.NilClass)))
+		certificate := instanceOf(certificateClass)
+		t.Before("create", signature(textOrNil, textOrNil, instanceOf(pkeyClass), certificate, either(listOf(certificate), among(nil))))
 	})
 }
 
@@ -180,11 +214,10 @@ func adjustPaths() {
 	text, path := instanceOf(ruby.StringClass), instanceOf(ruby.StringClass, pathnameClass)
 	named := instanceOf(ruby.HashClass)
 	pathnameClass.Adjust(func(t *table) {
-		t.Before("join", takes(0, ruby.StringClass, pathnameClass))
 		t.Before("fnmatch fnmatch?", signature(text, smallInteger))
 		t.Before("chmod", signature(smallInteger))
 		t.Before("utime", takes(0, TimeClass, ruby.NumericClass))
-		t.Before("truncate", signature(smallInteger))
+		t.Before("truncate", signature(isLength))
 		t.Before("rmtree", signature())
 		t.Before("write binwrite", takes(1, ruby.IntegerClass, ruby.HashClass))
 		t.Before("write binwrite", takesFirst(ruby.StringClass, ruby.NumericClass, ruby.SymbolClass, pathnameClass))
@@ -193,15 +226,18 @@ func adjustPaths() {
 		t.Before("realpath", signature(func(in *interp, v value) bool { return v == nil || path(in, v) && pathText(in, v) != "" }))
 		t.Before("glob", func(c *call) {
 			if c.IsA(c.Self, pathnameClass) {
-				signature(text)(c)
+				signature(func(in *interp, v value) bool { return text(in, v) && in.ToS(v) != "" })(c)
 			} else {
-				signature(anything, either(among(ruby.Int(0), ruby.Int(rbglob.DotMatch)), named))(c)
+				signature(anything, either(isGlobFlags, named))(c)
 			}
 		})
-		t.Partial("glob")
+		t.Partial("glob find each_line")
 	})
 	tempfileClass.Adjust(func(t *table) {
 		t.Before("initialize open create", checkTempName)
+		t.Before("set_encoding", signature(func(in *interp, v value) bool {
+			return !named(in, v) && !strings.HasPrefix(strings.ToUpper(in.ToS(v)), "UTF-16")
+		}))
 		t.Before("lstat", func(c *call) { opened(c) })
 		// Ruby's passes each call to a File, which finds the faults of the arguments and of the stream in its own order.
 		t.Before("<< print write", func(c *call) {
@@ -215,6 +251,6 @@ func adjustPaths() {
 				c.Refuse("%s on a Tempfile that is closed", c.Name)
 			}
 		})
-		t.Before("sysread readpartial", signature(func(in *interp, v value) bool { return smallInteger(in, v) && in.ToInt(v) >= 0 }, either(text, among(nil))))
+		t.Before("sysread readpartial", signature(isLength, either(text, among(nil))))
 	})
 }

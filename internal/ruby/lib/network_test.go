@@ -139,6 +139,8 @@ func TestTLSIsVerified(t *testing.T) {
 	expectAnswers(t, `ca = "`+authority+`"; u = URI("`+server.URL+`"); h = Net::HTTP.new(u.host, u.port); h.use_ssl = true; `, map[string]string{
 		get:                      refused,
 		`h.ca_file = ca; ` + get: `"200"`,
+		`h.ca_file = ca; h.min_version = :TLS1_2; ` + get:                                      `"200"`,
+		`h.ca_file = ca; h.ssl_version = "TLSv1_2"; ` + get:                                    `"200"`,
 		`h.verify_mode = OpenSSL::SSL::VERIFY_NONE; ` + get:                                    `"200"`,
 		`h = Net::HTTP.new("localhost", u.port); h.use_ssl = true; h.ca_file = ca; ` + get:     refused,
 		`[(u.read rescue $!.class), u.open(ssl_ca_cert: ca).status]`:                           `[OpenSSL::SSL::SSLError, ["200", "OK"]]`,

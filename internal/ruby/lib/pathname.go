@@ -43,6 +43,10 @@ func appendPath(base, more string) string {
 	if path.IsAbs(more) {
 		return more
 	}
+	if strings.HasPrefix(base, "//") { // Ruby keeps each leading slash
+		rest := strings.TrimLeft(base, "/")
+		return base[:len(base)-len(rest)-1] + appendPath("/"+rest, more)
+	}
 	for {
 		first, rest, _ := strings.Cut(more, "/")
 		switch last := baseName(base); {
@@ -76,11 +80,14 @@ func definePathname(t *table) {
 	})
 	t.Def("+ /", 1, 1, func(c *call) value { return newPathname(appendPath(ownPath(c), pathArg(c, 0))) })
 	t.Def("join", 0, many, func(c *call) value {
-		joined := ownPath(c)
-		for i := range c.Args {
-			joined = appendPath(joined, pathArg(c, i))
+		if len(c.Args) == 0 {
+			return c.Self
 		}
-		return newPathname(joined)
+		joined := pathArg(c, len(c.Args)-1)
+		for i := len(c.Args) - 2; i >= 0 && !path.IsAbs(joined); i-- {
+			joined = appendPath(pathArg(c, i), joined)
+		}
+		return newPathname(appendPath(ownPath(c), joined))
 	})
 	t.Def("parent", 0, 0, func(c *call) value { return newPathname(appendPath(ownPath(c), "..")) })
 	t.Def("cleanpath", 0, 1, func(c *call) value {
@@ -94,12 +101,18 @@ func definePathname(t *table) {
 	t.Def("root?", 0, 0, func(c *call) value { return ruby.Bool(baseName(ownPath(c)) == "/") })
 	t.Def("sub", 1, 2, func(c *call) value { return newPathname(c.ToS(c.Forward(str(ownPath(c)), "sub", 0))) })
 	t.Def("sub_ext", 1, 1, func(c *call) value {
+		if name := ownPath(c); extension(name) == "." || !strings.HasSuffix(name, extension(name)) {
+			c.Refuse("sub_ext of a name that ends with a dot or a slash")
+		}
 		return newPathname(strings.TrimSuffix(ownPath(c), extension(ownPath(c))) + c.Text(0))
 	})
 	t.Def("each_filename", 0, 0, func(c *call) value {
 		return yieldNames(c, strings.FieldsFunc(ownPath(c), func(r rune) bool { return r == '/' }))
 	})
 	upwards := func(c *call) []string {
+		if strings.HasPrefix(ownPath(c), "//") {
+			c.Refuse("%s of a path that starts with two slashes", c.Name)
+		}
 		names := []string{ownPath(c)}
 		for name := ownPath(c); strings.Contains(strings.TrimRight(name, "/"), "/"); {
 			name = dirName(name)
@@ -135,7 +148,11 @@ func definePathnameFiles(t *table) {
 	renamed := func(c *call) value { return newPathname(c.ToS(via(c, fileClass, c.Name))) }
 	t.Def("basename expand_path realpath", 0, 1, renamed)
 	t.Def("dirname readlink", 0, 0, renamed)
-	t.Def("mkdir rmdir", 0, 1, func(c *call) value { return via(c, dirClass, c.Name) })
+	t.Def("rmdir", 0, 0, func(c *call) value { return via(c, dirClass, c.Name) })
+	t.Def("mkdir", 0, 1, func(c *call) value {
+		const settable = 0o1777 // the system call ignores setuid and setgid
+		return c.Send(dirClass, "mkdir", str(ownPath(c)), ruby.Int(intOr(c, 0, 0o777)&settable))
+	})
 	t.Def("mkpath rmtree", 0, 1, func(c *call) value {
 		via(c, topConst(c.Interp, "FileUtils").(*ruby.Class), c.Name)
 		return nil
@@ -154,10 +171,13 @@ func definePathnameFiles(t *table) {
 		})
 	}
 	iterator(t, "find", 0, 0, func(c *call) value {
-		for name := range elements(c.Interp, c.Send(topConst(c.Interp, "Find"), "find", c.Self)) {
-			c.Yield(newPathname(c.ToS(name)))
-		}
-		return nil
+		return c.SendBlock(topConst(c.Interp, "Find"), "find", ruby.NewProc(func(args []value) value {
+			name := c.ToS(args[0])
+			if ownPath(c) == "." {
+				name = strings.TrimPrefix(name, "./")
+			}
+			return c.Yield(newPathname(name))
+		}), c.Self)
 	})
 	t.Def("split", 0, 0, func(c *call) value { return asPathnames(c.Interp, via(c, fileClass, "split")) })
 	t.Def("each_line", 0, 2, func(c *call) value { return via(c, fileClass, "foreach") })

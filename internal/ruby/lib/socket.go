@@ -290,6 +290,6 @@ func defineSocket(t *table) {
 		return ruby.Int(port)
 	})
 	t.Static("__interfaces__", 0, 0, interfaceRows)
-	t.Announce("self.getifaddrs self.ip_address_list", "ifaddr")
+	t.Announce("self.getifaddrs self.ip_address_list self.gethostbyname", "ifaddr")
 	t.Autoload("Ifaddr", "ifaddr")
 }

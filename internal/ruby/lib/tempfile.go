@@ -133,7 +133,7 @@ func defineTempfile(t *table) {
 		}, file)
 		return setState(c, s)
 	})
-	t.Static("open", 0, 3, func(c *call) value { return closing(c, c.Send(c.Self, "new", c.Args...)) })
+	defineOpening(t)
 	t.Static("create", 0, 3, func(c *call) (result value) {
 		s := createTemp(c)
 		file := ruby.NewObject(fileClass, s)

@@ -28,7 +28,12 @@ func init() {
 	webSocketURI.Define(defineRequestURI)
 	uriParser.Define(defineURIParser)
 	ruby.Kernel.Define(func(t *table) {
-		t.Function("URI", 1, 1, func(c *call) value { return uriArg(c.Interp, c.Args[0]).object() })
+		t.Function("URI", 1, 1, func(c *call) value {
+			if _, isURI := asURI(c.Args[0]); isURI {
+				return c.Args[0]
+			}
+			return uriArg(c.Interp, c.Args[0]).object()
+		})
 	})
 	ruby.Export(uriModule)
 	ruby.Provide("uri")
@@ -50,12 +55,6 @@ var schemes = sync.OnceValue(func() map[string]scheme {
 
 // A uri holds the components that are present.
 type uri map[string]string
-
-func (u uri) HashKey() string { return u.String() }
-
-func (u uri) Copy() any {
-	return maps.Clone(u)
-}
 
 func (u uri) has(name string) bool {
 	_, ok := u[name]
@@ -87,7 +86,7 @@ func (u uri) String() string {
 }
 
 func (u uri) object() value {
-	return ruby.NewObject(u.kind().class, u)
+	return ruby.NewObject(u.kind().class, &uriState{parts: u})
 }
 
 // origin holds the scheme that a uri was made with, once it has another: its class and default port stay.
@@ -117,27 +116,58 @@ func parseURI(in *interp, s string) uri {
 	}
 	m, err := rbregexp.MustCompile(source, 0).Find(s, 0)
 	checkMatch(in, err)
+	if strings.HasPrefix(s, "//") && (m == nil || hostIn(m) == "" && !strings.HasPrefix(s, "///")) { // Ruby takes some of these for a path
+		in.Refuse("a URI that has no scheme and a faulty host")
+	}
 	if m == nil || !validHost(hostIn(m)) {
 		in.Raise(invalidURI, "bad URI(is not URI?): %s", in.Inspect(str(s)))
 	}
 	u := uri{}
 	for _, name := range m.Regexp.Names() {
-		if part, ok := m.Group(m.Index(name)); ok && (part != "" || name != "port") {
+		if part, ok := m.Group(m.Index(name)); ok && (part != "" || !hasWord("port userinfo", name)) {
 			u.set(name, part)
 		}
 	}
 	if u.has("scheme") && !u.has("host") && u["path"] != "" && u["path"][0] != '/' {
-		u["opaque"] = u["path"] + u.part("?", "query", "")
+		u["opaque"], _, _ = strings.Cut(s[len(u["scheme"])+1:], "#")
 		delete(u, "path")
 		delete(u, "query")
 	}
 	if query, _ := m.Group(m.Index("query")); u.has("query") {
 		checkEscapes(in, query)
 	}
-	if u["scheme"] == "file" && !u.has("host") && !u.has("opaque") {
-		u["host"] = ""
-	}
+	u.applyScheme(in)
 	return u
+}
+
+// applyScheme adds the rules that some schemes have of their own.
+func (u uri) applyScheme(in *interp) {
+	switch scheme := u["scheme"]; {
+	case scheme == "file" && (u.has("userinfo") || u.has("port")):
+		in.Refuse("a file URI with a login or a port")
+	case scheme == "file" && !u.has("opaque") && (!u.has("host") || u["host"] == "localhost"):
+		u["host"] = ""
+	case hasWord("ftp ldap ldaps", scheme) && u.has("opaque"), hasWord("ldap ldaps", scheme) && u.has("fragment"):
+		in.Raise(invalidURI, "bad %s URL", strings.ToUpper(scheme))
+	case scheme == "ftp" && strings.HasPrefix(u["path"], "//"):
+		u["path"] = "/%2F" + u["path"][2:]
+	case scheme == "ftp" && u["path"] == "" && u.has("host"):
+		u["path"] = "/"
+	case scheme == "mailto":
+		u.checkRecipients(in)
+	}
+}
+
+func (u uri) checkRecipients(in *interp) {
+	recipients, headers, _ := strings.Cut(u["opaque"], "?")
+	fits, err := rbregexp.MustCompile(`\A(?:[^@,;]+@[^@,;]+(?:\z|[,;]))*\z`, 0).MatchString(recipients)
+	checkMatch(in, err)
+	switch {
+	case !u.has("opaque") && u.has("query"), headers != "" && !strings.Contains(headers, "="):
+		in.Refuse("the URI %s", u)
+	case !u.has("opaque") || !fits:
+		in.Raise(invalidComponent, "unrecognised opaque part for mailtoURL: %s", u["opaque"])
+	}
 }
 
 // checkEscapes raises for a % in a query if neither of the next two characters is a hex digit.
@@ -170,7 +200,7 @@ func (u uri) set(name, part string) {
 }
 
 func uriArg(in *interp, v value) uri {
-	if u, ok := dataOf[uri](v); ok {
+	if u, ok := asURI(v); ok {
 		return u
 	}
 	s, ok := asString(in, v)
@@ -180,10 +210,22 @@ func uriArg(in *interp, v value) uri {
 	return parseURI(in, s.Text())
 }
 
+// resolvesOddly reports whether Ruby would depart from RFC 3986, as it does for dots in the base and for empty parts.
+func (u uri) resolvesOddly(reference uri) bool {
+	hasDots := func(path string) bool {
+		return strings.Contains("/"+path+"/", "/./") || strings.Contains("/"+path+"/", "/../")
+	}
+	if reference.has("host") {
+		return reference["host"] == ""
+	}
+	hasGap := strings.Contains(u["path"], "//") || strings.Contains(reference["path"], "//")
+	return hasDots(u["path"]) && !strings.HasPrefix(reference["path"], "/") || hasGap && hasDots(reference["path"])
+}
+
 // resolve is base + reference.
 func (u uri) resolve(in *interp, reference uri) uri {
 	if reference.has("scheme") {
-		return reference
+		return maps.Clone(reference)
 	}
 	if !u.has("scheme") {
 		in.Raise(badURI, "both URI are relative")
@@ -191,16 +233,22 @@ func (u uri) resolve(in *interp, reference uri) uri {
 	if u.has("opaque") {
 		in.Refuse("resolving a reference against an opaque URI")
 	}
-	if strings.HasPrefix(u["path"], "/../") && !reference.has("host") {
-		in.Refuse("resolving a reference against a path that starts above the root")
+	if u.resolvesOddly(reference) {
+		in.Refuse("resolving the reference %s against the path %s", reference["path"], u["path"])
 	}
 	merged := maps.Clone(reference)
 	inherit := []string{"scheme", origin}
 	if !reference.has("host") {
 		inherit = append(inherit, "userinfo", "host", "port")
-		merged["path"] = (&url.URL{Path: u["path"]}).ResolveReference(&url.URL{Path: reference["path"]}).Path
+		merged["path"] = u["path"]
+		if reference["path"] != "" {
+			merged["path"] = (&url.URL{Path: u["path"]}).ResolveReference(&url.URL{Path: reference["path"]}).Path
+		}
 		if reference["path"] == "" && !reference.has("query") {
 			inherit = append(inherit, "query")
+		}
+		if reference.String() == "" {
+			inherit = append(inherit, "fragment")
 		}
 	}
 	for _, name := range inherit {
@@ -213,17 +261,21 @@ func (u uri) resolve(in *interp, reference uri) uri {
 
 func defineURI(t *table) {
 	def := func(names string, args int, f func(c *call, u uri) value) {
-		t.Def(names, args, args, func(c *call) value { return f(c, state[uri](c)) })
+		t.Def(names, args, args, func(c *call) value { return f(c, ownURI(c)) })
 	}
 	for name := range strings.FieldsSeq("scheme userinfo host query fragment opaque") {
-		def(name, 0, func(_ *call, u uri) value { return optional(u[name], u.has(name)) })
+		t.Def(name, 0, 0, func(c *call) value { return state[*uriState](c).lend(name) })
 	}
-	def("path", 0, func(_ *call, u uri) value {
+	def("path", 0, func(c *call, u uri) value {
 		if u["scheme"] == "ftp" { // relative to the user's home
 			path, _, _ := strings.Cut(u["path"], ";type=")
-			return str(strings.TrimPrefix(path, "/"))
+			path, isAbsolute := strings.CutPrefix(strings.TrimPrefix(path, "/"), "%2F")
+			if isAbsolute {
+				return str("/" + path)
+			}
+			return str(path)
 		}
-		return optional(u["path"], u.has("path"))
+		return state[*uriState](c).lend("path")
 	})
 	def("user", 0, func(_ *call, u uri) value {
 		user, _, _ := strings.Cut(u["userinfo"], ":")
@@ -282,7 +334,7 @@ func defineURIModule(t *table) {
 		return parts
 	})
 	t.Static("join", 1, many, func(c *call) value {
-		u := uriArg(c.Interp, c.Args[0])
+		u := maps.Clone(uriArg(c.Interp, c.Args[0]))
 		for _, arg := range c.Args[1:] {
 			u = u.resolve(c.Interp, uriArg(c.Interp, arg))
 		}
@@ -336,15 +388,21 @@ func defineForms(t *table) {
 		var pairs []string
 		for item := range elements(c.Interp, c.Args[0]) {
 			pair := toArray(c.Interp, item).Items
-			values, ok := asArray(c.Interp, at(pair, 1))
-			if !ok {
-				values = list(at(pair, 1))
-			}
-			for _, v := range values.Items {
-				pairs = append(pairs, encode(c.Interp, at(pair, 0)))
-				if v != nil {
-					pairs[len(pairs)-1] += "=" + encode(c.Interp, v)
+			key := encode(c.Interp, at(pair, 0))
+			values, isList := asArray(c.Interp, at(pair, 1))
+			switch {
+			case at(pair, 1) == nil:
+				pairs = append(pairs, key)
+			case isList:
+				fields := make([]string, len(values.Items)) // Ruby leaves a nil among them empty
+				for i, v := range values.Items {
+					if v != nil {
+						fields[i] = key + "=" + encode(c.Interp, v)
+					}
 				}
+				pairs = append(pairs, strings.Join(fields, "&"))
+			default:
+				pairs = append(pairs, key+"="+encode(c.Interp, at(pair, 1)))
 			}
 		}
 		return str(strings.Join(pairs, "&"))
@@ -354,25 +412,27 @@ func defineForms(t *table) {
 			c.Raise(ruby.ArgumentError, "the input of URI.decode_www_form must be ASCII only string")
 		}
 		pairs := list()
-		for pair := range strings.FieldsFuncSeq(c.Text(0), func(r rune) bool { return r == '&' }) {
+		for rest := c.Text(0); rest != ""; {
+			var pair string
+			pair, rest, _ = strings.Cut(rest, "&")
 			key, v, _ := strings.Cut(pair, "=")
 			key, _ = percentDecode(key, true)
 			v, _ = percentDecode(v, true)
-			push(c.Interp, pairs, list(str(key), str(v)))
+			push(c.Interp, pairs, list(c.Send(str(key), "scrub"), c.Send(str(v), "scrub")))
 		}
 		return pairs
 	})
 }
 
 func defineHTTP(t *table) {
-	t.Def("authority", 0, 0, func(c *call) value { return str(state[uri](c).authority()) })
-	t.Def("origin", 0, 0, func(c *call) value { return str(state[uri](c)["scheme"] + "://" + state[uri](c).authority()) })
+	t.Def("authority", 0, 0, func(c *call) value { return str(ownURI(c).authority()) })
+	t.Def("origin", 0, 0, func(c *call) value { return str(ownURI(c)["scheme"] + "://" + ownURI(c).authority()) })
 	defineRequestURI(t)
 }
 
 func defineRequestURI(t *table) {
 	t.Def("request_uri", 0, 0, func(c *call) value {
-		u := state[uri](c)
+		u := ownURI(c)
 		return str("/" + strings.TrimPrefix(u["path"], "/") + u.part("?", "query", ""))
 	})
 }

@@ -105,10 +105,12 @@ func defineURISetters(t *table) {
 			if kind := ruby.ClassOf(c.Self).Name; hasWord("URI::File URI::FTP URI::LDAP URI::LDAPS URI::MailTo", kind) && name != "host" {
 				c.Refuse("the method %s#%s=", kind, name)
 			}
-			f(c, state[uri](c))
+			f(c, ownURI(c))
 			switch {
 			case name == "userinfo" && c.Args[0] != nil:
 				return list(c.Send(c.Self, "user"), c.Send(c.Self, "password"))
+			case name == "hostname":
+				return c.Send(c.Self, "host")
 			case hasWord("query fragment port", name) && c.Args[0] != nil:
 				return c.Send(c.Self, name)
 			}
@@ -209,11 +211,11 @@ func buildURI(c *call) value {
 
 func defineURIBuilding(t *table) {
 	t.Static("build", 1, 1, buildURI)
-	t.Def("normalize", 0, 0, func(c *call) value { return state[uri](c).normalized().object() })
-	t.Def("normalize!", 0, 0, func(c *call) value { return setState(c, state[uri](c).normalized()) })
+	t.Def("normalize", 0, 0, func(c *call) value { return ownURI(c).normalized().object() })
+	t.Def("normalize!", 0, 0, func(c *call) value { return setState(c, &uriState{parts: ownURI(c).normalized()}) })
 	t.Def("==", 1, 1, func(c *call) value {
-		other, ok := dataOf[uri](c.Args[0])
-		return ruby.Bool(ok && other.kind() == state[uri](c).kind() && other.normalized().String() == state[uri](c).normalized().String())
+		other, ok := asURI(c.Args[0])
+		return ruby.Bool(ok && other.kind() == ownURI(c).kind() && other.normalized().String() == ownURI(c).normalized().String())
 	})
 	t.Def("select", 0, many, func(c *call) value {
 		parts := list()

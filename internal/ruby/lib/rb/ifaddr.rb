@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-# The interfaces of this host, and their addresses.
+# The interfaces of this host, their addresses, and its names.
 class Socket
   # An interface, or one of its addresses.
   class Ifaddr
@@ -28,6 +28,16 @@ class Socket
 
   def self.getifaddrs
     __interfaces__.map { |row| Ifaddr.__send__(:new, row) }
+  end
+
+  # Facts find the host's full name so. Where the hosts file does not settle it, the C library's answer is not known.
+  def self.gethostbyname(host)
+    hosts = Resolv::Hosts.new
+    address, *others = hosts.getaddresses(host)
+    is_settled = others.empty? && Resolv::IPv4::Regex.match?(address)
+    __refuse__('Socket.gethostbyname of a name that has no single IPv4 line in the hosts file') unless is_settled
+    name, *aliases = hosts.__send__(:rows).find { |row| row.drop(1).include?(host) }.drop(1).map(&:b)
+    [name, aliases, AF_INET, IPAddr.new(address).hton]
   end
 
   def self.ip_address_list

@@ -37,7 +37,8 @@ class Logger
 
   def initialize(device, age = 0, _size = nil, level: DEBUG, **options)
     __refuse__('rotating a log') unless age.eql?(0)
-    @device = device.nil? || device.respond_to?(:close) ? device : File.open(device, 'a')
+    (options.keys - %i[progname formatter datetime_format]).each { |name| __refuse__("the option #{name} of Logger") }
+    @device = open_device(device) unless device.nil? || device == File::NULL
     self.level = level
     @progname, @formatter, @datetime_format = options.values_at(:progname, :formatter, :datetime_format)
   end
@@ -58,7 +59,7 @@ class Logger
     true
   end
   alias log add
-  __takes__('add log', [Integer, NilClass], Object, Object)
+  __takes__('add log', [->(level) { level.is_a?(Integer) && level.abs < 2**31 }, NilClass], Object, Object)
 
   LABELS.each_with_index do |label, severity|
     define_method(label.downcase) { |name = nil, &block| add(severity, nil, name, &block) }
@@ -70,6 +71,8 @@ class Logger
 
   def <<(text)
     @device&.write(text)
+  rescue IOError, SystemCallError => e
+    Kernel.warn "log writing failed. #{e}"
   end
 
   def close
@@ -77,6 +80,13 @@ class Logger
   end
 
   private
+
+  def open_device(device)
+    return device if device.respond_to?(:write) && device.respond_to?(:close)
+
+    is_new = !File.exist?(device)
+    File.open(device, 'a').tap { |file| file.write("# Logfile created on #{Time.now} by logger.rb/v1.6.0\n") if is_new }
+  end
 
   def layout
     formatter || Formatter.new.tap { |default| default.datetime_format = datetime_format }

@@ -41,7 +41,10 @@ end
 # A lock that its owner may take again, and so one that is always free.
 module MonitorMixin
   def mon_synchronize
+    mon_enter
     yield
+  ensure
+    mon_exit
   end
   alias synchronize mon_synchronize
 

@@ -72,7 +72,8 @@ module OpenSSL
       private_constant :TAGS
 
       def self.parse(text)
-        new(text.split(text.start_with?('/') ? '/' : /,\s*/).reject(&:empty?).map { |part| part.strip.split('=', 2) })
+        parts = text.start_with?('/') ? text[1..].split('/') : text.split(',').map(&:strip)
+        new(parts.map { |part| part.split('=', 2) })
       end
 
       def initialize(entries = [])

@@ -105,7 +105,7 @@ class Resolv
     private
 
     def rows
-      File.exist?(@path) ? File.readlines(@path).map { |line| line.scrub.sub(/#.*/, '').split } : []
+      File.readlines(@path).map { |line| line.scrub.sub(/#.*/, '').split }
     end
 
     def complaints
@@ -116,6 +116,7 @@ class Resolv
   def initialize(resolvers = nil)
     @resolvers = resolvers.is_a?(Array) ? resolvers : [Hosts.new, DNS.new(resolvers)]
   end
+  __takes__('initialize', Object)
 
   def getaddresses(name)
     AddressRegex.match?(name) ? [name] : first_answer(:getaddresses, name)

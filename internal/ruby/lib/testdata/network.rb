@@ -27,3 +27,8 @@ d = REXML::Document.new(%(\n<!DOCTYPE a SYSTEM 'a.dtd'>\n<a x="1" xmlns:p="v" p:
 [(URI("http://a/?x=%zz") rescue $!.class), URI("http://a/?x=%a").query, URI("http://u:p@a").tap { _1.userinfo = "v" }.to_s, "a\r\nb\n\"".parse_csv, Gem::Version.create(nil)]
 [OpenSSL::X509::Name.parse("/C=DE/CN=a/DC=b").to_a, OpenSSL::BN.new(0).to_s(2), OpenSSL::BN.new(5).eql?(OpenSSL::BN.new("5")), SimpleDelegator.new([1]) == SimpleDelegator.new([1])]
 Socket.getifaddrs.select { _1.name == "lo" && _1.addr.ipv4? }.map { [_1.addr.ip_address, _1.netmask.ip_address, _1.broadaddr, _1.flags.anybits?(Socket::IFF_LOOPBACK)] }.first
+d = REXML::Document.new(%(<r><a i="02"><b/><b j=""/></a><a i="x"><a><b/></a></a></r>)); ["//a[@i='2']", "//b/..", "//a//b", "//a/a/ancestor::*", "//b[string(@i)]", "//a[number(@i)=2]"].map { |x| REXML::XPath.match(d, x).map(&:inspect) }
+u = URI("http://a/b?c"); u.path << "/d"; u.query.upcase!; [u.to_s, u.dup.tap { _1.path = "/e" }.to_s, URI.encode_www_form(a: [], b: [nil, 1]), URI.decode_www_form("a&&b=%ff"), %w[mailto:x ldap:x file://localhost/a ftp://h].map { URI(_1).to_s rescue $!.class }]
+[Date.new(2024, 1, 31).strftime("%Z %Q %+ %%Z"), (DateTime.new(2024, 1, 1, 1, 1, 60) rescue $!.class), (+"x").tap { CSV.generate(_1, col_sep: ";") { |csv| csv << [1, 2] } }]
+c = OpenSSL::Cipher.new("aes-128-cbc"); c.key = "k" * 16; c.encrypt; c.update("a")
+[URI("x://@h").to_s, (URI("http://h/a/b?q#f") + "").to_s, URI("ftp://h//a").then { [_1.to_s, _1.path] }, (IPAddr.new("[::1") rescue $!.class), Pathname("//a") + "b", Date.parse("2024-02-29T24:00:00").to_s, Gem::Version.new("01.2.a").then { [_1.bump, _1.release] }]

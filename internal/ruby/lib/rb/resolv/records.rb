@@ -11,7 +11,7 @@ class Resolv
         new(name.split('.'), name.end_with?('.'))
       end
 
-      def initialize(labels, absolute)
+      def initialize(labels, absolute = true) # rubocop:disable Style/OptionalBooleanParameter -- as in Ruby
         @labels = labels
         @absolute = absolute
       end

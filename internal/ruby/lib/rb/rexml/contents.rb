@@ -10,7 +10,7 @@ module REXML
     end
 
     def [](where)
-      return to_a(where).first unless where.is_a?(Integer)
+      return XPath.first(@parent, where) unless where.is_a?(Integer)
       raise "index (#{where}) must be >= 1" if where < 1
 
       to_a[where - 1]

@@ -4,6 +4,10 @@ module REXML
   module Formatters
     # Writes nodes with the spacing that they have.
     class Default
+      def initialize(ie_hack = nil)
+        __refuse__('the option ie_hack of a REXML formatter') if ie_hack
+      end
+
       def write(node, output)
         return output << render(node, 0) unless node.is_a?(Document)
 

@@ -52,7 +52,7 @@ module REXML
   XMLDecl.__takes__('initialize', path, path, path)
   XMLDecl.__takes__('version=', String)
   XMLDecl.__takes__('encoding=', [/\A(?:utf-8|iso-8859-15?|us-ascii|windows-1252)\z/i, NilClass])
-  Formatters::Default.__takes__('write', Child, Object)
+  Formatters::Default.__takes__('write', Child, output)
   Formatters::Pretty.__takes__('initialize', Integer)
   Text.singleton_class.__takes__('normalize unnormalize', Object)
   XPath.singleton_class.__takes__('match', [Child, Attribute], path, [Hash, NilClass], Hash)

@@ -46,16 +46,17 @@ module REXML
       side == :after ? all.drop(here + 1) : all.take(here).reverse
     end
 
-    def in_order(nodes)
-      return nodes if nodes.size < 2
+    # Unlike the standard, REXML keeps a node that it reaches twice, and leaves a single list in the order of its axis.
+    def merge(lists)
+      lists = lists.reject(&:empty?)
+      return lists.flatten(1) if lists.size < 2
 
-      nodes.uniq(&:object_id).sort_by { |node| [node, *ancestors(node)].reverse.drop(1).map { |step| rank(step) } }
+      lists.flatten(1).sort_by.with_index { |node, found| [place(node), found] }
     end
 
-    def rank(node)
-      return node.parent.index(node) unless node.is_a?(Attribute)
-
-      node.element.attributes.to_a.index(node) - node.element.attributes.size
+    def place(node)
+      node = node.element if node.is_a?(Attribute)
+      node.parent ? place(node.parent) << node.parent.index(node) : []
     end
 
     def string(value)
@@ -68,19 +69,28 @@ module REXML
       end
     end
 
+    def name_of(nodes, form)
+      nodes.first.public_send(form) if nodes.first.is_a?(Namespace)
+    end
+
     def number(value)
-      value.is_a?(Numeric) ? value : Float(string(value), exception: false) || Float::NAN
+      value.is_a?(Numeric) ? value : string(value)[/\A\s*(-?(?:\d+\.?\d*|\.\d+))\s*\z/, 1]&.to_f || Float::NAN
     end
 
     def boolean(value)
-      ![false, [], '', 0].include?(value)
+      ![false, [], '', 0].include?(value) && !(value.is_a?(Float) && value.nan?)
     end
 
     def compare(left, operator, right)
       return boolean(left).public_send(operator, boolean(right)) if [left, right].any? { |v| [true, false].include?(v) }
 
-      kind = %w[== !=].include?(operator) && [left, right].none?(Numeric) ? :string : :number
+      kind = %w[== !=].include?(operator) && !numeric?(left, right) ? :string : :number
       [left].flatten(1).product([right].flatten(1)).any? { |a, b| send(kind, a).public_send(operator, send(kind, b)) }
+    end
+
+    # REXML compares nodes as numbers with a text that looks like one.
+    def numeric?(*operands)
+      operands.any?(Numeric) || (operands.one?(Array) && operands.grep(String).any?(/\A\d+(?:\.\d+)?\z/))
     end
 
     AXES = {
@@ -93,14 +103,14 @@ module REXML
       'preceding-sibling' => ->(node) { siblings(node, :before) }
     }.freeze
 
-    # Each takes the focus, and then its arguments.
+    # Each takes the focus, and then its arguments. One that gives nil is refused.
     FUNCTIONS = {
       'last' => :size.to_proc, 'position' => :position.to_proc, 'count' => ->(_, nodes) { nodes.size },
       'not' => ->(_, value) { !boolean(value) }, 'true' => ->(_) { true }, 'false' => ->(_) { false },
       'string' => ->(focus, value = focus.node) { string(value) },
       'number' => ->(focus, value = focus.node) { number(value) },
-      'name' => ->(focus, nodes = [focus.node]) { nodes.grep(Namespace).first&.expanded_name.to_s },
-      'local-name' => ->(focus, nodes = [focus.node]) { nodes.grep(Namespace).first&.name.to_s },
+      'name' => ->(focus, nodes = [focus.node]) { name_of(nodes, :expanded_name) },
+      'local-name' => ->(focus, nodes = [focus.node]) { name_of(nodes, :name) },
       'contains' => ->(_, text, part) { string(text).include?(string(part)) },
       'starts-with' => ->(_, text, part) { string(text).start_with?(string(part)) },
       'concat' => ->(_, *parts) { parts.map { |part| string(part) }.join },

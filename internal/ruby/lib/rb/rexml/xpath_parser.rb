@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 module REXML
-  # The rules of XPath for the steps of a path. A step is a lambda from one node to a list of them.
+  # The rules of XPath for the steps of a path. A step is a lambda from a list of nodes to another.
   module XPathSteps
     KINDS = { 'node' => Object, 'text' => Text, 'comment' => Comment }.freeze
 
@@ -9,7 +9,7 @@ module REXML
 
     def path
       absolute = %w[/ //].include?(peek)
-      steps = absolute ? [->(node) { [[node, *XPathValues.ancestors(node)].last] }] : [step]
+      steps = absolute ? [->(nodes) { [[*nodes, *XPathValues.ancestors(nodes.first)].last] }] : [step]
       return walk(steps) if @tokens == ['/'] && @tokens.shift
 
       walk(steps + further_steps)
@@ -18,26 +18,41 @@ module REXML
     def further_steps
       steps = []
       while (slash = take('/', '//'))
-        steps << XPathValues::AXES['descendant-or-self'] if slash == '//'
+        steps << descent if slash == '//'
         steps << step
       end
       steps
     end
 
+    # With another axis after it, REXML's // reaches nodes that the standard's does not.
+    def descent
+      refuse if %w[. ..].include?(peek) || (@tokens[1] == '::' && !%w[child attribute].include?(peek))
+      along('descendant-or-self', Object, [])
+    end
+
     def walk(steps, start = ->(focus) { [focus.node] })
-      lambda do |focus|
-        steps.reduce(start.call(focus)) { |nodes, step| XPathValues.in_order(nodes.flat_map { |n| step.call(n) }) }
-      end
+      ->(focus) { steps.reduce(start.call(focus)) { |nodes, step| step.call(nodes) } }
     end
 
     def step
       shorthand = { '.' => 'self', '..' => 'parent' }[take('.', '..')]
       name = shorthand || axis_name
-      axis = XPathValues::AXES.fetch(name) { refuse }
       kind = name == 'attribute' ? Attribute : Element
-      test = shorthand ? Object : node_test(kind)
-      filters = predicates
-      ->(node) { filter(axis.call(node).grep(test), filters) }
+      along(name, shorthand ? Object : node_test(kind), predicates)
+    end
+
+    def along(name, test, filters)
+      axis = XPathValues::AXES.fetch(name) { refuse }
+      lambda do |nodes|
+        lists = nodes.map { |node| axis.call(node).grep(test) }
+        refuse if lists.size > 1 && disorders?(name, lists)
+        XPathValues.merge(filters.each_with_index.reduce(lists) { |kept, (filter, i)| narrow(kept, filter, i) })
+      end
+    end
+
+    # REXML cannot put these lists into one order.
+    def disorders?(axis, lists)
+      axis == 'preceding-sibling' || (axis == 'parent' && lists.flatten(1).any?(Document))
     end
 
     def axis_name
@@ -56,6 +71,7 @@ module REXML
 
     def name_test(kind, name)
       prefix, _, local = name.rpartition(':')
+      refuse if prefix == 'xmlns'
       ->(node) { node.is_a?(kind) && !node.is_a?(Document) && (name == '*' || named?(node, prefix, local)) }
     end
 
@@ -72,13 +88,21 @@ module REXML
       filters
     end
 
-    def filter(nodes, filters)
-      filters.reduce(nodes) do |kept, test|
-        kept.select.with_index(1) do |node, position|
-          result = test.call(XPathParser::Focus.new(node, position, kept.size))
-          result.is_a?(Numeric) ? result == position : XPathValues.boolean(result)
+    # Once one predicate has left several lists, REXML counts positions in its own way, so they are withheld.
+    def narrow(lists, filter, earlier)
+      counts = earlier.zero? || lists.count(&:any?) < 2
+      lists.map do |nodes|
+        nodes.select.with_index(1) do |node, position|
+          focus = XPathParser::Focus.new(node, *([position, nodes.size] if counts))
+          keeps?(filter.call(focus), focus)
         end
       end
+    end
+
+    def keeps?(result, focus)
+      return result == (focus.position || refuse) if result.is_a?(Numeric)
+
+      result.is_a?(String) || XPathValues.boolean(result)
     end
   end
 
@@ -166,7 +190,7 @@ module REXML
       body = XPathValues::FUNCTIONS.fetch(name) { refuse }
       arguments = []
       arguments << expression.tap { take(',') } until take(')')
-      ->(focus) { body.call(focus, *arguments.map { |argument| argument.call(focus) }) }
+      ->(focus) { body.call(focus, *arguments.map { |argument| argument.call(focus) }).tap { refuse if _1.nil? } }
     end
   end
 end

@@ -36,6 +36,8 @@ module Net
       @body_stream = stream
     end
 
+    __takes__('initialize', ->(verb) { verb.is_a?(String) && verb.match?(/\A\S+\z/) }, Object, Object, Object, Object)
+
     def inspect
       "#<#{self.class} #{method}>"
     end
