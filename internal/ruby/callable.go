@@ -62,6 +62,9 @@ func defineProc(t *Table) {
 }
 
 func (in *Interp) compose(first, second Value) Value {
+	if ClassOf(first) == unboundClass || ClassOf(second) == unboundClass {
+		in.Refuse("composing an UnboundMethod")
+	}
 	if !in.HasMethod(first, "call") || !in.HasMethod(second, "call") {
 		in.Raise(TypeError, "callable object is expected")
 	}

@@ -1,6 +1,10 @@
 package ruby
 
 import (
+	"cmp"
+	"strings"
+	"unicode/utf8"
+
 	"fmt"
 
 	"example.com/pullet/internal/ruby/parse"
@@ -179,12 +183,40 @@ func (in *Interp) evalInterpolation(e *env, n *parse.Interpolation) Value {
 	s.bytes = both.room[:0]
 	for _, part := range n.Parts {
 		if text, ok := part.(*parse.Str); ok {
+			in.mixEncoding(e, s, text.Text, "")
 			s.Append(text.Text)
-		} else {
-			in.appendText(s, in.ToS(in.eval(e, part)))
+			continue
 		}
+		v, encoding := in.eval(e, part), ""
+		if given, ok := v.(*String); ok {
+			encoding = given.Encoding
+		}
+		text := in.ToS(v)
+		in.mixEncoding(e, s, text, encoding)
+		in.appendText(s, text)
 	}
 	return s
+}
+
+// mixEncoding gives s the encoding of a text that is about to be added to it, unless that text is ASCII.
+func (in *Interp) mixEncoding(e *env, s *String, text, encoding string) {
+	if encoding != s.Encoding {
+		in.changeEncoding(e, s, text, encoding)
+	}
+}
+
+func (in *Interp) changeEncoding(e *env, s *String, text, encoding string) {
+	isASCII := func(text string) bool {
+		return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
+	}
+	switch {
+	case isASCII(text) || isEmbedded(e.fn): // pullet's own code joins bytes, whatever they are
+	case isASCII(s.Text()):
+		s.Encoding = encoding
+	default:
+		class := in.Send(ObjectClass, "const_get", Str("Encoding::CompatibilityError")).(*Class)
+		in.Raise(class, "incompatible character encodings: %s and %s", cmp.Or(s.Encoding, "UTF-8"), cmp.Or(encoding, "UTF-8"))
+	}
 }
 
 func (in *Interp) appendText(s *String, text string) {

@@ -103,6 +103,9 @@ func (in *Interp) evalFor(e *env, n *parse.Loop) (result Value) {
 
 func (in *Interp) evalCase(e *env, n *parse.Case) Value {
 	subject := in.eval(e, n.Subject)
+	if n.Patterns {
+		return in.evalPatterns(e, n, subject)
+	}
 	passes := func(v Value) bool {
 		if n.Subject == nil {
 			return Truthy(v)
@@ -110,16 +113,9 @@ func (in *Interp) evalCase(e *env, n *parse.Case) Value {
 		return in.Matches(v, subject)
 	}
 	for _, b := range n.Branches {
-		if n.Patterns {
-			if in.matchPattern(e, b.Tests[0], subject) && (b.Guard == nil || Truthy(in.eval(e, b.Guard))) {
-				return in.eval(e, b.Body)
-			}
-		} else if in.anyPasses(e, b.Tests, passes) {
+		if in.anyPasses(e, b.Tests, passes) {
 			return in.eval(e, b.Body)
 		}
-	}
-	if n.Patterns && n.Else == nil {
-		in.Raise(NoMatchingPatternError, "%s", in.Inspect(subject))
 	}
 	return in.eval(e, n.Else)
 }

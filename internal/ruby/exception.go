@@ -149,7 +149,7 @@ func details(names string) func(*Table) {
 			if _, made := c.Ivar(c.Self, "made"); !ok && !made {
 				c.refuseMethod(c.Self, c.Name)
 			}
-			if !ok && (c.Name == "receiver" || c.Name == "key") {
+			if !ok && HasWord("receiver key matchee", c.Name) {
 				c.Raise(ArgumentError, "no %s is available", c.Name)
 			}
 			return v

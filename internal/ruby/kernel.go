@@ -36,6 +36,7 @@ func init() {
 	ERBClass.Define(defineERB)
 	ExceptionClass.Define(defineException)
 	NameError.Define(details("name receiver"), defineNameError)
+	NoMatchingPatternKeyError.Define(details("key matchee"))
 	KeyError.Define(details("key receiver"))
 }
 

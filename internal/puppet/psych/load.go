@@ -3,6 +3,7 @@ package psych
 import (
 	"encoding/base64"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,15 +40,37 @@ func Load(src *diag.Source, options Options) (Node, error) {
 	if err != nil {
 		return Node{}, err
 	}
-	root, err := parse(src)
+	roots, err := parse(src, 1)
 	if err != nil {
 		return Node{}, err
 	}
-	if root == nil {
+	if len(roots) == 0 {
 		return Node{Value: pcore.Undef, At: diag.Pos{Src: src}}, nil
 	}
 	l := loader{Options: options, src: src}
-	return l.node(root, 0)
+	return l.node(roots[0], 0)
+}
+
+// LoadStream is Load for all the documents of src, which it gives as an Array.
+func LoadStream(src *diag.Source, options Options) (Node, error) {
+	src, err := decode(src)
+	if err != nil {
+		return Node{}, err
+	}
+	roots, err := parse(src, math.MaxInt)
+	if err != nil {
+		return Node{}, err
+	}
+	documents, l := make(pcore.Array, len(roots)), loader{Options: options, src: src}
+	for i, root := range roots {
+		l.anchors = nil // they end with their document
+		document, err := l.node(root, 0)
+		if err != nil {
+			return Node{}, err
+		}
+		documents[i] = document.Value
+	}
+	return Node{Value: documents, At: diag.Pos{Src: src}}, nil
 }
 
 type loader struct {

@@ -13,38 +13,43 @@ import (
 	"example.com/pullet/internal/diag"
 )
 
-// parse returns the root of the first document, or nil if there is none.
-func parse(src *diag.Source) (*yaml.Node, error) {
-	root, err := parseText(src.Text)
+// parse returns the roots of the first documents, up to the most that are wanted.
+func parse(src *diag.Source, most int) ([]*yaml.Node, error) {
+	roots, err := parseText(src.Text, most)
 	if err == nil {
-		return root, nil
+		return roots, nil
 	}
 	text, changed := disguise(src.Text)
 	if changed {
-		root, err = parseText(text)
+		roots, err = parseText(text, most)
 		if err == nil {
-			reveal(root)
-			return root, nil
+			for _, root := range roots {
+				reveal(root)
+			}
+			return roots, nil
 		}
 	}
-	return nil, syntaxError(src, text, err)
+	return nil, syntaxError(src, text, most, err)
 }
 
-func parseText(text string) (root *yaml.Node, err error) {
+func parseText(text string, most int) (roots []*yaml.Node, err error) {
 	defer func() {
 		if r := recover(); r != nil { // the library asserts things about comments that odd input breaks
 			err = fmt.Errorf("yaml: %v", r)
 		}
 	}()
-	var doc yaml.Node
-	err = yaml.NewDecoder(strings.NewReader(text)).Decode(&doc)
-	if errors.Is(err, io.EOF) {
-		return nil, nil
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); len(roots) < most; {
+		var doc yaml.Node
+		err = decoder.Decode(&doc)
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil || len(doc.Content) == 0 {
+			return roots, err
+		}
+		roots = append(roots, doc.Content[0])
 	}
-	if err != nil || len(doc.Content) == 0 {
-		return nil, err
-	}
-	return doc.Content[0], nil
+	return roots, nil
 }
 
 // The noncharacters that stand in for '?' and '\' while the library reads.
@@ -104,16 +109,16 @@ func problemOf(err error) (int, string) {
 }
 
 // syntaxError words a failure as Psych does, and finds the line that is at fault.
-func syntaxError(src *diag.Source, text string, cause error) error {
+func syntaxError(src *diag.Source, text string, most int, cause error) error {
 	line, problem := problemOf(cause)
 	message, hint := problem, ""
 	switch problem {
 	case "did not find expected key":
 		message += " while parsing a block mapping"
-		line, hint = firstFailingLine(text, problem), "Check the indentation and the quotes here."
+		line, hint = firstFailingLine(text, problem, most), "Check the indentation and the quotes here."
 	case "did not find expected '-' indicator":
 		message += " while parsing a block collection"
-		line, hint = firstFailingLine(text, problem), "Check the indentation and the quotes here."
+		line, hint = firstFailingLine(text, problem, most), "Check the indentation and the quotes here."
 	case "did not find expected ',' or ']'":
 		message += " while parsing a flow sequence"
 		line++
@@ -137,18 +142,18 @@ func syntaxError(src *diag.Source, text string, cause error) error {
 		hint = "In single quotes a backslash is only a backslash."
 	case "found a tab character that violates indentation":
 		message += " while scanning a plain scalar"
-		line = firstFailingLine(text, problem)
+		line = firstFailingLine(text, problem, most)
 	case "did not find expected alphabetic or numeric character":
 		message += " while scanning an alias or anchor"
 		hint = "Quote a value that starts with * or &."
 	case "mapping values are not allowed in this context":
-		line, hint = firstFailingLine(text, problem), "Check the indentation, or quote a value that holds ': '."
+		line, hint = firstFailingLine(text, problem, most), "Check the indentation, or quote a value that holds ': '."
 	case "control characters are not allowed":
-		line = firstFailingLine(text, problem)
+		line = firstFailingLine(text, problem, most)
 	default:
 		if name, ok := strings.CutPrefix(problem, "unknown anchor '"); ok {
 			message = "An alias referenced an unknown anchor: " + strings.TrimSuffix(name, "' referenced")
-			line, hint = firstFailingLine(text, problem), "Quote a value that starts with *."
+			line, hint = firstFailingLine(text, problem, most), "Quote a value that starts with *."
 		} else if strings.HasPrefix(problem, "exceeded max depth") {
 			message = tooDeep
 		}
@@ -174,7 +179,7 @@ func syntaxError(src *diag.Source, text string, cause error) error {
 
 // firstFailingLine finds how many lines it takes to meet the problem, since the
 // library gives only the start of the collection that it was reading.
-func firstFailingLine(text, problem string) int {
+func firstFailingLine(text, problem string, most int) int {
 	var ends []int
 	end := 0
 	for line := range strings.Lines(text) {
@@ -182,7 +187,7 @@ func firstFailingLine(text, problem string) int {
 		ends = append(ends, end)
 	}
 	return 1 + sort.Search(len(ends)-1, func(i int) bool {
-		_, err := parseText(text[:ends[i]])
+		_, err := parseText(text[:ends[i]], most)
 		if err == nil {
 			return false
 		}

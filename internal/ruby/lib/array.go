@@ -423,11 +423,15 @@ func arrayStore(c *call) value {
 		if start < 0 {
 			c.Raise(ruby.RangeError, "%s out of range", c.Inspect(r))
 		}
-	} else if start = fromEnd(c, c.Int(0), len(a.Items)); len(c.Args) == 2 {
-		splice(c.Interp, a, start, 1, v)
+	} else if len(c.Args) == 2 {
+		splice(c.Interp, a, fromEnd(c, c.Int(0), len(a.Items)), 1, v)
 		return v
-	} else if length = c.Int(1); length < 0 {
-		c.Raise(ruby.IndexError, "negative length (%d)", length)
+	} else {
+		start, length = c.Int(0), c.Int(1)
+		if length < 0 {
+			c.Raise(ruby.IndexError, "negative length (%d)", length)
+		}
+		start = fromEnd(c, start, len(a.Items))
 	}
 	with := []value{v}
 	if nested, ok := asArray(c.Interp, v); ok {
@@ -523,7 +527,6 @@ func fill(c *call, a *ruby.Array) {
 		if start < 0 {
 			c.Raise(ruby.RangeError, "%s out of range", c.Inspect(r))
 		}
-		splice(c.Interp, a, start, 0) // even an empty range lengthens the Array
 	} else {
 		if at(bounds, 0) != nil {
 			start = c.ToInt(bounds[0])
@@ -535,6 +538,9 @@ func fill(c *call, a *ruby.Array) {
 		if at(bounds, 1) != nil {
 			length = c.ToInt(bounds[1])
 		}
+	}
+	if length >= 0 {
+		splice(c.Interp, a, start, 0) // to fill nothing still lengthens the Array
 	}
 	for i := range length {
 		v := c.Arg(0)

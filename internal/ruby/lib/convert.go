@@ -134,6 +134,7 @@ func toArray(in *interp, v value) *ruby.Array {
 // lenient runs a conversion, and gives nil for a failure if the call says exception: false.
 func lenient(c *call, convert func() value) (v value) {
 	if c.Keywords && options(c, "exception").Option("exception") == ruby.False {
+		needArgs(c, 1, 2)
 		if c.Rescue(func() { v = convert() }) != nil {
 			return nil
 		}

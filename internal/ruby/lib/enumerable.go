@@ -595,13 +595,15 @@ func defineFolding(t *table) {
 		if len(c.Args) > 0 {
 			sum = c.Args[0]
 		}
-		lost := 0.0 // Ruby compensates for rounding as Kahan and Babuška do
+		// Ruby compensates for rounding as Kahan and Babuška do, but not in an Array that it adds to a Float.
+		_, isArray := c.Self.(*ruby.Array)
+		lost, compensates := 0.0, !isArray || !isFloat(sum)
 		for item := range members(c) {
 			item = keyOf(c, item)
-			x, ok1 := floatOf(sum)
-			y, ok2 := floatOf(item)
+			before := sum
 			sum = c.Send(sum, "+", item)
-			if total, ok := sum.(ruby.Float); ok && ok1 && ok2 && finite(float64(total)) {
+			if total, ok := sum.(ruby.Float); ok && compensates && finite(float64(total)) && isReal(before) && isReal(item) {
+				x, y := toFloat(c.Interp, before), toFloat(c.Interp, item)
 				if math.Abs(x) < math.Abs(y) {
 					x, y = y, x
 				}

@@ -163,9 +163,12 @@ func defineFileTests(t *table) {
 		})
 	}
 	t.Static("identical?", 2, 2, func(c *call) value {
-		a, errA := stat(c.Interp, pathArg(c, 0), true)
-		b, errB := stat(c.Interp, pathArg(c, 1), true)
-		return ruby.Bool(errA == nil && errB == nil && os.SameFile(a.info, b.info))
+		a, err := stat(c.Interp, pathArg(c, 0), true)
+		if err != nil {
+			return ruby.False
+		}
+		b, err := stat(c.Interp, pathArg(c, 1), true)
+		return ruby.Bool(err == nil && os.SameFile(a.info, b.info))
 	})
 	status := func(c *call, follow bool) value {
 		s, err := stat(c.Interp, pathArg(c, 0), follow)
@@ -208,23 +211,27 @@ func defineFile(t *table) {
 	})
 	t.Static("realpath", 1, 2, func(c *call) value { return str(realPath(c.Interp, pathArg(c, 0), c.Arg(1))) })
 	t.Static("realdirpath", 1, 2, func(c *call) value {
-		name := expandPath(c.Interp, pathArg(c, 0), c.Arg(1), false)
+		name := joinedTo(c.Interp, pathArg(c, 0), c.Arg(1))
 		if _, err := stat(c.Interp, name, true); err == nil {
 			return str(realPath(c.Interp, name, nil))
 		}
-		if _, err := stat(c.Interp, name, false); err == nil || strings.HasSuffix(pathArg(c, 0), "/") {
+		if _, err := stat(c.Interp, name, false); err == nil || strings.HasSuffix(name, "/") {
 			c.Refuse("realdirpath of a link to nothing, or of a folder that is not there,")
 		}
 		return str(path.Join(realPath(c.Interp, dirName(name), nil), baseName(name)))
 	})
 }
 
-func realPath(in *interp, name string, base value) string {
-	whole := name
-	if !path.IsAbs(name) {
-		whole = expandPath(in, ".", base, false) + "/" + name
+// joinedTo makes a name absolute, and leaves each .. in it for the system to follow.
+func joinedTo(in *interp, name string, base value) string {
+	if path.IsAbs(name) {
+		return name
 	}
-	resolved, err := filepath.EvalSymlinks(reach(in, ruby.FileStatus, whole))
+	return expandPath(in, ".", base, false) + "/" + name
+}
+
+func realPath(in *interp, name string, base value) string {
+	resolved, err := filepath.EvalSymlinks(reach(in, ruby.FileStatus, joinedTo(in, name, base)))
 	RaiseErrno(in, err, " @ rb_realpath_internal - "+name)
 	return resolved
 }

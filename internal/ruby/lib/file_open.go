@@ -116,6 +116,9 @@ func openFile(in *interp, name string, m openMode, perm int) *stream {
 		follow := m.flags&(unix.O_NOFOLLOW|unix.O_EXCL) == 0
 		mask := processOf(in).umask
 		err = change(in, name, follow, func(p ruby.Place) (err error) {
+			if strings.HasSuffix(name, "/") { // which the system answers as for a folder
+				p.Name += "/"
+			}
 			fd, err = openPlace(p, flags, perm, mask)
 			return err
 		})

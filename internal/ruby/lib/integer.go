@@ -120,7 +120,7 @@ func defineInteger(t *table) {
 }
 
 func shiftArg(c *call) int {
-	if f, isReal := floatOf(c.Args[0]); isReal && finite(f) && math.Abs(f) >= 0x1p63 {
+	if f, ok := floatOf(c.Args[0]); ok && finite(f) && math.Abs(f) >= 0x1p63 {
 		c.Refuse("a shift by %s bits", c.Inspect(c.Args[0]))
 	}
 	return c.Int(0)

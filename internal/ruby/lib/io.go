@@ -126,6 +126,9 @@ func lineFormatOf(c *call) lineFormat {
 	if limit != nil && c.ToInt(limit) >= 0 {
 		f.limit = c.ToInt(limit)
 	}
+	if f.limit == 0 {
+		c.Refuse("reading lines with a limit of 0")
+	}
 	return f
 }
 
@@ -135,8 +138,8 @@ func (s *stream) nextLine(in *interp, f lineFormat) value {
 	if f.separator != nil {
 		separator = in.ToStr(f.separator).Text()
 	}
-	if f.separator != nil && separator == "" || f.limit == 0 {
-		in.Refuse("reading a stream by paragraphs, or with a limit of 0")
+	if f.separator != nil && separator == "" {
+		in.Refuse("reading a stream by paragraphs")
 	}
 	end, searched := -1, 0
 	for end < 0 {
@@ -481,10 +484,12 @@ func defineStringIO(t *table) {
 		}
 		return closing(c, object)
 	})
-	t.Around("readpartial sysread", func(c *call, inner ruby.Native) value {
-		part := inner(c).(*ruby.String)
-		part.Encoding = binary // that of a given buffer too
-		return part
+	t.Around("read readpartial sysread", func(c *call, inner ruby.Native) value {
+		result := inner(c)
+		if part, ok := result.(*ruby.String); ok && c.Arg(0) != nil {
+			part.Encoding = binary // that of a given buffer too
+		}
+		return result
 	})
 	t.Def("string", 0, 0, hidden(textBuffer))
 	t.Def("string=", 1, 1, func(c *call) value {

@@ -109,7 +109,7 @@ func TestLimitsAndRefusals(t *testing.T) {
 		`Regexp.new('\X')`:                                  `in a regexp, \X is outside`,
 		`Time.parse("10:00")`:                               "guessing the layout of a date",
 		`"a".freeze.sub!(1, "")`:                            "wrong in two ways (FrozenError and TypeError)",
-		`Time.utc(2024, 13, 1, 1e20)`:                       "wrong in two ways (ArgumentError and RangeError)",
+		`Time.utc(2024, 13, 1, 2**40)`:                      "wrong in two ways (ArgumentError and RangeError)",
 		`[1].first(Float::INFINITY)`:                        "Infinity in place of an Integer",
 		`Marshal.dump(1).size`:                              "the bytes of Marshal.dump",
 		`Object.new.to_yaml`:                                "to_yaml of a Object",

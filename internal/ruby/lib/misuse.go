@@ -187,12 +187,12 @@ func checkDelegation(c *call, accessor value, methods []value) {
 // checkLimit lets through the limits of a random number that all of Ruby's generators treat alike.
 func checkLimit(c *call) {
 	r, isRange := c.Arg(0).(*ruby.Range)
-	limit, isReal := floatOf(c.Arg(0))
+	limit, isLimit := floatOf(c.Arg(0))
 	switch {
 	case len(c.Args) == 0, isRange && isNumber(r.Begin) && isNumber(r.End) && !isEmptyRange(c.Interp, r):
 	case c.Args[0] == ruby.Float(0):
 		refuseArgument(c, c.Args[0])
-	case isReal && finite(limit) && (limit > 0 || c.Self != secureRandom || c.Name == "random_number"):
+	case isLimit && finite(limit) && (limit > 0 || c.Self != secureRandom || c.Name == "random_number"):
 	default:
 		refuseArgument(c, c.Args[0])
 	}

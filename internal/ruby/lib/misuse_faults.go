@@ -32,6 +32,8 @@ func aName(c *call, v value) { c.ToName(v) }
 func aPath(c *call, v value) { pathText(c.Interp, v) }
 func anInt(c *call, v value) { c.ToInt(v) }
 
+func anInt32(c *call, v value) { c.ToInt32(v) }
+
 func aCount(c *call, v value) {
 	if c.ToInt(v) < 0 {
 		c.Raise(ruby.ArgumentError, "negative length")
@@ -136,7 +138,8 @@ func refuseNaN(c *call) {
 }
 
 func adjustStringFaults(t *table) {
-	t.Partial("match match?")
+	t.Partial("match match? chomp!")
+	t.Before("unpack unpack1", refuseKeywords)
 	t.Around("tr tr! tr_s tr_s!", soleFault(aText, aText))
 	t.Around("[]=", func(c *call, inner ruby.Native) value {
 		if len(c.Args) == 2 {
@@ -156,7 +159,7 @@ func adjustIntegerFaults(t *table) {
 }
 
 func adjustRangeFaults(t *table) {
-	t.Partial("first last")
+	t.Partial("first last min max")
 	t.Before("step %", refuseNaN)
 	t.Before("last", func(c *call) {
 		// For an empty range, Ruby does not look at the argument.
@@ -181,7 +184,8 @@ func adjustKernelFaults(t *table) {
 
 func adjustTimeFaults(t *table) {
 	t.Before("utc gm local mktime", takes(0, ruby.NumericClass, ruby.StringClass, ruby.NilClass))
-	part := nilOr(classOr(ruby.StringClass, anInt))
+	t.Before("localtime getlocal new utc gm local mktime", refuseHuge)
+	part := nilOr(classOr(ruby.StringClass, anInt32))
 	t.Around("new utc gm local mktime", soleFault(anyValue, part, part, part, part, part))
 }
 
@@ -194,11 +198,24 @@ func adjustStreamFaults(t *table) {
 
 func adjustIOFaults(t *table) {
 	t.Partial("wait_readable")
+	t.Before("copy_stream", func(c *call) {
+		for i, method := range [...]string{"read", "write"} {
+			if end := c.Args[i]; !c.IsA(end, ruby.StringClass) && !c.RespondTo(end, method) {
+				refuseArgument(c, end)
+			}
+		}
+		takes(2, ruby.IntegerClass, ruby.NilClass)(c)
+	})
 	t.Before("lineno=", func(c *call) { readable(c) })
 	t.Around("read_nonblock", soleFault(aCount, nilOr(aText)))
 	t.Before("read_nonblock", positional(1, 2))
 	t.Around("binwrite write", onClass(soleFault(aPath, anyValue, nilOr(anInt))))
 	t.Around("binread read", onClass(soleFault(aPath, nilOr(aCount), nilOr(aCount))))
+	t.Before("sysread", func(c *call) {
+		if length, isNumber := floatOf(c.Arg(0)); isNumber && length < 1 {
+			refuseArgument(c, c.Args[0])
+		}
+	})
 	t.Before("each_byte", func(c *call) {
 		if opened(c).r == nil {
 			c.Refuse("each_byte on a stream that is only open for writing")
@@ -218,6 +235,11 @@ func adjustIOFaults(t *table) {
 
 func adjustStringIOFaults(t *table) {
 	t.Partial("set_encoding")
+	t.Before("seek", func(c *call) {
+		if c.Arg(1) == nil {
+			c.Args = c.Args[:1]
+		}
+	})
 	t.Before("initialize", refuseKeywords)
 	t.Before("initialize", func(c *call) {
 		bits, isNumber := floatOf(c.Arg(1))
@@ -231,6 +253,7 @@ func adjustStringIOFaults(t *table) {
 func aMode(c *call, v value) { parseMode(c.Interp, v, nil) }
 
 func adjustFileFaults(t *table) {
+	t.Around("fnmatch fnmatch?", soleFault(aText, aPath, anInt32))
 	t.Around("dirname", soleFault(aPath, aCount))
 	t.Before("realpath realdirpath", func(c *call) {
 		if c.IsA(c.Arg(1), ruby.ArrayClass) {
@@ -250,11 +273,12 @@ func adjustOtherFaults() {
 	ruby.Enumerable.Adjust(func(t *table) {
 		t.Before("sum", func(c *call) {
 			if _, isRange := c.Self.(*ruby.Range); isRange && c.Block == nil {
-				takes(0, ruby.NumericClass)(c) // Ruby adds a range of Integers in one step
+				takes(0, ruby.IntegerClass, ruby.FloatClass)(c) // Ruby adds a range of Integers in one step
 			}
 		})
 	})
 	dateClass.Adjust(func(t *table) { t.Before("new civil", takes(0, ruby.NumericClass)) })
+	EnumeratorClass.Adjust(func(t *table) { t.Before("initialize", refuseNaN) })
 	rationalClass.Adjust(func(t *table) {
 		t.Before("floor ceil round truncate", refuseHuge)
 		t.Before("% modulo divmod", func(c *call) {

@@ -26,6 +26,15 @@ func isInteger(v value) bool {
 	return false
 }
 
+// isReal is isNumber, and true of a Rational too.
+func isReal(v value) bool { return isNumber(v) || ruby.ClassOf(v) == rationalClass }
+
+// isBignum reports whether Ruby holds an Integer as a large one, which it does from a bit sooner than an Int overflows.
+func isBignum(v value) bool {
+	n, isSmall := v.(ruby.Int)
+	return isInteger(v) && (!isSmall || n >= 1<<62 || n < -1<<62)
+}
+
 func isFloat(v value) bool {
 	_, ok := v.(ruby.Float)
 	return ok
@@ -158,6 +167,9 @@ func floatModulo(in *interp, x, y float64) float64 {
 
 func floatDivide(in *interp, x, y float64) (quotient, modulus value) {
 	m := floatModulo(in, x, y)
+	if math.IsInf(m, 0) { // of a finite number by an infinity of the other sign
+		return ruby.Int(-1), ruby.Float(m)
+	}
 	return truncate(in, math.Round((x-m)/y)), ruby.Float(m)
 }
 
@@ -241,6 +253,13 @@ func defineArithmetic(t *table) {
 		floatModulo(in, x, y) // raises for a zero
 		return truncate(in, math.Floor(x/y))
 	}))
+	t.Around("div", func(c *call, inner ruby.Native) value {
+		x := toFloat(c.Interp, c.Self)
+		if y, ok := c.Args[0].(ruby.Float); ok && y != 0 && isBignum(c.Self) { // Ruby then rounds towards zero
+			return truncate(c.Interp, x/float64(y))
+		}
+		return inner(c)
+	})
 	t.Def("divmod", 1, 1, operator(
 		func(in *interp, a, b value) value { return list(divide(in, a, b)) },
 		func(in *interp, x, y float64) value { return list(floatDivide(in, x, y)) }))
@@ -254,12 +273,24 @@ func defineArithmetic(t *table) {
 		}
 		return ruby.Float(math.Mod(x, y))
 	}))
+	t.Around("remainder", func(c *call, inner ruby.Native) value {
+		x := toFloat(c.Interp, c.Self)
+		if y, _ := c.Args[0].(ruby.Float); math.IsInf(float64(y), 0) && x*float64(y) < 0 && finite(x) {
+			return c.Self
+		}
+		return inner(c)
+	})
 	t.Def("**", 1, 1, operator(power, func(in *interp, x, y float64) value {
 		if x < 0 && y != math.Round(y) {
 			in.Refuse("a fractional power of a negative number, which is a Complex,")
 		}
 		return ruby.Float(pow(x, y))
 	}))
+	t.Before("**", func(c *call) {
+		if c.Self == ruby.Int(0) {
+			refuseNaN(c)
+		}
+	})
 	t.Def("-@", 0, 0, func(c *call) value { return negate(c.Self) })
 	t.Def("abs magnitude", 0, 0, func(c *call) value {
 		if math.Signbit(toFloat(c.Interp, c.Self)) {
@@ -347,6 +378,9 @@ func defineNumeric(t *table) {
 		positional := *c
 		named := positional.Named(2, "by to")
 		end, step := positional.Arg(0), positional.Arg(1)
+		if len(positional.Args) > 0 && flag(named, "to") || len(positional.Args) > 1 && flag(named, "by") {
+			c.Raise(ruby.ArgumentError, "step or limit is given twice")
+		}
 		step = orElse(step, orElse(named.Option("by"), ruby.Int(1)))
 		if !isNumber(c.Self) || !isNumber(step) || c.Inspect(end) == "NaN" || c.Inspect(step) == "NaN" {
 			c.Refuse("Numeric#step with a value that is not an Integer or a real Float")

@@ -92,8 +92,8 @@ func expect(c *call) value {
 	} else if !c.IsA(pattern, ruby.RegexpClass) {
 		c.Raise(ruby.TypeError, "unsupported pattern class: %s", ruby.ClassOf(pattern).Name)
 	}
-	if c.Arg(1) != nil {
-		duration(c.Interp, c.Args[1]) // raises for what is not a length of time
+	if c.Arg(1) != nil && duration(c.Interp, c.Args[1]) < 0 {
+		c.Raise(ruby.ArgumentError, "time interval must not be negative")
 	}
 	s, held := readable(c), c.ToS(hidden(unmatched)(c))
 	s.ahead = held + s.ahead

@@ -123,18 +123,13 @@ func defineRange(t *table) {
 		return ruby.Bool(!gap(a, a) && !gap(b, b) && !gap(a, b) && !gap(b, a))
 	})
 	t.Def("step", 0, 1, rangeStep)
-	t.Def("%", 1, 1, func(c *call) value {
-		if c.Args[0] == nil {
-			c.Int(0) // raises
-		}
-		return rangeStep(c)
-	})
+	t.Def("%", 1, 1, rangeStep)
 }
 
 func rangeStep(c *call) value {
 	r, step := bounds(c), c.Arg(0)
 	if step == nil {
-		step = ruby.Int(1)
+		step = ruby.Int(intOr(c, 0, 1)) // raises if nil was given
 	}
 	direction := compare(c.Interp, step, ruby.Int(0))
 	if direction == 0 {

@@ -149,7 +149,11 @@ func defineRegexpClass(t *table) {
 		if re, ok := c.Args[0].(*Regexp); ok {
 			return &Regexp{re.Regexp}
 		}
-		return compile(c.Interp, c.Text(0), regexpFlags(c))
+		source, flags := c.Text(0), regexpFlags(c)
+		if flags&rbregexp.NoEncoding != 0 && !isASCII(source) && c.ToStr(c.Args[0]).Encoding != binary {
+			c.Raise(ruby.RegexpError, "/.../n has a non escaped non ASCII character in non ASCII-8BIT script: /%s/", source)
+		}
+		return compile(c.Interp, source, flags)
 	})
 	t.Static("escape quote", 1, 1, func(c *call) value {
 		if s, ok := c.Args[0].(ruby.Symbol); ok {
@@ -266,7 +270,7 @@ func (m *matchData) groupNumber(in *interp, v value) int {
 		return n
 	}
 	n := in.ToInt32(v)
-	if n < 0 {
+	if n < 0 && n > -m.Len() { // counting from the end never reaches the whole match
 		n += m.Len()
 	}
 	return n
@@ -286,6 +290,9 @@ func defineMatchData(t *table) {
 		t.Def(names, least, most, func(c *call) value { return f(c, c.Self.(*matchData)) })
 	}
 	def("[]", 1, 2, func(c *call, m *matchData) value {
+		if c.Arg(1) == nil {
+			c.Args = c.Args[:1]
+		}
 		if isWindow(c.Args) {
 			return arraySlice(c.Interp, m.groups(), c.Args)
 		}

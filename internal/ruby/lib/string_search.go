@@ -27,7 +27,11 @@ func locate(c *call, args []value) (start, end int, ok bool) {
 		if m == nil {
 			return 0, 0, false
 		}
-		start, end = m.Span(m.groupNumber(c.Interp, orElse(at(args, 1), ruby.Int(0))))
+		group := 0
+		if len(args) > 1 {
+			group = m.groupNumber(c.Interp, args[1])
+		}
+		start, end = m.Span(group)
 		return start, end, start >= 0
 	}
 	single := !isWindow(args)
@@ -248,10 +252,14 @@ func scan(c *call) value {
 }
 
 func split(c *call) []string {
-	s, limit := text(c), intOr(c, 1, 0)
+	s, limit := text(c), int32Or(c, 1, 0)
 	separator, plain := orElse(c.Arg(0), str(" ")).(*ruby.String)
 	var fields []string
 	switch {
+	case limit == 1 && s == "":
+		return nil
+	case limit == 1:
+		return []string{s}
 	case s == "":
 		if !plain {
 			pattern(c, rbregexp.Escape) // checks its type
@@ -261,8 +269,6 @@ func split(c *call) []string {
 		fields, err := pattern(c, rbregexp.Escape).forSubject(c.Interp, receiver(c)).Split(s, limit)
 		checkMatch(c.Interp, err)
 		return fields
-	case limit == 1:
-		return []string{s}
 	case separator.Text() == " ":
 		for {
 			s = strings.TrimLeft(s, whitespace)

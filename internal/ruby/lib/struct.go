@@ -103,8 +103,8 @@ func recordClass(c *call, prepare func(c *call, blank *ruby.Object)) (*ruby.Clas
 	}
 	for _, arg := range c.Args {
 		name := symbolOf(c.Interp, arg)
-		if isOperator(string(name)) {
-			c.Refuse("a member named %s", name)
+		if strings.Trim(string(name), "+-*/%@~!=<>&|^[]`.:") == "" { // an operator has no setter
+			c.Refuse("a member named %q", name)
 		}
 		if hasKey(blank, name) {
 			c.Raise(ruby.ArgumentError, "duplicate member: %s", name)

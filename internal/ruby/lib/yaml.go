@@ -159,7 +159,10 @@ func loadYAML(c *call) value {
 		source.Text = sourceText(c.Interp, c.Args[0])
 	}
 	permitted := toArray(c.Interp, named.Option("permitted_classes")).Items
-	unsafe := name == "unsafe_load"
+	unsafe, load := name == "unsafe_load", psych.Load
+	if name == "load_stream" {
+		unsafe, load = true, psych.LoadStream
+	}
 	permits := func(kind *ruby.Class) bool {
 		return unsafe || slices.ContainsFunc(permitted, func(v value) bool { return c.ToS(v) == kind.Name })
 	}
@@ -167,7 +170,7 @@ func loadYAML(c *call) value {
 	for _, symbol := range toArray(c.Interp, named.Option("permitted_symbols")).Items {
 		symbols = append(symbols, c.ToS(symbol))
 	}
-	node, err := psych.Load(source, psych.Options{
+	node, err := load(source, psych.Options{
 		Symbols: permits(ruby.SymbolClass) || name == "load" && !flag(named, "permitted_classes"),
 		Times:   permits(TimeClass), Dates: permits(dateClass), Regexps: permits(ruby.RegexpClass),
 		NoAliases: !unsafe && !flag(named, "aliases"), OnlySymbols: symbols,
@@ -190,6 +193,14 @@ func loadYAML(c *call) value {
 		return ruby.False
 	}
 	return loading{in: c.Interp, symbols: flag(named, "symbolize_names"), freezes: flag(named, "freeze"), made: map[any]value{}}.convert(node.Value)
+}
+
+func loadStream(c *call) value {
+	refuseBlock(c)
+	named := *c
+	named.Named(1, "filename symbolize_names freeze")
+	documents := loadYAML(c)
+	return list(c.ToAry(documents).Items...) // which is never frozen
 }
 
 func place(err error) string {
@@ -218,11 +229,14 @@ type YAMLer interface {
 
 // dumping makes psych's values of Ruby's, one for each object so that a repeat becomes an alias.
 type dumping struct {
-	in   *interp
-	seen map[value]pcore.Value
+	in      *interp
+	seen    map[value]pcore.Value
+	repeats bool
 }
 
-func (d dumping) convert(v value) pcore.Value {
+func newDumping(in *interp) *dumping { return &dumping{in: in, seen: map[value]pcore.Value{}} }
+
+func (d *dumping) convert(v value) pcore.Value {
 	switch v := v.(type) {
 	case nil:
 		return pcore.Undef
@@ -245,6 +259,7 @@ func (d dumping) convert(v value) pcore.Value {
 		return pcore.String(v.Text())
 	}
 	if done, ok := d.seen[v]; ok {
+		d.repeats = true
 		return done
 	}
 	d.in.Enter()
@@ -252,7 +267,7 @@ func (d dumping) convert(v value) pcore.Value {
 	return d.collection(v)
 }
 
-func (d dumping) collection(v value) pcore.Value {
+func (d *dumping) collection(v value) pcore.Value {
 	switch self, _ := dataOf[YAMLer](v); ruby.ClassOf(v) {
 	case ruby.ArrayClass:
 		out := &psych.List{}
@@ -299,7 +314,7 @@ func dumpYAML(c *call, v value) value {
 		layout.LineWidth = c.ToInt(named.Option("line_width"))
 	}
 	layout.Header = flag(named, "header")
-	out, err := psych.Dump(dumping{c.Interp, map[value]pcore.Value{}}.convert(v), layout)
+	out, err := psych.Dump(newDumping(c.Interp).convert(v), layout)
 	if err != nil {
 		c.Raise(ruby.ArgumentError, "%v", err)
 	}
@@ -307,17 +322,36 @@ func dumpYAML(c *call, v value) value {
 	return str(out)
 }
 
+func dumpStream(c *call) value {
+	whole := newDumping(c.Interp)
+	whole.convert(list(c.Args...))
+	if len(c.Args) == 0 || len(c.Args) > 1 && whole.repeats { // Ruby lets anchors run on from one document to the next
+		c.Refuse("a stream with no document, or with several and an alias,")
+	}
+	b := &buffer{in: c.Interp}
+	for i, v := range c.Args {
+		document := c.ToS(dumpYAML(&call{Interp: c.Interp}, v))
+		if i < len(c.Args)-1 && strings.HasSuffix(document, "\n...\n") {
+			c.Refuse("a document that ends in blank lines, before another,")
+		}
+		b.add(document)
+	}
+	return str(b.String())
+}
+
 func defineYAML(t *table) {
 	t.Nest(psychError, yamlSyntaxError, disallowedClass, badAlias, aliasesOff)
 	t.Const("VERSION", frozen("5.1.2"))
 	t.Static("load safe_load unsafe_load load_file safe_load_file unsafe_load_file", 1, many, loadYAML)
+	t.Static("load_stream", 1, many, loadStream)
+	t.Static("dump_stream", 0, many, dumpStream)
 	t.Static("dump", 1, 3, func(c *call) value {
 		v, file := c.Args[0], c.Arg(1)
 		if len(c.Args) == 3 && (!c.IsA(c.Args[2], ruby.HashClass) || c.IsA(file, ruby.HashClass)) {
 			refuseArgument(c, c.Args[2])
 		}
 		c.Args = c.Args[1:]
-		if file == nil || c.IsA(file, ruby.HashClass) {
+		if !ruby.Truthy(file) || c.IsA(file, ruby.HashClass) {
 			return dumpYAML(c, v)
 		}
 		c.Send(file, "write", dumpYAML(c, v))

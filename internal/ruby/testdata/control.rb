@@ -110,7 +110,6 @@ p format('%<a>s %{b} %%', a: 1, b: 2), 1234567.to_s.reverse.scan(/\d{1,3}/).join
 
 p 1.0 % 0, 1 % 0.0, -7 / 2, -7 % 3, 2**-1, 10.pow(20), (2**30 * 0.8).to_i, 1024.0**3, Math.log2(1024).to_i, (Math.log(1000) / Math.log(10)).floor
 
-# Differs: the message of a failed => does not say which part failed.
 config = { 'db' => { 'port' => 5432, 'hosts' => %w[a b] } }
 case config.transform_keys(&:to_sym)
 in { db: { port: Integer } } then p 1
@@ -141,6 +140,18 @@ p [nil, '', :a, 3, 10, [], 2.5, {}].map { kind(_1) }
 
 o = Object.new; o.instance_variable_set(:@a, 1); class << o; attr_reader :a; def go(&b) = instance_eval(&b); end
 p o.go { @a + a }, o.singleton_methods.sort, o.instance_variables
+
+['[1, 2] => [a]', '[1] => [a, b, *c]', '[1] => [*, 2, *]', '[] => [*, 2, *]', '5 => [a]', '5 => {a:}', '{b: 1} => {a:}', '{a: 1, b: 1} => {a:, **nil}',
+ '{a: 1} => {}', '{a: 1} => {a: String | nil}', 'case 1; in Integer if false; end', 'case {b: 1}; in {a:} then 1; in nil then 2; end', '1 => Array[a]',
+ '[1, 2, "a"] => [Integer, *, Integer]', '[1, 2, 3, 4] => [*a, 3, *b]; p a, b', '[1, 2, 3, 4] => [a, *b, c]; p a, b, c', '[1, 2] => [a,]; p a'].each do |code|
+  eval(code)
+rescue NoMatchingPatternKeyError => e
+  p e.message, e.key, e.matchee
+rescue NoMatchingPatternError => e
+  p e.message
+end
+
+bytes = "\xff\xfe".b; p "a#{bytes}#{1}".encoding, "#{'é'.b}".size, "é#{'a'.b}".encoding; "#{bytes}é"
 
 # Differs: the text of a number is in UTF-8, not US-ASCII.
 p 'é'.b.size, "\xff".valid_encoding?, "a\xffb".scrub('?'), 'é'.encode('ISO-8859-1').bytes, 'a'.encoding, 1.to_s.encoding, [].join.encoding, 'é'.ljust(3, '.'), "\u00e9".unpack('U*')

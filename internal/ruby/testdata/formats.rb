@@ -32,7 +32,6 @@ p YAML.load("a: 1\nb: {c: 2}", symbolize_names: true), YAML.load("a: x", freeze:
 
 p YAML.safe_load('- :a', permitted_classes: [Symbol]); p((YAML.load('[:b]') rescue $!.class))
 
-# Differs: streams of documents are refused.
 p YAML.load_stream("--- 1\n--- [2]\n"); puts YAML.dump_stream(1, [2])
 
 %w[http://a:80/ https://a:80 HTTP://A:080/%7e ftp://u:p@h/d/f;type=i amqp://u:p%40@h:5672/%2f postgresql:///db mysql+pymysql://u@[::1]:3306/d?x=1

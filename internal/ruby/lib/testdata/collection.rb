@@ -84,3 +84,4 @@ r = Random.new(5); [17, 33, 64, 150].map { |n| (1..n).map { [_1, r.rand(6)] }.so
 w = %w[aa b cc d ee f gg h ii j kk]; [w.max_by(2, &:size), w.min_by(2, &:size), w.max_by(4, &:size), w.min(3) { |a, b| a.size <=> b.size }]
 [proc { |a, b| }.curry.lambda?, (proc {} >> proc {}).lambda?, (proc {} << lambda {}).lambda?, :a.to_proc == :a.to_proc, proc { 1 }.curry.call]
 m = Module.new; m.const_set(:Inner, Class.new); before = m::Inner.name.start_with?("#<Module:"); Object.const_set(:NamedLate, m); [before, m::Inner.name]
+a = [0.1] * 10; [a.sum(0.0), a.each.sum(0.0), a.sum, [1e100, Rational(1), -1e100].sum, "ab".match(/(a)(b)/)[-3]]
