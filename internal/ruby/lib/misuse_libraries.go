@@ -252,5 +252,10 @@ func adjustPaths() {
 			}
 		})
 		t.Before("sysread readpartial", signature(isLength, either(text, among(nil))))
+		t.Before("sysread", func(c *call) {
+			if c.Arg(0) == ruby.Int(0) && c.Arg(1) != nil {
+				c.Refuse("reading no bytes into a buffer")
+			}
+		})
 	})
 }
