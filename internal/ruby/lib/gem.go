@@ -43,6 +43,9 @@ func defineVersion(t *table) {
 		if c.Args[0] == nil && c.Name == "create" {
 			return nil
 		}
+		if c.Args[0] == nil { // it has no segments, and so equals 0
+			return instance(c, version(""))
+		}
 		text, valid := versionText(c.Interp, c.Args[0])
 		if !valid {
 			c.Raise(ruby.ArgumentError, "Malformed version number string %s", c.ToS(c.Args[0]))

@@ -159,10 +159,14 @@ func initializeIPAddr(c *call) value {
 	case len(c.Args) == 0:
 		a = host(new(big.Int), 128)
 	case isText && c.Args[0] != nil:
-		a = parseAddress(c.Interp, s.Text())
-		if family != 0 && bits != a.bits {
+		isDotted := family != 0 && c.Matches(compile(c.Interp, `\A\d+\.\d+\.\d+\.\d+(?:/|\z)`, 0), s)
+		if family == afInet6 && isDotted {
+			c.Raise(invalidAddress, "invalid address: %s", s.Text())
+		}
+		if family == afInet && !isDotted {
 			c.Raise(familyError, "address family mismatch")
 		}
+		a = parseAddress(c.Interp, s.Text())
 	case family == 0:
 		c.Raise(familyError, "address family must be specified")
 	case bits == 0:

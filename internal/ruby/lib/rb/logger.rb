@@ -55,7 +55,7 @@ class Logger
     return true if severity < level
 
     message, name = block_given? ? [yield, name] : [name, nil] if message.nil?
-    self << layout.call(severity < UNKNOWN ? LABELS[severity] : 'ANY', Time.now, name || progname, message)
+    self << line(severity, name, message)
     true
   end
   alias log add
@@ -86,6 +86,10 @@ class Logger
 
     is_new = !File.exist?(device)
     File.open(device, 'a').tap { |file| file.write("# Logfile created on #{Time.now} by logger.rb/v1.6.0\n") if is_new }
+  end
+
+  def line(severity, name, message)
+    layout.call(severity < UNKNOWN ? LABELS[severity] : 'ANY', Time.now, name.nil? ? progname : name, message)
   end
 
   def layout

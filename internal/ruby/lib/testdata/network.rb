@@ -32,3 +32,5 @@ u = URI("http://a/b?c"); u.path << "/d"; u.query.upcase!; [u.to_s, u.dup.tap { _
 [Date.new(2024, 1, 31).strftime("%Z %Q %+ %%Z"), (DateTime.new(2024, 1, 1, 1, 1, 60) rescue $!.class), (+"x").tap { CSV.generate(_1, col_sep: ";") { |csv| csv << [1, 2] } }]
 c = OpenSSL::Cipher.new("aes-128-cbc"); c.key = "k" * 16; c.encrypt; c.update("a")
 [URI("x://@h").to_s, (URI("http://h/a/b?q#f") + "").to_s, URI("ftp://h//a").then { [_1.to_s, _1.path] }, (IPAddr.new("[::1") rescue $!.class), Pathname("//a") + "b", Date.parse("2024-02-29T24:00:00").to_s, Gem::Version.new("01.2.a").then { [_1.bump, _1.release] }]
+v = Gem::Version.new(nil); [v, v.segments, v <=> Gem::Version.new("0"), v < Gem::Version.new("0.1"), Gem::Version.new("1") <=> v, v.release, Gem::Requirement.new(">= 0").satisfied_by?(v), Gem::Requirement.new("~> 0.0").satisfied_by?(v)]
+%w[1.2.3.4/8 ::1 x 1.2.3.256].product([Socket::AF_INET, Socket::AF_INET6]).map { |text, family| IPAddr.new(text, family).to_s rescue $!.class }
