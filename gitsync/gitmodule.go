@@ -94,6 +94,9 @@ func (d *deployment) refNames(m *puppetfile.Module) ([]store.Name, error) {
 		}
 	}
 	texts = slices.Compact(slices.DeleteFunc(texts, func(text string) bool { return text == "" }))
+	if len(texts) == 0 && m.Selector != "" {
+		return nil, fmt.Errorf("its %s is empty, or is ':control_branch' in quotes, which names no ref", m.Selector)
+	}
 	if len(texts) == 0 {
 		return nil, errors.New("it names no ref: give it one, or set git.default_ref")
 	}

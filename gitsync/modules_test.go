@@ -124,6 +124,7 @@ func TestGitModules(t *testing.T) {
 		mod 'short', type: 'git', source: url, version: '%.7[2]s'
 		mod 'follows', git: url, branch: 'production'
 		mod 'control', git: url, branch: :control_branch, default_branch: 'main'
+		mod 'quoted', git: url, branch: ':control_branch', default_branch: 'main'
 		mod 'placed', git: url, tag: 'v1', install_path: 'ext'
 		mod 'mine', local: true
 		moduledir 'more'
@@ -132,6 +133,7 @@ func TestGitModules(t *testing.T) {
 		"modules/control/f", "tip", "ext/placed/spec/x", "x", "modules/mine/f", "mine", "more/a/f", "tip", "more/b/f", "tip")
 	f.absent(first, "modules/full/spec")
 	f.logged("unknown option 'colour'")
+	f.logged("in quotes names no ref")
 
 	moved := f.moved
 	moved(false)
@@ -144,7 +146,7 @@ func TestGitModules(t *testing.T) {
 	module.Git("checkout", "-b", "try/it")
 	module.Commit("f", "own branch")
 	moved(true)
-	snapshot := f.deploy("try_it", "modules/control/f", "own branch")
+	snapshot := f.deploy("try_it", "modules/control/f", "own branch", "modules/quoted/f", "tip")
 	moved(false)
 
 	// The cache shares its files with the snapshot, so it is spoilt too.

@@ -23,6 +23,9 @@ const (
 	longest = time.Minute
 )
 
+const quotedControlBranch = "':control_branch' in quotes names no ref, so only a default branch can be deployed; " +
+	"without quotes it follows the control repo"
+
 // Read evaluates an environment's Puppetfile. If there is none, the error matches fs.ErrNotExist.
 func Read(ctx context.Context, env Environment) (*File, error) {
 	f, err := os.Open(filepath.Join(env.Dir, "Puppetfile"))
@@ -78,6 +81,10 @@ func Evaluate(ctx context.Context, env Environment, text string) (*File, error) 
 					o.value = "false"
 				} else if value == nil { // as from an ENV variable that is not set
 					continue
+				}
+				if _, quoted := value.(*ruby.String); quoted && o.value == ControlBranch {
+					file.warn(diag.At(name, int(in.Pos().Line)), "%s", quotedControlBranch)
+					o.value = ""
 				}
 				if o.name == "install_path" {
 					o.value = inside(dir, o.value)

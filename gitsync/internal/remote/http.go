@@ -130,7 +130,9 @@ func statusError(response *http.Response) error {
 	switch response.StatusCode {
 	case http.StatusOK:
 		return nil
-	case http.StatusUnauthorized, http.StatusNonAuthoritativeInfo: // the latter is Azure DevOps' sign-in page
+	case http.StatusNonAuthoritativeInfo: // as from Azure DevOps
+		return errors.New("authentication required: a web page answered in git's place; set git.token_file to a valid token")
+	case http.StatusUnauthorized:
 		return errors.New("authentication required: set git.token_file to a valid token")
 	case http.StatusForbidden:
 		return errors.New("authorization failed: the token may not read this repository")
