@@ -67,7 +67,7 @@ file { "${dir}/facts": source => 'puppet:///pluginfacts', recurse => true, ensur
 file { "${dir}/words": source => 'puppet:///locales/ja.po' }
 file { "${dir}/lib": source => 'puppet:///plugins', recurse => true, ensure => directory }`,
 		"files/inside", "in the repo", "modules/b/locales/ja.po", "ja", "modules/a/lib/x/one", "a", "modules/b/lib/x/one", "shadowed", "modules/b/lib/x/two", "b")
-	h.pullet("run", 2, "from the agent")
+	h.pullet("run", 2, "from the agent", "modules/b/lib/x/one differs")
 	for name, want := range map[string]string{"a": "on the host", "b": "in the repo", "lib/x/one": "a", "lib/x/two": "b", "words": "ja"} {
 		h.holds(name, want)
 	}

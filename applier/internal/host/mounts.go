@@ -1,6 +1,7 @@
 package host
 
 import (
+	"bytes"
 	"fmt"
 	"io/fs"
 	"os"
@@ -64,6 +65,38 @@ func (h *Host) SourcePaths(source string) ([]string, error) {
 		return []string{filepath.Dir(h.ModuleDirs[0])}, nil
 	}
 	return nil, fmt.Errorf("%s: no module has it in its %s: %w", source, pluginFolder(mount), fs.ErrNotExist)
+}
+
+// RivalSource gives a file with other content that a source could as well stand for, or "".
+// Puppet puts the modules of one folder in no order.
+func (h *Host) RivalSource(source string) string {
+	paths, _ := h.SourcePaths(source)
+	if len(paths) < 2 {
+		return ""
+	}
+	chosen, err := os.ReadFile(paths[0])
+	if err != nil {
+		return "" // a folder is the sum of them all
+	}
+	for _, path := range paths[1:] {
+		if h.moduleFolderOf(path) != h.moduleFolderOf(paths[0]) {
+			continue
+		}
+		if content, err := os.ReadFile(path); err == nil && !bytes.Equal(content, chosen) {
+			return path
+		}
+	}
+	return ""
+}
+
+// moduleFolderOf gives the entry of the module path that holds a module's file.
+func (h *Host) moduleFolderOf(path string) string {
+	for _, dir := range h.ModuleDirs {
+		if strings.HasPrefix(path, dir+"/") {
+			return filepath.Dir(dir)
+		}
+	}
+	return ""
 }
 
 // pluginFolder gives the folder of each module that is behind a mount point, or "".

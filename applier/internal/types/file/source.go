@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"example.com/pullet/applier/internal/host"
+	"example.com/pullet/internal/diag"
 )
 
 // origin is the source that was found.
@@ -47,6 +48,9 @@ func (f *file) describe(ctx context.Context, h *host.Host, source string) (*orig
 	path, err := h.SourcePath(source)
 	if err != nil {
 		return nil, err
+	}
+	if rival := h.RivalSource(source); rival != "" {
+		h.Log.Printf(diag.Warning, "%s is taken from %s, but %s differs. Of the two, Puppet took whichever its file system listed first", source, path, rival)
 	}
 	o := &origin{location: path, inModule: strings.HasPrefix(source, "puppet:")}
 	o.status, err = stat(path, f.follow)
