@@ -3,6 +3,7 @@ package compiler_test
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"example.com/pullet/compiler"
@@ -87,3 +88,19 @@ type inVardir struct {
 }
 
 func (f inVardir) Layout() settings.Layout { return settings.WithVardir(f.vardir) }
+
+func TestACommandIsNotGivenAKeptFile(t *testing.T) {
+	env := open(t, `notice(show())
+-- modules/m/lib/puppet/functions/show.rb --
+Puppet::Functions.create_function(:show) do
+  def show
+    File.write("#{__dir__}/value", 'x')
+    system("cat #{__dir__}/value")
+  end
+end
+`, compiler.Options{})
+	_, err := env.Compile(t.Context(), compiler.Request{Facts: &watchedFacts{values: hash(t, `{}`)}})
+	if err == nil || !strings.Contains(err.Error(), "kept in the state folder") {
+		t.Errorf("got %v, want a refusal", err)
+	}
+}

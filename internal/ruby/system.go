@@ -37,6 +37,8 @@ type System interface {
 type Redirector interface {
 	// Redirect gives the file to read in the place of an absolute path. Locate must agree with it.
 	Redirect(path string) string
+	// Added lists the names that are kept elsewhere for a folder. It may have some of them itself.
+	Added(dir string) []string
 }
 
 // Input is something outside the code that its result may depend on.

@@ -1,6 +1,9 @@
 package call
 
-import "example.com/pullet/internal/puppet/pcore"
+import (
+	"example.com/pullet/internal/diag"
+	"example.com/pullet/internal/puppet/pcore"
+)
 
 // Inspector is the further view of a compile that Ruby plugins have. The Scope of a
 // compile implements it; that of an apply need not.
@@ -16,10 +19,18 @@ type Inspector interface {
 	Resources() []ResourceView
 	// Classes lists the classes evaluated so far, as the catalog will.
 	Classes() []string
+	// Definition finds a class or a defined type, by a kind that Source gives. It is nil if there is none.
+	Definition(kind, name string) (*Definition, error)
+	// ClassScope is nil for a class that has not been evaluated.
+	ClassScope(name string) Scope
+	// OwnVarNames lists the variables of this very scope and of its lambdas.
+	OwnVarNames() []string
 	// SetVar assigns a variable of this scope.
 	SetVar(name string, v pcore.Value) error
 	// Defaults gives the resource defaults in force for a capitalised type, before Ruby code has had its say in this scope.
 	Defaults(typ string) (*pcore.Hash, error)
+	// SetDefault gives this scope a resource default.
+	SetDefault(typ, name string, v pcore.Value) error
 	// Bound reports whether a variable is set in this very scope.
 	Bound(name string) bool
 	// Namevar is the attribute that "name" stands for in a capitalised type.
@@ -36,10 +47,27 @@ type Inspector interface {
 
 // ResourceView is a resource as it stands in the middle of a compile.
 type ResourceView struct {
-	Type, Title       string // as in its reference: "Class", "App::Web"
-	Parameters        *pcore.Hash
-	Tags              []string
-	Exported, Virtual bool
-	File              string
-	Line              int
+	Type, Title        string // as in its reference: "Class", "App::Web"
+	Parameters         *pcore.Hash
+	Tags               []string
+	Exported, Virtual  bool
+	File               string
+	Line               int
+	Evaluated, Builtin bool
+	Declared           Declared // nil for a mere reference
+}
+
+// Declared is the resource behind a view.
+type Declared interface {
+	View() ResourceView
+	PositionOf(parameter string) diag.Pos
+	// Set changes a parameter, with none of the checks of an override.
+	Set(parameter string, v pcore.Value) error
+	Tag(tags []pcore.Value) error
+}
+
+// Definition is a class or a defined type. Its parameters have no types.
+type Definition struct {
+	Name, Module string
+	Params       []pcore.Param
 }

@@ -32,7 +32,7 @@ func (s *scope) signature(n *syntax.Signature) (*signature, error) {
 		if p.Rest {
 			params = restParams(p.Name, t)
 		}
-		required := p.Default == nil && len(params) > 0 && !params[0].Optional
+		required := len(params) > 0 && !params[0].Optional
 		if required && optional {
 			return nil, s.fail(p, "Parameter $%s is required but appears after optional parameters", p.Name)
 		}

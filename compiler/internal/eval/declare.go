@@ -278,22 +278,23 @@ func (s *scope) setDefaults(n *syntax.Defaults) (pcore.Value, error) {
 	if !ok || t.Name == "" || t.Title != "" {
 		return nil, s.notResourceType(n.Type, v)
 	}
+	return v, s.attributes(n.Attributes, func(name string, p param) error { return s.addDefault(t.Name, name, p) })
+}
+
+func (s *scope) addDefault(typ, name string, p param) error {
 	if s.defaults == nil {
 		s.defaults = map[string]*table[param]{}
 	}
-	if s.defaults[t.Name] == nil {
-		s.defaults[t.Name] = &table[param]{}
+	if s.defaults[typ] == nil {
+		s.defaults[typ] = &table[param]{}
 	}
-	return v, s.attributes(n.Attributes, func(name string, p param) error {
-		defaults := s.defaults[t.Name]
-		if old := defaults.find(name); old != nil {
-			err := s.c.errorAt(p.at, "Default already defined for %s { %s }; cannot redefine", t.Name, name)
-			err.Notes = []diag.Note{{At: old.at, Text: "first set here"}}
-			return err
-		}
-		defaults.add(name, p)
-		return nil
-	})
+	if old := s.defaults[typ].find(name); old != nil {
+		err := s.c.errorAt(p.at, "Default already defined for %s { %s }; cannot redefine", typ, name)
+		err.Notes = []diag.Note{{At: old.at, Text: "first set here"}}
+		return err
+	}
+	s.defaults[typ].add(name, p)
+	return nil
 }
 
 // declaredDefaults gives the defaults for a type that a scope inherits, with its own over them.

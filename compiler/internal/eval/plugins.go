@@ -7,6 +7,7 @@ import (
 	"example.com/pullet/compiler/internal/input"
 	"example.com/pullet/compiler/internal/loader"
 	"example.com/pullet/compiler/internal/plugin"
+	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/catalog"
 	"example.com/pullet/internal/puppet/pcore"
 )
@@ -46,6 +47,49 @@ func (s *scope) renderERB(name, path, text string) (string, error) {
 
 func (s *scope) AllTags() []string { return s.c.tags.names() }
 
+func (s *scope) Definition(kind, name string) (*call.Definition, error) {
+	def, err := s.c.findNamed(name, definitionKind(kind))
+	if def == nil {
+		return nil, err
+	}
+	found := &call.Definition{Name: def.name, Module: def.unit.Module}
+	for _, p := range def.params {
+		found.Params = append(found.Params, pcore.Param{Name: p.Name, Optional: p.Default != nil})
+	}
+	return found, nil
+}
+
+func (s *scope) ClassScope(name string) call.Scope {
+	if class := s.c.scopes[name]; class != nil {
+		return class
+	}
+	return nil
+}
+
+func (s *scope) OwnVarNames() []string {
+	var inLambdas []string
+	for l := s.locals; l != nil; l = l.outer {
+		inLambdas = append(l.names(), inLambdas...)
+	}
+	return append(s.vars.names(), inLambdas...)
+}
+
+func (r *resource) PositionOf(parameter string) diag.Pos {
+	if p := r.params.find(parameter); p != nil {
+		return p.at
+	}
+	return diag.Pos{}
+}
+
+func (r *resource) Set(parameter string, v pcore.Value) error {
+	return r.scope.c.set(r, parameter, param{value: v, source: r.source})
+}
+
+func (r *resource) Tag(tags []pcore.Value) error {
+	r.scope.c.touch(r)
+	return r.scope.c.tag(r, r.at, tags...)
+}
+
 func (s *scope) Namevar(typ string) string {
 	if k := s.c.kinds[strings.ToLower(typ)]; k != nil && len(k.keys) == 1 {
 		return k.keys[0]
@@ -60,6 +104,10 @@ func (s *scope) Defaults(typ string) (*pcore.Hash, error) {
 		defaults.Set(pcore.String(d.name), d.value.value)
 	}
 	return defaults, err
+}
+
+func (s *scope) SetDefault(typ, name string, v pcore.Value) error {
+	return s.addDefault(typ, name, param{value: v, source: s.source})
 }
 
 // defaultsFor gives the defaults in force for a type. Ruby code may have taken that over, as noop() does.

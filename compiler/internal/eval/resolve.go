@@ -144,20 +144,46 @@ func (c *Compile) wasSensitive(v pcore.Value) bool {
 
 // rewrap makes secrets Sensitive again for a function that takes them only so.
 func (c *Compile) rewrap(function string, args pcore.Array) pcore.Array {
-	if !slices.ContainsFunc(args, c.wasSensitive) {
+	wrapped, found := c.withSecretsWrapped(args)
+	if !found {
 		return args
 	}
 	f, _ := c.function(function) // the call reports one that cannot be loaded
 	if c.takes(f, args) {
 		return args
 	}
-	wrapped := slices.Clone(args)
-	for i, arg := range args {
-		if c.wasSensitive(arg) {
-			wrapped[i] = pcore.NewSensitive(arg)
-		}
+	return wrapped.(pcore.Array)
+}
+
+// withSecretsWrapped makes Sensitive each element of v, at any depth, that a nested call has given as a secret.
+func (c *Compile) withSecretsWrapped(v pcore.Value) (wrapped pcore.Value, found bool) {
+	if len(c.unwrapped) == 0 {
+		return v, false
 	}
-	return wrapped
+	wrap := func(element pcore.Value) pcore.Value {
+		if c.wasSensitive(element) {
+			found = true
+			return pcore.NewSensitive(element)
+		}
+		element, inside := c.withSecretsWrapped(element)
+		found = found || inside
+		return element
+	}
+	switch v := v.(type) {
+	case pcore.Array:
+		array := make(pcore.Array, len(v))
+		for i, element := range v {
+			array[i] = wrap(element)
+		}
+		return array, found
+	case *pcore.Hash:
+		hash := pcore.NewHash(v.Len())
+		for key, element := range v.All() {
+			hash.Set(key, wrap(element))
+		}
+		return hash, found
+	}
+	return v, false
 }
 
 // hide tells the mask of a secret that is about to travel without its wrapper.

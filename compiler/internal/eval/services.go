@@ -127,12 +127,12 @@ func (s *scope) Resource() call.ResourceView {
 	if s.resource == nil {
 		return call.ResourceView{Type: "Class", Title: "main"}
 	}
-	return s.resource.view()
+	return s.resource.View()
 }
 
 func (s *scope) FindResource(typ, title string) (call.ResourceView, bool) {
 	if r := s.c.find(typ, title); r != nil {
-		return r.view(), true
+		return r.View(), true
 	}
 	return call.ResourceView{}, false
 }
@@ -143,7 +143,7 @@ func (s *scope) Resources() []call.ResourceView {
 	}
 	views := make([]call.ResourceView, len(s.c.resources))
 	for i, r := range s.c.resources {
-		views[i] = r.view()
+		views[i] = r.View()
 	}
 	return views
 }
@@ -155,7 +155,7 @@ func (s *scope) HasFunction(name string) bool {
 	return f != nil || err != nil // calling a broken one gives its error
 }
 
-func (r *resource) view() call.ResourceView {
+func (r *resource) View() call.ResourceView {
 	params := pcore.NewHash(len(r.params.rows))
 	for _, p := range r.params.rows {
 		params.Set(pcore.String(p.name), p.value.value)
@@ -163,5 +163,6 @@ func (r *resource) view() call.ResourceView {
 	return call.ResourceView{
 		Type: r.Type, Title: r.Title, Parameters: params, Tags: slices.Clone(r.tags),
 		Exported: r.exported, Virtual: r.virtual, File: r.at.File(), Line: int(r.at.Line),
+		Evaluated: r.evaluated && r.def != nil, Builtin: r.def == nil, Declared: r,
 	}
 }

@@ -168,8 +168,9 @@ func (s *scope) bindNamed(u *loader.Unit, given *pcore.Hash) error {
 		if err == nil && v == (unbound{}) {
 			v, err = s.defaultValue(calleeName("lambda"), u.Params, i)
 		}
-		if err == nil && s.c.wasSensitive(v) && !t.Accepts(v) {
-			v = pcore.NewSensitive(v)
+		if err == nil && len(s.c.unwrapped) > 0 && !t.Accepts(v) {
+			wrapped, _ := s.c.withSecretsWrapped(pcore.Array{v})
+			v = wrapped.(pcore.Array)[0]
 		}
 		if err == nil {
 			err = wrong.check(s.c, p, u.Src, t, v, diag.Pos{})

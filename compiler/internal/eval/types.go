@@ -272,16 +272,18 @@ func (s *scope) defineObject(object *pcore.ObjectType, parent *syntax.TypeName, 
 	if err := object.Define(hash); err != nil {
 		return err
 	}
-	if len(object.RubyMethods()) > 0 {
-		object.Implement(s.c.ruby().AnnotatedMethods())
-	}
-	return nil
+	return object.WhenDefined(func() error {
+		if len(object.RubyMethods()) > 0 {
+			object.Implement(s.c.ruby().AnnotatedMethods())
+		}
+		return nil
+	})
 }
 
 func (s *scope) defineTypeSet(set *pcore.TypeSet, name string, n *syntax.Hash) error {
 	description, members := pcore.NewHash(len(n.Entries)), pcore.NewHash(0)
 	siblings := map[string]pcore.Type{}
-	var definitions []func() error
+	var aliases, objects []func() error
 	for _, e := range n.Entries {
 		list, ok := e.Value.(*syntax.Hash)
 		if word(e.Key) == "references" && ok {
@@ -302,12 +304,17 @@ func (s *scope) defineTypeSet(set *pcore.TypeSet, name string, n *syntax.Hash) e
 			}
 			t, define := s.declareType(name+"::"+word(member.Key), parent, body)
 			members.Set(pcore.String(word(member.Key)), t)
-			siblings[strings.ToLower(word(member.Key))], definitions = t, append(definitions, define)
+			siblings[strings.ToLower(word(member.Key))] = t
+			if is[*pcore.Alias](t) {
+				aliases = append(aliases, define)
+			} else {
+				objects = append(objects, define)
+			}
 		}
 		description.Set(pcore.String("types"), members)
 	}
 	s.c.defining.siblings = siblings
-	for _, define := range definitions {
+	for _, define := range slices.Concat(aliases, objects) { // a parent may be named by an alias
 		if err := define(); err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"example.com/pullet/compiler/internal/call"
 	"example.com/pullet/compiler/internal/input"
@@ -93,7 +94,7 @@ func (c *lookupContext) Method(name string) call.Function {
 }
 
 func (c *lookupContext) call(name string, args []pcore.Value, block call.Block) (pcore.Value, error) {
-	if err := c.checkInLookup(name); err != nil {
+	if err := c.checkInLookup(name, args); err != nil {
 		return nil, err
 	}
 	memo := &c.loc.memo
@@ -142,13 +143,13 @@ func (c *lookupContext) call(name string, args []pcore.Value, block call.Block) 
 }
 
 // checkInLookup refuses, as Puppet does, what a context that a manifest made can do only during a lookup.
-func (c *lookupContext) checkInLookup(method string) error {
+func (c *lookupContext) checkInLookup(method string, args []pcore.Value) error {
 	const outside = "'%s' was called outside a lookup: %s"
 	switch {
 	case len(c.search.stack) > 0:
 	case method == "not_found":
 		return fmt.Errorf(outside, method, "uncaught throw :no_such_key")
-	case method == "explain", method == "interpolate":
+	case method == "explain", method == "interpolate" && strings.Contains(pcore.ToString(args[0]), "%{"):
 		return fmt.Errorf(outside, method, "undefined method for nil")
 	}
 	return nil

@@ -21,7 +21,7 @@ var (
 	factsClass       = class("Puppet::Node::Facts", ruby.ObjectClass)
 	loaderClass      = class("Puppet::Pops::Loaders", ruby.ObjectClass)
 	sourceClass      = class("Puppet::Resource::Type", ruby.ObjectClass)
-	resourceClass    = class("Puppet::Resource", ruby.ObjectClass)
+	resourceClass    = &ruby.Class{Name: "Puppet::Resource", Super: ruby.ObjectClass, Includes: []*ruby.Class{ruby.Enumerable}}
 	paramClass       = class("Puppet::Parser::Resource::Param", ruby.ObjectClass)
 	declaredClass    = class("Puppet::Parser::Resource", resourceClass)
 )
@@ -66,6 +66,16 @@ func defineSource(t *ruby.Table) {
 }
 
 func defineParam(t *ruby.Table) {
+	t.Def("name file line", 0, 0, func(c *ruby.Call) ruby.Value {
+		v := c.Send(c.Self, "instance_variable_get", ruby.Symbol("@"+c.Name))
+		if v == nil {
+			c.Refuse("the %s of a parameter that no manifest wrote on a resource", c.Name)
+		}
+		return v
+	})
+	t.Def("to_s", 0, 0, func(c *ruby.Call) ruby.Value {
+		return ruby.Str(c.ToS(c.Send(c.Self, "name")) + " => " + c.ToS(c.Send(c.Self, "value")))
+	})
 	t.Def("value", 0, 0, func(c *ruby.Call) ruby.Value { return runtimeOf(c).stored(state[pcore.Value](c)) })
 }
 
@@ -202,7 +212,7 @@ func defineFiles(t *ruby.Table) {
 }
 
 func defineResource(t *ruby.Table) {
-	self := state[call.ResourceView]
+	self := viewOf
 	t.Nest(catalogClass, sourceClass)
 	t.Static("new", 1, 3, func(c *ruby.Call) ruby.Value {
 		if len(c.Args) == 3 {
@@ -262,11 +272,11 @@ func defineResource(t *ruby.Table) {
 
 func namevar(c *ruby.Call) string {
 	rt := runtimeOf(c)
-	return rt.scopeOf(rt.closureScope()).inspector().Namevar(state[call.ResourceView](c).Type)
+	return rt.scopeOf(rt.closureScope()).inspector().Namevar(viewOf(c).Type)
 }
 
 func resourceHash(c *ruby.Call) ruby.Value {
-	r, h := state[call.ResourceView](c), &ruby.Hash{}
+	r, h := viewOf(c), &ruby.Hash{}
 	h.Set(ruby.Symbol(namevar(c)), ruby.Str(r.Title))
 	for name, v := range r.Parameters.All() {
 		if v != pcore.Undef {
@@ -278,9 +288,17 @@ func resourceHash(c *ruby.Call) ruby.Value {
 
 // resourceParameters is frozen, since the compile would not see a change to it.
 func resourceParameters(c *ruby.Call) ruby.Value {
-	h := &ruby.Hash{}
-	for name, v := range state[call.ResourceView](c).Parameters.All() {
-		h.Set(ruby.Symbol(pcore.ToString(name)), ruby.NewObject(paramClass, v))
+	r, h := viewOf(c), &ruby.Hash{}
+	for key, v := range r.Parameters.All() {
+		name := pcore.ToString(key)
+		param := newParam(c.Interp, name, v)
+		if r.Declared != nil {
+			if at := r.Declared.PositionOf(name); at.Line > 0 {
+				c.SetIvar(param, "@file", optional(at.File()))
+				c.SetIvar(param, "@line", ruby.Int(at.Line))
+			}
+		}
+		h.Set(ruby.Symbol(name), param)
 	}
 	return c.Send(h, "freeze")
 }

@@ -21,9 +21,7 @@ func init() {
 			if ruby.Truthy(fields.Option("add")) {
 				c.Refuse("a parameter that adds to another")
 			}
-			param := ruby.NewObject(paramClass, runtimeOf(c).fromRuby(fields.Option("value")))
-			c.SetIvar(param, "@name", ruby.Symbol(c.ToName(fields.Option("name"))))
-			return param
+			return newParam(c.Interp, c.ToName(fields.Option("name")), runtimeOf(c).fromRuby(fields.Option("value")))
 		})
 	})
 	// The compile does the work of these classes' other methods without calling them.
@@ -32,7 +30,31 @@ func init() {
 	}
 }
 
+func newParam(in *ruby.Interp, name string, v pcore.Value) ruby.Value {
+	param := ruby.NewObject(paramClass, v)
+	in.SetIvar(param, "@name", ruby.Symbol(name))
+	return param
+}
+
+// defineSettings is what `Type { name => value }` does.
+func defineSettings(c *ruby.Call) ruby.Value {
+	s, typ := state[*scope](c), c.ToS(c.Args[0])
+	params, isList := c.Args[1].(*ruby.Array)
+	if !isList {
+		params = ruby.NewArray(c.Args[1])
+	}
+	for _, param := range params.Items {
+		v, ok := dataOf[pcore.Value](param)
+		if !ok || ruby.ClassOf(param) != paramClass {
+			c.Refuse("a resource default that is a %s", ruby.Describe(param))
+		}
+		s.rt.check(s.inspector().SetDefault(typ, c.ToName(c.Send(param, "name")), v))
+	}
+	return params
+}
+
 func defineDefaults(t *ruby.Table) {
+	t.Def("define_settings", 2, 2, defineSettings)
 	t.Seal("lookupdefaults")
 	t.Def("bound?", 1, 1, func(c *ruby.Call) ruby.Value { return ruby.Bool(state[*scope](c).inspector().Bound(c.Text(0))) })
 	t.Def("lookupdefaults", 1, 1, func(c *ruby.Call) ruby.Value {
@@ -41,7 +63,7 @@ func defineDefaults(t *ruby.Table) {
 		s.rt.check(err)
 		defaults := &ruby.Hash{}
 		for name, v := range declared.All() {
-			defaults.Set(ruby.Symbol(pcore.ToString(name)), ruby.NewObject(paramClass, v))
+			defaults.Set(ruby.Symbol(pcore.ToString(name)), newParam(c.Interp, pcore.ToString(name), v))
 		}
 		if s.written == nil {
 			return defaults

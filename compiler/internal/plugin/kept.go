@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -81,6 +82,39 @@ func (k *keeper) Redirect(path string) string {
 		return path
 	}
 	return twin
+}
+
+// Added implements ruby.Redirector.
+func (k *keeper) Added(dir string) (names []string) {
+	name := k.twinName(dir)
+	if name == "" || k.dir == "" {
+		return nil
+	}
+	twin, world := filepath.Join(k.dir, name), k.rt.world
+	world.Host.Note(input.Folder, twin)
+	entries, _ := os.ReadDir(twin) // most folders have no twin
+	for _, entry := range entries {
+		// The twins of modules lie in that of the environment.
+		isModule := name == "code" && slices.ContainsFunc(world.Modules, func(m call.Module) bool { return m.Name == entry.Name() })
+		if !isModule {
+			names = append(names, entry.Name())
+		}
+	}
+	return names
+}
+
+// Start implements ruby.System. A program sees no twins, so it would read a kept file as missing or outdated.
+func (k *keeper) Start(cmd *exec.Cmd) error {
+	isApart := func(r rune) bool { return strings.ContainsRune(" \t\n'\"=<>|;&()", r) }
+	for word := range strings.FieldsFuncSeq(strings.Join(cmd.Args, " "), isApart) {
+		if cmd.Dir != "" && !filepath.IsAbs(word) {
+			word = filepath.Join(cmd.Dir, word)
+		}
+		if k.Redirect(word) != word {
+			return &ruby.Refusal{Construct: "giving a command the file " + word + ", which is kept in the state folder,"}
+		}
+	}
+	return k.Machine.Start(cmd)
 }
 
 // Locate implements ruby.System.

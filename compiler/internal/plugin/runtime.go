@@ -44,6 +44,8 @@ type Runtime struct {
 	types      *rubypuppet.SchemaReader
 	customised map[call.Scope]*scope // see defaults.go
 	classes    map[*ruby.Class]*dataType
+
+	editedResources bool // Ruby code has set a parameter or a tag
 }
 
 // New makes a Runtime whose functions have top as their closure scope.

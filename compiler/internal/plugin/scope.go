@@ -205,7 +205,7 @@ func defineScope(t *ruby.Table) {
 	})
 	t.Def("to_hash", 0, 1, func(c *ruby.Call) ruby.Value {
 		if len(c.Args) > 0 && !ruby.Truthy(c.Args[0]) {
-			c.Refuse("Scope#to_hash(false)")
+			return self(c).ownVariables()
 		}
 		return ruby.NewLazyHash(self(c))
 	})

@@ -19,9 +19,11 @@ type ObjectType struct {
 	params      []*member // type parameters, with the inherited ones
 	equality    Array     // nil means every attribute
 	impl        Implementation
-	annotations *Hash // the init hash of each, by its type
-	depth       int   // see CheckSize
-	internal    bool  // only Puppet's own Ruby makes instances
+	annotations *Hash          // the init hash of each, by its type
+	depth       int            // see CheckSize
+	internal    bool           // only Puppet's own Ruby makes instances
+	pending     bool           // until Define has given it its members
+	waiting     []func() error // for that
 }
 
 // Implementation supplies the behaviour of an Object type that is written in another language.
@@ -57,7 +59,16 @@ func indexOf(members []*member, name Value) int {
 }
 
 // NewObjectType makes a type that has no members until Define is called.
-func NewObjectType(name string) *ObjectType { return &ObjectType{name: name} }
+func NewObjectType(name string) *ObjectType { return &ObjectType{name: name, pending: true} }
+
+// WhenDefined calls do now if the type has its members, or else as soon as it has them.
+func (t *ObjectType) WhenDefined(do func() error) error {
+	if t.pending {
+		t.waiting = append(t.waiting, do)
+		return nil
+	}
+	return do()
+}
 
 // Implement gives the type, and those that inherit from it, their functions and derived attributes.
 func (t *ObjectType) Implement(impl Implementation) { t.impl = impl }
@@ -139,6 +150,7 @@ func fieldOr(h *Hash, key string, fallback Value) Value {
 }
 
 // Define gives the type its parent, attributes, constants, functions and equality.
+// If the parent is not defined yet, as when it names its heir or comes later in a set, the members wait for it.
 func (t *ObjectType) Define(init *Hash) (err error) {
 	if t.depth, err = depthOf(init); err != nil {
 		return err
@@ -153,6 +165,16 @@ func (t *ObjectType) Define(init *Hash) (err error) {
 		if err := t.inherit(parent.(Type)); err != nil {
 			return err
 		}
+	}
+	if base := t.Parent(); base != nil {
+		return base.WhenDefined(func() error { return t.defineMembers(init) })
+	}
+	return t.defineMembers(init)
+}
+
+func (t *ObjectType) defineMembers(init *Hash) error {
+	if base := t.Parent(); base != nil {
+		t.members, t.params = slices.Clone(base.members), slices.Clone(base.params)
 	}
 	for name, spec := range hashField(init, "type_parameters").All() {
 		if hash, ok := spec.(*Hash); ok {
@@ -183,7 +205,17 @@ func (t *ObjectType) Define(init *Hash) (err error) {
 		return err
 	}
 	t.stored = slices.DeleteFunc(slices.Clone(t.members), func(m *member) bool { return !m.isStored() })
-	return t.defineEquality(init)
+	if err := t.defineEquality(init); err != nil {
+		return err
+	}
+	waiting := t.waiting
+	t.pending, t.waiting = false, nil
+	for _, do := range waiting {
+		if err := do(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (t *ObjectType) inherit(parent Type) error {
@@ -196,9 +228,6 @@ func (t *ObjectType) inherit(parent Type) error {
 			t.parent = nil
 			return fmt.Errorf("The Object type '%s' inherits from itself", t.label())
 		}
-	}
-	if base := t.Parent(); base != nil {
-		t.members, t.params = slices.Clone(base.members), slices.Clone(base.params)
 	}
 	return nil
 }

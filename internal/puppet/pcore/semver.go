@@ -197,10 +197,22 @@ func joinVersionRanges(ranges Array) Array {
 			return nil, false
 		}
 		union, ok := x[0].joined(y[0])
+		if ok && y[0].leavesOutEndWithin(x[0]) { // Puppet then forgets that the union leaves out its own
+			union.high.excluded = false
+		}
 		r := rangeBetween(union.low.version, union.high.version, union.high.excluded)
 		r.intervals[0] = union
 		return r, ok
 	})
+}
+
+// leavesOutEndWithin reports whether i excludes its upper end, and that lies between the ends of o.
+func (i interval) leavesOutEndWithin(o interval) bool {
+	last := i.high.version
+	if last == nil || !i.high.excluded || o.high.version == nil {
+		return false
+	}
+	return last.compare(o.high.version) < 0 && (o.low.version == nil || last.compare(o.low.version) > 0)
 }
 
 // joinAll joins items until no two can be joined.

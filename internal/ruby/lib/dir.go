@@ -33,6 +33,7 @@ func glob(c *call, takesFlags bool) *ruby.Array {
 		c.Step()
 		c.Note(kind, path)
 	}}
+	search.Overlay, _ = c.System.(ruby.Redirector)
 	if base := named.Option("base"); base != nil {
 		search.Base = expandPath(c.Interp, ".", base, false)
 	}
@@ -61,6 +62,13 @@ func children(in *interp, name string) (names []string) {
 		names, err = f.Readdirnames(0)
 		return err
 	}), " @ dir_initialize - "+name)
+	if redirector, ok := in.System.(ruby.Redirector); ok {
+		for _, added := range redirector.Added(expandPath(in, name, nil, false)) {
+			if !slices.Contains(names, added) {
+				names = append(names, added)
+			}
+		}
+	}
 	return names
 }
 

@@ -231,7 +231,16 @@ func joinedTo(in *interp, name string, base value) string {
 }
 
 func realPath(in *interp, name string, base value) string {
-	resolved, err := filepath.EvalSymlinks(reach(in, ruby.FileStatus, joinedTo(in, name, base)))
+	believed := joinedTo(in, name, base)
+	actual := reach(in, ruby.FileStatus, believed)
+	resolved, err := filepath.EvalSymlinks(actual)
 	RaiseErrno(in, err, " @ rb_realpath_internal - "+name)
+	// A file that is kept elsewhere goes by the name that the code gave it.
+	if isKept := path.IsAbs(believed) && actual != believed; isKept {
+		if info, err := os.Lstat(actual); err == nil && info.Mode()&os.ModeSymlink == 0 {
+			believed = path.Clean(believed)
+			return path.Join(realPath(in, path.Dir(believed), nil), path.Base(believed))
+		}
+	}
 	return resolved
 }

@@ -209,7 +209,20 @@ func buildURI(c *call) value {
 	return u.object()
 }
 
+// newURI takes all nine parts in order. Ruby does not check them here, so one that build would reject is refused.
+func newURI(c *call) value {
+	if c.Self != genericURI {
+		c.Refuse("the method %s.new", c.ToS(c.Self))
+	}
+	var built value
+	if c.Rescue(func() { built = c.Send(c.Self, "build", list(c.Args...)) }) != nil {
+		c.Refuse("a URI made of parts that are not valid")
+	}
+	return built
+}
+
 func defineURIBuilding(t *table) {
+	t.Static("new", 9, 9, newURI)
 	t.Static("build", 1, 1, buildURI)
 	t.Def("normalize", 0, 0, func(c *call) value { return ownURI(c).normalized().object() })
 	t.Def("normalize!", 0, 0, func(c *call) value { return setState(c, &uriState{parts: ownURI(c).normalized()}) })

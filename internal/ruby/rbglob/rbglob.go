@@ -3,6 +3,7 @@ package rbglob
 
 import (
 	"cmp"
+	"io/fs"
 	"os"
 	"path"
 	"slices"
@@ -18,6 +19,14 @@ type Search struct {
 	Flags Flags
 	// Visit, if set, is told of each path before it is listed or looked for.
 	Visit func(path string, lists bool)
+	// Overlay, if set, has files that count as lying among the machine's.
+	Overlay Overlay
+}
+
+// Overlay keeps some files elsewhere than their absolute paths say.
+type Overlay interface {
+	Redirect(path string) string
+	Added(dir string) []string
 }
 
 // Glob returns the paths that match pattern. Braces are tried in the order written, and
@@ -76,13 +85,35 @@ func expand(out []string, pattern string) []string {
 
 // visit gives the name by which the system knows a path.
 func (s Search) visit(name string, lists bool) string {
-	if !path.IsAbs(name) {
-		name = cmp.Or(s.Base, ".") + "/" + name
+	name = s.fromBase(name)
+	if s.Overlay != nil {
+		name = s.Overlay.Redirect(name)
 	}
 	if s.Visit != nil {
 		s.Visit(name, lists)
 	}
 	return name
+}
+
+func (s Search) fromBase(name string) string {
+	if path.IsAbs(name) {
+		return name
+	}
+	return cmp.Or(s.Base, ".") + "/" + name
+}
+
+// list may give a name twice.
+func (s Search) list(dir string) []fs.DirEntry {
+	entries, _ := os.ReadDir(s.visit(dir, true)) // what cannot be read holds no matches
+	if s.Overlay == nil {
+		return entries
+	}
+	for _, name := range s.Overlay.Added(s.fromBase(dir)) {
+		if info, err := os.Lstat(s.visit(dir+name, false)); err == nil {
+			entries = append(entries, fs.FileInfoToDirEntry(info))
+		}
+	}
+	return entries
 }
 
 // walk matches segments under dir, which is empty or ends in a slash. If wild, a wildcard has led to dir.
@@ -105,8 +136,7 @@ func (s Search) walk(dir string, segments []string, wild bool, matches *[]string
 	} else if !wild && matchName(segment, ".", s.Flags) {
 		step(".", true)
 	}
-	entries, _ := os.ReadDir(s.visit(dir, true)) // what cannot be read holds no matches
-	for _, entry := range entries {
+	for _, entry := range s.list(dir) {
 		switch name := entry.Name(); {
 		case recursive && entry.IsDir() && !isHidden(name, s.Flags):
 			s.walk(dir+name+"/", segments, true, matches)
