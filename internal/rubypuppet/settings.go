@@ -36,7 +36,7 @@ func settingValue(in *ruby.Interp, name string) ruby.Value {
 	switch name {
 	case "debug":
 		return ruby.False // pullet filters the log itself
-	case "strict", "default_file_terminus", "node_terminus", "data_binding_terminus", "catalog_terminus",
+	case "name", "strict", "default_file_terminus", "node_terminus", "data_binding_terminus", "catalog_terminus",
 		"certificate_revocation", "storeconfigs_backend":
 		return ruby.Symbol(pcore.ToString(v))
 	}

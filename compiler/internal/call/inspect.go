@@ -60,6 +60,7 @@ type ResourceView struct {
 // Declared is the resource behind a view.
 type Declared interface {
 	View() ResourceView
+	DeclaredIn() Scope
 	PositionOf(parameter string) diag.Pos
 	// Set changes a parameter, with none of the checks of an override.
 	Set(parameter string, v pcore.Value) error

@@ -74,6 +74,8 @@ func (s *scope) OwnVarNames() []string {
 	return append(s.vars.names(), inLambdas...)
 }
 
+func (r *resource) DeclaredIn() call.Scope { return r.scope }
+
 func (r *resource) PositionOf(parameter string) diag.Pos {
 	if p := r.params.find(parameter); p != nil {
 		return p.at

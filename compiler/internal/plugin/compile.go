@@ -85,6 +85,7 @@ func defineCompiler(t *ruby.Table) {
 	leadsTo(t, "node", nodeClass)
 	leadsTo(t, "loaders", loaderClass)
 	t.Def("findresource", 1, 2, findResource)
+	t.Def("classlist", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Strs(state[*scope](c).inspector().Classes()) })
 	t.Def("topscope", 0, 0, func(c *ruby.Call) ruby.Value { return runtimeOf(c).closureScope() })
 	t.Def("resources", 0, 0, func(c *ruby.Call) ruby.Value {
 		// Puppet puts these two straight into the catalog.
@@ -164,7 +165,7 @@ func findResource(c *ruby.Call) ruby.Value {
 
 // typeAndTitle reads a type and a title, or else one reference.
 func typeAndTitle(c *ruby.Call) (typ, title string) {
-	typ = c.ToS(c.Args[0])
+	typ = resourceTypeName(c, c.Args[0])
 	if c.Arg(1) != nil {
 		title = c.ToS(c.Args[1])
 	} else {

@@ -1,6 +1,8 @@
 package plugin
 
 import (
+	"strings"
+
 	"example.com/pullet/compiler/internal/call"
 	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/ruby"
@@ -8,7 +10,56 @@ import (
 
 // What Ruby code can do only with a resource that has been declared.
 
-func init() { declaredClass.Define(defineDeclared) }
+// builtinTypeClass is the type of a resource that is applied. Its Data is the lower-case name.
+var builtinTypeClass = class("Puppet::Type", ruby.ObjectClass)
+
+func init() {
+	declaredClass.Define(defineDeclared)
+	builtinTypeClass.Define(refuseOthers, func(t *ruby.Table) {
+		t.Def("name", 0, 0, func(c *ruby.Call) ruby.Value { return state[ruby.Symbol](c) })
+		t.Def("to_s inspect", 0, 0, func(c *ruby.Call) ruby.Value {
+			return ruby.Str("Puppet::Type::" + capitalized(string(state[ruby.Symbol](c))))
+		})
+	})
+}
+
+func resourceType(c *ruby.Call) ruby.Value {
+	r, rt := viewOf(c), runtimeOf(c)
+	found := source{kind: "definition", name: strings.ToLower(r.Type)}
+	switch {
+	case r.Builtin:
+		return ruby.NewObject(builtinTypeClass, ruby.Symbol(found.name))
+	case r.Type == "Class" && r.Title == "main":
+		return ruby.NewObject(sourceClass, source{kind: "hostclass"})
+	case r.Type == "Class":
+		found = source{kind: "hostclass", name: strings.ToLower(r.Title)}
+	case r.Type == "Node":
+		return ruby.NewObject(sourceClass, source{kind: "node", name: r.Title})
+	}
+	def, err := rt.scopeOf(rt.closureScope()).inspector().Definition(found.kind, found.name)
+	rt.check(err)
+	if def != nil {
+		found.module = def.Module
+	}
+	return ruby.NewObject(sourceClass, found)
+}
+
+// resourceTypeName reads a name, or what resource_type has given.
+func resourceTypeName(c *ruby.Call, v ruby.Value) string {
+	if ruby.ClassOf(v) == builtinTypeClass {
+		return c.ToName(c.Send(v, "name"))
+	}
+	found, ok := dataOf[source](v)
+	switch {
+	case !ok:
+		return c.ToS(v)
+	case found.kind == "hostclass":
+		return "class"
+	case found.kind == "node":
+		return "node"
+	}
+	return found.name
+}
 
 // viewOf gives the receiver's resource. Once Ruby code has changed any, each is read afresh.
 func viewOf(c *ruby.Call) call.ResourceView {
@@ -28,6 +79,13 @@ func defineDeclared(t *ruby.Table) {
 		runtimeOf(c).editedResources = true
 		return declared
 	}
+	t.Def("resource_type", 0, 0, resourceType)
+	t.Def("scope", 0, 0, func(c *ruby.Call) ruby.Value {
+		if declared := viewOf(c).Declared; declared != nil {
+			return runtimeOf(c).newScope(declared.DeclaredIn()).object
+		}
+		return runtimeOf(c).closureScope()
+	})
 	t.Def("each", 0, 0, func(c *ruby.Call) ruby.Value { return c.SendBlock(resourceParameters(c), "each", c.Block) })
 	t.Def("keys length size empty?", 0, 0, func(c *ruby.Call) ruby.Value { return c.Send(resourceParameters(c), c.Name) })
 	t.Def("evaluated evaluated?", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Bool(viewOf(c).Evaluated) })

@@ -189,21 +189,35 @@ func joinIntervals(intervals []interval) []interval {
 	})
 }
 
-// joinVersionRanges makes one range of those that overlap or touch.
-func joinVersionRanges(ranges Array) Array {
-	return joinAll(ranges, func(a, b Value) (Value, bool) {
-		x, y := a.(*SemVerRange).intervals, b.(*SemVerRange).intervals
-		if len(x) != 1 || len(y) != 1 {
-			return nil, false
+// joinVersionRanges makes one range of those that overlap or touch. As in Puppet, the last takes in
+// each of the others in one pass, so a range that only a later union would reach stays apart.
+func joinVersionRanges(ranges Array) (joined Array) {
+	for len(ranges) > 0 {
+		var apart Array
+		last := ranges[len(ranges)-1].(*SemVerRange)
+		for _, earlier := range ranges[:len(ranges)-1] {
+			if union, ok := last.joinedToEarlier(earlier.(*SemVerRange)); ok {
+				last = union
+			} else {
+				apart = append(apart, earlier)
+			}
 		}
-		union, ok := x[0].joined(y[0])
-		if ok && y[0].leavesOutEndWithin(x[0]) { // Puppet then forgets that the union leaves out its own
-			union.high.excluded = false
-		}
-		r := rangeBetween(union.low.version, union.high.version, union.high.excluded)
-		r.intervals[0] = union
-		return r, ok
-	})
+		joined, ranges = slices.Insert(joined, 0, Value(last)), apart
+	}
+	return joined
+}
+
+func (r *SemVerRange) joinedToEarlier(earlier *SemVerRange) (*SemVerRange, bool) {
+	if len(r.intervals) != 1 || len(earlier.intervals) != 1 {
+		return nil, false
+	}
+	union, ok := earlier.intervals[0].joined(r.intervals[0])
+	if r.intervals[0].leavesOutEndWithin(earlier.intervals[0]) { // Puppet then forgets that the union leaves out its own
+		union.high.excluded = false
+	}
+	joined := rangeBetween(union.low.version, union.high.version, union.high.excluded)
+	joined.intervals[0] = union
+	return joined, ok
 }
 
 // leavesOutEndWithin reports whether i excludes its upper end, and that lies between the ends of o.

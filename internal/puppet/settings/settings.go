@@ -86,7 +86,7 @@ func Defaults(l Layout, certname, environment string) Settings {
 	yes, no := pcore.Boolean(true), pcore.Boolean(false)
 	s := Settings{
 		"strict_variables": yes, "include_legacy_facts": no, "storeconfigs": no, "rich_data": yes, "tasks": no,
-		"noop": no, "show_diff": no, "trace": no, "onetime": no, "daemonize": no, "splay": no, "report": yes,
+		"noop": no, "show_diff": no, "trace": no, "onetime": no, "daemonize": yes, "splay": no, "report": yes,
 		"use_srv_records": no, "always_retry_plugins": yes, "preprocess_deferred": no, "server_list": pcore.Array{},
 		"serverport": pcore.Integer(8140), "masterport": pcore.Integer(8140), "ca_port": pcore.Integer(8140),
 		"runinterval": pcore.Integer(1800), "http_proxy_port": pcore.Integer(3128),

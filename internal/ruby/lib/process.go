@@ -101,12 +101,22 @@ func defineProcess(t *table) {
 			return ruby.Int(id())
 		})
 	}
-	for name, id := range map[string]func() int{"pid": os.Getpid, "ppid": os.Getppid} {
+	for name, id := range map[string]func() int{"pid": os.Getpid, "ppid": os.Getppid, "getpgrp": syscall.Getpgrp} {
 		t.Static(name, 0, 0, func(c *call) value {
 			c.Note(ruby.Chance, "")
 			return ruby.Int(id())
 		})
 	}
+	t.Static("groups", 0, 0, func(c *call) value {
+		c.Note(ruby.Identity, "user")
+		ids, err := os.Getgroups()
+		RaiseErrno(c.Interp, err, " - getgroups")
+		groups := list()
+		for _, id := range ids {
+			push(c.Interp, groups, ruby.Int(id))
+		}
+		return groups
+	})
 	t.Static("euid", 0, 0, func(c *call) value {
 		uid, _ := effectiveIDs(c.Interp)
 		return ruby.Int(uid)
