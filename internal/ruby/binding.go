@@ -62,7 +62,7 @@ func (c *Call) code(file int) func([]string) (*parse.File, error) {
 		path = c.env.fn.Src.Path
 	}
 	if len(c.Args) > file+1 {
-		text = strings.Repeat("\n", min(max(c.Int(file+1)-1, 0), maxFirstLine)) + text
+		text = strings.Repeat("\n", min(max(c.ToInt32(c.Args[file+1])-1, 0), maxFirstLine)) + text
 	}
 	return func(locals []string) (*parse.File, error) { return parse.Ruby(path, text, locals...) }
 }

@@ -231,6 +231,9 @@ func joinedTo(in *interp, name string, base value) string {
 }
 
 func realPath(in *interp, name string, base value) string {
+	if name == "" && base == nil {
+		RaiseErrno(in, syscall.ENOENT, " @ rb_realpath_internal - ")
+	}
 	believed := joinedTo(in, name, base)
 	actual := reach(in, ruby.FileStatus, believed)
 	resolved, err := filepath.EvalSymlinks(actual)

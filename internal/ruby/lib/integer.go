@@ -83,6 +83,9 @@ func defineInteger(t *table) {
 			c.Raise(ruby.RangeError, "Integer#pow() 2nd argument cannot be negative")
 		}
 		modulus := integerArg(c, 1)
+		if modulus.Sign() < 0 && isBignum(c.Args[1]) { // Ruby may then give the modulus itself for zero
+			c.Refuse("a power modulo so large a negative number")
+		}
 		checkBits(c.Interp, 64*float64(max(exponent.BitLen(), modulus.BitLen())))
 		_, base := divide(c.Interp, c.Self, c.Args[1])
 		_, m := divide(c.Interp, ruby.NewInteger(new(big.Int).Exp(bigOf(base), exponent, modulus)), c.Args[1])

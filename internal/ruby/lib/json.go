@@ -260,7 +260,7 @@ func defineJSON(t *table) {
 	})
 	takingOptions := func(f ruby.Native) ruby.Native {
 		return func(c *call) value {
-			if _, isState := dataOf[jsonLayout](c.Arg(1)); ruby.Truthy(c.Arg(1)) && !isState {
+			if _, isState := dataOf[jsonLayout](c.Arg(1)); c.Arg(1) != nil && !isState && (c.Args[1] != ruby.False || c.Name == "fast_generate") {
 				takes(1, ruby.HashClass)(c)
 			}
 			return f(c)

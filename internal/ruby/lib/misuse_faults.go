@@ -138,7 +138,7 @@ func refuseNaN(c *call) {
 }
 
 func adjustStringFaults(t *table) {
-	t.Partial("match match? chomp!")
+	t.Partial("match match? chomp! sub! gsub!")
 	t.Before("unpack unpack1", refuseKeywords)
 	t.Around("tr tr! tr_s tr_s!", soleFault(aText, aText))
 	t.Around("[]=", func(c *call, inner ruby.Native) value {
@@ -178,6 +178,7 @@ func adjustKernelFaults(t *table) {
 			refuseArgument(c, c.Args[1])
 		}
 	})
+	t.Around("Integer", soleFault(anyValue, anInt32))
 	aRatio := func(c *call, v value) { strictRatio(c.Interp, v) }
 	t.Around("Rational", soleFault(aRatio, aRatio))
 }
@@ -279,6 +280,7 @@ func adjustOtherFaults() {
 	})
 	dateClass.Adjust(func(t *table) { t.Before("new civil", takes(0, ruby.NumericClass)) })
 	EnumeratorClass.Adjust(func(t *table) { t.Before("initialize", refuseNaN) })
+	ruby.SystemExit.Adjust(func(t *table) { t.Partial("initialize") })
 	rationalClass.Adjust(func(t *table) {
 		t.Before("floor ceil round truncate", refuseHuge)
 		t.Before("% modulo divmod", func(c *call) {

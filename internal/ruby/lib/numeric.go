@@ -275,7 +275,7 @@ func defineArithmetic(t *table) {
 	}))
 	t.Around("remainder", func(c *call, inner ruby.Native) value {
 		x := toFloat(c.Interp, c.Self)
-		if y, _ := c.Args[0].(ruby.Float); math.IsInf(float64(y), 0) && x*float64(y) < 0 && finite(x) {
+		if y, _ := c.Args[0].(ruby.Float); math.IsInf(float64(y), 0) && x*float64(y) < 0 {
 			return c.Self
 		}
 		return inner(c)
@@ -380,6 +380,9 @@ func defineNumeric(t *table) {
 		end, step := positional.Arg(0), positional.Arg(1)
 		if len(positional.Args) > 0 && flag(named, "to") || len(positional.Args) > 1 && flag(named, "by") {
 			c.Raise(ruby.ArgumentError, "step or limit is given twice")
+		}
+		if len(positional.Args) == 2 && step == nil {
+			refuseArgument(c, step)
 		}
 		step = orElse(step, orElse(named.Option("by"), ruby.Int(1)))
 		if !isNumber(c.Self) || !isNumber(step) || c.Inspect(end) == "NaN" || c.Inspect(step) == "NaN" {

@@ -21,7 +21,7 @@ func init() {
 			}
 			return listOrYield(c, c.ToAry(c.Send(unpack(c), "compact"))) // a block gets no nil for what is missing
 		})
-		t.Def("unpack1", 1, 1, func(c *call) value { return at(unpack(c).Items, 0) })
+		t.Def("unpack1", 1, 1, func(c *call) value { return c.Send(c.Send(unpack(c), "compact"), "first") })
 	})
 }
 

@@ -77,6 +77,9 @@ func currentDir(in *interp) string {
 }
 
 func expandPath(in *interp, name string, base value, tilde bool) string {
+	if base != nil {
+		base = str(pathText(in, base)) // even if the name has no need of it
+	}
 	if tilde && strings.HasPrefix(name, "~") {
 		user, rest, _ := strings.Cut(name[1:], "/")
 		name = homeOf(in, user) + "/" + rest

@@ -292,14 +292,15 @@ func split(c *call) []string {
 
 func defineSubstitution(t *table) {
 	t.Def("sub", 1, 2, substitution(false, false))
-	t.Def("sub!", 1, 2, substitution(false, true))
+	t.Def("sub!", 0, 2, substitution(false, true))
 	t.Def("gsub", 1, 2, substitution(true, false))
-	t.Def("gsub!", 1, 2, substitution(true, true))
+	t.Def("gsub!", 0, 2, substitution(true, true))
 }
 
 func substitution(all, inPlace bool) ruby.Native {
 	return func(c *call) value {
 		s := receiver(c)
+		needArgs(c, 1, 2) // after the check for a frozen String
 		if len(c.Args) == 1 && c.Block == nil {
 			if !all {
 				needArgs(c, 2, 2)

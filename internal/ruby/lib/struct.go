@@ -3,6 +3,7 @@ package lib
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"example.com/pullet/internal/ruby"
 )
@@ -98,12 +99,10 @@ func defineRecord(t *table) {
 // field nil, so that an initialize written in Ruby may call super or not.
 func recordClass(c *call, prepare func(c *call, blank *ruby.Object)) (*ruby.Class, []value) {
 	made, blank := c.NewClass("", c.Self.(*ruby.Class)), ruby.NewHash(len(c.Args))
-	if len(c.Args) > 1 {
-		takes(0, ruby.SymbolClass, ruby.StringClass)(c) // else a repeat among the others might be the fault that counts
-	}
+	takes(0, ruby.SymbolClass, ruby.StringClass)(c)
 	for _, arg := range c.Args {
 		name := symbolOf(c.Interp, arg)
-		if strings.Trim(string(name), "+-*/%@~!=<>&|^[]`.:") == "" { // an operator has no setter
+		if !strings.ContainsFunc(string(name), func(r rune) bool { return r == '_' || unicode.In(r, unicode.Letter, unicode.Digit) }) {
 			c.Refuse("a member named %q", name)
 		}
 		if hasKey(blank, name) {
@@ -145,7 +144,7 @@ func assign(c *call, named *ruby.Hash) (unknown []string) {
 
 func defineStruct(t *table) {
 	t.Static("new", 0, many, func(c *call) value {
-		byKeyword := options(c, "keyword_init").Option("keyword_init")
+		byKeyword := c.Named(many, "keyword_init").Option("keyword_init")
 		if _, named := c.Arg(0).(*ruby.String); named {
 			c.Refuse("Struct.new with a class name")
 		}

@@ -126,22 +126,35 @@ func civil(in *interp, args []value, zone *time.Location) time.Time {
 	return plusSeconds(in, time.Date(parts[0], time.Month(parts[1]), parts[2], parts[3], parts[4], parts[5], 0, zone), fraction)
 }
 
+// civilTime makes a Time of the call's arguments, and keeps a part of a second exactly.
+func civilTime(c *call, microseconds value, zone *time.Location) value {
+	t := civil(c.Interp, c.Args, zone)
+	seconds := big.NewRat(t.Unix(), 1)
+	if microseconds != nil {
+		part := secondsArg(c.Interp, microseconds)
+		if part.Sign() < 0 || part.Cmp(big.NewRat(1e6, 1)) >= 0 {
+			c.Raise(ruby.ArgumentError, "subsecx out of range")
+		}
+		seconds.Add(seconds, new(big.Rat).Quo(part, big.NewRat(1e6, 1)))
+	} else if isReal(c.Arg(5)) {
+		seconds.Add(seconds, secondsArg(c.Interp, c.Send(c.Args[5], "%", ruby.Int(1))))
+	}
+	return timeAt(c.Interp, c.Self.(*ruby.Class), seconds, zone)
+}
+
 func defineTimeClass(t *table) {
 	t.Static("now new", 0, 8, func(c *call) value {
-		zone := options(c, "in").Option("in")
+		zone := c.Named(7, "in").Option("in")
 		if s, ok := c.Arg(0).(*ruby.String); ok && len(c.Args) == 1 && !isDigits(s.Text()) {
 			return c.Forward(c.Self, "parse", 0)
 		}
 		if len(c.Args) == 0 {
 			return instance(c, moment(now(c.Interp).In(zoneArg(c.Interp, zone))))
 		}
-		return instance(c, moment(civil(c.Interp, c.Args, zoneArg(c.Interp, orElse(c.Arg(6), zone)))))
+		return civilTime(c, nil, zoneArg(c.Interp, orElse(c.Arg(6), zone)))
 	})
-	inZone := func(c *call, zone *time.Location) value {
-		return instance(c, moment(civil(c.Interp, c.Args, zone).Add(time.Duration(intOr(c, 6, 0))*time.Microsecond)))
-	}
-	t.Static("utc gm", 1, 7, func(c *call) value { return inZone(c, time.UTC) })
-	t.Static("local mktime", 1, 7, func(c *call) value { return inZone(c, localZone(c.Interp)) })
+	t.Static("utc gm", 1, 7, func(c *call) value { return civilTime(c, c.Arg(6), time.UTC) })
+	t.Static("local mktime", 1, 7, func(c *call) value { return civilTime(c, c.Arg(6), localZone(c.Interp)) })
 	t.Static("at", 1, 3, func(c *call) value {
 		zone := c.Named(3, "in").Option("in")
 		needArgs(c, 1, 3)

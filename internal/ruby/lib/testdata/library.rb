@@ -88,3 +88,4 @@ YAML.safe_load(":a: :b", permitted_classes: [Symbol], permitted_symbols: [:a, "b
 YAML.safe_load(":a: :b", permitted_classes: [Symbol], permitted_symbols: [:a])
 YAML.safe_load(":a", permitted_symbols: [:a])
 [JSON.load("[NaN, -Infinity, 1e3]"), JSON.parse('{"NaN": Infinity}', allow_nan: true), (JSON.parse("[NaN]") rescue $!.class)]
+[Time.utc(2024, 1, 1, 0, 0, 5.1), Time.utc(2024, 1, 1, 0, 0, Rational(7, 2)), Time.utc(2024, 1, 1, 0, 0, 1.5, 7), Time.utc(2024, 1, 1, 0, 0, 1, 0.5), Time.new(2024, 1, 1, 0, 0, 0.25, "+01:00"), (Time.utc(2024, 1, 1, 0, 0, 1, -1) rescue $!)]
