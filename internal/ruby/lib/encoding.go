@@ -248,6 +248,9 @@ func escapeXML(s string, attribute bool) string {
 // transcode is String#encode.
 func transcode(c *call) (string, string) {
 	named := c.Named(2, "invalid undef replace universal_newline crlf_newline xml")
+	if len(c.Args) == 2 && c.Args[1] == nil {
+		refuseArgument(c, nil)
+	}
 	s, from, to := text(c), receiver(c).Encoding, ""
 	if len(c.Args) > 0 {
 		to = encodingArg(c.Interp, c.Args[0])

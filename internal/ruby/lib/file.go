@@ -218,6 +218,9 @@ func defineFile(t *table) {
 		if _, err := stat(c.Interp, name, false); err == nil || strings.HasSuffix(name, "/") {
 			c.Refuse("realdirpath of a link to nothing, or of a folder that is not there,")
 		}
+		if given := pathArg(c, 0); !path.IsAbs(given) && !isASCII(given) { // Ruby gives binary text for it
+			c.Refuse("realdirpath of a relative name that is not ASCII, and not there,")
+		}
 		return str(path.Join(realPath(c.Interp, dirName(name), nil), baseName(name)))
 	})
 }

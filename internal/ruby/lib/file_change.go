@@ -89,7 +89,7 @@ func makeDir(in *interp, name string, perm int) error {
 		if mask == nil {
 			return unix.Mkdirat(p.Dir, p.Name, uint32(perm))
 		}
-		mode := uint32(perm &^ *mask)
+		mode := uint32(perm&^*mask) & 0o1777 // the system ignores the other bits
 		if err := unix.Mkdirat(p.Dir, p.Name, mode); err != nil {
 			return err
 		}
