@@ -131,6 +131,6 @@ func definePaths(t *table) {
 		t.Static(name, 1, 2, func(c *call) value { return str(expandPath(c.Interp, pathArg(c, 0), c.Arg(1), tilde)) })
 	}
 	t.Static("fnmatch fnmatch?", 2, 3, func(c *call) value {
-		return ruby.Bool(rbglob.Match(c.Text(0), pathArg(c, 1), rbglob.Flags(intOr(c, 2, 0))))
+		return ruby.Bool(rbglob.Match(c.Text(0), pathArg(c, 1), rbglob.Flags(int32Or(c, 2, 0))))
 	})
 }

@@ -146,7 +146,7 @@ func rangeStep(c *call) value {
 	if direction < 0 {
 		c.Raise(ruby.ArgumentError, "step can't be negative")
 	}
-	if !isInteger(step) {
+	if _, isSmall := step.(ruby.Int); !isSmall {
 		c.Refuse("a step of %s through a range that is not of numbers", c.Inspect(step))
 	}
 	return yieldAll(c, func(yield func(value) bool) {
