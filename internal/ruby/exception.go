@@ -218,7 +218,7 @@ func defineSystemExit(t *Table) {
 func defineExiting(t *Table) {
 	t.Function("exit", 0, 1, func(c *Call) Value {
 		if _, isBool := c.Arg(0).(Bool); !isBool && len(c.Args) > 0 {
-			c.Args[0] = Int(c.Int(0))
+			c.Args[0] = Int(c.ToInt32(c.Args[0]))
 		}
 		return c.Throw(c.Send(SystemExit, "new", cmp.Or[Value](c.Arg(0), True), Str("exit")).(*Exception))
 	})

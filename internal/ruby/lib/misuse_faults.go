@@ -145,7 +145,10 @@ func adjustStringFaults(t *table) {
 		if len(c.Args) == 2 {
 			return soleFault(anyValue, aText)(c, inner)
 		}
-		return soleFault(anyValue, classOr(ruby.StringClass, classOr(ruby.SymbolClass, anInt)), aText)(c, inner)
+		if c.IsA(c.Args[0], ruby.RegexpClass) {
+			return soleFault(anyValue, classOr(ruby.StringClass, classOr(ruby.SymbolClass, anInt)), aText)(c, inner)
+		}
+		return soleFault(anInt, anInt, aText)(c, inner)
 	})
 	t.Before("concat prepend insert replace setbyte []= slice! force_encoding encode! sub! gsub! chomp! delete! squeeze! tr! tr_s! "+
 		"delete_prefix! delete_suffix! scrub! unicode_normalize!", checkFrozenText)
