@@ -27,17 +27,12 @@ module View
     'Addrinfo' => ->(info) { [info.ip_unpack, info.socktype].inspect },
     'Resolv::DNS::Resource' => ->(record) { "a record for #{record.ttl}" },
     'Net::HTTPResponse' => ->(response) { [response.class, response.code, response.body].inspect },
-    'Net::HTTPGenericRequest' => ->(request) { [request.path, request.body, headers(request)].inspect },
+    'Net::HTTPGenericRequest' => ->(request) { [request.path, request.body, request.to_hash].inspect },
     'REXML::Attributes' => ->(all) { all.each_attribute.map(&:to_string).inspect },
     'REXML::Elements' => ->(elements) { of(elements.to_a) },
     'REXML::Child' => ->(node) { "#{node.class} #{node} in #{node.parent&.name.inspect}" }
   }.merge(OPAQUE.to_h { |name| [name, ->(_) { "a #{name.delete_prefix('Thread::')}" }] }).freeze
   PLAIN = :inspect.to_proc
-
-  # pullet asks for no compression, as the manual says.
-  def self.headers(request)
-    request.to_hash.reject { |name, _| name == 'accept-encoding' }.sort
-  end
 
   def self.of(value)
     kind = value.class

@@ -93,11 +93,11 @@ func makeDir(in *interp, name string, perm int) error {
 		if err := unix.Mkdirat(p.Dir, p.Name, mode); err != nil {
 			return err
 		}
-		var made unix.Stat_t // for the setgid bit that it may have inherited
+		var made unix.Stat_t // for the setgid bit, which a new folder can only inherit
 		if err := unix.Fstatat(p.Dir, p.Name, &made, unix.AT_SYMLINK_NOFOLLOW); err != nil {
 			return err
 		}
-		return chmodPlace(p, mode|made.Mode&unix.S_ISGID)
+		return chmodPlace(p, mode&^(unix.S_ISUID|unix.S_ISGID)|made.Mode&unix.S_ISGID)
 	})
 }
 

@@ -94,6 +94,8 @@ func TestLimitsAndRefusals(t *testing.T) {
 		`s = "x" * 999; loop { s << s }`:                    "more than 128 MB",
 		`(["x" * 10**6] * 10**6).join`:                      "more than 128 MB",
 		`a = [*1..999]; a.product(a, a, a)`:                 "more than 128 MB",
+		`(1..12).max_by(3) { _1 % 4 }`:                      "members that tie",
+		`%w[aa b cc d].min(3) { _1.size <=> _2.size }`:      "members that tie",
 		`10**10**10`:                                        "an Integer of more than",
 		`1 << 2**40`:                                        "an Integer of more than",
 		`a = []; 9999.times { a = [a] }; a.inspect`:         "stack level too deep",

@@ -150,8 +150,7 @@ func definePathnameFiles(t *table) {
 	t.Def("dirname readlink", 0, 0, renamed)
 	t.Def("rmdir", 0, 0, func(c *call) value { return via(c, dirClass, c.Name) })
 	t.Def("mkdir", 0, 1, func(c *call) value {
-		const settable = 0o1777 // the system call ignores setuid and setgid
-		return c.Send(dirClass, "mkdir", str(ownPath(c)), ruby.Int(intOr(c, 0, 0o777)&settable))
+		return c.Send(dirClass, "mkdir", str(ownPath(c)), ruby.Int(intOr(c, 0, 0o777)))
 	})
 	t.Def("mkpath rmtree", 0, 1, func(c *call) value {
 		via(c, topConst(c.Interp, "FileUtils").(*ruby.Class), c.Name)

@@ -131,81 +131,37 @@ func extremes(by bool, direction int) ruby.Native {
 		if n == 0 {
 			return list()
 		}
-		order := orderOf(c, by)
-		best := shortlist{size: n, order: func(a, b ranked) int { return -direction * order(a, b) }}
-		for item := range members(c) {
-			c.Grow(2 * itemSize)
-			best.offer(rank(c, by, item))
-		}
-		best.trim()
-		items := sorted(best.kept, order)
+		all, order := ranking(c, by)
+		mergeSort(all, order)
 		if direction > 0 {
-			slices.Reverse(items)
+			slices.Reverse(all)
 		}
-		return list(items...)
+		if len(all) > n && tiesMatter(c, all, n, order) {
+			c.Refuse("%s(%d) of members that tie (sort them by a key that tells them apart)", c.Name, n)
+		}
+		best := list()
+		for _, r := range all[:min(n, len(all))] {
+			best.Items = append(best.Items, r.item)
+		}
+		return best
 	}
 }
 
-// A shortlist finds the first few of many. Which of equal items stay depends on the way, so that is Ruby's:
-// it gathers four times as many as are wanted, and then selects among them.
-type shortlist struct {
-	size  int
-	order func(a, b ranked) int
-	kept  []ranked
-	bar   *ranked // what a further item must beat
-}
-
-func (s *shortlist) offer(r ranked) {
-	if s.bar != nil && s.order(r, *s.bar) >= 0 {
-		return
-	}
-	s.kept = append(s.kept, r)
-	if len(s.kept)/4 == s.size {
-		s.trim()
-	}
-}
-
-// trim is a quickselect.
-func (s *shortlist) trim() {
-	if len(s.kept) <= s.size {
-		return
-	}
-	for from, to := 0, len(s.kept); ; {
-		below, equal := partition(s.kept[from:to], s.order)
-		switch first := from + below; {
-		case s.size < first:
-			to = first
-		case s.size > first+equal:
-			from = first + equal
-		default:
-			s.bar, s.kept = new(s.kept[first]), s.kept[:s.size]
-			return
+// tiesMatter reports whether one of the first n has the same rank as a member that differs from it.
+// Which of those Ruby keeps, and in what order, is an accident of how it selects.
+func tiesMatter(c *call, inOrder []ranked, n int, order func(a, b ranked) int) bool {
+	for i := 1; i < len(inOrder); i++ {
+		before, this := inOrder[i-1], inOrder[i]
+		tied := order(before, this) == 0
+		if !tied && i >= n {
+			return false
+		}
+		alike := ruby.ClassOf(before.item) == ruby.ClassOf(this.item) && c.Equal(before.item, this.item)
+		if tied && !alike {
+			return true
 		}
 	}
-}
-
-// partition puts what is below the middle item first and its equals next, and counts both.
-func partition(all []ranked, order func(a, b ranked) int) (below, equal int) {
-	swap := func(i, j int) { all[i], all[j] = all[j], all[i] }
-	last := len(all) - 1
-	swap(last/2, last)
-	equal = 1 // these wait at the end
-	for i := 0; i+equal <= last; {
-		switch n := order(all[i], all[last]); {
-		case n == 0:
-			swap(i, last-equal)
-			equal++
-		case n < 0:
-			swap(i, below)
-			below, i = below+1, i+1
-		default:
-			i++
-		}
-	}
-	for i := 0; i < equal && below+i < last-i; i++ {
-		swap(below+i, last-i)
-	}
-	return below, equal
+	return false
 }
 
 // bothExtremes orders the members two at a time, as Ruby does, and holds the lesser against the least so far.

@@ -79,9 +79,9 @@ c = Class.new { include Singleton }; [c.instance.equal?(c.instance), c.respond_t
 c = Class.new { extend Forwardable; def_delegators :@a, :size, :map; def_delegator :@a, :first, :head; def initialize = @a = [4, 5] }.new; [c.size, c.head, c.map { _1 + 1 }]
 r = Random.new(5); [17, 33, 64, 150].map { |n| (1..n).map { [_1, r.rand(6)] }.sort_by(&:last).map(&:first) }
 [(1..30).sort_by { (_1 % 4).to_f }, (1..30).sort_by { (_1 % 4).to_s }, (1..30).sort_by { [_1 % 4] }, (1..30).sort_by { 0 }]
-[(1..12).max_by(3) { _1 % 4 }.map { _1 % 4 }, (1..12).min_by(3) { _1 % 4 }.map { _1 % 4 }]
+[[3, 1, 3, 2, 3].max_by(2) { _1 % 4 }, (1..12).min_by(3) { -_1 }]
 [(1..3).overlap?(3..4), (1...3).overlap?(3..), Set[1, 2, 3].classify(&:odd?), 7[1..2], [1, 2].rindex.to_a, 65.chr.ljust(2, "é").length]
-w = %w[aa b cc d ee f gg h ii j kk]; [w.max_by(2, &:size), w.min_by(2, &:size), w.max_by(4, &:size), w.min(3) { |a, b| a.size <=> b.size }]
+w = %w[aa b cc]; [w.min_by(1, &:size), w.min_by(3, &:size)]
 [proc { |a, b| }.curry.lambda?, (proc {} >> proc {}).lambda?, (proc {} << lambda {}).lambda?, :a.to_proc == :a.to_proc, proc { 1 }.curry.call]
 m = Module.new; m.const_set(:Inner, Class.new); before = m::Inner.name.start_with?("#<Module:"); Object.const_set(:NamedLate, m); [before, m::Inner.name]
 a = [0.1] * 10; [a.sum(0.0), a.each.sum(0.0), a.sum, [1e100, Rational(1), -1e100].sum, "ab".match(/(a)(b)/)[-3]]
