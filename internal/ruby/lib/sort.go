@@ -69,30 +69,21 @@ func quickSort(all []ranked, order func(a, b ranked) int, depth int) {
 // ranked pairs an item with what it is ordered by.
 type ranked struct{ key, item value }
 
-// orderOf gives the order of a call: by the block's keys for a method named ..._by, else by comparator.
-func orderOf(c *call, by bool) func(a, b ranked) int {
+// ranking returns the members and their order: by the block's keys for a method named ..._by, else by comparator.
+func ranking(c *call, by bool) ([]ranked, func(a, b ranked) int) {
 	order := comparator(c)
 	if by {
 		order = func(a, b value) int { return compare(c.Interp, a, b) }
 	}
-	return func(a, b ranked) int { return order(a.key, b.key) }
-}
-
-func rank(c *call, by bool, item value) ranked {
-	if by {
-		return ranked{c.Yield(item), item}
-	}
-	return ranked{item, item}
-}
-
-// ranking returns the members and their order.
-func ranking(c *call, by bool) ([]ranked, func(a, b ranked) int) {
 	items := collect(c.Interp, c.Self)
 	all := make([]ranked, len(items))
 	for i, item := range items {
-		all[i] = rank(c, by, item)
+		all[i] = ranked{item, item}
+		if by {
+			all[i].key = c.Yield(item)
+		}
 	}
-	return all, orderOf(c, by)
+	return all, func(a, b ranked) int { return order(a.key, b.key) }
 }
 
 func sorted(all []ranked, order func(a, b ranked) int) []value {

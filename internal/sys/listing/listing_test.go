@@ -47,7 +47,9 @@ func TestALaterLookSeesAChange(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(root, "b"), nil, 0o644))
 	before, err := os.Stat(root)
 	must(t, err)
-	for !stamp.Of(before).Settled() { // only then is the listing kept
+	stamped, err := stamp.At(root)
+	must(t, err)
+	for !stamped.Settled() { // only then is the listing kept
 		time.Sleep(50 * time.Millisecond)
 	}
 	first := At(root)

@@ -21,20 +21,13 @@ type Stamp struct {
 	onDisk        bool
 }
 
-// Of gives the stamp of a file that has been looked at.
-func Of(info fs.FileInfo) Stamp { return of(info.Sys().(*syscall.Stat_t)) }
-
-func of(st *syscall.Stat_t) Stamp {
-	return Stamp{st.Dev, st.Ino, st.Size, st.Ctim.Nano(), st.Mode & syscall.S_IFMT, st.Blocks > 0}
-}
-
 // At looks at what a path leads to. A quiet run does so hundreds of times, so it does without os.Stat's garbage.
 func At(path string) (Stamp, error) {
 	var st syscall.Stat_t
 	for {
 		err := syscall.Stat(path, &st)
 		if err == nil {
-			return of(&st), nil
+			return Stamp{st.Dev, st.Ino, st.Size, st.Ctim.Nano(), st.Mode & syscall.S_IFMT, st.Blocks > 0}, nil
 		}
 		if !errors.Is(err, syscall.EINTR) {
 			return Stamp{}, &fs.PathError{Op: "stat", Path: path, Err: err}
