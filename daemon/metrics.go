@@ -3,14 +3,12 @@ package daemon
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
-
+	"example.com/pullet/daemon/internal/exposition"
 	"example.com/pullet/mesh"
 )
 
@@ -21,12 +19,15 @@ func (s *server) serveMetrics(address string) (stop func(), err error) {
 	if err != nil {
 		return nil, fmt.Errorf("metrics.address: %w", err)
 	}
-	registry := prometheus.NewRegistry()
-	collect := func(metrics chan<- prometheus.Metric) { s.agent.Load().collect(metrics) }
-	registry.MustRegister(prometheus.CollectorFunc(collect),
-		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	routes := http.NewServeMux()
-	routes.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true}))
+	routes.HandleFunc("GET /metrics", func(w http.ResponseWriter, _ *http.Request) {
+		var page exposition.Page
+		s.agent.Load().addMetrics(&page)
+		page.AddRuntime()
+		page.AddProcess()
+		w.Header().Set("Content-Type", exposition.ContentType)
+		_, _ = io.WriteString(w, page.String()) // the client has gone
+	})
 	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
 		status := s.agent.Load().status()
 		w.Header().Set("Content-Type", "application/json")
@@ -45,18 +46,12 @@ func (s *server) serveMetrics(address string) (stop func(), err error) {
 	}, nil
 }
 
-func (a *agent) collect(metrics chan<- prometheus.Metric) {
-	emit := func(kind prometheus.ValueType, name, help string, value float64, labels ...string) {
-		var names, values []string
-		for i := 0; i < len(labels); i += 2 {
-			names, values = append(names, labels[i]), append(values, labels[i+1])
-		}
-		if m, err := prometheus.NewConstMetric(prometheus.NewDesc("pullet_"+name, help, names, nil), kind, value, values...); err == nil {
-			metrics <- m
-		}
-	}
+func (a *agent) addMetrics(page *exposition.Page) {
 	gauge := func(name, help string, value float64, labels ...string) {
-		emit(prometheus.GaugeValue, name, help, value, labels...)
+		page.Gauge("pullet_"+name, help, value, labels...)
+	}
+	counter := func(name, help string, value float64, labels ...string) {
+		page.Counter("pullet_"+name, help, value, labels...)
 	}
 	flag := func(b bool) float64 {
 		if b {
@@ -70,7 +65,7 @@ func (a *agent) collect(metrics chan<- prometheus.Metric) {
 	for _, state := range []string{mesh.OK, mesh.Failed, mesh.Stale, mesh.Paused} {
 		gauge("state", "1 for the state that the host is in.", flag(s.State == state), "state", state)
 		if state != mesh.Paused {
-			emit(prometheus.CounterValue, "runs_total", "Runs, by the state that they left.", float64(runs[state]), "state", state)
+			counter("runs_total", "Runs, by the state that they left.", float64(runs[state]), "state", state)
 		}
 	}
 	gauge("state_since_timestamp_seconds", "When the host entered its state.", seconds(s.Since))
@@ -83,7 +78,7 @@ func (a *agent) collect(metrics chan<- prometheus.Metric) {
 	if fresh, faults := a.source.RelayState(); len(fresh)+len(faults) > 0 {
 		gauge("relays", "Hosts that are named as relays.", float64(len(fresh)+len(faults)))
 		gauge("relays_fresh", "Relays whose word on git is taken now.", float64(len(fresh)))
-		emit(prometheus.CounterValue, "code_sent_bytes_total", "Bytes of code that peers have fetched from this host.", float64(a.codeFleet.sent.Load()))
+		counter("code_sent_bytes_total", "Bytes of code that peers have fetched from this host.", float64(a.codeFleet.sent.Load()))
 	}
 	if a.config.Identity.Enabled() {
 		gauge("certificate_expiry_timestamp_seconds", "When the host's certificate or its CA's ends; 0 if it cannot be used.", seconds(s.CertifiedUntil))
@@ -106,7 +101,7 @@ func (a *agent) collect(metrics chan<- prometheus.Metric) {
 		gauge("mesh_hosts", "Hosts known.", float64(m.Hosts))
 		gauge("mesh_synced_timestamp_seconds", "When the cache was last compared with a peer's.", seconds(m.Synced))
 		for reason, n := range m.Dropped {
-			emit(prometheus.CounterValue, "mesh_dropped_total", "Records and frames refused.", float64(n), "reason", reason)
+			counter("mesh_dropped_total", "Records and frames refused.", float64(n), "reason", reason)
 		}
 	}
 }

@@ -41,7 +41,7 @@ func (h *host) pool(release string) string {
 // served lists the names of the metrics, and the keys of /healthz.
 func (h *host) served(address string) (names []string) {
 	_, metrics := h.get("http://" + address + "/metrics")
-	names = regexp.MustCompile(`(?m)^# TYPE pullet_.*$`).FindAllString(metrics, -1)
+	names = regexp.MustCompile(`(?m)^# TYPE .*$`).FindAllString(metrics, -1)
 	var health map[string]any
 	_, body := h.get("http://" + address + "/healthz")
 	h.check(json.Unmarshal([]byte(body), &health))
