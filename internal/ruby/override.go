@@ -27,6 +27,9 @@ func (in *Interp) Redefined(v Value, name string) bool {
 // HasSingleton reports whether v has been given methods or modules of its own.
 func HasSingleton(v Value) bool { return directClass(v).attached != nil }
 
+// HasIvars reports whether an instance variable of o has been set.
+func HasIvars(o *Object) bool { return o.ivars != nil }
+
 // hasShortcuts reports whether the evaluator or the library may skip the dispatch for instances of c.
 func hasShortcuts(c *Class) bool {
 	switch c {

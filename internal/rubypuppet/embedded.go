@@ -74,6 +74,8 @@ func autoloadParts(in *ruby.Interp) {
 		{Puppet, "file_system", "FileSystem"},
 		{Puppet, "http", "HTTP"},
 		{utilModule, "util/logging", "Logging Log Errors Warnings Tagging Docs"},
+		{settingsClass, "environment_conf", "EnvironmentConf"},
+		{utilModule, "util/tag_set", "TagSet"},
 		{utilModule, "util/feature", "Feature"},
 		{utilModule, "util/accounts", "POSIX SUIDManager"},
 		{utilModule, "util/helpers", "Checksums Diff RetryAction SELinux SymbolicFileMode CharacterEncoding NetworkDevice"},

@@ -104,7 +104,7 @@ func commandFor(in *ruby.Interp, words ruby.Value, options *ruby.Hash) (command 
 	command.Argv, shown = commandWords(in, words)
 	command.User, command.Group = in.ToS(options.Option("uid")), in.ToS(options.Option("gid"))
 	command.Dir = in.ToS(options.Option("cwd"))
-	file := constant(in, "File")
+	file := Constant(in, "File")
 	if command.Dir != "" && !ruby.Truthy(in.Send(file, "directory?", ruby.Str(command.Dir))) {
 		in.Raise(ruby.ArgumentError, "Working directory %s does not exist!", command.Dir)
 	}
@@ -138,7 +138,7 @@ func executePipe(c *ruby.Call) ruby.Value {
 	if err != nil {
 		c.RaiseError(executionFailure, err)
 	}
-	made := c.Yield(c.Send(constant(c.Interp, "StringIO"), "new", ruby.Str(result.Stdout)))
+	made := c.Yield(c.Send(Constant(c.Interp, "StringIO"), "new", ruby.Str(result.Stdout)))
 	mayFail := len(c.Args) > 1 && !ruby.Truthy(c.Args[1])
 	lib.SetStatus(c.Interp, result.Code) // the block may have run other commands
 	if result.Code != 0 && !mayFail {

@@ -116,7 +116,7 @@ func runForFact(in *ruby.Interp, command string, mustExist bool, limit time.Dura
 	}
 	line := command
 	if program := lib.Which(in, name); program != "" {
-		line = in.ToS(in.Send(constant(in, "Shellwords"), "escape", ruby.Str(program))) + " " + rest
+		line = in.ToS(in.Send(Constant(in, "Shellwords"), "escape", ruby.Str(program))) + " " + rest
 	} else if mustExist {
 		return "", fmt.Errorf("Could not execute '%s': command not found", command)
 	}

@@ -1,6 +1,7 @@
 package rubypuppet
 
 import (
+	"cmp"
 	"strings"
 
 	"example.com/pullet/internal/diag"
@@ -10,13 +11,16 @@ import (
 	"example.com/pullet/internal/rubypuppet/rubybridge"
 )
 
+// The modules to which a compile adds its own parts.
+var (
+	Pops      = module("Puppet::Pops")
+	Evaluator = module("Puppet::Pops::Evaluator")
+)
+
 // The parts of Puppet::Pops that modules reach for.
 var (
-	popsModule      = module("Puppet::Pops")
 	stackModule     = module("Puppet::Pops::PuppetStack")
 	serialModule    = module("Puppet::Pops::Serialization")
-	evaluatorModule = module("Puppet::Pops::Evaluator")
-	supportModule   = module("Puppet::Pops::Evaluator::Runtime3ResourceSupport")
 	iterableModule  = module("Puppet::Pops::Types::Iterable")
 	asserterModule  = module("Puppet::Pops::Types::TypeAsserter")
 	factoryModule   = module("Puppet::Pops::Types::TypeFactory")
@@ -32,13 +36,12 @@ var (
 )
 
 func init() {
-	popsModule.Define(nesting(rubybridge.TypesModule, rubybridge.TimeModule, stackModule, serialModule, evaluatorModule))
+	Pops.Define(nesting(rubybridge.TypesModule, rubybridge.TimeModule, stackModule, serialModule, Evaluator))
 	rubybridge.TypesModule.Define(nesting(iterableModule, asserterModule, factoryModule, calculatorClass, typeParserClass,
 		describerClass, converterClass, formatterClass, puppetObject))
 	serialModule.Define(nesting(toDataClass, fromDataClass))
-	evaluatorModule.Define(nesting(supportModule, deferredClass))
+	Evaluator.Define(nesting(deferredClass))
 	stackModule.Define(defineStack)
-	supportModule.Define(defineSupport)
 	iterableModule.Define(defineIterable)
 	asserterModule.Define(defineAsserter)
 	factoryModule.Define(defineFactory)
@@ -191,24 +194,23 @@ func defineFromData(t *ruby.Table) {
 	})
 }
 
-// defineStack knows only the innermost place in a manifest.
+// defineStack gives a file and a line for each of the manifests' calls that have not returned.
 func defineStack(t *ruby.Table) {
-	t.Static("top_of_stack stacktrace", 0, 0, func(c *ruby.Call) ruby.Value {
-		at, frame := stateOf(c.Interp).position(), &ruby.Array{}
-		if !at.Known() {
-			return frame
+	t.Static("stacktrace", 0, 0, func(c *ruby.Call) ruby.Value {
+		frames := &ruby.Array{}
+		for _, at := range stateOf(c.Interp).calls() {
+			frames.Items = append(frames.Items, ruby.NewArray(ruby.Str(cmp.Or(at.File(), "unknown")), ruby.Int(at.Line)))
 		}
-		frame.Items = []ruby.Value{ruby.Str(at.File()), ruby.Int(at.Line)}
-		if c.Name == "stacktrace" {
-			return ruby.NewArray(frame)
-		}
-		return frame
+		return frames
+	})
+	t.Static("top_of_stack", 0, 0, func(c *ruby.Call) ruby.Value {
+		return c.Send(c.Send(c.Self, "stacktrace"), "fetch", ruby.Int(0), &ruby.Array{})
 	})
 }
 
-// defineSupport gives a type's name in the place of the type, which callers only hand to findresource.
-func defineSupport(t *ruby.Table) {
-	t.Static("find_resource_type find_resource_type_or_class", 2, 2, func(c *ruby.Call) ruby.Value {
-		return ruby.Str(strings.ToLower(c.ToS(c.Args[1])))
-	})
+func (s *state) calls() []diag.Pos {
+	if s.Calls == nil {
+		return nil
+	}
+	return s.Calls()
 }

@@ -1,9 +1,6 @@
 package rubypuppet
 
 import (
-	"os"
-	"path/filepath"
-
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/settings"
 	"example.com/pullet/internal/ruby"
@@ -15,7 +12,6 @@ var Puppet = module("Puppet")
 var (
 	extensionModule = module("PuppetX")
 	gettextModule   = module("FastGettext::Translation")
-	moduleClass     = class("Puppet::Module", ruby.ObjectClass)
 )
 
 // LogLevels names the methods that log.
@@ -25,7 +21,6 @@ func init() {
 	Puppet.Define(definePuppet, defineLogging, defineErrors)
 	extensionModule.Define(func(t *ruby.Table) { t.Namespace("", "") })
 	gettextModule.Define(defineGettext)
-	moduleClass.Define(defineModule)
 }
 
 func definePuppet(t *ruby.Table) {
@@ -33,13 +28,13 @@ func definePuppet(t *ruby.Table) {
 		"Defaults Environments Etc Face FileBucket FileServing Forge Functions Graph Indirector Interface Log MetaType Network "+
 		"Node Pal Parser Plugins Reports Runtime SSL SyntaxCheckers Transaction X509",
 		"[]= clear format_backtrace format_exception initialize_facts initialize_settings pop_context push_context")
-	t.Nest(popsModule, moduleClass, settingsClass)
+	t.Nest(Pops, moduleClass, settingsClass)
 	version := func(*ruby.Call) ruby.Value { return ruby.Str(settings.PuppetVersion) }
 	t.LazyConst("PUPPETVERSION", func(*ruby.Interp) ruby.Value { return version(nil) })
 	t.Static("version", 0, 0, version)
 	t.Static("[]", 1, 1, readSetting)
 	t.Static("settings", 0, 0, func(*ruby.Call) ruby.Value { return ruby.NewObject(settingsClass, nil) })
-	t.Static("features", 0, 0, func(c *ruby.Call) ruby.Value { return constant(c.Interp, "Puppet::Util::Feature::ALL") })
+	t.Static("features", 0, 0, func(c *ruby.Call) ruby.Value { return Constant(c.Interp, "Puppet::Util::Feature::ALL") })
 	t.Static("runtime run_mode lookup base_context override", 0, 2, func(c *ruby.Call) ruby.Value {
 		runEmbedded(c.Interp, "context")
 		return c.Forward(ownModule, c.Name, 0)
@@ -96,39 +91,5 @@ func defineGettext(t *ruby.Table) {
 			return c.Args[0]
 		}
 		return c.Args[1]
-	})
-}
-
-// FindModule is Puppet::Module.find. It gives nil if there is no such module.
-func FindModule(in *ruby.Interp, name string) ruby.Value {
-	for _, m := range stateOf(in).Modules {
-		if m.Name == name {
-			return ruby.NewObject(moduleClass, m)
-		}
-	}
-	return nil
-}
-
-// AllModules gives an Array of each Puppet::Module.
-func AllModules(in *ruby.Interp) ruby.Value {
-	list := &ruby.Array{}
-	for _, m := range stateOf(in).Modules {
-		list.Items = append(list.Items, ruby.NewObject(moduleClass, m))
-	}
-	return list
-}
-
-func defineModule(t *ruby.Table) {
-	t.Static("find", 1, 2, func(c *ruby.Call) ruby.Value { return FindModule(c.Interp, c.ToS(c.Args[0])) })
-	t.Def("name", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(dataOf[Module](c).Name) })
-	t.Def("path", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(dataOf[Module](c).Dir) })
-	t.Def("plugin_directory", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(filepath.Join(dataOf[Module](c).Dir, "lib")) })
-	t.Def("file template", 1, 1, func(c *ruby.Call) ruby.Value {
-		path := filepath.Join(dataOf[Module](c).Dir, c.Name+"s", c.Text(0))
-		c.Note(ruby.FileStatus, path)
-		if _, err := os.Stat(path); err != nil {
-			return nil
-		}
-		return ruby.Str(path)
 	})
 }

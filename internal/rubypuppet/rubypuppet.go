@@ -33,6 +33,8 @@ type Context struct {
 	Types pcore.Resolver
 	// At gives the place in a manifest on whose behalf the code runs.
 	At func() diag.Pos
+	// Calls gives the places of the manifests' calls that have not returned, innermost first.
+	Calls func() []diag.Pos
 	// Apt, if set, may answer in the place of a command that Facter runs.
 	Apt *aptstate.Answers
 }
@@ -91,8 +93,8 @@ func optional(text string) ruby.Value {
 	return ruby.Str(text)
 }
 
-// constant reads a constant by its full name.
-func constant(in *ruby.Interp, name string) ruby.Value {
+// Constant reads a constant by its full name.
+func Constant(in *ruby.Interp, name string) ruby.Value {
 	return in.Send(ruby.ObjectClass, "const_get", ruby.Str(name))
 }
 

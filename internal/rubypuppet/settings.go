@@ -28,6 +28,9 @@ func (s *state) allSettings() settings.Settings {
 	return s.settings
 }
 
+// UseSettings replaces the settings that code reads.
+func UseSettings(in *ruby.Interp, all settings.Settings) { stateOf(in).settings = all }
+
 func readSetting(c *ruby.Call) ruby.Value { return settingValue(c.Interp, c.ToName(c.Args[0])) }
 
 // settingValue gives nil for a name that Puppet has no setting of.
@@ -46,6 +49,7 @@ func settingValue(in *ruby.Interp, name string) ruby.Value {
 func defineSettings(t *ruby.Table) {
 	t.Nest(settingClass)
 	t.Def("[] value value_sym interpolate", 1, 3, readSetting)
+	t.Def("[]=", 2, 2, func(c *ruby.Call) ruby.Value { return c.Forward(Puppet, "[]=", 0) })
 	t.Def("values", 2, 2, func(c *ruby.Call) ruby.Value { return c.Self }) // the same in every environment and section
 	t.Def("set_by_cli? set_by_config? set_in_section?", 1, 3, always(ruby.False))
 	t.Def("set_by_cli set_in_section", 1, 2, always(nil))

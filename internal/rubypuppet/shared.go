@@ -19,7 +19,7 @@ type Shared struct {
 // NewShared makes an interpreter that has the Context own between compiles.
 func NewShared(own Context) (*Shared, error) {
 	s := &Shared{In: New(own), Schemas: map[string]*catalog.Schema{}, own: own}
-	return s, s.In.Protect(func() { s.resource = constant(s.In, "Puppet::Resource") })
+	return s, s.In.Protect(func() { s.resource = Constant(s.In, "Puppet::Resource") })
 }
 
 // Lend makes the API speak of a compile.

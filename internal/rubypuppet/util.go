@@ -52,7 +52,7 @@ func which(c *ruby.Call) ruby.Value { return optional(lib.Which(c.Interp, c.ToS(
 
 // withEnvironment yields with some variables set, and then puts back all of ENV as it was.
 func withEnvironment(c *ruby.Call) (result ruby.Value) {
-	env := constant(c.Interp, "ENV")
+	env := Constant(c.Interp, "ENV")
 	before := c.Send(env, "to_hash")
 	c.Ensure(func() {
 		for name, v := range c.ToHash(c.Args[0]).All() {
@@ -87,12 +87,12 @@ func definePackage(t *ruby.Table) {
 }
 
 func defineJSON(t *ruby.Table) {
-	t.LazyConst("ParseError", func(in *ruby.Interp) ruby.Value { return constant(in, "JSON::ParserError") })
+	t.LazyConst("ParseError", func(in *ruby.Interp) ruby.Value { return Constant(in, "JSON::ParserError") })
 	t.Static("load load_file", 1, 2, loadJSON)
 	t.Static("load_file_if_valid", 1, 2, func(c *ruby.Call) ruby.Value { return ifValid(c, "JSON::ParserError") })
 	t.Static("dump", 1, 2, func(c *ruby.Call) ruby.Value {
 		if options, _ := c.Arg(1).(*ruby.Hash); ruby.Truthy(options.Option("pretty")) {
-			return c.Send(constant(c.Interp, "JSON"), "pretty_generate", c.Args[0])
+			return c.Send(Constant(c.Interp, "JSON"), "pretty_generate", c.Args[0])
 		}
 		return c.Send(c.Args[0], "to_json")
 	})
@@ -101,12 +101,12 @@ func defineJSON(t *ruby.Table) {
 func loadJSON(c *ruby.Call) ruby.Value {
 	text := c.Args[0]
 	if c.Name == "load_file" {
-		text = c.Send(constant(c.Interp, "File"), "read", text)
+		text = c.Send(Constant(c.Interp, "File"), "read", text)
 	}
 	given, _ := c.Arg(1).(*ruby.Hash)
 	options := &ruby.Hash{}
 	options.Set(ruby.Symbol("symbolize_names"), ruby.Bool(ruby.Truthy(given.Option("symbolize_keys")) || ruby.Truthy(given.Option("symbolize_names"))))
-	return c.Send(constant(c.Interp, "JSON"), "parse", text, options)
+	return c.Send(Constant(c.Interp, "JSON"), "parse", text, options)
 }
 
 // ifValid serves NAME_if_valid. It calls NAME, and gives nil for a file that is missing or malformed.
@@ -116,7 +116,7 @@ func ifValid(c *ruby.Call, malformed string) (loaded ruby.Value) {
 		return loaded
 	}
 	for _, excused := range []string{malformed, "ArgumentError", "Errno::ENOENT"} {
-		if c.IsA(raised, constant(c.Interp, excused).(*ruby.Class)) {
+		if c.IsA(raised, Constant(c.Interp, excused).(*ruby.Class)) {
 			return nil
 		}
 	}
@@ -125,12 +125,12 @@ func ifValid(c *ruby.Call, malformed string) (loaded ruby.Value) {
 
 func defineYAML(t *ruby.Table) {
 	t.Static("safe_load_file_if_valid", 1, 2, func(c *ruby.Call) ruby.Value { return ifValid(c, "Psych::Exception") })
-	t.LazyConst("YamlLoadError", func(in *ruby.Interp) ruby.Value { return constant(in, "Psych::Exception") })
+	t.LazyConst("YamlLoadError", func(in *ruby.Interp) ruby.Value { return Constant(in, "Psych::Exception") })
 	t.Static("safe_load safe_load_file", 1, 3, func(c *ruby.Call) ruby.Value {
 		options := &ruby.Hash{}
 		options.Set(ruby.Symbol("aliases"), ruby.True)
 		options.Set(ruby.Symbol("permitted_classes"), c.Send(ruby.Kernel, "Array", c.Arg(1)))
-		if v := c.SendNamed(constant(c.Interp, "YAML"), c.Name, c.Args[0], options); v != nil {
+		if v := c.SendNamed(Constant(c.Interp, "YAML"), c.Name, c.Args[0], options); v != nil {
 			return v
 		}
 		return ruby.False

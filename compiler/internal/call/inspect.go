@@ -8,6 +8,7 @@ import (
 // Inspector is the further view of a compile that Ruby plugins have. The Scope of a
 // compile implements it; that of an apply need not.
 type Inspector interface {
+	Editor
 	// Source gives the kind ("hostclass", "definition" or "node") and name of the code
 	// whose body is running. At top scope that is "hostclass" and "".
 	Source() (kind, name string)
@@ -59,6 +60,7 @@ type ResourceView struct {
 
 // Declared is the resource behind a view.
 type Declared interface {
+	Editable
 	View() ResourceView
 	DeclaredIn() Scope
 	PositionOf(parameter string) diag.Pos
@@ -67,8 +69,14 @@ type Declared interface {
 	Tag(tags []pcore.Value) error
 }
 
-// Definition is a class or a defined type. Its parameters have no types.
+// Definition is a class or a defined type. Its Params have no types.
 type Definition struct {
 	Name, Module string
+	Parent       string // as written
+	At           diag.Pos
 	Params       []pcore.Param
+	// Types gives the types of the parameters that are written with one.
+	Types func() (*pcore.Hash, error)
+	// Default evaluates the default of a parameter, by its place, in a scope.
+	Default func(i int, in Scope) (pcore.Value, error)
 }

@@ -35,7 +35,10 @@ func (s *scope) call(n *syntax.Call) (pcore.Value, error) {
 		site.Block = &lambda{scope: s, unit: s.c.unit, node: n.Lambda}
 	}
 	s.c.world.Near = site.At
+	outer := len(s.c.calls)
+	s.c.calls = append(s.c.calls, site.At)
 	v, err := s.dispatch(n, site, args)
+	s.c.calls = s.c.calls[:outer]
 	if err != nil {
 		return nil, s.blame(withDeferredHint(s.c, err, args), n)
 	}

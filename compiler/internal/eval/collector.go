@@ -204,7 +204,7 @@ func (c *Compile) runCollectors() (found bool, err error) {
 func (k *collector) search(c *Compile) []*resource {
 	var fresh []*resource
 	for _, r := range k.candidates(c) {
-		if !k.has[r] && (r.exported || !k.exported) && k.scope.satisfies(r, k.where) {
+		if !k.has[r] && !r.unlisted && (r.exported || !k.exported) && k.scope.satisfies(r, k.where) {
 			fresh = append(fresh, r)
 		}
 	}

@@ -59,7 +59,8 @@ type Compile struct {
 	// Where evaluation stands.
 	unit    *loader.Unit
 	trail   *step
-	out     *output // of the template being rendered
+	calls   []diag.Pos // that have not returned, for Ruby code that asks
+	out     *output    // of the template being rendered
 	depth   int
 	steps   int
 	dice    uint64 // see sampleSize
@@ -175,11 +176,13 @@ func (c *Compile) unparsable(err error) error {
 func (c *Compile) evaluateMain() error {
 	units, _ := c.mainUnits() // begin has seen the error
 	for _, u := range units {
-		c.unit = u
+		// To Puppet, running a file is a call too.
+		c.unit, c.calls = u, append(c.calls[:0], diag.Pos{Src: u.Src})
 		if err := c.top.run(u.Body); err != nil {
 			return err
 		}
 	}
+	c.calls = c.calls[:0]
 	return nil
 }
 
@@ -238,7 +241,7 @@ func (c *Compile) expand() error {
 		for _, r := range c.waiting {
 			if r.virtual {
 				later = append(later, r)
-			} else if !r.evaluated {
+			} else if !r.evaluated && !r.unlisted {
 				ready = append(ready, r)
 			}
 		}

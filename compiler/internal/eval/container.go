@@ -21,7 +21,7 @@ func (s *scope) declareClass(def *definition, params table[param], again bool) (
 
 // declareParent puts the class that r inherits in the catalog ahead of it.
 func (c *Compile) declareParent(r *resource) error {
-	c.tagCatalog(r.tags)
+	defer c.tagCatalog(r.tags) // after its parent's
 	parent, err := c.parentOf(r.def)
 	if parent == nil {
 		return err

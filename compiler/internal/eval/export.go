@@ -107,7 +107,7 @@ func (c *Compile) Exports() ([]catalog.Export, error) {
 	var exports []catalog.Export
 	defer func() { c.trail = nil }()
 	for _, r := range c.resources {
-		if !r.exported {
+		if !r.exported || r.removed {
 			continue
 		}
 		c.trail = r.origin.outer

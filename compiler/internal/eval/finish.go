@@ -27,7 +27,7 @@ func (c *Compile) finish() error {
 		return err
 	}
 	for _, r := range c.resources {
-		if r.virtual {
+		if r.virtual || r.removed {
 			continue
 		}
 		if err := c.checkRelationships(r); err != nil {
@@ -36,6 +36,9 @@ func (c *Compile) finish() error {
 	}
 	// An alias that came by an override or from a container is claimed too late for a relationship to use.
 	for _, r := range c.resources {
+		if r.removed {
+			continue
+		}
 		if err := c.claimAliases(r); err != nil && !r.virtual {
 			return diag.Locate(err, r.at)
 		}
@@ -44,7 +47,7 @@ func (c *Compile) finish() error {
 }
 
 func (c *Compile) finishResource(r *resource) error {
-	if r.builtIn() {
+	if r.builtIn() || r.unlisted {
 		return nil
 	}
 	if len(c.pending.rows) > 0 {
@@ -157,7 +160,7 @@ func (c *Compile) catalog() (*catalog.Catalog, error) {
 	}
 	final := make([]catalog.Resource, len(c.resources))
 	for i, r := range c.resources {
-		if r.virtual {
+		if r.virtual || r.removed {
 			continue
 		}
 		params, err := c.finalParams(r)

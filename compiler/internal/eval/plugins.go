@@ -48,15 +48,48 @@ func (s *scope) renderERB(name, path, text string) (string, error) {
 func (s *scope) AllTags() []string { return s.c.tags.names() }
 
 func (s *scope) Definition(kind, name string) (*call.Definition, error) {
-	def, err := s.c.findNamed(name, definitionKind(kind))
+	def, err := s.c.findDefinition(name, definitionKind(kind))
 	if def == nil {
 		return nil, err
 	}
-	found := &call.Definition{Name: def.name, Module: def.unit.Module}
+	found := &call.Definition{Name: def.name, Module: def.unit.Module, Parent: def.parentName, At: def.at}
+	found.Types = func() (*pcore.Hash, error) { return s.c.writtenTypes(def) }
+	found.Default = func(i int, in call.Scope) (pcore.Value, error) {
+		where := in.(*scope)
+		defer where.pop(where.push(def.unit, 0, false))
+		return where.eval(def.params[i].Default)
+	}
 	for _, p := range def.params {
 		found.Params = append(found.Params, pcore.Param{Name: p.Name, Optional: p.Default != nil})
 	}
 	return found, nil
+}
+
+// findDefinition is findNamed for nodes and the main class too.
+func (c *Compile) findDefinition(name string, kind definitionKind) (*definition, error) {
+	switch {
+	case kind == classKind && name == "":
+		return c.main, nil
+	case kind != nodeKind:
+		return c.findNamed(name, kind)
+	}
+	if def := c.nodes.find(name); def != nil {
+		return *def, nil
+	}
+	return nil, nil
+}
+
+func (c *Compile) writtenTypes(def *definition) (*pcore.Hash, error) {
+	if err := c.resolveParameters(def); err != nil {
+		return nil, err
+	}
+	types := &pcore.Hash{}
+	for i, p := range def.params {
+		if p.Type != nil {
+			types.Set(pcore.String(p.Name), def.types.rows[i].value)
+		}
+	}
+	return types, nil
 }
 
 func (s *scope) ClassScope(name string) call.Scope {
@@ -93,10 +126,11 @@ func (r *resource) Tag(tags []pcore.Value) error {
 }
 
 func (s *scope) Namevar(typ string) string {
-	if k := s.c.kinds[strings.ToLower(typ)]; k != nil && len(k.keys) == 1 {
-		return k.keys[0]
+	if typ == "Class" || typ == "Node" || strings.Contains(typ, "::") {
+		return "name"
 	}
-	return "name"
+	k, _ := s.c.findKind(typ) // whoever declares one of a broken type hears of it
+	return k.namevar()
 }
 
 func (s *scope) Defaults(typ string) (*pcore.Hash, error) {

@@ -32,6 +32,7 @@ type definition struct {
 	at     diag.Pos
 	params []*syntax.Param
 	body   []syntax.Node
+	order  int // among the classes and defined types that have been read
 
 	parentName string
 	parent     *definition
@@ -145,6 +146,7 @@ func (c *Compile) define(kind definitionKind, u *loader.Unit, n *syntax.Definiti
 			return err
 		}
 	}
+	def.order = len(c.named)
 	c.named[def.name] = def
 	return nil
 }

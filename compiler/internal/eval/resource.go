@@ -33,6 +33,7 @@ type resource struct {
 	exporter             string // the host that it was collected from
 
 	virtual, exported bool
+	removed, unlisted bool // Ruby code keeps it out of the catalog, or of the compiler's list: see call.Editable
 	evaluated         bool
 	round             int  // in which it was evaluated
 	checked           bool // its parameters are as they were when last checked
@@ -121,7 +122,7 @@ func (c *Compile) declareBuiltins() {
 	c.mainStage = add(&resource{Ref: catalog.Ref{Type: "Stage", Title: "main"}, kind: stage}, "stage")
 	c.mainStage.source = nil // no code declared it, so none may override it
 
-	settings := &definition{kind: classKind, name: "settings", unit: c.main.unit}
+	settings := &definition{kind: classKind, name: "settings", unit: c.main.unit, order: len(c.named)}
 	c.named["settings"], c.classList = settings, append(c.classList, "settings")
 	c.tags.set("settings", struct{}{})
 	c.scopes["settings"] = c.top.child(add(&resource{Ref: classRef("settings"), def: settings}, "class", "settings"))
@@ -196,8 +197,29 @@ func (r *resource) enter(container *resource) {
 // declare completes a new resource with its defaults and tags, and adds it to the catalog.
 func (c *Compile) declare(r *resource) error {
 	if len(c.resources) >= maxResources {
-		return fmt.Errorf("the catalog would hold more than the limit of %d resources", maxResources)
+		return errTooManyResources()
 	}
+	if err := c.complete(r); err != nil {
+		return err
+	}
+	if r.kind == nil {
+		if err := c.declareParent(r); err != nil {
+			return err
+		}
+	}
+	if err := c.claimNames(r); err != nil {
+		return err
+	}
+	r.order, c.resources = len(c.resources), append(c.resources, r)
+	return c.enlist(r, r.scope.resource)
+}
+
+func errTooManyResources() error {
+	return fmt.Errorf("the catalog would hold more than the limit of %d resources", maxResources)
+}
+
+// complete gives a new resource its defaults and tags.
+func (c *Compile) complete(r *resource) error {
 	r.origin = step{outer: c.trail, at: r.at, resource: r}
 	// No manifest can give a class defaults, but Ruby code can.
 	if r.kind != nil || r.Type == "Class" {
@@ -224,15 +246,11 @@ func (c *Compile) declare(r *resource) error {
 	if validTag(r.Title) && r.oddTitle == nil {
 		r.addTag(strings.ToLower(r.Title))
 	}
-	if r.kind == nil {
-		if err := c.declareParent(r); err != nil {
-			return err
-		}
-	}
-	if err := c.claimNames(r); err != nil {
-		return err
-	}
-	r.order, c.resources = len(c.resources), append(c.resources, r)
+	return nil
+}
+
+// enlist hands a resource of the catalog to the collectors and the next round, and puts it in a container.
+func (c *Compile) enlist(r, container *resource) error {
 	c.touch(r)
 	if r.def != nil && !r.evaluated {
 		c.waiting = append(c.waiting, r)
@@ -244,7 +262,7 @@ func (c *Compile) declare(r *resource) error {
 		return fmt.Errorf("Only classes can set 'stage'; normal resources like %s cannot change run stage", r.Ref)
 	}
 	if r.Type != "Stage" {
-		r.enter(r.scope.resource)
+		r.enter(container)
 	}
 	return nil
 }

@@ -141,9 +141,11 @@ func (s *scope) Resources() []call.ResourceView {
 	if s.c.watchesCollecting() {
 		s.c.record.listed = true
 	}
-	views := make([]call.ResourceView, len(s.c.resources))
-	for i, r := range s.c.resources {
-		views[i] = r.View()
+	views := make([]call.ResourceView, 0, len(s.c.resources))
+	for _, r := range s.c.resources {
+		if !r.removed {
+			views = append(views, r.View())
+		}
 	}
 	return views
 }

@@ -10,8 +10,7 @@ import (
 	"example.com/pullet/internal/rubypuppet"
 )
 
-// The parts of a compile that a scope leads to. The Data of each is that *scope,
-// but for a resource, a parameter and a source.
+// The parts of a compile that a scope leads to.
 var (
 	compilerClass    = class("Puppet::Parser::Compiler", ruby.ObjectClass)
 	duplicateError   = class("Puppet::Resource::Catalog::DuplicateResourceError", rubypuppet.Error)
@@ -26,19 +25,13 @@ var (
 	declaredClass    = class("Puppet::Parser::Resource", resourceClass)
 )
 
-func leadsTo(t *ruby.Table, names string, to *ruby.Class) {
-	t.Def(names, 0, 0, func(c *ruby.Call) ruby.Value { return ruby.NewObject(to, state[*scope](c)) })
-}
-
-type source struct{ kind, name, module string }
-
 func defineScopeParts(t *ruby.Table) {
 	leadsTo(t, "compiler", compilerClass)
 	leadsTo(t, "catalog", catalogClass)
 	leadsTo(t, "environment", environmentClass)
 	t.Def("findresource", 1, 2, findResource)
 	t.Def("resource", 0, 0, func(c *ruby.Call) ruby.Value {
-		return ruby.NewObject(declaredClass, state[*scope](c).inspector().Resource())
+		return runtimeOf(c).resource(state[*scope](c).inspector().Resource())
 	})
 	t.Def("parent_module_name", 0, 0, func(c *ruby.Call) ruby.Value {
 		name, _ := state[*scope](c).Var("caller_module_name")
@@ -46,9 +39,7 @@ func defineScopeParts(t *ruby.Table) {
 	})
 	t.Def("facts", 0, 0, func(c *ruby.Call) ruby.Value { return state[*scope](c).lookup(ruby.Str("facts")) })
 	t.Def("source", 0, 0, func(c *ruby.Call) ruby.Value {
-		s := state[*scope](c)
-		kind, name := s.inspector().Source()
-		return ruby.NewObject(sourceClass, source{kind, name, s.Module()})
+		return runtimeOf(c).source(state[*scope](c).inspector().Source())
 	})
 }
 
@@ -59,55 +50,14 @@ func optional(text string) ruby.Value {
 	return ruby.Str(text)
 }
 
-func defineSource(t *ruby.Table) {
-	t.Def("name", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(state[source](c).name) })
-	t.Def("type", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Symbol(state[source](c).kind) })
-	t.Def("module_name", 0, 0, func(c *ruby.Call) ruby.Value { return optional(state[source](c).module) })
-}
-
-func defineParam(t *ruby.Table) {
-	t.Def("name file line", 0, 0, func(c *ruby.Call) ruby.Value {
-		v := c.Send(c.Self, "instance_variable_get", ruby.Symbol("@"+c.Name))
-		if v == nil {
-			c.Refuse("the %s of a parameter that no manifest wrote on a resource", c.Name)
-		}
-		return v
-	})
-	t.Def("to_s", 0, 0, func(c *ruby.Call) ruby.Value {
-		return ruby.Str(c.ToS(c.Send(c.Self, "name")) + " => " + c.ToS(c.Send(c.Self, "value")))
-	})
-	t.Def("value", 0, 0, func(c *ruby.Call) ruby.Value { return runtimeOf(c).stored(state[pcore.Value](c)) })
-}
-
 func defineCompiler(t *ruby.Table) {
 	leadsTo(t, "catalog", catalogClass)
 	leadsTo(t, "environment", environmentClass)
 	leadsTo(t, "node", nodeClass)
 	leadsTo(t, "loaders", loaderClass)
 	t.Def("findresource", 1, 2, findResource)
-	t.Def("classlist", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Strs(state[*scope](c).inspector().Classes()) })
+	t.Def("classlist", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Strs(inspectorOf(c).Classes()) })
 	t.Def("topscope", 0, 0, func(c *ruby.Call) ruby.Value { return runtimeOf(c).closureScope() })
-	t.Def("resources", 0, 0, func(c *ruby.Call) ruby.Value {
-		// Puppet puts these two straight into the catalog.
-		return listResources(slices.DeleteFunc(declaredSoFar(c), func(r call.ResourceView) bool {
-			return r.Type == "Stage" && r.Title == "main" || r.Type == "Class" && r.Title == "Settings"
-		}))
-	})
-}
-
-func certname(c *ruby.Call) ruby.Value { return ruby.Str(runtimeOf(c).world.Certname) }
-
-func defineNode(t *ruby.Table) {
-	t.Nest(environmentClass, factsClass)
-	t.Def("name", 0, 0, certname)
-	t.Def("trusted_data", 0, 0, func(c *ruby.Call) ruby.Value { return state[*scope](c).lookup(ruby.Str("trusted")) })
-	leadsTo(t, "facts", factsClass)
-	leadsTo(t, "environment", environmentClass)
-}
-
-func defineFacts(t *ruby.Table) {
-	t.Def("name", 0, 0, certname)
-	t.Def("values", 0, 0, func(c *ruby.Call) ruby.Value { return state[*scope](c).lookup(ruby.Str("facts")) })
 }
 
 func defineLoader(t *ruby.Table) {
@@ -116,9 +66,9 @@ func defineLoader(t *ruby.Table) {
 		if c.Args[0] != ruby.Symbol("function") {
 			c.Refuse("loading a %s", c.ToS(c.Args[0]))
 		}
-		if s, name := state[*scope](c), c.ToName(c.Args[1]); s.inspector().HasFunction(name) {
+		if rt, name := runtimeOf(c), c.ToName(c.Args[1]); rt.inspector().HasFunction(name) {
 			return ruby.NewLambda(-2, func(args []ruby.Value) ruby.Value {
-				return s.rt.callFunction(s.rt.scopeOf(args[0]), name, args[1:], nil)
+				return rt.callFunction(rt.scopeOf(args[0]), name, args[1:], nil)
 			})
 		}
 		return nil
@@ -137,28 +87,59 @@ func defineCatalog(t *ruby.Table) {
 	t.Nest(duplicateError)
 	t.Def("name", 0, 0, certname)
 	t.Def("environment", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(runtimeOf(c).world.Environment) })
-	t.Def("classes", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Strs(state[*scope](c).inspector().Classes()) })
-	t.Def("tags", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Strs(state[*scope](c).inspector().AllTags()) })
+	t.Def("classes", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Strs(inspectorOf(c).Classes()) })
+	t.Def("tags", 0, 0, func(c *ruby.Call) ruby.Value { return tagSet(c, inspectorOf(c).AllTags()) })
 	t.Def("resource", 1, 2, findResource)
-	t.Def("resources", 0, 0, func(c *ruby.Call) ruby.Value { return listResources(declaredSoFar(c)) })
+	t.Def("resources vertices", 0, 0, func(c *ruby.Call) ruby.Value { return runtimeOf(c).resources(inspectorOf(c).Resources()) })
+	t.Def("size", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Int(len(inspectorOf(c).Resources())) })
+	t.Def("resource_refs", 0, 0, func(c *ruby.Call) ruby.Value {
+		return c.SendBlock(c.Send(c.Self, "resources"), "map", c.SymbolProc("ref"))
+	})
+	leadsTo(t, "environment_instance", environmentClass)
 }
 
-func declaredSoFar(c *ruby.Call) []call.ResourceView { return state[*scope](c).inspector().Resources() }
+// resource gives the one object of a declared resource.
+func (rt *Runtime) resource(r call.ResourceView) ruby.Value {
+	if r.Declared == nil { // there is no catalog yet
+		return ruby.NewObject(declaredClass, r)
+	}
+	return rt.unique(r.Declared, declaredClass, call.ResourceView{Type: r.Type, Title: r.Title, Declared: r.Declared})
+}
 
-func listResources(resources []call.ResourceView) ruby.Value {
+func (rt *Runtime) resources(views []call.ResourceView) *ruby.Array {
 	list := &ruby.Array{}
-	for _, r := range resources {
-		list.Items = append(list.Items, ruby.NewObject(declaredClass, r))
+	for _, r := range views {
+		list.Items = append(list.Items, rt.resource(r))
 	}
 	return list
 }
 
+func (rt *Runtime) resourceList(resources []call.Declared) *ruby.Array {
+	list := &ruby.Array{}
+	for _, r := range resources {
+		list.Items = append(list.Items, rt.resource(r.View()))
+	}
+	return list
+}
+
+// tagSet is a copy, as in Puppet.
+func tagSet(c *ruby.Call, tags []string) ruby.Value {
+	return c.Send(rubypuppet.Constant(c.Interp, "Puppet::Util::TagSet"), "new", ruby.Strs(tags))
+}
+
+// anyTag reports whether one of the arguments is among tags.
+func anyTag(c *ruby.Call, tags []string) ruby.Value {
+	return ruby.Bool(slices.ContainsFunc(c.Args, func(tag ruby.Value) bool {
+		return slices.Contains(tags, strings.ToLower(c.ToS(tag)))
+	}))
+}
+
 func findResource(c *ruby.Call) ruby.Value {
-	if c.Arg(0) == nil {
+	if c.Arg(0) == nil && c.Arg(1) == nil {
 		return nil
 	}
-	if r, ok := state[*scope](c).inspector().FindResource(typeAndTitle(c)); ok {
-		return ruby.NewObject(declaredClass, r)
+	if r, ok := inspectorOf(c).FindResource(typeAndTitle(c)); ok {
+		return runtimeOf(c).resource(r)
 	}
 	return nil
 }
@@ -176,6 +157,9 @@ func typeAndTitle(c *ruby.Call) (typ, title string) {
 		typ, title = name, rest[:len(rest)-1]
 	}
 	typ = capitalized(typ)
+	if typ == "" || typ == "Component" {
+		typ = "Class"
+	}
 	if typ == "Class" && title != "main" {
 		title = capitalized(title)
 	}
@@ -192,13 +176,6 @@ func capitalized(name string) string {
 	return strings.Join(parts, "::")
 }
 
-func defineEnvironment(t *ruby.Table) {
-	t.Def("name", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Symbol(runtimeOf(c).world.Environment) })
-	t.Def("to_s to_str", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(runtimeOf(c).world.Environment) })
-	t.Def("module", 1, 1, func(c *ruby.Call) ruby.Value { return rubypuppet.FindModule(c.Interp, c.ToS(c.Args[0])) })
-	t.Def("modules", 0, 0, func(c *ruby.Call) ruby.Value { return rubypuppet.AllModules(c.Interp) })
-}
-
 func defineFiles(t *ruby.Table) {
 	t.Function("find_file find_template", 2, 2, func(c *ruby.Call) ruby.Value {
 		name, file, ok := strings.Cut(c.Text(0), "/")
@@ -213,7 +190,7 @@ func defineFiles(t *ruby.Table) {
 }
 
 func defineResource(t *ruby.Table) {
-	self := viewOf
+	self, named := viewOf, state[call.ResourceView]
 	t.Nest(catalogClass, sourceClass)
 	t.Static("new", 1, 3, func(c *ruby.Call) ruby.Value {
 		if len(c.Args) == 3 {
@@ -225,10 +202,13 @@ func defineResource(t *ruby.Table) {
 		typ, title := typeAndTitle(c)
 		return ruby.Strs([]string{typ, title})
 	})
-	// The name stands in for the type itself, which callers only hand to findresource.
-	t.Def("type resource_type", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(self(c).Type) })
-	t.Def("title", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(self(c).Title) })
-	t.Def("ref to_s inspect", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(self(c).Type + "[" + self(c).Title + "]") })
+	// For a reference, the name stands in for the type itself, which callers only hand to findresource.
+	t.Def("type resource_type", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(named(c).Type) })
+	t.Def("title", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(named(c).Title) })
+	t.Def("ref to_s to_ref", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(named(c).Type + "[" + named(c).Title + "]") })
+	t.Def("inspect", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(c.ToS(c.Self) + c.Inspect(resourceHash(c))) })
+	t.Def("to_json", 0, ruby.Many, func(c *ruby.Call) ruby.Value { return c.Refuse("a resource as JSON") })
+	t.Def("stage?", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Bool(named(c).Type == "Stage") })
 	t.Def("name", 0, 0, func(c *ruby.Call) ruby.Value {
 		if name, ok := self(c).Parameters.Field(namevar(c)); ok && ruby.ClassOf(c.Self) == declaredClass {
 			return runtimeOf(c).toRuby(name)
@@ -239,7 +219,8 @@ func defineResource(t *ruby.Table) {
 	})
 	t.Def("==", 1, 1, func(c *ruby.Call) ruby.Value {
 		other, ok := dataOf[call.ResourceView](c.Args[0])
-		return ruby.Bool(ok && other.Type == self(c).Type && other.Title == self(c).Title)
+		return ruby.Bool(ok && other.Type == named(c).Type && other.Title == named(c).Title &&
+			(c.Self == c.Args[0] || c.Equal(resourceHash(c), c.Send(c.Args[0], "to_hash"))))
 	})
 	t.Def("[]", 1, 1, func(c *ruby.Call) ruby.Value {
 		name := strings.ToLower(c.ToName(c.Args[0]))
@@ -250,7 +231,7 @@ func defineResource(t *ruby.Table) {
 			name = namevar(c)
 		}
 		v, _ := self(c).Parameters.Field(name)
-		return runtimeOf(c).stored(v)
+		return runtimeOf(c).lend(slot{named(c).Declared, name}, v)
 	})
 	t.Def("include? has_key? key?", 1, 1, func(c *ruby.Call) ruby.Value {
 		_, ok := self(c).Parameters.Field(c.ToName(c.Args[0]))
@@ -258,22 +239,17 @@ func defineResource(t *ruby.Table) {
 	})
 	t.Def("to_hash", 0, 0, resourceHash)
 	t.Def("parameters", 0, 0, resourceParameters)
-	t.Def("tags", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Strs(self(c).Tags) })
-	t.Def("tagged?", 1, ruby.Many, func(c *ruby.Call) ruby.Value {
-		return ruby.Bool(slices.ContainsFunc(c.Args, func(tag ruby.Value) bool {
-			return slices.Contains(self(c).Tags, strings.ToLower(c.ToS(tag)))
-		}))
-	})
+	t.Def("tags", 0, 0, func(c *ruby.Call) ruby.Value { return tagSet(c, self(c).Tags) })
+	t.Def("tagged?", 1, ruby.Many, func(c *ruby.Call) ruby.Value { return anyTag(c, self(c).Tags) })
 	t.Def("exported exported?", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Bool(self(c).Exported) })
 	t.Def("virtual virtual?", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Bool(self(c).Virtual) })
 	t.Def("class?", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Bool(self(c).Type == "Class") })
 	t.Def("file", 0, 0, func(c *ruby.Call) ruby.Value { return optional(self(c).File) })
-	t.Def("line", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Int(self(c).Line) })
+	t.Def("line", 0, 0, func(c *ruby.Call) ruby.Value { return optionalLine(self(c).Line) })
 }
 
 func namevar(c *ruby.Call) string {
-	rt := runtimeOf(c)
-	return rt.scopeOf(rt.closureScope()).inspector().Namevar(viewOf(c).Type)
+	return inspectorOf(c).Namevar(state[call.ResourceView](c).Type)
 }
 
 func resourceHash(c *ruby.Call) ruby.Value {
@@ -281,31 +257,11 @@ func resourceHash(c *ruby.Call) ruby.Value {
 	h.Set(ruby.Symbol(namevar(c)), ruby.Str(r.Title))
 	for name, v := range r.Parameters.All() {
 		if v != pcore.Undef {
-			h.Set(ruby.Symbol(pcore.ToString(name)), runtimeOf(c).stored(v))
+			h.Set(ruby.Symbol(pcore.ToString(name)), runtimeOf(c).lend(slot{r.Declared, pcore.ToString(name)}, v))
 		}
 	}
 	return h
 }
-
-// resourceParameters is frozen, since the compile would not see a change to it.
-func resourceParameters(c *ruby.Call) ruby.Value {
-	r, h := viewOf(c), &ruby.Hash{}
-	for key, v := range r.Parameters.All() {
-		name := pcore.ToString(key)
-		param := newParam(c.Interp, name, v)
-		if r.Declared != nil {
-			if at := r.Declared.PositionOf(name); at.Line > 0 {
-				c.SetIvar(param, "@file", optional(at.File()))
-				c.SetIvar(param, "@line", ruby.Int(at.Line))
-			}
-		}
-		h.Set(ruby.Symbol(name), param)
-	}
-	return c.Send(h, "freeze")
-}
-
-// stored converts the value of a resource's parameter.
-func (rt *Runtime) stored(v pcore.Value) ruby.Value { return rt.withReferences(v, rt.toRuby) }
 
 // reference is a resource that is only a type and a title.
 func reference(typ, title string) ruby.Value {

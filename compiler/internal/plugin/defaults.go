@@ -21,19 +21,13 @@ func init() {
 			if ruby.Truthy(fields.Option("add")) {
 				c.Refuse("a parameter that adds to another")
 			}
-			return newParam(c.Interp, c.ToName(fields.Option("name")), runtimeOf(c).fromRuby(fields.Option("value")))
+			return newParam(c.ToName(fields.Option("name")), runtimeOf(c).fromRuby(fields.Option("value")))
 		})
 	})
 	// The compile does the work of these classes' other methods without calling them.
 	for _, class := range []*ruby.Class{compilerClass, catalogClass, resourceClass, declaredClass} {
 		class.Define(func(t *ruby.Table) { t.Seal("") })
 	}
-}
-
-func newParam(in *ruby.Interp, name string, v pcore.Value) ruby.Value {
-	param := ruby.NewObject(paramClass, v)
-	in.SetIvar(param, "@name", ruby.Symbol(name))
-	return param
 }
 
 // defineSettings is what `Type { name => value }` does.
@@ -44,11 +38,11 @@ func defineSettings(c *ruby.Call) ruby.Value {
 		params = ruby.NewArray(c.Args[1])
 	}
 	for _, param := range params.Items {
-		v, ok := dataOf[pcore.Value](param)
-		if !ok || ruby.ClassOf(param) != paramClass {
+		p, ok := dataOf[*attribute](param)
+		if !ok {
 			c.Refuse("a resource default that is a %s", ruby.Describe(param))
 		}
-		s.rt.check(s.inspector().SetDefault(typ, c.ToName(c.Send(param, "name")), v))
+		s.rt.check(s.inspector().SetDefault(typ, p.name, p.value))
 	}
 	return params
 }
@@ -63,7 +57,7 @@ func defineDefaults(t *ruby.Table) {
 		s.rt.check(err)
 		defaults := &ruby.Hash{}
 		for name, v := range declared.All() {
-			defaults.Set(ruby.Symbol(pcore.ToString(name)), newParam(c.Interp, pcore.ToString(name), v))
+			defaults.Set(ruby.Symbol(pcore.ToString(name)), newParam(pcore.ToString(name), v))
 		}
 		if s.written == nil {
 			return defaults
@@ -95,6 +89,9 @@ func (*scope) IvarNames() []string { return nil }
 // customised reports whether Ruby code has given the scope's object something that a new one would lack.
 func (s *scope) customised() bool { return s.written != nil || ruby.HasSingleton(s.object) }
 
+// worthKeeping is customised, or true for an object in which code has left state for a later call.
+func (s *scope) worthKeeping() bool { return s.customised() || ruby.HasIvars(s.object) }
+
 // latest gives the view through which Ruby code last saw a scope, if that is still in use or has been customised.
 func (rt *Runtime) latest(s call.Scope) *scope {
 	for _, view := range slices.Backward(rt.scopes) {
@@ -107,7 +104,7 @@ func (rt *Runtime) latest(s call.Scope) *scope {
 
 // MayDecideDefaults is false if DecidesDefaults is so for every scope.
 func (rt *Runtime) MayDecideDefaults() bool {
-	return len(rt.customised) > 0 || slices.ContainsFunc(rt.scopes, (*scope).customised) || rt.in.Overrides(rt.closureScope(), "lookupdefaults")
+	return rt.anyCustomised || slices.ContainsFunc(rt.scopes, (*scope).customised) || rt.in.Overrides(rt.closureScope(), "lookupdefaults")
 }
 
 // DecidesDefaults reports whether Ruby code has taken over the resource defaults of a scope.
@@ -123,11 +120,11 @@ func (rt *Runtime) Defaults(s call.Scope, typ string) (*pcore.Hash, error) {
 	defaults := &pcore.Hash{}
 	err := rt.enter(diag.Pos{}, func() {
 		for name, param := range rt.in.ToHash(rt.in.Send(rt.newScope(s).object, "lookupdefaults", ruby.Str(typ))).All() {
-			v, ok := dataOf[pcore.Value](param)
-			if !ok || ruby.ClassOf(param) != paramClass {
+			p, ok := dataOf[*attribute](param)
+			if !ok {
 				rt.in.Refuse("a resource default that is a %s", ruby.Describe(param))
 			}
-			defaults.Set(pcore.String(rt.in.ToName(name)), v)
+			defaults.Set(pcore.String(rt.in.ToName(name)), p.value)
 		}
 	})
 	return defaults, explain(err)
@@ -136,9 +133,10 @@ func (rt *Runtime) Defaults(s call.Scope, typ string) (*pcore.Hash, error) {
 // leave ends the views that a call has made. Each object goes back to the view that had it before.
 func (rt *Runtime) leave(from int) {
 	for _, view := range slices.Backward(rt.scopes[from:]) {
-		if view.customised() {
+		if view.worthKeeping() {
 			set(&rt.customised, view.Scope, view)
 		}
+		rt.anyCustomised = rt.anyCustomised || view.customised()
 		if view.outer != nil {
 			view.object.Data, view.outer.written = view.outer, view.written
 		}

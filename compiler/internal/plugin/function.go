@@ -222,9 +222,7 @@ func callWithScope(c *ruby.Call, caller ruby.Value, args []ruby.Value) ruby.Valu
 
 func defineFunction(t *ruby.Table) {
 	t.Complete("")
-	t.Def("loader", 0, 0, func(c *ruby.Call) ruby.Value {
-		return ruby.NewObject(loaderClass, runtimeOf(c).scopeOf(runtimeOf(c).closureScope()))
-	})
+	leadsTo(t, "loader", loaderClass)
 	t.Static("dispatch argument_mismatch", 1, 1, func(c *ruby.Call) ruby.Value {
 		f, d := functionOf(c), &dispatch{method: c.ToName(c.Args[0]), mismatch: c.Name == "argument_mismatch"}
 		d.internal = f.class.Inherits(internalClass)

@@ -120,7 +120,11 @@ func (f *legacyFunction) Call(c *call.Call, args []pcore.Value) (result pcore.Va
 				list[i] = ruby.Str("")
 			}
 		}
-		result = f.rt.fromRuby(f.run(f.rt.newScope(c.Scope), ruby.NewArray(list...)))
+		v := f.run(f.rt.newScope(c.Scope), ruby.NewArray(list...))
+		if h != nil {
+			h.result, h.answered = v, true
+		}
+		result = f.rt.fromRuby(v)
 	})
 	return result, explain(err)
 }

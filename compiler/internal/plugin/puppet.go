@@ -3,6 +3,7 @@ package plugin
 import (
 	"strings"
 
+	"example.com/pullet/compiler/internal/call"
 	"example.com/pullet/internal/diag"
 	"example.com/pullet/internal/puppet/pcore"
 	"example.com/pullet/internal/puppet/settings"
@@ -58,12 +59,19 @@ func (rt *Runtime) context() rubypuppet.Context {
 	c := rubypuppet.Context{
 		Settings: func() settings.Settings { return rt.world.Settings },
 		Facts:    rt.fact, Log: rt.world.Log, Types: &resolver{rt: rt},
-		At: func() diag.Pos { return rt.at },
+		At: func() diag.Pos { return rt.at }, Calls: rt.manifestCalls,
 	}
 	for _, m := range rt.world.Modules {
 		c.Modules = append(c.Modules, rubypuppet.Module(m))
 	}
 	return c
+}
+
+func (rt *Runtime) manifestCalls() []diag.Pos {
+	if compile, ok := rt.top.(call.Inspector); ok {
+		return compile.Calls()
+	}
+	return nil
 }
 
 // fact reads a fact of the node. Under Puppet Server, Facter.value would read the server's own.
@@ -84,13 +92,5 @@ func addCompiler(in *ruby.Interp) {
 	for _, c := range []*ruby.Class{parserModule, functionsModule, dataTypesModule, bindingModule, nodeClass, resourceClass} {
 		in.SetConst(rubypuppet.Puppet, strings.TrimPrefix(c.Name, "Puppet::"), c)
 	}
-	in.Def(in.Singleton(rubypuppet.Puppet), "lookup", 1, 1, func(c *ruby.Call) ruby.Value {
-		switch top := runtimeOf(c).closureScope(); c.Args[0] {
-		case ruby.Symbol("current_environment"):
-			return c.Send(top, "environment")
-		case ruby.Symbol("global_scope"):
-			return top
-		}
-		return c.Refuse("Puppet.lookup(%s)", c.Inspect(c.Args[0]))
-	})
+	in.Def(in.Singleton(rubypuppet.Puppet), "lookup", 1, 1, lookupContext)
 }

@@ -44,8 +44,13 @@ type Runtime struct {
 	types      *rubypuppet.SchemaReader
 	customised map[call.Scope]*scope // see defaults.go
 	classes    map[*ruby.Class]*dataType
+	objects    map[any]*ruby.Object // see parts.go
+	loans      map[slot]*loan       // see parameters.go
 
-	editedResources bool // Ruby code has set a parameter or a tag
+	firstScope    int      // of scopes, that the innermost call has made
+	returning     []func() // see onReturn
+	syncListed    func()   // see compilerResources
+	anyCustomised bool     // some scope in customised may decide defaults
 }
 
 // New makes a Runtime whose functions have top as their closure scope.
@@ -70,6 +75,7 @@ func newRuntime(top call.Scope, world *call.World) *Runtime {
 		in.LoadPath = slices.Insert(in.LoadPath, 0, filepath.Join(world.Dir, "lib"))
 	}
 	addCompiler(in)
+	in.Def(in.Singleton(rubypuppet.Puppet), "[]=", 2, 2, changeSetting) // a test suite has its own
 	rubybridge.Extend(in, extension{rt})
 	return rt
 }
@@ -96,7 +102,9 @@ func (rt *Runtime) Close() error {
 
 // enter runs Ruby code on behalf of a place in a manifest.
 func (rt *Runtime) enter(at diag.Pos, f func()) error {
-	outer, scopes := rt.at, len(rt.scopes)
+	outer, scopes, returning := rt.at, len(rt.scopes), len(rt.returning)
+	outerScopes := rt.firstScope
+	rt.firstScope = scopes
 	if at.Known() {
 		rt.at = at
 	}
@@ -111,8 +119,15 @@ func (rt *Runtime) enter(at diag.Pos, f func()) error {
 		for _, s := range rt.scopes[scopes:] {
 			s.writeBack()
 		}
+		for i := returning; i < len(rt.returning); i++ { // one may add another
+			rt.returning[i]()
+		}
 	})
-	rt.at = outer
+	clear(rt.returning[returning:])
+	rt.at, rt.firstScope, rt.returning = outer, outerScopes, rt.returning[:returning]
+	if rt.calls == 1 {
+		rt.loans, rt.syncListed = nil, nil
+	}
 	rt.leave(scopes)
 	return err
 }

@@ -41,7 +41,7 @@ func (rt *Runtime) newScope(s call.Scope) *scope {
 		return rt.scopeOf(rt.closure)
 	}
 	made := &scope{Scope: s, rt: rt}
-	if before := rt.latest(s); before != nil && before.customised() {
+	if before := rt.latest(s); before != nil && before.worthKeeping() {
 		made.object, made.outer, made.written = before.object, before, before.written
 		made.object.Data = made
 	} else {
@@ -224,7 +224,6 @@ func defineScope(t *ruby.Table) {
 		name, ok := strings.CutPrefix(c.ToName(c.Args[0]), "function_")
 		return ruby.Bool(ok && runtimeOf(c).hasLegacy(name))
 	})
-	t.Def("find_global_scope", 0, 0, func(c *ruby.Call) ruby.Value { return runtimeOf(c).closureScope() })
 	t.Def("to_s inspect", 0, 0, func(c *ruby.Call) ruby.Value {
 		return ruby.Str("Scope(" + c.ToS(c.Send(c.Self, "resource")) + ")")
 	})
@@ -285,7 +284,7 @@ func (w *wrapper) IvarNames() (names []string) {
 
 func defineWrapper(t *ruby.Table) {
 	self := func(c *ruby.Call) *scope { return state[*wrapper](c).scope }
-	t.Def("all_tags", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Strs(self(c).inspector().AllTags()) })
+	t.Def("all_tags", 0, 0, func(c *ruby.Call) ruby.Value { return tagSet(c, self(c).inspector().AllTags()) })
 	t.Def("scope", 0, 0, func(c *ruby.Call) ruby.Value { return self(c).object })
 	t.Def("file", 0, 0, func(c *ruby.Call) ruby.Value {
 		if path := state[*wrapper](c).path; path != "" {
