@@ -41,6 +41,9 @@ func HasWord(words, word string) bool {
 
 func known(key, name string) bool { return HasWord(knownLines()[key], name) }
 
+// IsLibrary reports whether Ruby or Puppet comes with a library of this name.
+func IsLibrary(name string) bool { return known("libraries", name) }
+
 // knownKey gives the key of the line that lists the real methods of c, if c is part of pullet.
 func knownKey(c *Class) (key string, builtIn bool) {
 	kind := "#"

@@ -6,6 +6,7 @@ import (
 
 	"example.com/pullet/internal/augeas/rubyaugeas"
 	"example.com/pullet/internal/ruby"
+	"example.com/pullet/internal/ruby/lib"
 )
 
 //go:embed ruby
@@ -22,6 +23,8 @@ func requireOwn(in *ruby.Interp, name string) bool {
 	switch name {
 	case "puppet", "facter", "puppet_x", "semantic_puppet":
 		return true
+	case "deep_merge":
+		return runEmbedded(in, "gems/deep_merge")
 	case "augeas":
 		installAugeas(in)
 		return true
@@ -73,6 +76,7 @@ func autoloadParts(in *ruby.Interp) {
 		{Puppet, "resource_api", "ResourceApi"},
 		{Puppet, "file_system", "FileSystem"},
 		{Puppet, "http", "HTTP"},
+		{lib.Gem, "gems/specification", "Specification LoadError MissingSpecError"},
 		{utilModule, "util/logging", "Logging Log Errors Warnings Tagging Docs"},
 		{settingsClass, "environment_conf", "EnvironmentConf"},
 		{utilModule, "util/tag_set", "TagSet"},

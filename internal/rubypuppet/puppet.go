@@ -9,6 +9,9 @@ import (
 // Puppet is the module Puppet. A user of the package adds to it with Interp.SetConst and Interp.Def.
 var Puppet = module("Puppet")
 
+// DeepMerge is the gem that Puppet has loaded. Only a compile gives it its method.
+var DeepMerge = module("DeepMerge")
+
 var (
 	extensionModule = module("PuppetX")
 	gettextModule   = module("FastGettext::Translation")

@@ -66,7 +66,7 @@ func New(c Context) *ruby.Interp {
 	in.Print = func(text string) { c.Log.Printf(diag.Info, "%s", strings.TrimSuffix(text, "\n")) }
 	in.Require = func(name string) bool { return requireOwn(in, name) }
 	in.BeforeNameError = refuseLacking
-	for _, class := range []*ruby.Class{Puppet, Facter, extensionModule, ownModule, rubybridge.SemanticModule} {
+	for _, class := range []*ruby.Class{Puppet, Facter, DeepMerge, extensionModule, ownModule, rubybridge.SemanticModule} {
 		in.SetConst(ruby.ObjectClass, class.Name, class)
 	}
 	in.Include(ruby.ObjectClass, gettextModule)

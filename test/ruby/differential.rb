@@ -3,7 +3,7 @@
 # What both sides of differential_test.go run. As a program, it answers each line of one file in another,
 # and waits so many seconds for each.
 %w[base64 benchmark cgi csv date delegate digest erb etc expect fast_gettext fileutils find forwardable hocon
-   hocon/config_factory ipaddr json logger monitor net/http open-uri open3 openssl ostruct pathname pty resolv
+   hocon/config_factory ipaddr json logger monitor net/http observer open-uri open3 openssl ostruct pathname pty resolv
    rexml/document securerandom set shellwords singleton socket stringio strscan tempfile time timeout tmpdir uri yaml
    zlib].each { |name| require name }
 require_relative 'folder'

@@ -236,3 +236,15 @@ func (m *merger) compare(a, b pcore.Value) int {
 	}
 	return 0
 }
+
+// DeepMerge lays high over low for Ruby code, with options under the gem's names.
+func DeepMerge(high, low pcore.Value, options *pcore.Hash) (pcore.Value, error) {
+	how := strategy{name: "unconstrained_deep", kind: deepMerge, deep: &deepOptions{}}
+	for name, v := range options.All() {
+		if err := how.set(pcore.ToString(name), v); err != nil {
+			return nil, err
+		}
+	}
+	merged, _, err := how.deep.merge(high, low)
+	return merged, err
+}

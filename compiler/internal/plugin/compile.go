@@ -34,8 +34,10 @@ func defineScopeParts(t *ruby.Table) {
 		return runtimeOf(c).resource(state[*scope](c).inspector().Resource())
 	})
 	t.Def("parent_module_name", 0, 0, func(c *ruby.Call) ruby.Value {
-		name, _ := state[*scope](c).Var("caller_module_name")
-		return optional(pcore.ToString(name))
+		if parent := c.Send(c.Self, "parent"); parent != nil {
+			return c.Send(c.Send(parent, "source"), "module_name")
+		}
+		return nil
 	})
 	t.Def("facts", 0, 0, func(c *ruby.Call) ruby.Value { return state[*scope](c).lookup(ruby.Str("facts")) })
 	t.Def("source", 0, 0, func(c *ruby.Call) ruby.Value {
@@ -95,6 +97,15 @@ func defineCatalog(t *ruby.Table) {
 	t.Def("resource_refs", 0, 0, func(c *ruby.Call) ruby.Value {
 		return c.SendBlock(c.Send(c.Self, "resources"), "map", c.SymbolProc("ref"))
 	})
+	t.Def("catalog_uuid", 0, 0, func(c *ruby.Call) ruby.Value {
+		const slot = "uuid" // with no @, Ruby code does not see it
+		id, chosen := c.Ivar(c.Self, slot)
+		if !chosen {
+			id = c.Send(rubypuppet.Constant(c.Interp, "SecureRandom"), "uuid")
+			c.SetIvar(c.Self, slot, id)
+		}
+		return id
+	})
 	leadsTo(t, "environment_instance", environmentClass)
 }
 
@@ -147,7 +158,10 @@ func findResource(c *ruby.Call) ruby.Value {
 // typeAndTitle reads a type and a title, or else one reference.
 func typeAndTitle(c *ruby.Call) (typ, title string) {
 	typ = resourceTypeName(c, c.Args[0])
-	if c.Arg(1) != nil {
+	if typ == "" && strings.HasSuffix(c.ToS(c.Arg(1)), "]") {
+		typ = c.ToS(c.Args[1])
+	}
+	if c.Arg(1) != nil && !strings.HasSuffix(typ, "]") {
 		title = c.ToS(c.Args[1])
 	} else {
 		name, rest, ok := strings.Cut(typ, "[")
@@ -204,19 +218,12 @@ func defineResource(t *ruby.Table) {
 	})
 	// For a reference, the name stands in for the type itself, which callers only hand to findresource.
 	t.Def("type resource_type", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(named(c).Type) })
-	t.Def("title", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(named(c).Title) })
+	t.Def("title", 0, 0, resourceTitle)
 	t.Def("ref to_s to_ref", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(named(c).Type + "[" + named(c).Title + "]") })
 	t.Def("inspect", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(c.ToS(c.Self) + c.Inspect(resourceHash(c))) })
 	t.Def("to_json", 0, ruby.Many, func(c *ruby.Call) ruby.Value { return c.Refuse("a resource as JSON") })
 	t.Def("stage?", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Bool(named(c).Type == "Stage") })
-	t.Def("name", 0, 0, func(c *ruby.Call) ruby.Value {
-		if name, ok := self(c).Parameters.Field(namevar(c)); ok && ruby.ClassOf(c.Self) == declaredClass {
-			return runtimeOf(c).toRuby(name)
-		} else if ruby.ClassOf(c.Self) == declaredClass {
-			return ruby.Str(self(c).Title)
-		}
-		return ruby.Str(self(c).Type + "/" + self(c).Title)
-	})
+	t.Def("name", 0, 0, resourceName)
 	t.Def("==", 1, 1, func(c *ruby.Call) ruby.Value {
 		other, ok := dataOf[call.ResourceView](c.Args[0])
 		return ruby.Bool(ok && other.Type == named(c).Type && other.Title == named(c).Title &&
@@ -240,12 +247,47 @@ func defineResource(t *ruby.Table) {
 	t.Def("to_hash", 0, 0, resourceHash)
 	t.Def("parameters", 0, 0, resourceParameters)
 	t.Def("tags", 0, 0, func(c *ruby.Call) ruby.Value { return tagSet(c, self(c).Tags) })
-	t.Def("tagged?", 1, ruby.Many, func(c *ruby.Call) ruby.Value { return anyTag(c, self(c).Tags) })
+	t.Def("tagged?", 1, ruby.Many, func(c *ruby.Call) ruby.Value { return anyTag(c, tagsInForce(self(c))) })
 	t.Def("exported exported?", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Bool(self(c).Exported) })
 	t.Def("virtual virtual?", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Bool(self(c).Virtual) })
 	t.Def("class?", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Bool(self(c).Type == "Class") })
 	t.Def("file", 0, 0, func(c *ruby.Call) ruby.Value { return optional(self(c).File) })
 	t.Def("line", 0, 0, func(c *ruby.Call) ruby.Value { return optionalLine(self(c).Line) })
+}
+
+// resourceTitle is a Symbol for the main class and stage, as in Puppet.
+func resourceTitle(c *ruby.Call) ruby.Value {
+	r := state[call.ResourceView](c)
+	if r.Declared != nil && r.Title == "main" && (r.Type == "Class" || r.Type == "Stage") {
+		return ruby.Symbol(r.Title)
+	}
+	return ruby.Str(r.Title)
+}
+
+func resourceName(c *ruby.Call) ruby.Value {
+	r := viewOf(c)
+	if ruby.ClassOf(c.Self) != declaredClass {
+		return ruby.Str(r.Type + "/" + r.Title)
+	}
+	for _, attribute := range [...]string{namevar(c), "name"} {
+		if name, ok := r.Parameters.Field(attribute); ok {
+			return runtimeOf(c).toRuby(name)
+		}
+	}
+	return resourceTitle(c)
+}
+
+// tagsInForce gives a resource's tags, and those of what it was declared in, which it gets when the compile ends.
+func tagsInForce(r call.ResourceView) []string {
+	tags := r.Tags
+	for r.Declared != nil {
+		outer := r.Declared.DeclaredIn().(call.Inspector).Resource()
+		if outer.Declared == r.Declared {
+			break
+		}
+		r, tags = outer, append(tags, outer.Tags...)
+	}
+	return tags
 }
 
 func namevar(c *ruby.Call) string {
@@ -256,11 +298,19 @@ func resourceHash(c *ruby.Call) ruby.Value {
 	r, h := viewOf(c), &ruby.Hash{}
 	h.Set(ruby.Symbol(namevar(c)), ruby.Str(r.Title))
 	for name, v := range r.Parameters.All() {
-		if v != pcore.Undef {
-			h.Set(ruby.Symbol(pcore.ToString(name)), runtimeOf(c).lend(slot{r.Declared, pcore.ToString(name)}, v))
+		at := slot{r.Declared, pcore.ToString(name)}
+		if list, ok := v.(pcore.Array); ok && slices.ContainsFunc(pcore.Flatten(list), isReference) {
+			h.Set(ruby.Symbol(at.name), runtimeOf(c).stored(pcore.Flatten(list))) // as in the catalog
+		} else if v != pcore.Undef {
+			h.Set(ruby.Symbol(at.name), runtimeOf(c).lend(at, v))
 		}
 	}
 	return h
+}
+
+func isReference(v pcore.Value) bool {
+	_, ok := v.(pcore.ResourceType)
+	return ok
 }
 
 // reference is a resource that is only a type and a title.

@@ -38,7 +38,13 @@ func (rt *Runtime) lend(at slot, v pcore.Value) ruby.Value {
 	if before := rt.loans[at]; before != nil && pcore.Identical(before.original, v) {
 		return before.copied
 	}
-	lent := &loan{v, rt.stored(v)}
+	copied := rt.stored(v)
+	rt.watch(at, &loan{v, copied})
+	return copied
+}
+
+// watch has a change to a copy reach its parameter.
+func (rt *Runtime) watch(at slot, lent *loan) {
 	set(&rt.loans, at, lent)
 	unchanged := rt.fromRuby(lent.copied)
 	rt.onReturn(func() {
@@ -50,7 +56,6 @@ func (rt *Runtime) lend(at slot, v pcore.Value) ruby.Value {
 			rt.replace(at, now)
 		}
 	})
-	return lent.copied
 }
 
 func isChangeable(v pcore.Value) bool {
@@ -81,8 +86,9 @@ func (rt *Runtime) replace(at slot, changed pcore.Value) {
 }
 
 func (rt *Runtime) setParameter(at slot, v ruby.Value) {
-	delete(rt.loans, at)
-	rt.check(at.resource.Set(at.name, rt.fromRuby(v)))
+	converted := rt.fromRuby(v)
+	rt.check(at.resource.Set(at.name, converted))
+	rt.watch(at, &loan{converted, v})
 }
 
 func (rt *Runtime) unsetParameter(at slot) {

@@ -199,6 +199,9 @@ func defineScope(t *ruby.Table) {
 	})
 	t.Def("setvar []=", 2, 3, func(c *ruby.Call) ruby.Value {
 		rt := runtimeOf(c)
+		if name := c.Text(0); name != "" && strings.Trim(name, "0123456789") == "" {
+			c.Raise(rubypuppet.ParseError, "Cannot assign to a numeric match result variable '$%s'", name)
+		}
 		rt.check(self(c).inspector().SetVar(c.Text(0), rt.keep(rubybridge.Adopt(rt.in, c.Args[1]))))
 		self(c).late = append(self(c).late, c.Text(0))
 		return c.Args[1]

@@ -22,6 +22,7 @@ func init() {
 		t.Autoload("Logger", "logger")
 		t.Autoload("Mutex Monitor MonitorMixin ThreadError", "monitor")
 		t.Autoload("Benchmark", "benchmark")
+		t.Autoload("Observable", "observer")
 		t.Autoload("RbConfig", "rbconfig")
 	})
 }

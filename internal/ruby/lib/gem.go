@@ -9,21 +9,23 @@ import (
 	"example.com/pullet/internal/ruby/rbgem"
 )
 
+// Gem is the module of that name.
+var Gem = module("Gem")
+
 var (
-	gemModule        = module("Gem")
 	versionClass     = class("Gem::Version", ruby.ObjectClass, ruby.Comparable)
 	requirementClass = class("Gem::Requirement", ruby.ObjectClass)
 	badRequirement   = class("Gem::Requirement::BadRequirementError", ruby.ArgumentError)
 )
 
 func init() {
-	gemModule.Define(func(t *table) {
+	Gem.Define(func(t *table) {
 		t.Nest(versionClass, requirementClass)
 		t.Static("win_platform?", 0, 0, constant(ruby.False))
 	})
 	versionClass.Define(defineVersion)
 	requirementClass.Define(defineRequirement)
-	ruby.Export(gemModule)
+	ruby.Export(Gem)
 	ruby.Provide("rubygems rubygems/version")
 }
 

@@ -18,11 +18,23 @@ const typeKinds = "Undef<Any Default<Any NotUndef<Any Optional<Any Variant<Any T
 	"CatalogEntry<Any Resource<CatalogEntry Class<CatalogEntry SemVerRange<Any URI<Any Runtime<Any Init<Any " +
 	"Object<Any TypeSet<Any TypeAlias<Any TypeReference<Any"
 
+// withDefault lists the kinds whose constant DEFAULT is the type without parameters.
+const withDefault = "Any Undef Default NotUndef Optional Type Sensitive Binary Scalar ScalarData Numeric Integer Float Boolean " +
+	"String Regexp Timestamp Timespan Collection Array Hash Iterable Callable Resource Class"
+
 var typeClasses = sync.OnceValue(func() map[string]*ruby.Class {
 	classes := map[string]*ruby.Class{"Any": anyTypeClass}
 	for entry := range strings.FieldsSeq(typeKinds) {
 		kind, super, _ := strings.Cut(entry, "<")
 		classes[kind] = &ruby.Class{Name: typesPrefix + "P" + kind + "Type", Super: classes[super]}
+	}
+	for kind := range strings.FieldsSeq(withDefault) {
+		classes[kind].Define(func(t *ruby.Table) {
+			t.LazyConst("DEFAULT", func(*ruby.Interp) ruby.Value {
+				bare, _ := pcore.CoreType(kind)
+				return Wrap(classes[kind], bare)
+			})
+		})
 	}
 	classes["Sensitive"].Define(func(t *ruby.Table) { t.Nest(SensitiveClass) })
 	classes["Binary"].Define(func(t *ruby.Table) { t.Nest(binaryClass) })
