@@ -123,8 +123,10 @@ func (f *Func) legacyArguments(args []pcore.Value) ([]pcore.Value, error) {
 			return pcore.String(""), nil
 		}
 		return pcore.Rewrite(v, func(v pcore.Value) (pcore.Value, error) {
-			switch v.(type) {
-			case *pcore.Regexp, *pcore.SemVer, *pcore.SemVerRange, pcore.Binary, pcore.Timespan, pcore.Timestamp:
+			switch v := v.(type) {
+			case *pcore.Regexp:
+				return pcore.String(v.Inspect()), nil
+			case *pcore.SemVer, *pcore.SemVerRange, pcore.Binary, pcore.Timespan, pcore.Timestamp:
 				return pcore.String(pcore.ToString(v)), nil
 			case *pcore.Iterator:
 				return nil, errors.New("Use of an Iterator is not supported here")

@@ -101,8 +101,12 @@ func join(values pcore.Array, delimiter string) string {
 }
 
 func unique(c *call.Call, args []pcore.Value) (pcore.Value, error) {
+	it := sequence(args[0])
+	if it.Len() == 1 && (is[pcore.Array](args[0]) || is[pcore.String](args[0])) {
+		return args[0], nil // Ruby does not ask the lambda about a lone value
+	}
 	seen, kept := &pcore.Hash{}, pcore.Array{}
-	err := walk(c, sequence(args[0]), func(_ int64, v pcore.Value) error {
+	err := walk(c, it, func(_ int64, v pcore.Value) error {
 		key, err := through(c, v, nil)
 		if err != nil {
 			return err

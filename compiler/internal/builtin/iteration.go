@@ -141,7 +141,16 @@ func iterateOrReturn(c *call.Call, it *pcore.Iterator) (pcore.Value, error) {
 	if c.Block == nil {
 		return it, nil
 	}
-	return pcore.Undef, unlessBreak(yieldEach(c, it, false, nil))
+	least, most := c.Block.Arity()
+	takesJustOne := least == 1 && most == 1
+	return pcore.Undef, unlessBreak(walk(c, it, func(_ int64, v pcore.Value) error {
+		args, spread := v.(pcore.Array)
+		if takesJustOne || !spread {
+			args = pcore.Array{v}
+		}
+		_, err := c.Block.Yield(args...)
+		return err
+	}))
 }
 
 func mapEach(c *call.Call, args []pcore.Value) (pcore.Value, error) {
@@ -270,10 +279,10 @@ func slice(c *call.Call, args []pcore.Value) (pcore.Value, error) {
 		filler = pcore.Array{}
 	}
 	var part pcore.Array
-	parts := pcore.Array{}
+	parts, length := pcore.Array{}, it.SliceSize(size)
 	err = walk(c, it, func(i int64, v pcore.Value) (err error) {
 		part = append(part, v)
-		if int64(len(part)) < size && i < it.Len()-1 {
+		if int64(len(part)) < length && i < it.Len()-1 {
 			return nil
 		}
 		switch {

@@ -93,19 +93,47 @@ func orderByBlock(c *call.Call, a, b pcore.Value) (int, error) {
 
 func sortValues(c *call.Call, args []pcore.Value) (pcore.Value, error) {
 	values, err := sequence(args[0]).Array()
-	slices.SortStableFunc(values, func(later, earlier pcore.Value) (order int) {
-		// The library asks about a later value first. Puppet's messages and lambdas see the earlier one first.
-		if err == nil && c.Block != nil {
-			order, err = orderByBlock(c, earlier, later)
-		} else if err == nil {
-			order, err = rubyOrder(earlier, later)
-		}
-		return -order
-	})
+	if err != nil {
+		return nil, err
+	}
+	order := rubyOrder
+	if c.Block != nil {
+		order = func(a, b pcore.Value) (int, error) { return orderByBlock(c, a, b) }
+	}
+	err = mergeSort(values, make(pcore.Array, len(values)/2), order)
 	if is[pcore.String](args[0]) {
 		return asString(join(values, ""), err)
 	}
 	return values, err
+}
+
+// mergeSort compares the pairs that Ruby does on Linux, and in that order, so that even a lambda
+// which is no true order gives the same result. spare has room for half of the values.
+func mergeSort(values, spare pcore.Array, order func(a, b pcore.Value) (int, error)) error {
+	if len(values) < 2 {
+		return nil
+	}
+	left, right := values[:len(values)/2], values[len(values)/2:]
+	if err := mergeSort(left, spare, order); err != nil {
+		return err
+	}
+	if err := mergeSort(right, spare, order); err != nil {
+		return err
+	}
+	left = append(spare[:0], left...)
+	for ; len(left) > 0 && len(right) > 0; values = values[1:] {
+		sign, err := order(left[0], right[0])
+		if err != nil {
+			return err
+		}
+		if sign <= 0 {
+			values[0], left = left[0], left[1:]
+		} else {
+			values[0], right = right[0], right[1:]
+		}
+	}
+	copy(values, left) // what remains of the right half is in its place
+	return nil
 }
 
 // extreme gives the first value that no other is beyond, in the direction of sign.

@@ -26,7 +26,7 @@ func scanf(data, format string) (pcore.Array, error) {
 			return values, nil
 		}
 		c, after, isDirective := scanConversion(rest)
-		if spaced := rest != format; spaced || !isDirective || c.verb != "c" && c.verb[0] != '[' {
+		if spaced := rest != format; !isDirective || c.skipsBlanks(spaced) {
 			data = strings.TrimLeft(data, blanks)
 		}
 		if !isDirective {
@@ -73,11 +73,23 @@ func scanConversion(format string) (c conversion, rest string, ok bool) {
 	return c, verb[size:], size > 0
 }
 
+// skipsBlanks reports whether blanks in the text are passed over first. Unlike in C, a space
+// in the format does not make them so before a class, unless what that reads is discarded.
+func (c conversion) skipsBlanks(afterSpace bool) bool {
+	if c.verb[0] == '[' {
+		return c.discard
+	}
+	return c.verb != "c" || afterSpace
+}
+
 func (c conversion) pattern() string {
 	switch c.verb {
 	case "d", "u":
 		return `[-+]?\d+`
 	case "i":
+		if c.width > 0 { // a lone digit then takes no sign, and may be 0
+			return `(?:[-+]?(?:0[xX]\h+|0[0-7]+|[1-9]\d+)|\d)`
+		}
 		return `[-+]?(?:0[xX]\h+|0[0-7]+|[1-9]\d*)`
 	case "o":
 		return `[-+]?[0-7]+`

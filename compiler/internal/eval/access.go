@@ -101,7 +101,7 @@ func (s *scope) accessHint(x syntax.Node, v pcore.Value) string {
 func keyAt(n *syntax.Access, i int) syntax.Node { return n.Keys[min(i, len(n.Keys)-1)] }
 
 func (s *scope) index(n *syntax.Access, array, keys pcore.Array) (pcore.Value, error) {
-	for i := range min(len(keys), 2) {
+	for i := 0; i < len(keys) && len(keys) <= 2; i++ { // span refuses more
 		key, err := s.numeric(keyAt(n, i), keys[i])
 		if err != nil {
 			return nil, err

@@ -39,7 +39,7 @@ func (s *scope) arithmetic(n *syntax.Binary, left, right pcore.Value) (pcore.Val
 	case leftWhole && rightWhole:
 		return s.integers(n, int64(x), int64(y))
 	case leftWhole && rightFloat && shift:
-		return s.integers(n, int64(x), int64(g))
+		return s.integers(n, int64(x), int64(max(min(g, math.MaxInt32), math.MinInt32)))
 	case shift || leftFloat && n.Op == syntax.Modulo:
 		return nil, s.inapplicable(n, left)
 	case rightFloat && n.Op == syntax.Modulo:

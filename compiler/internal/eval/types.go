@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -33,7 +34,7 @@ func (c *Compile) defineAlias(u *loader.Unit, n *syntax.TypeAlias) error {
 	if old, taken := c.aliases[name]; taken {
 		return c.redefinedEntity("type/"+name, old.node.In(old.unit.Src), n.In(u.Src))
 	}
-	if _, core := pcore.CoreType(n.Name); core || isCoreKind(name) {
+	if _, core := pcore.CoreType(n.Name); core || isCoreKind(name) || isUndeclarable(name) {
 		return c.redefinedEntity("type/"+name, diag.Pos{}, n.In(u.Src))
 	}
 	c.aliases[name] = alias{u, n}
@@ -168,7 +169,11 @@ func (c *Compile) namedType(name string) (pcore.Type, error) {
 		if strings.ToLower(def.Name) != name {
 			return nil, fmt.Errorf("The code loaded from %s produced type with the wrong name, expected '%s', actual '%s'", place.Path, name, def.Name)
 		}
-		return c.moduleAlias(name, alias{u, def})
+		t, err := c.moduleAlias(name, alias{u, def})
+		if err == nil && filepath.Base(place.Path) == "init_typeset.pp" && !is[*pcore.TypeSet](t) {
+			return nil, fmt.Errorf("The code loaded from %s does not define the TypeSet '%s'", place.Path, def.Name)
+		}
+		return t, err
 	}
 	// It may be a member of a type set, which registers its members.
 	if i := strings.LastIndex(name, "::"); i > 0 && c.types[name[:i]] == nil {

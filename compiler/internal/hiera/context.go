@@ -20,9 +20,6 @@ func (h *Hiera) NewContext(c *call.Call, args []pcore.Value) (pcore.Value, error
 		return nil, fmt.Errorf("'new_%s' expects 1 argument, got %d", contextName, len(args))
 	}
 	given := args[0]
-	if fields, ok := given.(*pcore.Hash); ok {
-		given, _ = fields.Field("module_name")
-	}
 	module, named := given.(pcore.String)
 	if given != pcore.Undef && (!named || module == "") {
 		return nil, fmt.Errorf("'new_%s' parameter 'module_name' expects a value of type Undef or String[1], got %s", contextName, given.TypeName())

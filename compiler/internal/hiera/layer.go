@@ -122,7 +122,7 @@ func (h *Hiera) openLayer(place, module, path, provider string) (*layer, error) 
 
 // moduleProvider returns the data_provider of a module's metadata.json, from before Hiera 5.
 func moduleProvider(dir string) string {
-	data, _ := os.ReadFile(filepath.Join(dir, "metadata.json")) // the loader reports a bad one
+	data, _ := os.ReadFile(filepath.Join(dir, "metadata.json")) // one that cannot be read names no provider
 	if !bytes.Contains(data, []byte(`"data_provider"`)) {
 		return ""
 	}

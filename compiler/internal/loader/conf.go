@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -45,12 +46,12 @@ func (e *Environment) configure(dir string) error {
 		key = strings.TrimSpace(key)
 		switch {
 		case line == "" || line[0] == '#':
-		case line[0] == '[':
+		case line[0] == '[' && !assigns:
 			ignoring = line != "[main]"
 			if ignoring {
 				e.Warnings = append(e.Warnings, fmt.Sprintf("Environment conf may not have sections: %s is ignored %s", line, at))
 			}
-		case !assigns:
+		case !assigns || !isSettingName(key):
 			return diag.Errorf(at, "Could not match line %s", line)
 		case ignoring:
 		case seen[key]:
@@ -63,6 +64,10 @@ func (e *Environment) configure(dir string) error {
 		}
 	}
 	return nil
+}
+
+func isSettingName(key string) bool {
+	return key != "" && !strings.ContainsFunc(key, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
 func unquote(value string) string {

@@ -32,8 +32,11 @@ func (r *relation) holds(to, from Type) bool {
 		case kUnit:
 			return true
 		case kVariant:
+			if t, ok := as(to, kVariant); ok && len(t.of) == 0 {
+				return true
+			}
 			if len(u.of) == 0 {
-				return kindOf(to) == kNotUndef || Identical(to, from)
+				return Identical(to, bare(kNotUndef)) || Identical(to, from)
 			}
 			return r.all(u.of, func(int) Type { return to })
 		case kOptional:

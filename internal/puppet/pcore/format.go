@@ -28,7 +28,19 @@ func Format(v, formats Value) (string, error) {
 		return "", err
 	}
 	slices.SortStableFunc(table, func(a, b *format) int { return bySpecificity(a.applies, b.applies) })
+	for _, f := range table {
+		if len(f.elements) > 0 && !table.addsToUsual(f) {
+			f.elements = append(f.elements, &format{applies: AnyType, letter: 's', separator: Undef, arrow: Undef})
+		}
+	}
 	return table.format(v, false, layout{first: true})
+}
+
+// addsToUsual reports whether the elements that f has no format for keep their usual one. They do only
+// under the bare Array or Hash, and only if the table has no wider type to displace Puppet's own entry.
+func (table formatTable) addsToUsual(f *format) bool {
+	isUsual := Identical(f.applies, bare(kArray)) || Identical(f.applies, bare(kHash))
+	return isUsual && !slices.ContainsFunc(table, func(o *format) bool { return o != f && Assignable(o.applies, f.applies) })
 }
 
 // format is one directive, "%<flags><width>.<precision><letter>".

@@ -1,6 +1,7 @@
 package pcore
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"math"
@@ -17,6 +18,7 @@ type Iterator struct {
 	pairs   bool
 	counts  int   // 1 or -1 for a range of Integers, by its direction
 	source  Value // the collection behind it, if any
+	claimed int64 // the length that Puppet believes it has after a step, or 0
 	links   int   // how many other Iterators stand between it and that
 }
 
@@ -160,7 +162,22 @@ func (it *Iterator) Step(n int64) *Iterator {
 		// Puppet trims the wrong amount from a range that counts down, and may lose its last step.
 		reach = max(0, reach-(n-over))
 	}
-	return it.derive(reach/n+1, it.counts, func(i int64) Value { return it.at(i * n) })
+	stepped := it.derive(reach/n+1, it.counts, func(i int64) Value { return it.at(i * n) })
+	stepped.claimed = cmp.Or(it.claimed, it.n) / n
+	if it.counts > 0 {
+		stepped.element = func() Type { return between(kInteger, stepped.at(0), stepped.at(stepped.n-1)) }
+	}
+	return stepped
+}
+
+// SliceSize gives the length of the slices that Puppet cuts when it is asked for size.
+// It counts a range of Integers one short, and rounds the count of steps down. Ruby cuts no slice longer than that.
+func (it *Iterator) SliceSize(size int64) int64 {
+	claimed := it.claimed
+	if it.counts != 0 {
+		claimed = it.n - 1
+	}
+	return min(size, cmp.Or(claimed, size))
 }
 
 func (it *Iterator) derive(n int64, counts int, at func(int64) Value) *Iterator {

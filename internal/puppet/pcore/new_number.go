@@ -115,10 +115,11 @@ func integerConstructor() *constructor {
 		},
 		refuse: func(args Array) error {
 			if named, ok := args[0].(*Hash); ok {
-				if _, ok := named.Field("from"); !ok {
+				args = fieldsOf(named, "from", "radix", "abs")
+				_, complete := named.Field("from")
+				if !complete || onlyOtherKeysAreWrong(args[0], args[1]) {
 					return Assert("Integer.new", constructorOf(kInteger).signatures[1].Params[0].Type, named)
 				}
-				args = fieldsOf(args[0], "from", "radix", "abs")
 			}
 			radix, ok := argument(args, 1).(Integer)
 			switch {
@@ -130,6 +131,12 @@ func integerConstructor() *constructor {
 			return cannotConvert(args[0], "Integer")
 		},
 	}
+}
+
+// onlyOtherKeysAreWrong reports whether Integer.new would take this value and radix, which may be undef.
+func onlyOtherKeysAreWrong(from, radix Value) bool {
+	byPlace := constructorOf(kInteger).signatures[0]
+	return byPlace.Params[0].Type.Accepts(from) && (radix == Undef || byPlace.Params[1].Type.Accepts(radix))
 }
 
 func toNumber(k kind, v Value) (Value, error) {

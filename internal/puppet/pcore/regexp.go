@@ -1,6 +1,12 @@
 package pcore
 
-import "example.com/pullet/internal/ruby/rbregexp"
+import (
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"example.com/pullet/internal/ruby/rbregexp"
+)
 
 // Regexp is a regular expression in Ruby's dialect.
 type Regexp struct{ *rbregexp.Regexp }
@@ -18,16 +24,57 @@ func (*Regexp) TypeName() string { return "Regexp" }
 
 // String gives the pattern between slashes. Puppet's literals have no flags, so any go inside.
 func (r *Regexp) String() string {
-	if r.Flags() == 0 {
+	if r.Flags() == 0 && !needsUnicode(r.Source()) {
 		return r.Inspect()
 	}
 	return "/" + r.Regexp.String() + "/"
 }
 
-// Pattern gives the text from which NewRegexp would make the same expression.
+// Pattern gives a text from which NewRegexp would make an expression that matches the same.
 func (r *Regexp) Pattern() string {
-	if r.Flags() == 0 {
-		return r.Source()
+	switch {
+	case r.Flags() != 0:
+		return r.Regexp.String()
+	case needsUnicode(r.Source()):
+		return "(?-imx:" + r.Source() + ")"
 	}
-	return r.Regexp.String()
+	return r.Source()
+}
+
+// needsUnicode reports whether a pattern names a property, or a character beyond ASCII.
+// Ruby ties such a one to UTF-8 by an option, and Puppet takes that option for a flag.
+func needsUnicode(source string) bool {
+	for i := 0; i < len(source); i++ {
+		if source[i] == '\\' && i+1 < len(source) {
+			i++
+			if escapesUnicode(source[i], source[i+1:]) {
+				return true
+			}
+		}
+		if source[i] >= utf8.RuneSelf {
+			return true
+		}
+	}
+	return false
+}
+
+// escapesUnicode is needsUnicode for the letter after a backslash, and the text that follows it.
+func escapesUnicode(letter byte, rest string) bool {
+	var codes string
+	switch {
+	case letter == 'p' || letter == 'P':
+		return true
+	case letter == 'u' && strings.HasPrefix(rest, "{"):
+		codes, _, _ = strings.Cut(rest[1:], "}")
+	case letter == 'u':
+		codes = rest[:min(4, len(rest))]
+	case letter == 'x':
+		codes = rest[:min(2, len(rest))]
+	}
+	for code := range strings.FieldsSeq(codes) {
+		if n, err := strconv.ParseUint(code, 16, 32); err == nil && n >= utf8.RuneSelf {
+			return true
+		}
+	}
+	return false
 }

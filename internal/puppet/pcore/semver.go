@@ -111,6 +111,7 @@ func (v *SemVer) bump(numbers int) *SemVer {
 type SemVerRange struct {
 	text      string
 	intervals []interval
+	wildcard  bool // its last choice is "*", which alone takes in every pre-release
 }
 
 type interval struct{ low, high end }
@@ -161,6 +162,10 @@ func (i interval) isEmpty() bool {
 	}
 	order := i.low.version.compare(i.high.version)
 	return order > 0 || order == 0 && (i.low.excluded || i.high.excluded)
+}
+
+func (i interval) isOneVersion() bool {
+	return i.low.version != nil && i.high.version != nil && !i.isEmpty() && i.low.version.compare(i.high.version) == 0
 }
 
 // endsOnePatchBefore reports whether the last release of i and the first of o follow each other.
@@ -247,6 +252,9 @@ func joinAll[T any](items []T, join func(a, b T) (T, bool)) []T {
 // ParseSemVerRange reads a range in the notation of npm.
 func ParseSemVerRange(text string) (*SemVerRange, error) {
 	r := &SemVerRange{text: cmp.Or(text, "*")}
+	if first, _, _ := strings.Cut(text, "||"); strings.TrimSpace(first) != "" && strings.TrimLeft(first, " \t\r\n") != first {
+		return nil, fmt.Errorf("Unparsable version range: %q", text)
+	}
 	for choice := range strings.SplitSeq(text, "||") {
 		words := strings.Fields(choice)
 		if len(words) == 3 && words[1] == "-" {
@@ -272,7 +280,7 @@ func ParseSemVerRange(text string) (*SemVerRange, error) {
 				all.high = one.high
 			}
 		}
-		r.intervals = append(r.intervals, all)
+		r.intervals, r.wildcard = append(r.intervals, all), all == interval{}
 	}
 	r.intervals = joinIntervals(r.intervals)
 	return r, nil
@@ -294,10 +302,10 @@ func parseComparison(word string) (interval, bool) {
 		return interval{}, false
 	case op == "<" || op == ">" && given == 0:
 		return interval{high: end{v, true}}, true
-	case given == 0:
-		return interval{}, true
 	case op == ">=":
 		return interval{low: from}, true
+	case given == 0:
+		return interval{}, true
 	case op == ">" && given == 3:
 		return interval{low: end{v, true}}, true
 	case op == ">":
@@ -337,7 +345,7 @@ func (r *SemVerRange) String() string { return r.text }
 // canonical gives a text that equal ranges share, and that reads back as the same range.
 func (r *SemVerRange) canonical() string {
 	return strings.Join(mapSlice(r.intervals, func(i interval) string {
-		if isOne := i.low.version != nil && i.high.version != nil && !i.isEmpty() && i.low.version.compare(i.high.version) == 0; isOne {
+		if i.isOneVersion() {
 			return i.low.version.String()
 		}
 		return cmp.Or(strings.TrimSpace(i.low.comparison(">")+i.high.comparison("<")), "*")
@@ -375,8 +383,11 @@ func (r *SemVerRange) Includes(v Value) bool {
 		return e.version != nil && e.version.Prerelease != "" && e.version.compareRelease(version) == 0
 	}
 	return ok && slices.ContainsFunc(r.intervals, func(i interval) bool {
+		if i.isOneVersion() { // only here does the build count
+			return *i.low.version == *version
+		}
 		return i.covers(interval{end{version: version}, end{version: version}}) &&
-			(version.Prerelease == "" || i == interval{} || invites(i.low) || invites(i.high))
+			(version.Prerelease == "" || r.wildcard || invites(i.low) || invites(i.high))
 	})
 }
 

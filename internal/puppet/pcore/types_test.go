@@ -128,6 +128,13 @@ func TestRecursiveAliases(t *testing.T) {
 	}
 }
 
+func TestURITypeNeedsAScheme(t *testing.T) {
+	_, err := ParseType("URI['files/motd']", nil)
+	if err == nil || !strings.Contains(err.Error(), "URI-Type parameter has wrong type") {
+		t.Errorf("a relative URI gave the error %v", err)
+	}
+}
+
 func TestLimits(t *testing.T) {
 	var vast Value = Array{Integer(1)}
 	for range 60 {

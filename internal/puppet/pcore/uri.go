@@ -217,12 +217,20 @@ func (u *URI) inferType() *basic {
 }
 
 func (b brackets) uri() (Value, error) {
-	if err := b.expect(1, 1, "String", "Hash"); err != nil {
+	if err := b.arity(1, 1); err != nil {
 		return nil, err
 	}
 	parts, ok := b.args[0].(*Hash)
 	if !ok {
-		u, err := ParseURI(ToString(b.args[0]))
+		text, ok := b.args[0].(String)
+		if !ok {
+			return nil, badBrackets("URI-Type[] arguments must be types. Got %s, where a String or a Hash is needed", b.args[0].TypeName())
+		}
+		absolute, _ := CoreType("Pcore::URI")
+		if err := Assert("URI-Type parameter", Unalias(absolute), text); err != nil {
+			return nil, err
+		}
+		u, err := ParseURI(string(text))
 		if err != nil {
 			return nil, err
 		}
