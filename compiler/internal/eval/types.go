@@ -2,6 +2,7 @@ package eval
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -223,6 +224,12 @@ func (c *Compile) evaluateAlias(a alias) (pcore.Type, error) {
 	c.top.pop(before)
 	c.defining = outer
 	c.depth--
+	if outer == nil && c.raised != nil && errors.Is(err, c.raised) {
+		// The mistake is not final yet: Puppet places it where the type is first used.
+		cause := *c.raised
+		cause.Message = strings.TrimPrefix(cause.Message, evaluationError)
+		return t, &cause
+	}
 	return t, err
 }
 
