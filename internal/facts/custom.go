@@ -30,7 +30,7 @@ func (s *Set) interp() *ruby.Interp {
 		return s.scripts.interp
 	}
 	c := rubypuppet.Context{
-		Settings: s.host.settings, Facts: s.factForRuby, Log: s.logForRuby, Apt: s.options.Apt,
+		Settings: s.host.settings, Facts: s.factForRuby, Log: s.logForRuby, Apt: s.options.Apt, ReadsHost: true,
 		System: &ruby.Machine{Commands: true, Env: s.options.Environ, Writable: []string{"/"}},
 	}
 	for _, dir := range s.options.Modules {

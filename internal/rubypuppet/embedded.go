@@ -80,6 +80,7 @@ func autoloadParts(in *ruby.Interp) {
 		{utilModule, "util/logging", "Logging Log Errors Warnings Tagging Docs"},
 		{settingsClass, "environment_conf", "EnvironmentConf"},
 		{utilModule, "util/tag_set", "TagSet"},
+		{utilModule, "util/lockfile", "Lockfile"},
 		{utilModule, "util/feature", "Feature"},
 		{utilModule, "util/accounts", "POSIX SUIDManager"},
 		{utilModule, "util/helpers", "Checksums Diff RetryAction SELinux SymbolicFileMode CharacterEncoding NetworkDevice"},

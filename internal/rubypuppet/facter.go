@@ -27,6 +27,7 @@ var (
 	facterCore      = module("Facter::Core")
 	facterUtil      = module("Facter::Util")
 	facterExecution = module("Facter::Core::Execution")
+	facterFiles     = class("Facter::Util::FileHelper", ruby.ObjectClass)
 	facterFailure   = class("Facter::Core::Execution::ExecutionFailure", ruby.StandardError)
 )
 
@@ -40,13 +41,14 @@ func init() {
 		t.Nest(facterExecution)
 	})
 	facterUtil.Define(func(t *ruby.Table) {
-		t.Namespace("ApiDebugger Facts FileHelper Linux Resolvers", "")
-		t.Nest(FactClass, ResolutionClass)
+		t.Namespace("ApiDebugger Facts Linux Resolvers", "")
+		t.Nest(FactClass, ResolutionClass, facterFiles)
 	})
+	facterFiles.Define(defineFileHelper)
 	facterExecution.Define(defineFacterExecution)
 	ResolutionClass.Define(defineFacterExecution)
 	FactClass.Define(func(t *ruby.Table) {
-		t.Def("name", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Symbol(dataOf[string](c)) })
+		t.Def("name", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(dataOf[string](c)) })
 		t.Def("value", 0, 0, func(c *ruby.Call) ruby.Value { return FactValue(c.Interp, dataOf[string](c)) })
 		t.Def("flush", 0, 0, always(nil)) // a fact is read once a run
 	})
@@ -88,6 +90,22 @@ func defineFacter(t *ruby.Table) {
 			return nil
 		}
 		return ruby.NewObject(FactClass, name)
+	})
+}
+
+// defineFileHelper gives a default for a file that cannot be read.
+func defineFileHelper(t *ruby.Table) {
+	t.Static("safe_read safe_readlines", 1, 2, func(c *ruby.Call) ruby.Value {
+		file, method := Constant(c.Interp, "File"), strings.TrimPrefix(c.Name, "safe_")
+		switch {
+		case ruby.Truthy(c.Send(file, "readable?", c.Args[0])):
+			return c.Send(file, method, c.Args[0])
+		case len(c.Args) > 1:
+			return c.Args[1]
+		case method == "read":
+			return ruby.Str("")
+		}
+		return &ruby.Array{}
 	})
 }
 

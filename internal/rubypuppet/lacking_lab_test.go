@@ -31,7 +31,9 @@ Puppet.initialize_settings
 names = {}
 walk = lambda do |owner|
   own = owner.public_instance_methods(false) - Object.instance_methods
-  names[owner.name] = { '::' => owner.constants(false), '.' => owner.singleton_methods(false), '#' => own }
+  mixed_in = owner.singleton_class.ancestors.drop(1).take_while { !_1.is_a?(Class) }
+  statics = owner.singleton_methods(false) | mixed_in.flat_map { _1.public_instance_methods(false) }
+  names[owner.name] = { '::' => owner.constants(false), '.' => statics, '#' => own }
   owner.constants(false).each do |name|
     inner = owner.const_get(name, false)
     walk.call(inner) if inner.is_a?(Module) && inner.name == "#{owner.name}::#{name}"

@@ -60,6 +60,7 @@ func defineOwn(t *ruby.Table) {
 		return nil
 	})
 	t.Static("library?", 1, 1, func(c *ruby.Call) ruby.Value { return ruby.Bool(ruby.IsLibrary(c.Text(0))) })
+	t.Static("reads_host?", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Bool(stateOf(c.Interp).ReadsHost) })
 	t.Static("schema", 1, 1, nativeSchema)
 }
 

@@ -35,6 +35,8 @@ type Context struct {
 	At func() diag.Pos
 	// Calls gives the places of the manifests' calls that have not returned, innermost first.
 	Calls func() []diag.Pos
+	// ReadsHost lets Puppet's own types answer for the host, as custom facts ask them to.
+	ReadsHost bool
 	// Apt, if set, may answer in the place of a command that Facter runs.
 	Apt *aptstate.Answers
 }

@@ -177,8 +177,14 @@ func (r *resource) RemoveFromCompiler() { r.unlisted = true }
 func (r *resource) InCompiler() bool    { return !r.unlisted }
 
 func (r *resource) Containers() []call.Declared { return declared(r.containers) }
-func (r *resource) Contents() []call.Declared   { return declared(r.contents) }
 func (r *resource) Contain(inner call.Declared) { inner.(*resource).enter(r) }
+
+func (r *resource) Contents() []call.Declared {
+	if c := r.scope.c; c.watchesCollecting() {
+		c.record.listed = true // other hosts' resources may be among them
+	}
+	return declared(r.contents)
+}
 
 func declared(resources []*resource) (list []call.Declared) {
 	for _, r := range resources {

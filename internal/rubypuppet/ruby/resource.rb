@@ -15,6 +15,12 @@ module Puppet
         [type, type == 'Class' ? capitalized(title) : title]
       end
 
+      def indirection
+        __refuse__('the method Puppet::Resource.indirection') unless Pullet.reads_host?
+        require 'pullet/host/resources'
+        Pullet::ResourceFinder.new
+      end
+
       def from_attributes(type, attributes)
         given = attributes.to_h.transform_keys(&:to_sym)
         own = %i[catalog sensitive_parameters].to_h { |name| [name, given.delete(name)] }.compact

@@ -4,7 +4,7 @@ module Gem
   class LoadError < ::LoadError; end
   class MissingSpecError < LoadError; end
 
-  # Code asks for a gem before it requires it. No gem is installed but those of Ruby and Puppet, which are not described.
+  # Code asks for a gem before it requires it. There are only those of Ruby and Puppet, with no descriptions.
   class Specification
     # These are not required by their own names.
     STOCK = %w[io-console io-nonblock io-wait net-http net-protocol concurrent-ruby fast_gettext locale multi_json

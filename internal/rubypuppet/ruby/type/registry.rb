@@ -79,6 +79,10 @@ module Pullet
 
       require 'pullet/type/native'
       define_native(name, native)
+      return unless reads_host?
+
+      require 'pullet/host/resources'
+      read_host_through(Puppet::Type::TYPES.fetch(name))
     end
 
     def load_providers(type)
