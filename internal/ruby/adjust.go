@@ -8,6 +8,9 @@ import (
 // Methods that share one definition may still differ at their edges. These change a Table that has been filled.
 
 // Adjust is Define for a function that must run after all the others.
+// As with Define, inlining would only enlarge the program.
+//
+//go:noinline
 func (c *Class) Adjust(adjuster func(*Table)) { c.adjusters = append(c.adjusters, adjuster) }
 
 // change replaces each named method, of the instances or of the class, by a changed copy.

@@ -42,6 +42,9 @@ func (c *Class) RubyClass() *Class {
 
 // Define adds a function that fills the class's Table when the class is first used. Call it
 // only from init, where it costs one store; a variable's initialiser would make a cycle.
+// It runs once for each of hundreds of callers, so inlining would only enlarge the program.
+//
+//go:noinline
 func (c *Class) Define(definers ...func(*Table)) { c.definers = append(c.definers, definers...) }
 
 func (c *Class) natives() *Table {

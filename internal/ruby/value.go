@@ -74,6 +74,9 @@ type String struct {
 }
 
 // Str makes a String.
+// It allocates anyway, and has hundreds of callers, so inlining would only enlarge the program.
+//
+//go:noinline
 func Str(text string) *String {
 	s := &String{}
 	s.Set(text)
