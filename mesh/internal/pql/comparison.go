@@ -60,6 +60,8 @@ func (s *selection) comparison(op string, name, want pcore.Value) (predicate, er
 	case f.name == "value":
 		passes, err := s.factTest(op, want)
 		return known(nullless(op, f.get), passes), err
+	case op == "null?" && f.name == "tag": // to PuppetDB, tag is neither null nor anything else
+		return func(*row) truth { return no }, nil
 	case op == "null?":
 		return func(r *row) truth { return truthOf((f.get(r) == nil) == pcore.Truthy(want)) }, nil
 	case f.isTags():
@@ -182,6 +184,10 @@ func (s *selection) compareInDocument(op string, f field, want pcore.Value) (pre
 		return present(f.get, func(v pcore.Value) bool { return contains(v, want) }), nil
 	case op == "=" && !f.has(byIndex):
 		return known(func(r *row) pcore.Value { return digLoosely(r.value(f.name), f.path) }, passes), nil
+	case op == "null?":
+		// PuppetDB drops the indexes, so it tests the array and not its element.
+		keys := slices.DeleteFunc(slices.Clone(f.path), func(part step) bool { return part.kind == byIndex })
+		return known(func(r *row) pcore.Value { return dig(r.value(f.name), keys) }, passes), nil
 	}
 	return withFirstKey(op, f, known(nullless(op, f.get), passes)), nil
 }
