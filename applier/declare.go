@@ -132,7 +132,7 @@ func (t *Transaction) needsRuby(n *node) bool {
 
 // providerExists reports whether Puppet or a module could supply a provider.
 func (t *Transaction) providerExists(schema *catalog.Schema, provider string) bool {
-	return schema.Module != "" || slices.Contains(strings.Fields(puppetProviders(schema.Name)), provider) || t.inModule("provider/"+schema.Name, provider)
+	return schema.Module != "" || slices.Contains(schema.PuppetProviders(), provider) || t.inModule("provider/"+schema.Name, provider)
 }
 
 // inModule reports whether any module has a Ruby plugin of this name.
@@ -141,22 +141,6 @@ func (t *Transaction) inModule(folder, name string) bool {
 		_, err := os.Stat(filepath.Join(m.Dir, "lib/puppet", folder, name+".rb"))
 		return err == nil
 	})
-}
-
-func puppetProviders(typ string) string {
-	switch typ {
-	case "package":
-		return "aix appdmg apple apt aptitude aptrpm blastwave dnf dnfmodule dpkg fink freebsd gem hpux macports nim openbsd opkg " +
-			"pacman pip pip2 pip3 pkg pkgdmg pkgin pkgng pkgutil portage ports portupgrade puppet_gem puppetserver_gem rpm rug " +
-			"sun sunfreeware tdnf up2date urpmi windows xbps yum zypper"
-	case "service":
-		return "base bsd daemontools debian freebsd gentoo init launchd openbsd openrc openwrt rcng redhat runit service smf src systemd upstart windows"
-	case "user":
-		return "aix directoryservice hpux ldap openbsd pw user_role_add useradd windows_adsi"
-	case "group":
-		return "aix directoryservice groupadd ldap pw windows_adsi"
-	}
-	return "windows"
 }
 
 // build reads a node's declaration. It runs again whenever that changes.

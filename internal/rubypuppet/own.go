@@ -96,7 +96,8 @@ func nativeSchema(c *ruby.Call) ruby.Value {
 	for _, a := range schema.Attributes {
 		attributes.Items = append(attributes.Items, ruby.NewArray(ruby.Symbol(a.Name), ruby.Bool(a.Property), ruby.Bool(a.Namevar)))
 	}
-	described := ruby.NewHash(3)
+	described := ruby.NewHash(4)
+	described.Set(ruby.Symbol("providers"), ruby.Strs(schema.PuppetProviders()))
 	described.Set(ruby.Symbol("core"), ruby.Bool(schema.Module == ""))
 	described.Set(ruby.Symbol("isomorphic"), ruby.Bool(!schema.Shared))
 	described.Set(ruby.Symbol("attributes"), attributes)

@@ -192,7 +192,8 @@ module Pullet
     # A resource that had no suitable provider when it was declared gets the default now.
     def served_by(type, provider)
       of_type = @resources.each_value.select { |resource| resource.instance_of?(type) }
-      of_type.reject(&:provider).each { |one| one.provider = provider.name } if provider == type.defaultprovider
+      unserved = of_type.reject(&:provider)
+      unserved.each { |one| one.provider = provider.name } if unserved.any? && provider == type.defaultprovider
       of_type.select { |resource| resource.provider.instance_of?(provider) }
     end
   end

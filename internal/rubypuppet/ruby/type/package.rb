@@ -115,7 +115,7 @@ module Pullet
   end
 end
 
-Puppet::Type.newtype(:package) do
+Puppet::Type.newtype(:package, native: true) do
   include Pullet::Packaged
 
   Pullet::Packaged::FEATURES.each { |name, methods| feature(name, '', methods: methods) }

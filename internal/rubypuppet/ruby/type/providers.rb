@@ -42,14 +42,14 @@ module Puppet
         provider_hash.values.select(&:suitable?)
       end
 
-      # Of the suitable providers, the one whose defaultfor matches most closely; failing that, the most derived.
       # That there is none is not remembered, as the run may yet install what one needs.
       def defaultprovider
-        @defaultprovider ||= begin
-          suitable = suitableprovider
-          preferred = suitable.select(&:default?)
-          Pullet.choose_provider(self, (preferred.empty? ? suitable : preferred).group_by(&:specificity).max&.last)
-        end
+        @defaultprovider ||= Pullet.best_provider(self, suitableprovider)
+      end
+
+      # The provider of a resource that names none.
+      def implied_provider
+        defaultprovider
       end
 
       # Providers that read the same source would list the same instances.
@@ -58,9 +58,9 @@ module Puppet
       end
 
       def instances
+        found = providers_by_source.flat_map(&:instances).compact
         raise DevError, "#{name} has no providers and has not overridden 'instances'" if provider_hash.empty?
 
-        found = providers_by_source.flat_map(&:instances).compact
         by_title = found.group_by { |one| one.respond_to?(:title) ? one.title : one.name }
         by_title.map { |title, (first)| instance_for(first, title) }
       end
@@ -95,7 +95,7 @@ module Puppet
     # The provider parameter. Its value is a name, or a provider that has been made already.
     class ProviderChoice < Puppet::Parameter
       def default
-        @resource.class.defaultprovider&.name
+        @resource.class.implied_provider&.name
       end
 
       def unsafe_validate(choice)
@@ -163,7 +163,7 @@ module Puppet
       def suitable?
         return true unless self.class.paramclass(:provider)
 
-        default = self.class.defaultprovider unless provider
+        default = self.class.implied_provider unless provider
         self.provider = default.name if default
         provider ? provider.class.suitable? : false
       end
@@ -178,6 +178,12 @@ end
 # The choice of providers.
 module Pullet
   class << self
+    # Of the suitable providers, the one whose defaultfor matches most closely; failing that, the most derived.
+    def best_provider(type, suitable)
+      preferred = suitable.select(&:default?)
+      choose_provider(type, (preferred.empty? ? suitable : preferred).group_by(&:specificity).max&.last)
+    end
+
     def choose_provider(type, equals)
       if equals && equals.size > 1
         names = equals.map(&:name)

@@ -13,7 +13,7 @@ module Puppet
         TYPES[name] = made
         Puppet::Type.define_singleton_method("new#{name}") { |*arguments| made.new(*arguments) }
         made.ensurable if made.ensurable? && !made.validproperty?(:ensure)
-        Pullet.load_providers(made)
+        Pullet.load_providers(made) unless options[:native]
         made.providify unless made.providers.empty?
         made
       end
@@ -78,11 +78,7 @@ module Pullet
       return unless native
 
       require 'pullet/type/native'
-      define_native(name, native)
-      return unless reads_host?
-
-      require 'pullet/host/resources'
-      read_host_through(Puppet::Type::TYPES.fetch(name))
+      load_native(name, native)
     end
 
     def load_providers(type)

@@ -122,7 +122,7 @@ module Pullet
   end
 end
 
-Puppet::Type.newtype(:service) do
+Puppet::Type.newtype(:service, native: true) do
   { refreshable: %i[restart], enableable: %i[disable enable enabled?], maskable: %i[mask] }.each do |name, methods|
     feature(name, '', methods: methods)
   end
