@@ -26,8 +26,7 @@ func TestDaemonFollowsGit(t *testing.T) {
 	h.becomes("ok", second)
 	h.site(duplicate)
 	h.becomes("stale", second, "line: 3")
-	h.write("motd", "edited")
-	h.pullet("run", 10, "Duplicate declaration", "content changed")
+	h.runMends("motd", 10, "Duplicate declaration", "content changed")
 	h.pullet("run --strict off", 1, "a daemon is running")
 
 	third := h.motd("three")

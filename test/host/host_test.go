@@ -109,18 +109,50 @@ func (h *host) command(args ...string) *exec.Cmd {
 // pullet runs a command and checks its exit code, and that its output has each phrase.
 func (h *host) pullet(line string, code int, phrases ...string) string {
 	h.Helper()
+	return h.expect(h.execute(line), code, phrases)
+}
+
+// ended is a command that has run.
+type ended struct {
+	line, out string
+	code      int
+}
+
+func (h *host) execute(line string) ended {
 	cmd := h.command(strings.Fields(line)...)
 	out, _ := cmd.CombinedOutput()
 	h.transcript.Write(out)
-	if got := cmd.ProcessState.ExitCode(); got != code {
-		h.Fatalf("pullet %s: exit %d, want %d\n%s", line, got, code, out)
+	return ended{line, string(out), cmd.ProcessState.ExitCode()}
+}
+
+func (h *host) expect(got ended, code int, phrases []string) string {
+	h.Helper()
+	if got.code != code {
+		h.Fatalf("pullet %s: exit %d, want %d\n%s", got.line, got.code, code, got.out)
 	}
 	for _, phrase := range phrases {
-		if !strings.Contains(string(out), phrase) {
-			h.Fatalf("pullet %s: the output lacks %q:\n%s", line, phrase, out)
+		if !strings.Contains(got.out, phrase) {
+			h.Fatalf("pullet %s: the output lacks %q:\n%s", got.line, phrase, got.out)
 		}
 	}
-	return string(out)
+	return got.out
+}
+
+// runMends edits a managed file, and expects of the `pullet run` that mends it what pullet does.
+// A run of the daemon's own, for a peer or as a retry, may get there first: then the file is edited again.
+func (h *host) runMends(name string, code int, phrases ...string) {
+	h.Helper()
+	const tries, changes = 3, 2
+	var got ended
+	for range tries {
+		h.write(name, "edited")
+		got = h.execute("run")
+		mendedByAnother := got.code == code-changes && h.read(name) != "edited"
+		if !mendedByAnother {
+			break
+		}
+	}
+	h.expect(got, code, phrases)
 }
 
 func (h *host) status() (s daemon.Status) {

@@ -61,12 +61,12 @@ func TestRolesFromCertificates(t *testing.T) {
 	web.stop(running)
 	web.check(os.RemoveAll(web.path("state")))
 	web.daemon()
+	web.becomes("ok", commit) // lb may still show the host as it was
 	lb.seesFleet(3, commit)
 
 	t.Log("one that cannot read its key keeps its role and its place, and is not ok")
 	web.check(os.Rename(webFiles.Key, webFiles.Key+".moved"))
-	web.write("role", "edited")
-	web.pullet("run", 10, "role is unknown")
+	web.runMends("role", 10, "role is unknown")
 	web.holds("role", "remote web")
 	web.is("stale", commit, "read the key")
 	_ = lb.command("run").Run()

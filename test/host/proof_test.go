@@ -217,8 +217,7 @@ func TestAReloadKeepsTheDoorsOpenAndTheLastCatalog(t *testing.T) {
 	h.write("go", "")
 	_ = client.Wait()
 	h.becomes("stale", commit, "input")
-	h.write("motd", "edited")
-	h.pullet("run", 10, "enforcing the last catalog")
+	h.runMends("motd", 10, "enforcing the last catalog")
 	h.holds("motd", "one")
 }
 
