@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"example.com/pullet/internal/labtest"
+	"example.com/pullet/internal/sys/freeport"
 )
 
 func TestDaemonFollowsGit(t *testing.T) {
@@ -148,10 +149,9 @@ func TestNotifyAndWatchdog(t *testing.T) {
 }
 
 func (h *host) freeAddress() string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	address, err := freeport.Address()
 	h.check(err)
-	defer listener.Close()
-	return listener.Addr().String()
+	return address
 }
 
 func (h *host) get(url string) (int, string) {

@@ -21,6 +21,7 @@ import (
 	_ "example.com/pullet/internal/app/cli" // so that a change to it ends a cached result
 	"example.com/pullet/internal/gittest"
 	"example.com/pullet/internal/labtest"
+	"example.com/pullet/internal/sys/freeport"
 	"example.com/pullet/mesh"
 )
 
@@ -69,11 +70,9 @@ func (f *fleet) check(err error) {
 // add configures a host. The first founds the mesh, and so has the operator's key.
 func (f *fleet) add(name string, settings ...string) *host {
 	f.Helper()
-	// Each has a loopback address of its own, so that no other test takes its port while it is stopped.
-	listener, err := net.Listen("tcp", fmt.Sprintf("127.18.%d.%d:0", os.Getpid()%250, len(f.hosts)+1))
+	address, err := freeport.Address()
 	f.check(err)
-	f.check(listener.Close())
-	h := &host{fleet: f, name: name, address: listener.Addr().String(), binary: f.binary}
+	h := &host{fleet: f, name: name, address: address, binary: f.binary}
 	f.hosts = append(f.hosts, h)
 	f.check(os.MkdirAll(h.path(""), 0o700))
 	h.write("config.yaml", fmt.Sprintf("certname: %s\nstate_dir: state\nbasemodulepath: none\npoll: 1h\ninterval: 1h\nshow_diff: true\n%s\n", name, strings.Join(settings, "\n")))

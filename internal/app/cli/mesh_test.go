@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"regexp"
 	"testing"
@@ -11,6 +10,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"example.com/pullet/internal/gittest"
+	"example.com/pullet/internal/sys/freeport"
 )
 
 // TestMeshScripts runs the stories in testdata/mesh, which need ports and patience.
@@ -19,12 +19,9 @@ func TestMeshScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/mesh", RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
-			free, err := net.Listen("tcp", "127.0.0.1:0")
-			if err != nil {
-				return err
-			}
-			env.Setenv("SEED", free.Addr().String())
-			return free.Close()
+			seed, err := freeport.Address()
+			env.Setenv("SEED", seed)
+			return err
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"host": writeHostConfig, "until": until},
 	})

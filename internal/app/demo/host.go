@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"example.com/pullet/daemon"
+	"example.com/pullet/internal/sys/freeport"
 )
 
 // host is one daemon, with its own config, state and folder.
@@ -27,7 +28,7 @@ func (d *demo) startHosts(ctx context.Context, names ...string) error {
 	seed := ""
 	for _, name := range names {
 		h := &host{demo: d, name: name, self: self}
-		address, err := freeAddress()
+		address, err := freeport.Address()
 		if err != nil {
 			return err
 		}

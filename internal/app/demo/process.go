@@ -1,7 +1,6 @@
 package demo
 
 import (
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -57,12 +56,4 @@ func stop(processes []*process) {
 		})
 	}
 	stopping.Wait()
-}
-
-func freeAddress() (string, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
-	}
-	return listener.Addr().String(), listener.Close()
 }

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"example.com/pullet/internal/sys/freeport"
 )
 
 // vault is a dev server of the demo's own, in memory and on loopback.
@@ -17,7 +19,7 @@ type vault struct{ address string }
 // startVault stores the password in a new Vault, or where none will start, in a file.
 func (d *demo) startVault(ctx context.Context) error {
 	if program, err := exec.LookPath("vault"); err == nil {
-		address, err := freeAddress()
+		address, err := freeport.Address()
 		if err != nil {
 			return err
 		}
