@@ -174,11 +174,27 @@ func typeAndTitle(c *ruby.Call) (typ, title string) {
 	if typ == "" || typ == "Component" {
 		typ = "Class"
 	}
-	if typ == "Class" && title != "main" {
-		title = capitalized(title)
+	if typ != "Class" {
+		return typ, title
 	}
-	return typ, title
+	// The main class is named by the Symbol or by no title. The String means a class called main.
+	if title == "" || c.Arg(1) == ruby.Symbol("main") {
+		return typ, "main"
+	}
+	return typ, capitalized(title)
 }
+
+// titleAsGiven is a title from typeAndTitle as Ruby sees it, where a Symbol stays one.
+func titleAsGiven(c *ruby.Call, typ, title string) ruby.Value {
+	isMainClass := typ == "Class" && title == "main"
+	if isMainClass || c.Arg(1) == ruby.Symbol(title) {
+		return ruby.Symbol(title)
+	}
+	return ruby.Str(title)
+}
+
+// givenTitle is where a reference that Ruby has made keeps its title. With no @, Ruby code does not see it.
+const givenTitle = "title"
 
 func capitalized(name string) string {
 	parts := strings.Split(strings.ToLower(strings.TrimPrefix(name, "::")), "::")
@@ -210,11 +226,14 @@ func defineResource(t *ruby.Table) {
 		if len(c.Args) == 3 {
 			c.Refuse("making a Puppet::Resource with attributes in a compile")
 		}
-		return reference(typeAndTitle(c))
+		typ, title := typeAndTitle(c)
+		made := reference(typ, title)
+		c.SetIvar(made, givenTitle, titleAsGiven(c, typ, title))
+		return made
 	})
 	t.Static("type_and_title", 2, 2, func(c *ruby.Call) ruby.Value {
 		typ, title := typeAndTitle(c)
-		return ruby.Strs([]string{typ, title})
+		return ruby.NewArray(ruby.Str(typ), titleAsGiven(c, typ, title))
 	})
 	// For a reference, the name stands in for the type itself, which callers only hand to findresource.
 	t.Def("type resource_type", 0, 0, func(c *ruby.Call) ruby.Value { return ruby.Str(named(c).Type) })
@@ -257,6 +276,9 @@ func defineResource(t *ruby.Table) {
 
 // resourceTitle is a Symbol for the main class and stage, as in Puppet.
 func resourceTitle(c *ruby.Call) ruby.Value {
+	if title, given := c.Ivar(c.Self, givenTitle); given {
+		return title
+	}
 	r := state[call.ResourceView](c)
 	if r.Declared != nil && r.Title == "main" && (r.Type == "Class" || r.Type == "Stage") {
 		return ruby.Symbol(r.Title)
